@@ -1,0 +1,47 @@
+import js from '@eslint/js'
+import { defineConfig } from 'eslint/config'
+import globals from 'globals'
+import tseslint from 'typescript-eslint'
+
+const LAYERS = ['protocol', 'client', 'react', 'agent', 'gateway', 'tooling', 'testing', 'cli']
+
+const forbid = (files, ...patterns) => ({
+  files,
+  rules: { 'no-restricted-imports': ['error', { patterns }] },
+})
+
+/** Imports point toward the protocol: a layer may import itself and those named here. */
+const only = (...allowed) => ({
+  regex: `^(\\.\\./)+(${LAYERS.filter((layer) => !allowed.includes(layer)).join('|')})/`,
+  message: `This layer may import only: ${allowed.join(', ')}.`,
+})
+const browserSafe = { regex: '^node:', message: 'This code also runs in a browser.' }
+const without = (folders, message) => ({ regex: `/(${folders})/`, message })
+
+export default defineConfig(
+  { ignores: ['**/dist/', '**/.paperclip/'] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    files: ['{src,examples,bench}/**/*.{ts,tsx}'],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    // An async function that throws gives a rejection, which interfaces such as Store rely on.
+    rules: { '@typescript-eslint/require-await': 'off' },
+  },
+  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
+  { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+
+  forbid(['src/protocol/**'], only('protocol'), browserSafe),
+  forbid(['src/client/**'], only('protocol'), browserSafe),
+  forbid(['src/agent/**'], only('protocol', 'client')),
+  forbid(['src/testing/**'], only('protocol', 'client', 'agent')),
+  forbid(['src/gateway/**'], only('protocol')),
+  forbid(
+    ['src/gateway/runs/**'],
+    only('protocol'),
+    without('edges|backends|stores', 'The coordinator knows these only through its interfaces.'),
+  ),
+  forbid(['examples/**'], without('src|dist', 'Examples import only public subpaths.')),
+)

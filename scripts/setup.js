@@ -1,0 +1,12 @@
+// Lets `npm start` and `npm test` work in a fresh clone: installs if the lockfile is newer than
+// node_modules, then builds.
+import { execSync } from 'node:child_process'
+import { statSync } from 'node:fs'
+
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
+const run = (command) => execSync(command, { stdio: 'inherit' })
+
+if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
+  run('npm ci --include=dev --ignore-scripts --no-audit --no-fund')
+}
+run('npm run --silent build')

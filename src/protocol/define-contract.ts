@@ -1,0 +1,92 @@
+import { z } from 'zod'
+import type { ActionDefinition, Contract, InferTypes } from './contract.js'
+import { check } from './issues.js'
+import { describeDetails, pointer } from './json.js'
+import type { ActionContract, JsonObject } from './messages.js'
+import * as schemas from './schemas.js'
+
+export interface ContractDefinition<Actions> {
+  agent_id: string
+  version: string
+  description?: string
+  /** Over HTTP an agent is resumable unless this is `false`. */
+  resumable?: boolean
+  actions: Actions
+}
+
+/**
+ * Turns Zod schemas into a contract that travels as JSON Schema, and infers its types.
+ * Inputs are closed, so a misspelt field is refused; outputs and events stay open, so an agent can
+ * add a field. Throws if a name breaks the rules or JSON cannot carry a schema.
+ */
+export function defineContract<Actions extends Record<string, ActionDefinition>>(
+  definition: ContractDefinition<Actions>,
+): Contract<InferTypes<Actions>> {
+  const actions = mapValues(definition.actions, (action, name) => toActionContract(name, action))
+  const checked = check(schemas.contract, { ...definition, actions })
+  if (checked.details) throw new TypeError(`${describeDetails('contract', checked.details)}.`)
+  return Object.defineProperty(checked.value, '~definitions', { value: definition.actions })
+}
+
+function toActionContract(name: string, definition: ActionDefinition): ActionContract {
+  const { input, output, events, ...rest } = definition
+  const where = `contract/actions/${name}`
+  return {
+    ...rest,
+    ...(input && { input: toObjectSchema(input, 'input', `${where}/input`) }),
+    ...(output && { output: toJsonSchema(output, 'output', `${where}/output`) }),
+    ...(events && {
+      events: mapValues(events, (schema, event) =>
+        toObjectSchema(schema, 'output', `${where}/events/${event}`),
+      ),
+    }),
+  }
+}
+
+function toObjectSchema(schema: z.ZodType, io: 'input' | 'output', where: string): JsonObject {
+  const json = toJsonSchema(schema, io, where)
+  if (json.type === undefined || json.type === 'object') return json
+  throw new TypeError(`${where} must describe an object. Wrap it: z.object({ value: … }).`)
+}
+
+/** Converts a schema by the rules of `defineContract`. `where` names it in errors. */
+export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output', where: string): JsonObject {
+  if (typeof schema !== 'object' || !('_zod' in schema)) {
+    throw new TypeError(`${where} must be a Zod 4 schema, such as z.object({ … }).`)
+  }
+  const { $schema, ...json } = z.toJSONSchema(schema, {
+    io,
+    unrepresentable({ zodSchema, path, message }) {
+      const advice =
+        zodSchema._zod.def.type === 'date' ? 'Use z.iso.datetime().' : 'Use a JSON type.'
+      const field = pointer(path.filter((key) => key !== 'properties'))
+      throw new TypeError(`${where}${field} cannot travel as JSON (${message}). ${advice}`)
+    },
+    override({ zodSchema, jsonSchema }) {
+      const { def } = zodSchema._zod
+      if (def.type === 'object' && !def.catchall) {
+        if (io === 'input') jsonSchema.additionalProperties = false
+        else delete jsonSchema.additionalProperties
+      }
+      // JSON Schema has no regex flags. Without its `i`, a pattern would refuse good values.
+      if (def.checks?.some(hasFlaggedPattern)) {
+        delete jsonSchema.pattern
+        delete jsonSchema.allOf
+      }
+    },
+  })
+  return json
+}
+
+function hasFlaggedPattern({ _zod: { def } }: z.core.$ZodCheck<never>): boolean {
+  return 'pattern' in def && def.pattern instanceof RegExp && /[ims]/.test(def.pattern.flags)
+}
+
+function mapValues<From, To>(
+  record: Record<string, From>,
+  convert: (value: From, key: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(
+    Object.entries(record).map(([key, value]) => [key, convert(value, key)]),
+  )
+}

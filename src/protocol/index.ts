@@ -1,0 +1,18 @@
+export { defineContract } from './define-contract.js'
+export { PaperclipError } from './failures.js'
+export type { ActionName, Contract, EventsOf, InputOf, OutputOf } from './contract.js'
+export type { FailureKind } from './failures.js'
+export type {
+  AgentContract,
+  Envelope,
+  Failure,
+  HandshakePayload,
+  Question,
+  RequestPayload,
+  ResponsePayload,
+  ResultPayload,
+  RetryStrategy,
+  RunEvent,
+  RunSnapshot,
+  RunStatus,
+} from './messages.js'

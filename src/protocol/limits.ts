@@ -1,0 +1,17 @@
+/** The protocol's fixed limits. */
+
+export const MAX_JSON_DEPTH = 128
+export const MAX_JOURNAL_EVENTS = 1_000_000
+export const MAX_JOURNAL_BYTES = 256 * 1024 * 1024
+export const MAX_CALL_DEPTH = 8
+export const MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000
+export const MAX_ATTEMPTS = 10
+export const MAX_JOURNALS_PER_STREAM = 100
+export const DEFAULT_MAX_MESSAGE_BYTES = 10 * 1024 * 1024
+
+/** How often an agent writes a blank line to a quiet HTTP stream. */
+export const AGENT_HEARTBEAT_MS = 5_000
+/** Silence for this long from a resumable agent is a broken connection. */
+export const AGENT_SILENCE_MS = 15_000
+/** How long each side waits for the other to come back, and how long a cancel is remembered. */
+export const GRACE_MS = 60_000

@@ -1,0 +1,20 @@
+export const AGENT_ID = /^[a-z0-9][a-z0-9_-]{0,127}$/
+export const AGENT_ID_RULE =
+  'must be lower-case letters, digits, "_" and "-", begin with a letter or digit, and be at most 128 characters'
+
+/** Actions and events. */
+export const NAME = /^[a-z][a-z0-9_]{0,127}$/
+export const NAME_RULE =
+  'must be lower-case letters, digits and "_", begin with a letter, and be at most 128 characters'
+
+export const PAPERCLIP_ID = /^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/
+
+export function newPaperclipId(): string {
+  // Browsers offer crypto.randomUUID only on https and localhost.
+  const uuid =
+    crypto.randomUUID?.() ??
+    'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replace(/x/g, () =>
+      (crypto.getRandomValues(new Uint8Array(1))[0]! % 16).toString(16),
+    )
+  return `pc-${uuid}`
+}
