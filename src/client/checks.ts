@@ -1,0 +1,17 @@
+/** What the client refuses before it sends anything. */
+import { refusal, type FailureCode } from '../protocol/failures.js'
+import { clip, describeDetails, findNonJson } from '../protocol/json.js'
+import { PAPERCLIP_ID } from '../protocol/names.js'
+
+/** A malformed id could name another route, or spoil the stream that other runs share. */
+export function checkId(id: string): string {
+  if (PAPERCLIP_ID.test(id)) return id
+  const message = `"${clip(String(id))}" is not a run's id, which is "pc-" followed by a UUID.`
+  throw refusal('invalid_request', message)
+}
+
+export function checkJson(code: FailureCode, subject: string, value: unknown): void {
+  // The envelope and its payload enclose the value.
+  const detail = findNonJson(value, 2)
+  if (detail) throw refusal(code, `${describeDetails(subject, [detail])}.`, { details: [detail] })
+}

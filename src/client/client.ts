@@ -1,0 +1,132 @@
+import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
+import { refusal } from '../protocol/failures.js'
+import type {
+  AgentContract,
+  JsonObject,
+  RequestMeta,
+  ResultPayload,
+  RunPage,
+  RunSnapshot,
+} from '../protocol/messages.js'
+import { newPaperclipId } from '../protocol/names.js'
+import { checkId, checkJson } from './checks.js'
+import { createRun, isSpent, type Run } from './run.js'
+import type { RunFilter, Transport } from './transport.js'
+
+export interface CallOptions extends RequestMeta {
+  /** The idempotency key: the same call under the same id joins the existing run. */
+  paperclip_id?: string
+  /** Laid over the client's own context. */
+  context?: JsonObject
+  /** Aborting cancels the run. */
+  signal?: AbortSignal
+}
+
+/** Every promise here rejects with a `PaperclipError`. */
+export interface Client {
+  /** Starts a run and waits for its result. */
+  call<Data = unknown>(
+    agent_id: string,
+    action: string,
+    input?: object,
+    options?: CallOptions,
+  ): Promise<ResultPayload<Data>>
+  call<C extends Contract, A extends ActionName<C>>(
+    contract: C,
+    action: A,
+    input: InputOf<C, A>,
+    options?: CallOptions,
+  ): Promise<ResultPayload<OutputOf<C, A>>>
+
+  /** Starts a run and returns it at once. It never throws: a refusal fails the run. */
+  start<Data = unknown, Declared = Record<never, never>>(
+    agent_id: string,
+    action: string,
+    input?: object,
+    options?: CallOptions,
+  ): Run<Data, Declared>
+  start<C extends Contract, A extends ActionName<C>>(
+    contract: C,
+    action: A,
+    input: InputOf<C, A>,
+    options?: CallOptions,
+  ): Run<OutputOf<C, A>, EventsOf<C, A>>
+
+  /** An existing run: one object for each id, with no I/O until it is awaited or watched. */
+  run<Data = unknown, Declared = Record<never, never>>(id: string): Run<Data, Declared>
+  snapshot(id: string, options?: { include_input?: boolean }): Promise<RunSnapshot>
+  /** One page of runs, newest first. */
+  runs(filter?: RunFilter): Promise<RunPage>
+  agents(): Promise<AgentContract[]>
+  /** Cancelling an ended run changes nothing. */
+  cancel(id: string, reason?: string): Promise<RunSnapshot>
+  /** Cancels the run, then erases it with its journal and children. */
+  delete(id: string): Promise<void>
+}
+
+function deviceContext(): JsonObject {
+  const { timeZone, locale } = Intl.DateTimeFormat().resolvedOptions()
+  return { timezone: timeZone, preferred_language: globalThis.navigator?.language ?? locale }
+}
+
+export function clientOver(transport: Transport, sharedContext?: JsonObject): Client {
+  // A run that is being followed is held by its transport; any other, only by its users.
+  const known = new Map<string, WeakRef<Run>>()
+  const collected = new FinalizationRegistry<string>((id) => {
+    if (!known.get(id)?.deref()) known.delete(id)
+  })
+  let device: JsonObject | undefined
+
+  /** The object that stands for `id`, which is `make()` unless there is one already. */
+  function share(id: string, make: () => Run): Run {
+    let run = known.get(id)?.deref()
+    if (!run || isSpent(run)) {
+      run = make()
+      known.set(id, new WeakRef(run))
+      collected.register(run, id)
+    }
+    return run
+  }
+
+  function start(
+    agent: Contract | string,
+    action: string,
+    input: object = {},
+    options: CallOptions = {},
+  ): Run {
+    const { paperclip_id = newPaperclipId(), signal, timeout_ms, priority, on_disconnect } = options
+    // Always a new object: only the gateway knows whether a reused id joins or conflicts.
+    const run = createRun(paperclip_id, transport, (watcher) => {
+      if (signal?.aborted) throw refusal('cancelled', 'The run was cancelled before it was sent.')
+      const context = { ...(device ??= deviceContext()), ...sharedContext, ...options.context }
+      checkJson('invalid_payload', 'input', input)
+      checkJson('invalid_request', 'context', context)
+
+      const abort = () =>
+        void run.cancel(typeof signal?.reason === 'string' ? signal.reason : undefined)
+      signal?.addEventListener('abort', abort)
+      watcher.signal.addEventListener('abort', () => signal?.removeEventListener('abort', abort))
+
+      const agent_id = typeof agent === 'string' ? agent : agent.agent_id
+      const meta = { timeout_ms, priority, on_disconnect }
+      const request = { agent_id, action, input: input as JsonObject, context, paperclip_id, meta }
+      return transport.start(request, watcher)
+    })
+    share(paperclip_id, () => run)
+    return run
+  }
+
+  return {
+    start,
+    call: (...call: Parameters<typeof start>) => start(...call).result,
+    run: ((id) => share(id, () => createRun(id, transport))) as Client['run'],
+    snapshot: async (id, options) => transport.snapshot(checkId(id), options?.include_input),
+    runs: (filter = {}) => transport.runs(filter),
+    agents: () => transport.agents(),
+    cancel: async (id, reason) => transport.cancel({ paperclip_id: checkId(id), reason }),
+    async delete(id) {
+      await transport.delete(checkId(id))
+      known.delete(id)
+    },
+  } as Client
+}

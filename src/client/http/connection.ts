@@ -1,0 +1,129 @@
+/** One HTTP exchange with a gateway, and what its failure means. */
+import { createParser } from 'eventsource-parser'
+import { PaperclipError, refusal, type FailureCode } from '../../protocol/failures.js'
+import type { Envelope, ErrorPayload } from '../../protocol/messages.js'
+import { createBackoff, type Backoff } from '../backoff.js'
+
+export interface HttpOptions {
+  /** The gateway's base address, with any path prefix. In a browser, the page's own origin. */
+  url?: string | URL
+  headers?: HeadersInit
+  fetch?: (url: string, init: RequestInit) => Promise<Response>
+  /** How long to keep trying a gateway that has answered before. Default 60000. */
+  reconnect_timeout_ms?: number
+  /** Silence for this long is a dead connection. Default 45000: three missed heartbeats. */
+  idle_timeout_ms?: number
+}
+
+export interface Exchange {
+  method?: string
+  headers?: Record<string, string>
+  body?: string
+  keepalive?: boolean
+  signal?: AbortSignal
+  /** Asks for a stream, and receives its envelopes. */
+  onMessage?: (message: Envelope<string, unknown>) => void
+  onOpen?: () => void
+}
+
+export interface Connection {
+  /** Tries once. Resolves to the JSON reply, or to nothing when a stream closes. */
+  send<Reply>(path: string, exchange: Exchange): Promise<Reply>
+  backoff(): Backoff
+}
+
+const EVENT_STREAM = 'text/event-stream'
+/** An upload shows no progress, so it gets the time that it would take on a slow link. */
+const SLOW_BYTES_PER_MS = 20
+/** What a proxy or an app in front of the gateway means by a bare status. */
+const BARE_STATUS: Record<number, FailureCode> = {
+  401: 'unauthorized',
+  403: 'forbidden',
+  413: 'too_large',
+}
+
+/** Whether the same message may get through later. */
+export const isPassing = (error: unknown, ...kinds: string[]): boolean =>
+  error instanceof PaperclipError && error.failure.retryable && kinds.includes(error.kind)
+
+export function connect(options: HttpOptions): Connection {
+  const { url = '', reconnect_timeout_ms = 60_000, idle_timeout_ms = 45_000 } = options
+  const base = String(url).replace(/(\/api\/paperclip)?\/*$/, '/api/paperclip')
+  const sharedHeaders = new Headers(options.headers)
+  let reached = false
+
+  function refused({ status }: Response, text: string): PaperclipError {
+    try {
+      const { metadata } = (JSON.parse(text) as Envelope<string, ErrorPayload>).payload
+      const { paperclip_id, agent_version, execution_time_ms, ...failed } = metadata
+      if (failed.code) {
+        reached = true
+        return new PaperclipError(failed, { paperclip_id })
+      }
+    } catch {
+      // Not an envelope, so something other than a gateway answered.
+    }
+    return refusal(
+      BARE_STATUS[status] ?? 'network_error',
+      `HTTP ${status} from ${base} is not a gateway's reply. Check the url and any proxy.`,
+      { retryable: status >= 500 || status === 408 || status === 429 },
+    )
+  }
+
+  async function send<Reply>(path: string, exchange: Exchange): Promise<Reply> {
+    const { onMessage, onOpen, signal, ...init } = exchange
+    if (!options.fetch && !globalThis.location && !/^https?:\/\//i.test(base)) {
+      throw refusal('invalid_request', 'createClient needs a url such as "http://127.0.0.1:8000".')
+    }
+    const accept = onMessage ? EVENT_STREAM : 'application/json'
+    const headers = { ...Object.fromEntries(sharedHeaders), accept, ...init.headers }
+    const controller = new AbortController()
+    const abort = () => controller.abort()
+    signal?.addEventListener('abort', abort)
+    let watchdog = setTimeout(abort, idle_timeout_ms + (init.body?.length ?? 0) / SLOW_BYTES_PER_MS)
+
+    try {
+      // A browser's cache would also hold back a request while another tab reads the same address.
+      const request = { ...init, headers, signal: controller.signal, cache: 'no-store' } as const
+      const response = await (options.fetch ?? fetch)(base + path, request)
+      const fits = response.ok && response.headers.get('content-type')?.includes(accept)
+      const parser =
+        fits &&
+        onMessage &&
+        createParser({ onEvent: ({ data }) => onMessage(JSON.parse(data) as Envelope) })
+      if (fits) {
+        reached = true
+        onOpen?.()
+      }
+
+      const reader = response.body?.getReader()
+      const decoder = new TextDecoder()
+      let text = ''
+      for (let chunk; (chunk = (await reader?.read())?.value);) {
+        clearTimeout(watchdog)
+        watchdog = setTimeout(abort, idle_timeout_ms)
+        const part = decoder.decode(chunk, { stream: true })
+        if (parser) parser.feed(part)
+        else text += part
+      }
+      if (parser || response.status === 204) return undefined as Reply
+      if (fits) return JSON.parse(text) as Reply
+      throw refused(response, text)
+    } catch (cause) {
+      abort()
+      throw cause instanceof PaperclipError ? cause : unreachable(cause)
+    } finally {
+      clearTimeout(watchdog)
+      signal?.removeEventListener('abort', abort)
+    }
+  }
+
+  const unreachable = (cause: unknown) =>
+    refusal(
+      'network_error',
+      `Cannot reach the gateway at ${base}. Check the url, and that it is running.`,
+      { cause },
+    )
+
+  return { send, backoff: () => createBackoff(() => (reached ? reconnect_timeout_ms : 0)) }
+}

@@ -1,0 +1,91 @@
+import { refusal, type PaperclipError } from '../../protocol/failures.js'
+import { envelope, type AgentContract, type RunEvent } from '../../protocol/messages.js'
+import type { StartPayload, Transport, Watcher } from '../transport.js'
+import { connect, isPassing, type Exchange, type HttpOptions } from './connection.js'
+import { sharedStreams } from './shared-streams.js'
+
+const post = (type: string, payload: object, headers?: object): Exchange => ({
+  method: 'POST',
+  headers: { 'content-type': 'application/json', ...headers },
+  body: JSON.stringify(envelope(type, payload)),
+})
+
+export function httpTransport(options: HttpOptions): Transport {
+  const connection = connect(options)
+  const watch = sharedStreams(connection)
+
+  /** Every message here is safe to send twice: a start carries its id. */
+  async function persist<Reply>(
+    send: (again: boolean) => Promise<Reply>,
+    ...kinds: string[]
+  ): Promise<Reply> {
+    const backoff = connection.backoff()
+    for (let again = false; ; again = true) {
+      try {
+        return await send(again)
+      } catch (error) {
+        if (!isPassing(error, 'network', ...kinds)) throw error
+        await backoff.wait(error)
+      }
+    }
+  }
+
+  const get = <Reply>(path: string) => persist(() => connection.send<Reply>(path, {}))
+
+  /** A page cannot spare a connection for each run, so it cancels for itself as it goes away. */
+  async function startInBrowser(request: StartPayload, watcher: Watcher): Promise<void> {
+    const { on_disconnect, ...meta } = request.meta ?? {}
+    if (on_disconnect === 'cancel') {
+      const cancel = { ...post('cancel', { paperclip_id: request.paperclip_id }), keepalive: true }
+      const leave = () => void connection.send('', cancel).catch(() => {})
+      addEventListener('pagehide', leave, { signal: watcher.signal })
+    }
+    const exchange = post('request', { ...request, meta }, { prefer: 'respond-async' })
+    await persist(() => connection.send('', exchange))
+    watch(watcher)
+  }
+
+  /** One round trip: the reply is the journal. If that breaks, a shared stream takes over. */
+  function startStreaming(request: StartPayload, watcher: Watcher): Promise<void> {
+    const exchange = post('request', request)
+    return new Promise((resolve, reject) => {
+      let stored = false
+      const onMessage: Exchange['onMessage'] = ({ type, payload }) => {
+        if (type === 'event') watcher.receive(payload as RunEvent)
+        else if (type !== 'handshake') return
+        stored = true
+        resolve()
+      }
+      persist(async () => {
+        try {
+          await connection.send('', { ...exchange, onMessage })
+          throw refusal('network_error', 'The stream closed before its handshake.')
+        } catch (error) {
+          if (!stored) throw error
+          watch(watcher)
+        }
+      }).catch(reject)
+    })
+  }
+
+  return {
+    start: globalThis.location ? startInBrowser : startStreaming,
+    watch,
+    cancel: (payload) => persist(() => connection.send('', post('cancel', payload)), 'gateway'),
+    snapshot: (id, includeInput) => get(`/runs/${id}${includeInput ? '?include=input' : ''}`),
+    runs(filter) {
+      const given = Object.entries(filter).filter(([, value]) => value != null)
+      return get(`/runs?${new URLSearchParams(given)}`)
+    },
+    agents: async () => (await get<{ agents: AgentContract[] }>('/agents')).agents,
+    delete: (id) =>
+      persist((again) =>
+        connection
+          .send<void>(`/runs/${id}`, { method: 'DELETE' })
+          .catch((error: PaperclipError) => {
+            // The try whose reply was lost may have erased it.
+            if (!again || error.code !== 'unknown_run') throw error
+          }),
+      ),
+  }
+}

@@ -1,0 +1,7 @@
+export { PaperclipError } from '../protocol/failures.js'
+export { createClient } from './create-client.js'
+export type { CallOptions, Client } from './client.js'
+export type { ClientOptions } from './create-client.js'
+export type { Run } from './run.js'
+export type { RunState } from './state.js'
+export type { RunFilter } from './transport.js'
