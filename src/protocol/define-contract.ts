@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { ActionDefinition, Contract, InferTypes } from './contract.js'
 import { check } from './issues.js'
-import { describeDetails, pointer } from './json.js'
+import { describeDetails, isObject, pointer } from './json.js'
 import type { ActionContract, JsonObject } from './messages.js'
 import * as schemas from './schemas.js'
 
@@ -51,19 +51,24 @@ function toObjectSchema(schema: z.ZodType, io: 'input' | 'output', where: string
 
 /** Converts a schema by the rules of `defineContract`. `where` names it in errors. */
 export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output', where: string): JsonObject {
-  if (typeof schema !== 'object' || !('_zod' in schema)) {
+  if (!isObject(schema) || !('_zod' in schema)) {
     throw new TypeError(`${where} must be a Zod 4 schema, such as z.object({ … }).`)
   }
+  const refuse = (path: (string | number)[], problem: string): never => {
+    throw new TypeError(`${where}${fieldAt(path)} ${problem}`)
+  }
+  const intersections: [path: (string | number)[], json: JsonObject][] = []
   const { $schema, ...json } = z.toJSONSchema(schema, {
     io,
     unrepresentable({ zodSchema, path, message }) {
       const advice =
         zodSchema._zod.def.type === 'date' ? 'Use z.iso.datetime().' : 'Use a JSON type.'
-      const field = pointer(path.filter((key) => key !== 'properties'))
-      throw new TypeError(`${where}${field} cannot travel as JSON (${message}). ${advice}`)
+      return refuse(path, `cannot travel as JSON (${message}). ${advice}`)
     },
-    override({ zodSchema, jsonSchema }) {
+    override({ zodSchema, jsonSchema, path }) {
       const { def } = zodSchema._zod
+      if (def.type === 'file') refuse(path, 'cannot travel as JSON (a File). Use z.base64().')
+      if (def.type === 'intersection') intersections.push([path, jsonSchema])
       if (def.type === 'object' && !def.catchall) {
         if (io === 'input') jsonSchema.additionalProperties = false
         else delete jsonSchema.additionalProperties
@@ -75,7 +80,22 @@ export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output', where: s
       }
     },
   })
+  // Zod merges the sides of an intersection where it can. Closed sides that it leaves apart would
+  // refuse each other's fields, and so every input.
+  for (const [path, { allOf = [] }] of io === 'input' ? intersections : []) {
+    if (/"additionalProperties":false|"\$ref":/.test(JSON.stringify(allOf))) {
+      refuse(
+        path,
+        'is an intersection that cannot be closed. Use a.extend(b.shape) or .catchall().',
+      )
+    }
+  }
   return json
+}
+
+/** A place in a JSON Schema, without the word `properties` before each field's name. */
+function fieldAt(path: (string | number)[]): string {
+  return pointer(path).replace(/\/properties(\/[^/]*)/g, '$1')
 }
 
 function hasFlaggedPattern({ _zod: { def } }: z.core.$ZodCheck<never>): boolean {

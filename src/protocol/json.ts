@@ -48,6 +48,9 @@ export function findNonJson(value: unknown, depth = 0): Detail | undefined {
       if (tag !== '[object Object]') {
         return `is a ${tag.slice(8, -1)}, which JSON cannot carry; send a plain object, array or string`
       }
+      if (typeof (item as JsonObject).toJSON === 'function') {
+        return 'has a toJSON method, so it would arrive as something else; send what that returns'
+      }
       for (const key of Object.keys(item)) {
         const child = (item as JsonObject)[key]
         const problem = child === undefined ? undefined : visitAt(key, child)

@@ -4,6 +4,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js'
 import formats from 'ajv-formats'
 import { MAX_DETAILS, oneOf, typeInWords } from './issues.js'
 import { clip, isObject, pointer } from './json.js'
+import { compareAsJson, declareProtoByPattern } from './keywords.js'
 import type { Detail, JsonObject, JsonSchema } from './messages.js'
 import { nearestHint } from './nearest.js'
 
@@ -42,8 +43,11 @@ const metaCheckers: { draft07?: Ajv; current?: Ajv } = {}
 /** Each schema gets an Ajv of its own: ids cannot clash, and its memory goes when it does. */
 function compile(schema: JsonObject, allErrors: boolean) {
   const ajv = new (isDraft07(schema) ? Ajv : Ajv2020)({ ...OPTIONS, allErrors })
+  compareAsJson(ajv)
+  // An address is whatever a browser takes for one, as in Zod: it need not be ASCII.
+  formats.default(ajv).addFormat('uri', (text) => URL.canParse(text))
   // `$async` is Ajv's own keyword, and would make the validator return a promise.
-  return formats.default(ajv).compile({ ...schema, $async: undefined })
+  return ajv.compile({ ...declareProtoByPattern(schema), $async: undefined })
 }
 
 /** Throws if `schema` is not valid JSON Schema 2020-12, or draft-07 where `$schema` says so. */
@@ -82,7 +86,8 @@ function countParts(value: unknown, limit: number): number {
   return parts
 }
 
-function toDetail({ instancePath, keyword, params, message, parentSchema }: ErrorObject): Detail {
+function toDetail(error: ErrorObject): Detail {
+  const { instancePath, keyword, params, message, schema, parentSchema } = error
   const path = clip(instancePath, 1000)
   switch (keyword) {
     case 'required':
@@ -102,9 +107,9 @@ function toDetail({ instancePath, keyword, params, message, parentSchema }: Erro
         message: `must be ${String(params.type).split(',').map(typeInWords).join(' or ')}`,
       }
     case 'enum':
-      return { path, message: oneOf(params.allowedValues as unknown[]) }
+      return { path, message: oneOf(schema as unknown[]) }
     case 'const':
-      return { path, message: oneOf([params.allowedValue]) }
+      return { path, message: oneOf([schema]) }
     default:
       return { path, message: message ?? 'is not valid' }
   }
