@@ -1,0 +1,44 @@
+import { failure, type FailureOptions } from '../protocol/failures.js'
+import { check } from '../protocol/issues.js'
+import { describeDetails } from '../protocol/json.js'
+import type { Failure } from '../protocol/messages.js'
+import { agentFailure } from '../protocol/schemas.js'
+
+export interface AgentErrorOptions extends FailureOptions {
+  /** `agent_error` unless given. */
+  code?: string
+  /** Written to stderr, and never shown to callers. */
+  cause?: unknown
+}
+
+/** A failure whose message is meant for callers. They see nothing of any other error. */
+export class AgentError extends Error {
+  override readonly name: string = 'AgentError'
+  readonly code: string
+  readonly failure: Failure
+
+  constructor(message: string, options: AgentErrorOptions = {}) {
+    super(message, options)
+    const { code = 'agent_error', retry_strategy, details } = options
+    const retryable = options.retryable ?? retry_strategy?.type === 'exponential_backoff'
+    this.code = code
+    this.failure = {
+      ...failure('agent_error', this.message, { retryable, retry_strategy, details }),
+      code,
+    }
+    const checked = check(agentFailure, this.failure)
+    if (checked.details) {
+      throw new TypeError(`AgentError: ${describeDetails('options', checked.details)}.`, options)
+    }
+  }
+}
+
+/** What callers may know of `error`. The rest goes to stderr, under the run's id. */
+export function reportFailure(error: unknown, paperclip_id: string, action: string): Failure {
+  const deliberate = error instanceof AgentError
+  if (!deliberate || error.cause !== undefined) {
+    console.error('Run %s of "%s" failed:', paperclip_id, action, error)
+  }
+  if (deliberate) return error.failure
+  return failure('agent_error', `The agent failed. Its log has the cause, under ${paperclip_id}.`)
+}

@@ -1,0 +1,80 @@
+import { messageOf } from '../protocol/failures.js'
+import { isObject } from '../protocol/json.js'
+import { LineSplitter } from '../protocol/lines.js'
+import type { Agent } from './create-agent.js'
+import type { Connection } from './outbox.js'
+import { tooLarge } from './too-large.js'
+
+/** How long handlers have to clean up once the gateway has gone. */
+const EXIT_GRACE_MS = 500
+
+/**
+ * Serves an agent to the gateway that started this process. From here on `console.log` and
+ * `process.stdout.write` go to stderr. When stdin closes, runs abort and the process exits.
+ */
+export function serveStdio(agent: Agent): void {
+  const dispatcher = agent['~dispatcher']
+  const { settings } = dispatcher
+  const write = takeStdout()
+  const connection: Connection = {
+    shared: true,
+    // A full pipe delays a write, so the handler waits for it, and for the other handshakes.
+    open: (text, sent) => write(text, () => setImmediate(sent)),
+    write,
+    end: write,
+  }
+
+  function receive(message: unknown, oversize: boolean): void {
+    const receipt =
+      oversize && isObject(message) && message.type === 'request' && isObject(message.payload)
+        ? dispatcher.reject(message.payload, tooLarge(settings), connection)
+        : dispatcher.receive(message, connection)
+    if (receipt.type === 'contract') write(receipt.line)
+    else if (receipt.type === 'refused' && receipt.failure.code !== 'unknown_run') {
+      console.error('Ignored a message on stdin: %s', receipt.failure.error)
+    }
+  }
+
+  // Only the parent writes here. An oversize line is read whole, so its refusal can name its run.
+  const lines = new LineSplitter(Infinity, (line) => {
+    let parsed: unknown
+    try {
+      parsed = JSON.parse(line)
+    } catch (error) {
+      return console.error('Ignored a line on stdin that is not JSON: %s', messageOf(error))
+    }
+    const oversize = Buffer.byteLength(line) > settings.maxRequestBytes
+    for (const message of Array.isArray(parsed) ? parsed : [parsed]) receive(message, oversize)
+  })
+
+  function stop(): void {
+    dispatcher.abortAll('The gateway has gone.')
+    setTimeout(() => process.exit(), EXIT_GRACE_MS).unref()
+  }
+
+  if (process.stdin.isTTY) {
+    console.error(`"${agent.contract.agent_id}" is a stdio agent: name it in paperclip.yaml.`)
+  }
+  process.stdin.on('data', (chunk: Buffer) => lines.push(chunk))
+  process.stdin.on('end', () => {
+    lines.end()
+    stop()
+  })
+  process.stdin.on('error', stop)
+  process.stdout.on('error', stop)
+}
+
+/** Sends all other writers of stdout to stderr, and gives the one way left to write to it. */
+function takeStdout(): (text: string, written?: () => void) => void {
+  const { stdout, stderr } = process
+  const write = stdout.write.bind(stdout)
+  stdout.write = ((...args: Parameters<typeof stderr.write>) => {
+    stderr.write(...args)
+    // After `false`, a stream piped here would wait for a `drain` that stdout never emits.
+    return true
+  }) as typeof stdout.write
+  // A log that nobody reads is no reason to crash.
+  stderr.on('error', () => {})
+  // The newline ends any text that was written earlier, or straight to the descriptor.
+  return (text, written) => void write(`\n${text}`, written)
+}

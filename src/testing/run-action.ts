@@ -1,0 +1,122 @@
+import type { Agent } from '../agent/create-agent.js'
+import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
+import { errorPayload } from '../protocol/failures.js'
+import { findNonJson } from '../protocol/json.js'
+import {
+  envelope,
+  type Envelope,
+  type EventPayload,
+  type Failure,
+  type JsonObject,
+  type ResponsePayload,
+  type ResultPayload,
+  type RunEvent,
+} from '../protocol/messages.js'
+import { newPaperclipId } from '../protocol/names.js'
+
+export interface RunActionOptions<Event = RunEvent> {
+  /** The handler's `run.context`. */
+  context?: JsonObject
+  /** The handler's `run.attempt`. Default: 1. */
+  attempt?: number
+  /** Cancels the run. */
+  signal?: AbortSignal
+  /** Sees each event as it arrives. If this throws, the run is cancelled and `runAction` rejects. */
+  onEvent?: (event: Event) => void
+}
+
+export interface ActionOutcome<Data = unknown, Event = RunEvent<Data>> {
+  /** The journal, as a caller would receive it. It is empty if the request was refused. */
+  events: Event[]
+  /** The `delta` events of the `text` channel, joined. */
+  text: string
+  response: ResponsePayload<Data>
+}
+
+type EventOf<C extends Contract, A extends ActionName<C>> = RunEvent<OutputOf<C, A>, EventsOf<C, A>>
+
+/**
+ * Makes one attempt at an action in this process, with the checks and the JSON of a real run.
+ * A run that fails resolves too, with a response whose status is `error`.
+ */
+export function runAction<C extends Contract, A extends ActionName<C>>(
+  agent: Agent<C>,
+  action: A,
+  input: InputOf<C, A>,
+  options?: RunActionOptions<EventOf<C, A>>,
+): Promise<ActionOutcome<OutputOf<C, A>, EventOf<C, A>>>
+export async function runAction(
+  agent: Agent,
+  action: string,
+  input: unknown,
+  { context, attempt = 1, signal, onEvent }: RunActionOptions = {},
+): Promise<ActionOutcome> {
+  const dispatcher = agent['~dispatcher']
+  const paperclip_id = newPaperclipId()
+  const began = performance.now()
+  const inbox: Envelope[] = []
+  let wake = () => {}
+
+  function write(text: string): void {
+    for (const line of text.trimEnd().split('\n')) {
+      inbox.push(...[JSON.parse(line) as Envelope | Envelope[]].flat())
+    }
+    wake()
+  }
+  function send(type: string, fields: JsonObject = {}): void {
+    const message = envelope(type, { paperclip_id, attempt, ...fields })
+    // What JSON would mangle goes as it is, for the agent to refuse by path.
+    const sent: unknown = findNonJson(message) ? message : JSON.parse(JSON.stringify(message))
+    dispatcher.receive(sent, {
+      shared: false,
+      open: (text, then) => (write(text), queueMicrotask(then)),
+      write,
+      end: write,
+    })
+  }
+  const cancel = () => send('cancel')
+  const metadata = () => ({
+    agent_version: agent.contract.version,
+    execution_time_ms: Math.round(performance.now() - began),
+    paperclip_id,
+  })
+
+  const events: RunEvent[] = []
+  let text = ''
+  if (signal?.aborted) cancel()
+  signal?.addEventListener('abort', cancel)
+  try {
+    send('request', { agent_id: agent.contract.agent_id, action, input, context })
+    for (;;) {
+      if (inbox.length === 0) await new Promise<void>((resolve) => (wake = resolve))
+      for (const { type, payload } of inbox.splice(0)) {
+        if (type === 'handshake') {
+          if (!payload.failure) continue
+          return { events, text, response: errorPayload(payload.failure as Failure, metadata()) }
+        }
+        const event = { ...payload, timestamp: new Date().toISOString() } as EventPayload
+        let response: ResponsePayload | undefined
+        if (event.event === 'completed') {
+          const result = event.payload as Partial<ResultPayload>
+          const merged = { ...result.metadata, ...metadata() }
+          response = { status: 'success', ...result, metadata: merged } as ResultPayload
+          event.payload = response
+        } else if (event.event === 'failed') {
+          response = errorPayload(event.payload as Failure, metadata())
+          if (signal?.aborted && response.metadata.code === 'cancelled') {
+            Object.assign(event, { event: 'cancelled', payload: {} })
+          }
+        }
+        const seen = event as RunEvent
+        if (seen.event === 'delta' && seen.payload.channel !== 'reasoning')
+          text += seen.payload.text
+        events.push(seen)
+        onEvent?.(seen)
+        if (response) return { events, text, response }
+      }
+    }
+  } finally {
+    signal?.removeEventListener('abort', cancel)
+    cancel()
+  }
+}
