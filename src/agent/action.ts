@@ -45,7 +45,7 @@ export class Action {
     const nonJson = findNonJson(input, INPUT_DEPTH)
     const details = nonJson ? [nonJson] : this.#compiled.input(input)
     if (details) throw refuse(details)
-    return then(parse(this.#zod.input, input), (parsed) => {
+    return andThen(parse(this.#zod.input, input), (parsed) => {
       if (parsed.details) throw refuse(parsed.details)
       return parsed.value
     })
@@ -63,7 +63,7 @@ export class Action {
       if (badMetadata) throw refuse([badMetadata], 'metadata')
       return { data, status: 'partial', metadata }
     }
-    return then(parse(this.#zod.output, output), (parsed) => {
+    return andThen(parse(this.#zod.output, output), (parsed) => {
       const sent = toWire(output, parsed, this.#compiled.output, RESULT_DEPTH)
       if (sent.details) throw refuse(sent.details)
       return { data: sent.value }
@@ -106,7 +106,7 @@ export class Action {
 }
 
 /** Goes on at once with a plain value, and later with a promise. */
-export function then<From, To>(
+export function andThen<From, To>(
   value: From | Promise<From>,
   next: (value: From) => To,
 ): To | Promise<To> {
@@ -126,7 +126,7 @@ function parse(
 ): Checked<unknown> | Promise<Checked<unknown>> {
   if (!schema) return { value }
   const context = { async: true }
-  return then(schema._zod.run({ value, issues: [] }, context), (result): Checked<unknown> => {
+  return andThen(schema._zod.run({ value, issues: [] }, context), (result): Checked<unknown> => {
     if (result.issues.length === 0) return { value: result.value }
     const details = result.issues.slice(0, MAX_DETAILS).map((raw) => {
       const { path, message } = z.core.util.finalizeIssue(raw, context, z.config())

@@ -1,7 +1,7 @@
 import { failure } from '../protocol/failures.js'
 import { MAX_JOURNAL_BYTES, MAX_JOURNAL_EVENTS } from '../protocol/limits.js'
 import { envelope, type Failure, type JsonObject } from '../protocol/messages.js'
-import { then, type Action, type UntypedRun } from './action.js'
+import { andThen, type Action, type UntypedRun } from './action.js'
 import { AgentError, reportFailure } from './agent-error.js'
 import { Outbox, type Connection, type Settings } from './outbox.js'
 import { PartialResult } from './run.js'
@@ -30,7 +30,7 @@ export class Attempt {
     this.#outbox = new Outbox(setup.connection, setup.settings)
   }
 
-  /** Made when first needed: a signal costs more than the rest of a short run. */
+  /** Made when first needed: many handlers never look at it. */
   get signal(): AbortSignal {
     return (this.#controller ??= new AbortController()).signal
   }
@@ -74,7 +74,7 @@ export class Attempt {
       if (this.#ended) return
       const output = await action.handler(input, new HandlerRun(this, this.#setup))
       if (this.#ended) return
-      const sending = then(action.result(output), (result) => this.send('completed', result))
+      const sending = andThen(action.result(output), (result) => this.send('completed', result))
       if (sending) await sending
     } catch (error) {
       if (this.#ended && (error as Error | undefined)?.name === 'AbortError') return
