@@ -1,0 +1,71 @@
+import { expectTypeOf, it } from 'vitest'
+import { z } from 'zod'
+import { createAgent, serveStdio } from '../../src/agent/index.js'
+import { defineContract } from '../../src/protocol/index.js'
+import { runAction } from '../../src/testing/index.js'
+
+const contract = defineContract({
+  agent_id: 'documents',
+  version: '1.0.0',
+  actions: {
+    summarize: {
+      input: z.object({ text: z.string(), max_length: z.number().default(200) }),
+      output: z.object({ summary: z.string(), tone: z.enum(['dry', 'warm']) }),
+      events: { page: z.object({ number: z.number() }), done: z.object({}) },
+    },
+  },
+})
+
+const agent = createAgent(contract, {
+  async summarize(input, run) {
+    expectTypeOf(input).toEqualTypeOf<{ text: string; max_length: number }>()
+    run.emit('page', { number: 1 })
+    run.emit('done')
+    // @ts-expect-error no such event
+    run.emit('pages', { number: 1 })
+    // @ts-expect-error no such field
+    run.emit('page', { numbr: 1 })
+    // @ts-expect-error the payload is required
+    run.emit('page')
+    // @ts-expect-error no such field
+    run.partial({ sumary: '' })
+    return input.text ? { summary: '', tone: 'dry' } : run.partial({ summary: '' })
+  },
+})
+
+it('holds handlers to the contract', () => {
+  serveStdio(agent)
+  createAgent(contract, { summarize: () => ({ summary: '', tone: 'warm' }) })
+  // @ts-expect-error no such field
+  createAgent(contract, { summarize: async () => ({ sumary: '', tone: 'dry' }) })
+  // @ts-expect-error only run.partial makes a partial result
+  createAgent(contract, { summarize: () => ({ data: {} }) })
+  // @ts-expect-error a handler is missing
+  createAgent(contract, {})
+})
+
+it('types runAction', async () => {
+  const { events, response } = await runAction(agent, 'summarize', { text: '' })
+  if (response.status === 'success') expectTypeOf(response.data.summary).toBeString()
+  for (const event of events) {
+    if (event.event === 'page') expectTypeOf(event.payload).toEqualTypeOf<{ number: number }>()
+  }
+  // @ts-expect-error no such field
+  await runAction(agent, 'summarize', { txt: '' })
+  // @ts-expect-error no such action
+  await runAction(agent, 'summarise', { text: '' })
+})
+
+it('takes a plain JSON contract', async () => {
+  const plain = createAgent(
+    { agent_id: 'echo', version: '1', actions: { echo: { events: { heard: {} } } } },
+    {
+      echo(input, run) {
+        expectTypeOf(input).toEqualTypeOf<Record<string, unknown>>()
+        run.emit('heard', input)
+        return input
+      },
+    },
+  )
+  expectTypeOf((await runAction(plain, 'echo', { a: 1 })).response.data).toBeUnknown()
+})
