@@ -1,0 +1,54 @@
+import { expect, it } from 'vitest'
+import { startPair } from '../support/gateway.js'
+import { echoOrHold, rawAgent } from '../support/raw-agent.js'
+
+it('starts empty', async () => {
+  const { gateway } = await startPair()
+  expect((await gateway.get('/runs')).body).toEqual({ runs: [], next_cursor: null })
+})
+
+it('pages newest first, undisturbed by new runs, without inputs or responses', async () => {
+  const { gateway } = await startPair()
+  const ids = []
+  for (let n = 0; n < 6; n++) ids.unshift((await gateway.run({ input: { n } })).id)
+  const pages = []
+  for (let cursor = ''; ;) {
+    const { body, text } = await gateway.get(`/runs?limit=2${cursor}`)
+    expect(text).not.toMatch(/"input"|"response"/)
+    pages.push(body.runs.map((run) => run.paperclip_id))
+    if (body.next_cursor === null) break
+    cursor = `&cursor=${encodeURIComponent(body.next_cursor)}`
+    await gateway.run()
+  }
+  expect(pages).toEqual([ids.slice(0, 2), ids.slice(2, 4), ids.slice(4)])
+})
+
+it('filters', async () => {
+  const other = await rawAgent()
+  const { gateway } = await startPair(echoOrHold, { agents: { other: other.config } })
+  const { id: a } = await gateway.run({ context: { session_id: "s'1" } })
+  const { id: b } = await gateway.run({ agent_id: 'other', context: { session_id: "s'1" } })
+  const c = await gateway.start({ input: { hold: true } })
+  await expect.poll(() => gateway.list('status=running')).toEqual([c])
+  for (const [query, ids] of Object.entries({
+    'agent_id=worker': [c, a],
+    'status=completed': [b, a],
+    'status=failed': [],
+    "session_id=s'1": [b, a],
+    "session_id=s'1&agent_id=other": [b],
+    'user_id=local': [c, b, a],
+    'user_id=nobody': [],
+    [`parent_id=${a}`]: [],
+  }))
+    expect(await gateway.list(query), query).toEqual(ids)
+})
+
+it.each(['limit=0', 'limit=many', 'status=done', 'cursor=nonsense'])(
+  'refuses %s',
+  async (query) => {
+    const { gateway } = await startPair()
+    const reply = await gateway.get(`/runs?${query}`)
+    expect(reply).toMatchObject({ status: 400, code: 'invalid_request' })
+    expect(reply.metadata.error).toContain(query.split('=')[0])
+  },
+)

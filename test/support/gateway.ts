@@ -1,0 +1,50 @@
+import { join } from 'node:path'
+import { onTestFinished } from 'vitest'
+import { createGateway } from '../../src/gateway/index.js'
+import { caller } from './caller.js'
+import { tempFolder } from './folder.js'
+import { contractWith, rawAgent, type Script } from './raw-agent.js'
+
+export type Config = Record<string, any>
+
+/** The store of every gateway under test. Gateways given the same folder share their runs. */
+const storeFor = (folder: string) => ({ type: 'sqlite', path: join(folder, 'runs.db') })
+
+/** Adds the store, and a handshake deadline that a busy machine can meet. */
+export const withTestDefaults = (config: Config, folder: string): Config => ({
+  store: storeFor(folder),
+  ...config,
+  paperclip: { handshake_timeout_ms: 20_000, ...config.paperclip },
+})
+
+/** A gateway in this process that is not yet listening. It is closed when the test ends. */
+export async function buildGateway(config: Config, folder = tempFolder()) {
+  const logs: any[] = []
+  const gateway = await createGateway(withTestDefaults(config, folder), {
+    log: { write: (line: string) => void logs.push(JSON.parse(line)) },
+  })
+  onTestFinished(() => gateway.close())
+  return { instance: gateway, logs, folder }
+}
+
+/** A gateway in this process, listening and ready, with a caller for it. */
+export async function startGateway(config: Config, folder?: string) {
+  const built = await buildGateway(config, folder)
+  const url = await built.instance.listen({ port: 0 })
+  await built.instance.ready()
+  return { ...built, ...caller(url) }
+}
+
+export interface Setup extends Config {
+  /** The `work` action's part of the contract. */
+  work?: object
+  /** Settings for the agent `worker`. */
+  worker?: object
+}
+
+/** The usual pair: a raw agent named `worker`, and a gateway. Other keys are configuration. */
+export async function startPair(script?: Script, { work, worker, ...config }: Setup = {}) {
+  const agent = await rawAgent(script, contractWith(work))
+  const agents = { worker: { ...agent.config, ...worker }, ...config.agents }
+  return { agent, gateway: await startGateway({ ...config, agents }) }
+}
