@@ -9,7 +9,7 @@ import { joinText } from './text.js'
 export const agent = createAgent(documents, {
   async summarize_document({ max_length, ...source }, run) {
     run.progress(0, 'Reading')
-    const { name, clauses } = await read(source)
+    const { name, clauses } = await read(source, run.signal)
     run.emit('document_parsed', { name, clauses: clauses.length })
 
     run.progress(30, 'Ranking sentences')
@@ -25,17 +25,17 @@ export const agent = createAgent(documents, {
 
   async extract_clauses({ topic, ...source }, run) {
     run.progress(0, 'Reading')
-    const { name, clauses } = await read(source)
+    const { name, clauses } = await read(source, run.signal)
     run.emit('document_parsed', { name, clauses: clauses.length })
     return { clauses: clauses.filter(({ topics }) => !topic || topics.includes(topic)) }
   },
 
   async compare_contracts(input, run) {
     run.progress(0, 'Reading the first document')
-    const before = await read(input.before)
+    const before = await read(input.before, run.signal)
     run.emit('document_parsed', { name: before.name, clauses: before.clauses.length })
     run.progress(20, 'Reading the second document')
-    const after = await read(input.after)
+    const after = await read(input.after, run.signal)
     run.emit('document_parsed', { name: after.name, clauses: after.clauses.length })
 
     run.progress(40, 'Matching clauses')
@@ -51,8 +51,8 @@ export const agent = createAgent(documents, {
   },
 })
 
-async function read({ document_id, text }: Source) {
-  const clauses = splitClauses(text ?? (await readLicence(document_id!)))
+async function read({ document_id, text }: Source, signal: AbortSignal) {
+  const clauses = await splitClauses(text ?? (await readLicence(document_id!)), signal)
   if (clauses.length === 0) {
     throw new AgentError('The text is empty. Paste a document.', { code: 'invalid_payload' })
   }

@@ -1,5 +1,6 @@
 import { AgentError } from 'paperclip-protocol/agent'
 import type { Clause, Topic } from './contract.js'
+import { mapInSteps } from './steps.js'
 import { sentences, shorten } from './text.js'
 
 const MAX_CLAUSES = 2000
@@ -24,10 +25,10 @@ const ENDS_SENTENCE = /[.:;!?。：；！？]["”)]?$/
 const isHeading = (text: string) => text.length <= 80 && !/[.,:;!?。，：；！？\]>]/.test(text)
 
 /** Undoes hard wrapping, and drops rules and boxes drawn with punctuation. */
-function paragraphs(text: string): string[] {
+async function paragraphs(text: string, signal: AbortSignal): Promise<string[]> {
   const found: string[] = []
   let previous = ''
-  for (const raw of text.split(/\r\n?|\n/)) {
+  await mapInSteps(text.split(/\r\n?|\n/), signal, (raw) => {
     const line = raw.replace(/\s+/g, ' ').replace(/^[ *#=_-]{1,200}$|^[ *#]+| ?\*? ?$/g, '')
     // A wrapped line may happen to begin with a number: "as set out in section\n7. The …".
     const numbered = NUMBER.test(line) && (previous.length < 50 || !/[a-z,]$/.test(previous))
@@ -39,18 +40,18 @@ function paragraphs(text: string): string[] {
     if (line && (!previous || numbered || titled || /[。！？]$/.test(previous))) found.push(line)
     else if (line) found[found.length - 1] += (/[\u3000-\uffef]$/.test(previous) ? '' : ' ') + line
     previous = line
-  }
+  })
   return found
 }
 
 /** A clause begins at a number or a heading. In a text without numbers, each paragraph is one. */
-export function splitClauses(text: string): Clause[] {
-  const all = paragraphs(text)
+export async function splitClauses(text: string, signal: AbortSignal): Promise<Clause[]> {
+  const all = await paragraphs(text, signal)
   const numbered = all.some((paragraph) => NUMBER.test(paragraph))
   const drafts: { number: string | null; lead: string; parts: string[] }[] = []
   let underHeading = false
 
-  for (const paragraph of all) {
+  await mapInSteps(all, signal, (paragraph) => {
     const match = NUMBER.exec(paragraph)
     const number = match?.slice(1).find(Boolean) ?? null
     const lead = paragraph.slice(match?.[0].length)
@@ -70,9 +71,9 @@ export function splitClauses(text: string): Clause[] {
       const message = `The text has more than ${MAX_CLAUSES} clauses. Send it in parts.`
       throw new AgentError(message, { code: 'invalid_payload' })
     }
-  }
+  })
 
-  return drafts.map(({ number, lead, parts }) => {
+  return mapInSteps(drafts, signal, ({ number, lead, parts }) => {
     const text = parts.join('\n')
     return {
       number,

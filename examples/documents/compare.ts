@@ -21,10 +21,10 @@ export async function compare(older: Clause[], newer: Clause[], signal: AbortSig
   const before = await toEntries(older, signal)
   const after = await toEntries(newer, signal)
 
-  for (const entry of before) {
+  await mapInSteps(before, signal, (entry) => {
     const twin = after.find((other) => !other.match && other.wording === entry.wording)
     if (twin) pair(entry, twin, 1)
-  }
+  })
 
   const all = [...before, ...after]
   const spread: Weights = new Map()
@@ -81,9 +81,9 @@ export async function compare(older: Clause[], newer: Clause[], signal: AbortSig
       words_added: surplus(entry, entry.match.entry),
     }
   })
-  for (const entry of before) {
+  await mapInSteps(before, signal, (entry) => {
     if (!entry.match) differences.push({ change: 'removed', before: quote(entry) })
-  }
+  })
   return { differences, unchanged: after.length - edited.length }
 }
 

@@ -20,12 +20,19 @@ export async function summarize(clauses: Clause[], maxLength: number, signal: Ab
   const picked: typeof candidates = []
   // Each sentence is charged for a space after it, which the last does not need.
   let room = Math.floor(maxLength) + 1
+  let firstScore: number | undefined
   while (candidates.length > 0 && picked.length < 50) {
     const scores = await mapInSteps(candidates, signal, ({ text, keywords }) => {
       const weight = keywords.reduce((sum, word) => sum + (weights.get(word) ?? 0), 0)
-      return (weight / (keywords.length + 8)) * (text.length < room ? 1 : 0.25)
+      // Several sentences say more than one long one, and one that breaks off says least.
+      const fit =
+        text.length >= room || /[:：]$/.test(text) ? 0.25 : text.length > maxLength / 2 ? 0.75 : 1
+      return (fit * weight) / (keywords.length + 8)
     })
-    const best = candidates[scores.indexOf(scores.reduce((a, b) => Math.max(a, b)))]!
+    const score = scores.reduce((a, b) => Math.max(a, b))
+    // A short summary is better than one that is padded with whatever still fits.
+    if (score < (firstScore ??= score) * 0.45) break
+    const best = candidates[scores.indexOf(score)]!
     picked.push({ ...best, text: shorten(best.text, room - 1) })
     room -= best.text.length + 1
     for (const word of best.keywords) weights.set(word, (weights.get(word) ?? 0) / 2)
