@@ -1,0 +1,20 @@
+# The gateway that `npm start` runs. Paths are relative to this file.
+paperclip:
+  log_level: warn
+  # Generous, because a first run on a busy laptop is slow. The default is 500.
+  handshake_timeout_ms: 5000
+
+store:
+  type: sqlite
+  path: ${PAPERCLIP_DB}
+
+agents:
+  # The gateway starts this one, and restarts it if it exits.
+  documents:
+    type: stdio
+    command: [node, --import, tsx, documents/main.ts]
+
+  # This one is a server of its own. start.ts runs it on a free port, and sets the variable.
+  kline-analyzer:
+    type: http
+    url: ${KLINE_ANALYZER_URL}

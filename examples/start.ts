@@ -1,0 +1,49 @@
+/** `npm start`: the gateway, with both example agents behind it. */
+import { fileURLToPath } from 'node:url'
+import { serveHttp } from 'paperclip-protocol/agent'
+import { createGateway } from 'paperclip-protocol/gateway'
+import { agent } from './kline-analyzer/agent.js'
+
+function quit(message: string): never {
+  console.error(message)
+  process.exit(1)
+}
+
+const port = Number(process.env.PORT || 8000)
+if (!Number.isInteger(port) || port < 0 || port > 65535) {
+  quit(`PORT is "${process.env.PORT}", but must be a number from 0 to 65535.`)
+}
+
+const analyzer = await serveHttp(agent, { port: 0 })
+process.env.KLINE_ANALYZER_URL = analyzer.url
+// A store belongs to one gateway, so each port has its own.
+process.env.PAPERCLIP_DB ||= `.paperclip/runs-${port}.db`
+
+const config = fileURLToPath(new URL('paperclip.yaml', import.meta.url))
+const advice = 'Stop what is using it, or choose another port: PORT=8001 npm start'
+const gateway = await createGateway(config).catch((error: Error) => quit(error.message))
+
+let stopping: Promise<void> | undefined
+const stop = () => (stopping ??= gateway.close().then(analyzer.close))
+// Under npm, one Ctrl-C arrives twice: from the terminal, and from npm.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void stop())
+
+const url = await gateway.listen({ port }).catch(async (error: NodeJS.ErrnoException) => {
+  await stop()
+  const { code } = (error.cause ?? error) as NodeJS.ErrnoException
+  quit(code === 'EADDRINUSE' ? `Port ${port} is in use. ${advice}` : error.message)
+})
+await gateway.ready()
+
+const paperclip = 'node dist/cli/main.js'
+const at = port === 8000 ? '' : ` --url ${url}`
+console.log(`
+Paperclip is running at ${url}. Ctrl-C stops it.
+In another terminal, in this folder, try:
+
+  ${paperclip} agents${at}
+  ${paperclip} call documents summarize_document '{"document_id":"MPL-2.0"}'${at}
+  ${paperclip} call documents compare_contracts '{"before":{"document_id":"GPL-2.0"},"after":{"document_id":"GPL-3.0"}}'${at}
+  ${paperclip} call kline-analyzer analyze_range '{"symbol":"SPX","start_time":"2008-09","end_time":"2009-03"}'${at}
+  ${paperclip} runs${at}
+`)

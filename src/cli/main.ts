@@ -1,0 +1,42 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module'
+import { Command } from 'commander'
+import { agentsCommand } from './agents.js'
+import { callCommand } from './call.js'
+import { cancelCommand } from './cancel.js'
+import { EXIT, report } from './exit.js'
+import { logsCommand } from './logs.js'
+import { examples } from './options.js'
+import { runsCommand } from './runs.js'
+import { serveCommand } from './serve.js'
+
+const { version } = createRequire(import.meta.url)('../../package.json') as { version: string }
+
+const program = new Command('paperclip')
+  .description('Run a Paperclip gateway, call its agents and read their runs.')
+  .version(version)
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.fine : EXIT.wrongCall))
+  .showHelpAfterError('Add --help for the usage and an example.')
+  .addHelpText('after', examples(`call documents summarize_document '{"document_id":"MIT"}'`))
+
+// A command imports what is heavy inside its action, so that the others start quickly.
+for (const command of [
+  serveCommand,
+  callCommand,
+  agentsCommand,
+  runsCommand,
+  logsCommand,
+  cancelCommand,
+]) {
+  program.addCommand(command().copyInheritedSettings(program))
+}
+
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error
+    // The reader, such as `head`, has all that it wants. A gateway outlives its log's reader.
+    if (stream === process.stdout && program.args[0] !== 'serve') process.exit()
+  })
+}
+
+await program.parseAsync().catch(report)
