@@ -29,7 +29,7 @@ const server = await serveHttp(
 )
 const folder = mkdtempSync(join(tmpdir(), 'paperclip-cli-'))
 const gateway = await createGateway({
-  paperclip: { log_level: 'silent', handshake_timeout_ms: 20_000 },
+  paperclip: { log_level: 'error', handshake_timeout_ms: 20_000 },
   store: { type: 'sqlite', path: join(folder, 'runs.db') },
   agents: { toy: { type: 'http', url: server.url } },
 })
