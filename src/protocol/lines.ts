@@ -18,12 +18,17 @@ export class LineSplitter {
       const newline = chunk.indexOf(10, start)
       const end = newline === -1 ? chunk.length : newline
       this.#bytes += end - start
-      if (this.#bytes > this.#maxBytes) return false
       this.#parts.push(chunk.subarray(start, end))
+      if (this.#bytes > this.#maxBytes) return false
       if (newline !== -1) this.end()
       start = end + 1
     }
     return true
+  }
+
+  /** The pieces of the line that is being read, or that passed the limit. */
+  get unfinished(): readonly Uint8Array[] {
+    return this.#parts
   }
 
   /** Gives up the last line, which may lack its newline. */

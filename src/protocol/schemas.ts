@@ -133,3 +133,10 @@ export const contract = z.strictObject({
     }),
   ),
 })
+
+/** Any message, before its version and type say what its payload must be. */
+export const anyEnvelope = z.strictObject({
+  version: z.string(),
+  type: z.string(),
+  payload: openObject,
+})

@@ -1,0 +1,36 @@
+/** The kinds of agent: each one's settings, and the back end that they make. */
+import { z } from 'zod'
+import { commonSettings } from '../config/agent-settings.js'
+import { headers, httpUrl, protocolVersion, text } from '../config/values.js'
+import type { Backend, BackendHost } from '../runs/backend.js'
+import { HttpBackend } from './http.js'
+import { StdioBackend } from './stdio.js'
+
+const protocol = protocolVersion(['1.2']).default('1.2')
+
+export const agentConfig = z.discriminatedUnion('type', [
+  commonSettings.extend({
+    type: z.literal('http'),
+    url: httpUrl,
+    headers: headers.optional(),
+    protocol,
+  }),
+  commonSettings.extend({
+    type: z.literal('stdio'),
+    command: z.array(text, 'must be a list such as [python3, agent.py]; there is no shell').min(1),
+    env: z.record(z.string(), text).optional(),
+    cwd: z.string().optional(),
+    protocol,
+  }),
+])
+
+export type AgentConfig = z.output<typeof agentConfig>
+
+export function createBackend(config: AgentConfig, host: BackendHost): Backend {
+  switch (config.type) {
+    case 'http':
+      return new HttpBackend(config, host)
+    case 'stdio':
+      return new StdioBackend(config, host)
+  }
+}

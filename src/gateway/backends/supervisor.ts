@@ -1,0 +1,93 @@
+import { messageOf } from '../../protocol/failures.js'
+import type { BackendHost } from '../runs/backend.js'
+import { Child, type ChildHandlers, type CommandSettings } from './child-process.js'
+
+const FIRST_DELAY_MS = 50
+const LONGEST_DELAY_MS = 10_000
+/** A child that was of use for this long is no crash loop. */
+const STEADY_MS = 1_000
+/** Runs wait this long for a child to start. It is not killed, and may still become ready. */
+const START_MS = 30_000
+
+export interface SupervisorHandlers extends ChildHandlers {
+  spawned(child: Child): void
+}
+
+/** Keeps one child running, restarting it with back-off, and knows whether it is ready. */
+export class Supervisor {
+  child?: Child
+  readonly #spawn: () => void
+  readonly #waiting = new Set<(problem?: string) => void>()
+  #readyAt?: number
+  /** Set while waiting would be in vain: the last child never became ready. */
+  #problem?: string
+  #delay = FIRST_DELAY_MS
+  #timer?: NodeJS.Timeout
+  #closed = false
+
+  constructor(settings: CommandSettings, host: BackendHost, handlers: SupervisorHandlers) {
+    const exited = (why: string): void => {
+      const readyAt = this.#readyAt
+      this.child = this.#readyAt = undefined
+      clearTimeout(this.#timer)
+      if (readyAt === undefined) this.#settle(why)
+      handlers.exited(why)
+      if (this.#closed) return
+      if (readyAt !== undefined && Date.now() - readyAt > STEADY_MS) this.provedItself()
+      host.log.warn({ restart_in_ms: this.#delay }, why)
+      host.lost()
+      this.#timer = setTimeout(this.#spawn, this.#delay)
+      this.#delay = Math.min(this.#delay * 2, LONGEST_DELAY_MS)
+    }
+    this.#spawn = () => {
+      this.#problem = undefined
+      this.#timer = setTimeout(
+        () => this.#settle(`it was not ready within ${START_MS} ms`),
+        START_MS,
+      )
+      try {
+        this.child = new Child(settings, host, { ...handlers, exited })
+      } catch (error) {
+        return exited(`"${settings.command[0]}" could not be started: ${messageOf(error)}`)
+      }
+      handlers.spawned(this.child)
+    }
+    this.#timer = setTimeout(this.#spawn)
+  }
+
+  get isReady(): boolean {
+    return this.#readyAt !== undefined && this.child!.writable
+  }
+
+  /** Resolves when a child is ready, waiting for one that is starting or about to. */
+  async ready(): Promise<void> {
+    if (this.isReady) return
+    const problem =
+      this.#problem ?? (await new Promise<string | undefined>((done) => this.#waiting.add(done)))
+    if (problem !== undefined) throw new Error(problem)
+  }
+
+  markReady(): void {
+    clearTimeout(this.#timer)
+    this.#readyAt ??= Date.now()
+    this.#settle(undefined)
+  }
+
+  /** The child has done real work, so its next restart need not wait. */
+  provedItself(): void {
+    this.#delay = FIRST_DELAY_MS
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    clearTimeout(this.#timer)
+    this.#settle('the gateway is stopping')
+    await this.child?.stop()
+  }
+
+  #settle(problem: string | undefined): void {
+    this.#problem = problem
+    for (const done of this.#waiting) done(problem)
+    this.#waiting.clear()
+  }
+}

@@ -1,0 +1,70 @@
+import { dirname, resolve } from 'node:path'
+import { CompiledContract } from '../../protocol/compiled-contract.js'
+import { messageOf } from '../../protocol/failures.js'
+import { check } from '../../protocol/issues.js'
+import { isObject, pointer } from '../../protocol/json.js'
+import type { Detail } from '../../protocol/messages.js'
+import { StartupError } from '../startup-error.js'
+import { configSchema, type Config, type GatewayConfig } from './schema.js'
+import { fileSource, objectSource, type Source } from './source.js'
+
+export interface LoadedConfig extends Config {
+  /** Where relative paths start: the file's folder, else the working directory. */
+  directory: string
+  /** The contracts that the configuration gives, by agent. */
+  contracts: ReadonlyMap<string, CompiledContract>
+}
+
+/** Reads and checks a configuration. Throws a StartupError that lists its faults. */
+export function loadConfig(from: string | GatewayConfig): LoadedConfig {
+  const isFile = typeof from === 'string'
+  const source = isFile ? fileSource(from) : objectSource(from)
+  const directory = isFile ? dirname(resolve(from)) : process.cwd()
+
+  const unset: Detail[] = []
+  const value = isFile ? expand(source.value ?? {}, [], unset) : source.value
+  if (unset.length > 0) throw source.error(unset)
+  const checked = check(configSchema, value)
+  if (checked.details) throw source.error(checked.details)
+
+  const contracts = new Map<string, CompiledContract>()
+  for (const [id, { contract }] of Object.entries(checked.value.agents)) {
+    if (contract !== undefined) contracts.set(id, loadContract(id, contract, directory, source))
+  }
+  return { ...checked.value, directory, contracts }
+}
+
+/** Fills in `${NAME}` after parsing, so that a value from the environment stays text. */
+function expand(value: unknown, path: string[], unset: Detail[]): unknown {
+  if (Array.isArray(value)) return value.map((item, at) => expand(item, [...path, `${at}`], unset))
+  if (isObject(value)) {
+    const entries = Object.entries(value)
+    return Object.fromEntries(
+      entries.map(([key, item]) => [key, expand(item, [...path, key], unset)]),
+    )
+  }
+  if (typeof value !== 'string') return value
+  return value.replace(/\$\{(\w+)\}/g, (_whole, name: string) => {
+    const found = process.env[name]
+    const message = `needs the environment variable ${name}, which is not set`
+    if (found === undefined) unset.push({ path: pointer(path), message })
+    return found ?? ''
+  })
+}
+
+function loadContract(
+  id: string,
+  given: string | object,
+  directory: string,
+  source: Source,
+): CompiledContract {
+  try {
+    const json = typeof given === 'string' ? fileSource(resolve(directory, given)).value : given
+    // The name in the configuration wins over the contract's own.
+    return new CompiledContract(isObject(json) ? { ...json, agent_id: id } : json)
+  } catch (error) {
+    const file = typeof given === 'string' && !(error instanceof StartupError) ? `${given}: ` : ''
+    const message = `is not a usable contract: ${file}${messageOf(error).replace(/\.$/, '')}`
+    throw source.error([{ path: pointer(['agents', id, 'contract']), message }])
+  }
+}

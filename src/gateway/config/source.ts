@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs'
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml'
+import { messageOf } from '../../protocol/failures.js'
+import type { Detail } from '../../protocol/messages.js'
+import { StartupError } from '../startup-error.js'
+
+/** Settings, and a way to tell their author where a fault is. */
+export interface Source {
+  value: unknown
+  /** One line for each detail, with the place if there is a file. */
+  error(details: readonly Detail[]): StartupError
+}
+
+const keysOf = (path: string): string[] =>
+  path
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'))
+
+function sourceOf(value: unknown, place: (keys: string[]) => string): Source {
+  const describe = ({ path, message }: Detail): string =>
+    `${place(keysOf(path))}: ${keysOf(path).join('.') || 'the file'} ${message}.`
+  return { value, error: (details) => new StartupError(details.map(describe).join('\n')) }
+}
+
+export const objectSource = (value: unknown): Source => sourceOf(value, () => 'The configuration')
+
+/** Reads YAML, and so JSON too. */
+export function fileSource(path: string): Source {
+  let text: string
+  try {
+    text = new TextDecoder().decode(readFileSync(path))
+  } catch (cause) {
+    const missing = (cause as NodeJS.ErrnoException).code === 'ENOENT'
+    const why = missing ? 'there is no such file. Create it, or name another' : messageOf(cause)
+    throw new StartupError(`${path} cannot be read: ${why}.`, { cause })
+  }
+  if (text.includes('\0')) throw new StartupError(`${path} is not UTF-8 text. Save it as UTF-8.`)
+
+  const lineCounter = new LineCounter()
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true })
+  const at = (offset: number): string => `${path}, line ${lineCounter.linePos(offset).line}`
+  const [fault] = document.errors
+  if (fault) {
+    const line = text.slice(text.lastIndexOf('\n', fault.pos[0]) + 1).split('\n', 1)[0]!
+    const advice = /[[{].*[^"']\$\{/.test(line) ? ' Inside [ ] or { }, quote "${NAME}".' : ''
+    throw new StartupError(`${at(fault.pos[0])}: ${fault.message}.${advice}`)
+  }
+
+  let value: unknown
+  try {
+    value = document.toJS()
+  } catch (cause) {
+    throw new StartupError(`${path}: ${messageOf(cause)}.`, { cause })
+  }
+  return sourceOf(value, (keys) => at(offsetOf(document.contents, keys)))
+}
+
+/** Where the deepest part of the path that exists begins. */
+function offsetOf(root: unknown, keys: readonly string[]): number {
+  let node = root
+  let offset = 0
+  for (const key of keys) {
+    const pair = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
+      : undefined
+    node = isSeq(node) ? node.items[Number(key)] : pair?.value
+    const start = pair?.key ?? node
+    if (!isNode(start)) break
+    offset = start.range![0]
+  }
+  return offset
+}

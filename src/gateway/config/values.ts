@@ -1,0 +1,58 @@
+/** Schemas for single values. `${NAME}` gives a string, so numbers and switches accept text too. */
+import { z } from 'zod'
+import { MAX_TIMEOUT_MS } from '../../protocol/limits.js'
+
+const converted = <Schema extends z.ZodType>(
+  convert: (value: unknown) => unknown,
+  schema: Schema,
+) => z.preprocess<unknown, Schema, z.input<Schema>>(convert, schema)
+
+export const whole = (min: number, max = Number.MAX_SAFE_INTEGER) =>
+  converted(
+    (value) => (typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value),
+    z.int().min(min).max(max),
+  )
+
+export const duration = whole(1, MAX_TIMEOUT_MS)
+
+export const flag = converted(
+  (value) =>
+    typeof value === 'string' && /^(true|false)$/i.test(value) ? /^t/i.test(value) : value,
+  z.boolean(),
+)
+
+/** A string that YAML may have read as something else, such as a port in `env`. */
+export const text = converted(
+  (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
+  z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character'),
+)
+
+export const choice = <const Options extends readonly [string, ...string[]]>(options: Options) =>
+  converted((value) => (typeof value === 'string' ? value.toLowerCase() : value), z.enum(options))
+
+/** YAML reads an unquoted 1.0 as the number 1. */
+export const protocolVersion = <const Options extends readonly [string, ...string[]]>(
+  options: Options,
+) => converted((value) => (typeof value === 'number' ? value.toFixed(1) : value), z.enum(options))
+
+export const httpUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address', abort: true })
+  .refine((url) => !new URL(url).password, 'must not hold a password; put it in a header')
+
+export const headers = z.record(
+  z
+    .string()
+    .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a valid header name')
+    .refine(
+      (name) =>
+        !/^(content-(length|type)|transfer-encoding|connection|upgrade|expect|keep-alive)$/i.test(
+          name,
+        ),
+      'is a header that the gateway sets itself',
+    ),
+  text.refine((value) => /^[\t -~\xa0-\xff]*$/.test(value), 'must be one line of Latin-1 text'),
+)
+
+/** A section that YAML leaves null when every key under it is commented out. */
+export const section = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess<unknown, Schema, z.input<Schema> | undefined>((value) => value ?? {}, schema)

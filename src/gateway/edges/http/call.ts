@@ -1,0 +1,60 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Version } from '../../../protocol/messages.js'
+import type { Config } from '../../config/schema.js'
+import type { Log } from '../../log.js'
+import type { Metrics } from '../../metrics.js'
+import type { Caller } from '../../runs/caller.js'
+import type { Coordinator } from '../../runs/coordinator.js'
+
+export const API = '/api/paperclip'
+
+/** What the HTTP routes work with. */
+export interface Site {
+  config: Config
+  coordinator: Coordinator
+  metrics: Metrics
+  log: Log
+  /** Why the gateway should get no traffic now, if it should not. */
+  unready(): string | undefined
+  /** A way to end each open stream, for when the gateway stops. */
+  streams: Set<() => void>
+}
+
+/** One HTTP request on its way through a route. */
+export interface Call {
+  site: Site
+  request: IncomingMessage
+  response: ServerResponse
+  params: Record<string, string | undefined>
+  query: URLSearchParams
+  /** The path under which the request reached the gateway's routes. */
+  prefix: string
+  caller: Caller
+  /** The version in which an error is written. */
+  version: Version
+  /** The run that an error concerns. */
+  paperclip_id?: string
+}
+
+export interface Route {
+  method: 'GET' | 'POST' | 'DELETE'
+  path: string
+  handle(call: Call): Promise<void> | void
+}
+
+export function sendJson(response: ServerResponse, status: number, value: unknown): void {
+  const body = JSON.stringify(value)
+  response.writeHead(status, {
+    'content-type': 'application/json; charset=utf-8',
+    'content-length': Buffer.byteLength(body),
+    'cache-control': 'no-store',
+    'x-content-type-options': 'nosniff',
+  })
+  response.end(body)
+}
+
+/** Calls `closed` once the response is over, even if that has already happened. */
+export function whenClosed(response: ServerResponse, closed: () => void): void {
+  if (response.closed) closed()
+  else response.once('close', closed)
+}

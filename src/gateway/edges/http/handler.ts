@@ -1,0 +1,88 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import createRouter, { type HTTPMethod } from 'find-my-way'
+import { failure } from '../../../protocol/failures.js'
+import { clip } from '../../../protocol/json.js'
+import { envelope } from '../../../protocol/messages.js'
+import { PaperclipError } from '../../../protocol/failures.js'
+import { LOCAL } from '../../runs/caller.js'
+import { toErrorPayload } from '../refusals.js'
+import { drain } from './body.js'
+import { API, sendJson, type Call, type Route, type Site } from './call.js'
+import { messagesRoute, sendResponse } from './messages-route.js'
+import { operatorRoutes } from './operator-routes.js'
+import { answerPreflight, checkOrigin, requireLocal } from './origins.js'
+import { runRoutes } from './run-routes.js'
+
+/** A `node:http` request listener, and Express middleware. */
+export type Handler = (
+  request: IncomingMessage,
+  response: ServerResponse,
+  next?: (error?: unknown) => void,
+) => void
+
+const NO_QUERY = new URLSearchParams()
+
+export function createHandler(site: Site, mounted: boolean): Handler {
+  const router = createRouter({ ignoreTrailingSlash: true, querystringParser: () => undefined })
+  const add = (route: Route, under = ''): void =>
+    router.on(route.method, under + route.path, () => {}, route)
+  for (const route of [messagesRoute, ...runRoutes]) add(route)
+  for (const route of operatorRoutes) add(route, mounted ? API : '')
+
+  const { public_url, internal_url } = site.config.server
+  const prefixes = [public_url, internal_url].flatMap((url) => (url ? new URL(url).pathname : []))
+
+  return (request, response, next) => {
+    const { prefix, path, search } = locate(request, prefixes)
+    const method = request.method === 'HEAD' && !path.endsWith('events') ? 'GET' : request.method
+    const found = router.find(method as HTTPMethod, path)
+    if (!found && next && !`${path}/`.startsWith(`${API}/`)) return next()
+
+    const call: Call = {
+      site,
+      request,
+      response,
+      params: found?.params ?? {},
+      query: search ? new URLSearchParams(search) : NO_QUERY,
+      prefix,
+      caller: LOCAL,
+      version: '1.2',
+    }
+    serve(call, found?.store as Route | undefined, path).catch((error) => refuse(call, error))
+  }
+}
+
+/** Splits off the path under which the gateway is mounted, or which a proxy has left in place. */
+function locate(request: IncomingMessage, prefixes: readonly string[]) {
+  const [url = '/', baseUrl] = [request.url, (request as { baseUrl?: string }).baseUrl]
+  const mark = url.includes('?') ? url.indexOf('?') : url.length
+  const [path, search] = [url.slice(0, mark), url.slice(mark + 1)]
+  if (baseUrl?.endsWith(API)) {
+    return { prefix: baseUrl.slice(0, -API.length), path: API + path, search }
+  }
+  const kept = path.startsWith(API) ? undefined : prefixes.find((one) => path.startsWith(`${one}/`))
+  return { prefix: (baseUrl ?? '') + (kept ?? ''), path: path.slice(kept?.length), search }
+}
+
+async function serve(call: Call, route: Route | undefined, path: string): Promise<void> {
+  const { site, request, response } = call
+  if (site.config.auth === undefined) requireLocal(request)
+  checkOrigin(request, response, site.config.server)
+  if (request.method === 'OPTIONS') return answerPreflight(request, response)
+  if (route) return route.handle(call)
+
+  const message = `There is no route ${request.method} ${clip(path)}. Requests go to POST ${API}.`
+  const payload = toErrorPayload(site.log, new PaperclipError(failure('invalid_request', message)))
+  sendJson(response, 404, envelope('response', payload))
+}
+
+async function refuse(call: Call, error: unknown): Promise<void> {
+  const { site, request, response } = call
+  const payload = toErrorPayload(site.log, error, call.paperclip_id)
+  // A stream has no way to say so. Its reader sees it break, and resumes.
+  if (response.headersSent) return void response.destroy()
+  const drained = drain(request)
+  // Node would close this connection with the reply, while the sender is still writing.
+  if (!response.shouldKeepAlive) await drained
+  sendResponse(call, payload)
+}

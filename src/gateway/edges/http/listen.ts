@@ -1,0 +1,32 @@
+import { once } from 'node:events'
+import { createServer, type Server } from 'node:http'
+import { messageOf } from '../../../protocol/failures.js'
+import { StartupError } from '../../startup-error.js'
+import { isLoopback } from './addresses.js'
+import type { Site } from './call.js'
+import { createHandler } from './handler.js'
+
+/** Longer than the 60 s for which load balancers commonly keep an idle connection. */
+const KEEP_ALIVE_MS = 72_000
+
+const ADVICE: Record<string, string> = {
+  EADDRINUSE: 'the port is in use. Stop what has it, or choose another with --port or server.port',
+  EACCES: 'this user may not bind the port. Choose one above 1023',
+  EADDRNOTAVAIL: 'the address is not one of this machine. Check --host or server.host',
+}
+
+export async function listen(site: Site, host: string, port: number): Promise<Server> {
+  if (site.config.auth === undefined && !isLoopback(host)) {
+    throw new StartupError(
+      `Without auth, the gateway listens only on loopback, not on ${host}. Configure auth, or write "auth: none" to let anyone in.`,
+    )
+  }
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, createHandler(site, false))
+  try {
+    await once(server.listen({ host, port, backlog: 4096 }), 'listening')
+  } catch (cause) {
+    const why = ADVICE[(cause as NodeJS.ErrnoException).code!] ?? messageOf(cause)
+    throw new StartupError(`The gateway cannot listen on ${host}:${port}: ${why}.`, { cause })
+  }
+  return server
+}

@@ -1,0 +1,97 @@
+/** `POST /api/paperclip`: a request, a cancel or an answer. */
+import type { IncomingMessage } from 'node:http'
+import { httpStatusOf, refusal } from '../../../protocol/failures.js'
+import { envelope, type RequestPayload, type ResponsePayload } from '../../../protocol/messages.js'
+import type { Origin } from '../../runs/caller.js'
+import { readCallerMessage, replyVersion } from '../caller-message.js'
+import { gatewayUrl, publicBase } from './addresses.js'
+import { readJson } from './body.js'
+import { API, sendJson, whenClosed, type Call, type Route } from './call.js'
+import { EventStream, streamJournals } from './event-stream.js'
+
+export const messagesRoute: Route = {
+  method: 'POST',
+  path: API,
+  async handle(call) {
+    const { site, request, response, caller } = call
+    const body = await readJson(request, site.config.paperclip.max_message_bytes)
+    call.version = replyVersion(body)
+    const message = readCallerMessage(body)
+    call.paperclip_id = message.payload.paperclip_id
+    switch (message.type) {
+      case 'request':
+        return run(call, message.payload)
+      case 'cancel':
+        return sendJson(response, 200, await site.coordinator.cancel(caller, message.payload))
+      case 'answer':
+        await site.coordinator.snapshot(caller, message.payload.paperclip_id)
+        throw refusal('conflict', 'That question is not open.')
+      case 'watch':
+        throw refusal('invalid_request', `Over HTTP, watch with GET ${API}/runs/{id}/events.`)
+    }
+  },
+}
+
+async function run(call: Call, payload: RequestPayload): Promise<void> {
+  const { site, request, response, caller, version } = call
+  const { coordinator } = site
+  const { id, status, joined } = await coordinator.start(caller, payload, originOf(call))
+  call.paperclip_id = id
+  const handshake = () =>
+    envelope('handshake', {
+      paperclip_id: id,
+      status,
+      timestamp: new Date().toISOString(),
+      version: 'v1.2',
+    })
+
+  const mode = version === '1.0' ? 'wait' : modeOf(request)
+  if (mode === 'async') {
+    response.setHeader('location', `${publicBase(call)}${API}/runs/${id}`)
+    response.setHeader('preference-applied', 'respond-async')
+    return sendJson(response, 202, handshake())
+  }
+  if (!joined && (version === '1.0' || payload.meta?.on_disconnect === 'cancel')) {
+    whenClosed(response, () => {
+      if (response.writableEnded) return
+      // If the store is failing, the run's own timeout ends it instead.
+      coordinator
+        .cancel(caller, { paperclip_id: id, reason: 'the caller disconnected' })
+        .catch(() => {})
+    })
+  }
+  if (mode === 'wait') return sendResponse(call, await coordinator.response(id))
+
+  const cursor = await coordinator.watch(caller, id, 0)
+  const stream = new EventStream(call)
+  stream.send(handshake())
+  return streamJournals(call, stream, [cursor!], true)
+}
+
+function modeOf({ headers }: IncomingMessage): 'wait' | 'stream' | 'async' {
+  if (/\brespond-async\b/i.test(String(headers.prefer))) return 'async'
+  return /\btext\/event-stream\b/i.test(headers.accept ?? '') ? 'stream' : 'wait'
+}
+
+export function sendResponse(
+  { response, version }: Pick<Call, 'response' | 'version'>,
+  payload: ResponsePayload,
+): void {
+  const status = payload.status === 'error' ? httpStatusOf(payload.metadata.code) : 200
+  if (status === 503) response.setHeader('retry-after', '1')
+  if (status === 401) response.setHeader('www-authenticate', 'Bearer')
+  sendJson(response, status, envelope('response', payload, version))
+}
+
+function originOf(call: Call): Origin {
+  const { headers, socket } = call.request
+  // Only the last entry is the trusted proxy's own word; the caller may have written the others.
+  const forwarded = call.site.config.server.trust_proxy && headers['x-forwarded-for']
+  const address = forwarded ? String(forwarded).split(',').at(-1)!.trim() : socket.remoteAddress
+  return {
+    request_ip: address?.replace(/^::ffff:/, ''),
+    user_agent: headers['user-agent'],
+    traceparent: headers.traceparent as string | undefined,
+    gateway_url: gatewayUrl(call.site.config.server, socket, call.prefix),
+  }
+}

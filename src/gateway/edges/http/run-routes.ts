@@ -1,0 +1,119 @@
+/** The routes that read and delete runs. */
+import { z } from 'zod'
+import { refusal } from '../../../protocol/failures.js'
+import { check } from '../../../protocol/issues.js'
+import { MAX_JOURNALS_PER_STREAM } from '../../../protocol/limits.js'
+import type { Cursor } from '../../runs/cursor.js'
+import { malformed } from '../caller-message.js'
+import { API, sendJson, whenClosed, type Call, type Route } from './call.js'
+import { EventStream, streamJournals } from './event-stream.js'
+
+const wholeNumber = z
+  .string()
+  .regex(/^\d{1,15}$/, 'must be a whole number')
+  .transform(Number)
+
+const listQuery = z.object({
+  agent_id: z.string().optional(),
+  status: z
+    .enum(['queued', 'running', 'input_required', 'completed', 'failed', 'cancelled'])
+    .optional(),
+  user_id: z.string().optional(),
+  session_id: z.string().optional(),
+  parent_id: z.string().optional(),
+  limit: wholeNumber.pipe(z.number().min(1).max(1000)).default(50),
+  cursor: z.string().optional(),
+})
+
+function read<Schema extends z.ZodType>(schema: Schema, value: unknown, subject: string) {
+  const checked = check(schema, value)
+  if (checked.details) throw malformed(subject, checked.details)
+  return checked.value
+}
+
+async function list({ site, caller, query, response }: Call): Promise<void> {
+  const given = Object.fromEntries([...query].filter(([, value]) => value !== ''))
+  const { user_id: user, ...filter } = read(listQuery, given, 'query')
+  sendJson(response, 200, await site.coordinator.list(caller, { ...filter, user }))
+}
+
+async function snapshot({ site, caller, params, query, response }: Call): Promise<void> {
+  const withInput = query.getAll('include').join().split(',').includes('input')
+  sendJson(response, 200, await site.coordinator.snapshot(caller, params.id!, withInput))
+}
+
+async function journal(call: Call): Promise<void> {
+  const header = call.request.headers['last-event-id']
+  const after = header
+    ? read(wholeNumber, header, 'Last-Event-ID')
+    : read(wholeNumber, call.query.get('after') || '0', 'after')
+  await watch(call, new Map([[call.params.id!, after]]), true)
+}
+
+async function events(call: Call): Promise<void> {
+  const runs = call.query.getAll('run')
+  if (runs.length === 0) return feed(call)
+  if (runs.length > MAX_JOURNALS_PER_STREAM) {
+    const message = `One stream carries at most ${MAX_JOURNALS_PER_STREAM} runs. Open another.`
+    throw refusal('invalid_request', message)
+  }
+  const places = runs.map((run) => {
+    const [id, after = '0'] = run.split(':')
+    return [id!, read(wholeNumber, after, 'The number in run={id}:{after}')] as const
+  })
+  await watch(call, new Map(places), false)
+}
+
+async function watch(call: Call, places: Map<string, number>, withIds: boolean): Promise<void> {
+  const cursors: Cursor[] = []
+  try {
+    for (const [id, after] of places) {
+      const cursor = await call.site.coordinator.watch(call.caller, id, after)
+      if (cursor) cursors.push(cursor)
+    }
+  } catch (error) {
+    for (const cursor of cursors) cursor.close()
+    throw error
+  }
+  if (cursors.length === 0) call.response.writeHead(204, { 'cache-control': 'no-store' }).end()
+  else await streamJournals(call, new EventStream(call).open(), cursors, withIds)
+}
+
+function feed(call: Call): void {
+  const { site, caller, query, response } = call
+  const stream = new EventStream(call).open()
+  const agentId = query.get('agent_id') || undefined
+  whenClosed(
+    response,
+    site.coordinator.feed(caller, agentId, (entries) => stream.push(entries)),
+  )
+}
+
+async function erase({ site, caller, params, response }: Call): Promise<void> {
+  await site.coordinator.erase(caller, params.id!)
+  response.writeHead(204).end()
+}
+
+async function eraseUser({ site, caller, query, response }: Call): Promise<void> {
+  const user = query.get('user_id')
+  // A filter that was ignored here would erase more than the caller meant.
+  if (!user || query.size > 1) {
+    throw refusal('invalid_request', 'Say whose runs to delete with ?user_id=, and nothing else.')
+  }
+  await site.coordinator.eraseUser(caller, user)
+  response.writeHead(204).end()
+}
+
+function agents({ site, response }: Call): void {
+  sendJson(response, 200, { agents: site.coordinator.contracts() })
+}
+
+export const runRoutes: Route[] = [
+  { method: 'GET', path: `${API}/runs`, handle: list },
+  { method: 'GET', path: `${API}/runs/:id`, handle: snapshot },
+  { method: 'GET', path: `${API}/runs/:id/events`, handle: journal },
+  { method: 'GET', path: `${API}/events`, handle: events },
+  { method: 'GET', path: `${API}/agents`, handle: agents },
+  { method: 'DELETE', path: `${API}/runs/:id`, handle: erase },
+  { method: 'DELETE', path: `${API}/runs`, handle: eraseUser },
+]

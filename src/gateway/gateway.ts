@@ -1,0 +1,125 @@
+import type { Server } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { resolve } from 'node:path'
+import { agentSpecs } from './config/agent-specs.js'
+import { loadConfig } from './config/load.js'
+import type { GatewayConfig } from './config/schema.js'
+import { gatewayUrl, localUrl } from './edges/http/addresses.js'
+import type { Site } from './edges/http/call.js'
+import { createHandler, type Handler } from './edges/http/handler.js'
+import { listen } from './edges/http/listen.js'
+import { createLog, type LogDestination } from './log.js'
+import { createMetrics } from './metrics.js'
+import { createEngine } from './runs/engine.js'
+import { keepSweeping } from './runs/retention.js'
+import { StartupError } from './startup-error.js'
+import { openSqliteStore } from './stores/sqlite/store.js'
+
+export interface GatewayOptions {
+  /** Where the JSON log goes. The default is standard output. */
+  log?: LogDestination
+}
+
+export interface Gateway {
+  /** Serves on a port of its own, and gives its address. The defaults come from `server`. */
+  listen(address?: { port?: number; host?: string }): Promise<string>
+  /** Middleware for Express or `node:http`. The configuration must have `auth`, if only `none`. */
+  middleware(): Handler
+  /** Resolves once each agent has been tried once. */
+  ready(): Promise<void>
+  /** Reads `agents` again, without touching live runs. A faulty configuration changes nothing. */
+  reload(config?: string | GatewayConfig): Promise<void>
+  close(): Promise<void>
+}
+
+/**
+ * Opens the store and starts the agents. Runs are taken up, those of an earlier gateway included,
+ * once it listens or is mounted. `config` is the path of a paperclip.yaml, or the same as an object.
+ */
+export async function createGateway(
+  config: string | GatewayConfig,
+  options: GatewayOptions = {},
+): Promise<Gateway> {
+  const loaded = loadConfig(config)
+  const { server: serverConfig, paperclip: settings } = loaded
+  const log = createLog(settings.log_level, options.log)
+  const store = openSqliteStore(
+    resolve(loaded.directory, loaded.store.path),
+    loaded.store.sync,
+    log,
+  )
+  let server: Server | undefined
+  let ownUrl: string | undefined
+  const engine = await createEngine({
+    store,
+    specs: agentSpecs(loaded, settings.max_message_bytes, log),
+    settings,
+    log,
+    observe: (agents) => createMetrics(store, agents),
+    gatewayUrl: () => ownUrl,
+  })
+  const stopSweeping = keepSweeping(store, settings, log)
+
+  let starting = true
+  let closing: Promise<void> | undefined
+  let reloading: Promise<unknown> = Promise.resolve()
+  const ready = engine.agents.tried.then(() => void (starting = false))
+  const site: Site = {
+    config: loaded,
+    coordinator: engine.coordinator,
+    metrics: engine.observer,
+    log,
+    streams: new Set(),
+    unready() {
+      if (closing) return 'it is stopping'
+      if (!store.healthy) return 'its store is failing'
+      return starting ? 'it is still trying its agents' : undefined
+    },
+  }
+
+  async function close(): Promise<void> {
+    stopSweeping()
+    await reloading
+    server?.close()
+    await engine.stop()
+    for (const end of site.streams) end()
+    await new Promise(setImmediate)
+    server?.closeAllConnections()
+  }
+
+  return {
+    async listen({ port = serverConfig.port, host = serverConfig.host } = {}) {
+      if (server) throw new StartupError('This gateway is already listening.')
+      server = await listen(site, host, port)
+      const { address: localAddress, port: localPort } = server.address() as AddressInfo
+      const url = localUrl({ localAddress, localPort })
+      ownUrl = gatewayUrl(serverConfig, { localAddress, localPort })
+      await engine.start()
+      log.info({ url }, 'listening')
+      return url
+    },
+    middleware() {
+      if (loaded.auth === undefined) {
+        throw new StartupError(
+          'A mounted gateway is as public as its app. Configure auth, or write "auth: none" to let anyone in.',
+        )
+      }
+      void engine.start()
+      return createHandler(site, true)
+    },
+    ready: () => ready,
+    reload(next = config) {
+      const reloaded = reloading.then(async () => {
+        if (closing) return
+        await engine.agents.configure(agentSpecs(loadConfig(next), settings.max_message_bytes, log))
+        await engine.agents.tried
+        log.info({ agents: [...engine.agents.all.keys()] }, 'agents reloaded')
+      })
+      reloading = reloaded.catch((error: Error) => {
+        log.error({ cause: error.message }, 'reload failed; the agents stay as they were')
+      })
+      return reloaded
+    },
+    close: () => (closing ??= close()),
+  }
+}

@@ -1,0 +1,3 @@
+export { createGateway } from './gateway.js'
+export type { Gateway, GatewayOptions } from './gateway.js'
+export type { GatewayConfig } from './config/schema.js'

@@ -1,0 +1,57 @@
+import { Counter, Gauge, Histogram, Registry } from 'prom-client'
+import type { Agents } from './runs/agents.js'
+import type { Observer } from './runs/services.js'
+import type { Store } from './runs/store.js'
+
+export interface Metrics extends Observer {
+  readonly contentType: string
+  /** The Prometheus exposition. */
+  render(): Promise<string>
+}
+
+/** Labels come only from the configuration, so no caller or agent can multiply the series. */
+export function createMetrics(store: Store, agents: Agents): Metrics {
+  const registry = new Registry()
+  const metric = (name: string, help: string, ...labels: string[]) => ({
+    name: `paperclip_${name}`,
+    help,
+    labelNames: ['agent_id', ...labels],
+    registers: [registry],
+  })
+  const runs = new Counter(metric('runs_total', 'Runs stored.'))
+  const outcomes = new Counter(metric('run_outcomes_total', 'Runs ended, by status.', 'status'))
+  const retries = new Counter(metric('retries_total', 'Failed attempts that led to another.'))
+  const waiting = new Gauge(metric('queue_depth', 'Runs waiting for a slot or a retry.'))
+  const active = new Gauge(metric('active_runs', 'Runs that an agent is working on.'))
+  const up = new Gauge(metric('agent_up', '1 if the agent answered when last tried.'))
+  const handshakes = new Histogram({
+    ...metric('handshake_seconds', "Time from a request's last byte to the agent's handshake."),
+    buckets: [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1],
+  })
+  const durations = new Histogram({
+    ...metric('run_duration_seconds', 'Time from storing a run to its ending.'),
+    buckets: [0.01, 0.05, 0.25, 1, 5, 15, 60, 300, 1800],
+  })
+
+  return {
+    contentType: registry.contentType,
+    created: ({ agent_id }) => runs.inc({ agent_id }),
+    handshake: (agent_id, ms) => handshakes.observe({ agent_id }, ms / 1000),
+    retried: (agent_id) => retries.inc({ agent_id }),
+    ended({ header: { agent_id, created_at }, state: { status, ended_at } }) {
+      outcomes.inc({ agent_id, status })
+      durations.observe({ agent_id }, (ended_at! - created_at) / 1000)
+    },
+    async render() {
+      const load = await store.load().catch(() => undefined)
+      for (const gauge of [waiting, active, up]) gauge.reset()
+      for (const [agent_id, agent] of agents.all) {
+        up.set({ agent_id }, Number(agent.health === 'up'))
+        if (!load) continue
+        waiting.set({ agent_id }, load.get(agent_id)?.waiting ?? 0)
+        active.set({ agent_id }, load.get(agent_id)?.active ?? 0)
+      }
+      return registry.metrics()
+    },
+  }
+}

@@ -1,0 +1,221 @@
+import { afterHandshake } from '../../protocol/flow.js'
+import { clip, describeDetails } from '../../protocol/json.js'
+import type {
+  AgentEventPayload,
+  AgentFailure,
+  AgentRequestPayload,
+  Detail,
+  HandshakePayload,
+  JsonObject,
+} from '../../protocol/messages.js'
+import type { Agent } from './agent.js'
+import type { Closure, Connection, Sink } from './backend.js'
+import type { Pinned } from './contracts.js'
+import { isFromOtherAttempt, judgeEvent, readAgentMessage } from './guard.js'
+import type { Journal } from './journal.js'
+import { agentFailed, agentRejected, failed, type Completed, type Outcome } from './outcome.js'
+import { bePatient } from './patience.js'
+import type { SentAttempt } from './run.js'
+import type { Services } from './services.js'
+
+export interface AttemptOptions {
+  services: Services
+  journal: Journal
+  agent: Agent
+  pinned: Pinned | undefined
+  /** The request, with a fresh token and the time that is left. */
+  request(): AgentRequestPayload
+  /** Called once, unless the attempt is stopped first. `working`: the agent may not have stopped. */
+  ended(outcome: Outcome, working: boolean): void
+}
+
+/** One attempt, already stored: sends it, holds the agent to its contracts, journals its events. */
+export class Attempt implements Sink {
+  readonly #options: AttemptOptions
+  readonly #journal: Journal
+  readonly #agent: Agent
+  #pinned: Pinned | undefined
+  #connection?: Connection
+  #stopWaiting?: () => void
+  #sentAt = performance.now()
+  #deferred = false
+  /** While the agent is being asked for a new contract, what it sends waits here. */
+  #held?: (() => void)[]
+  #over = false
+
+  constructor(options: AttemptOptions) {
+    this.#options = options
+    this.#journal = options.journal
+    this.#agent = options.agent
+    this.#pinned = options.pinned
+  }
+
+  start(): void {
+    this.#connection = this.#agent.backend.send(this.#options.request(), this)
+  }
+
+  /** Stops listening, and reports nothing more. */
+  stop(finished = false): void {
+    this.#over = true
+    this.#stopWaiting?.()
+    this.#connection?.close(finished)
+    this.#connection = undefined
+  }
+
+  sent(): void {
+    if (this.#over || this.#sent.phase !== 'sent') return
+    this.#sentAt = performance.now()
+    const { services } = this.#options
+    const ms = this.#agent.settings.handshake_timeout_ms ?? services.settings.handshake_timeout_ms
+    this.#stopWaiting = bePatient(ms, () => {
+      const message = this.#blame(`sent no handshake within ${ms} ms`)
+      this.#end(failed('violated', 'handshake_timeout', message), true)
+    })
+  }
+
+  alive(): void {}
+
+  message(raw: unknown): void {
+    if (this.#held) return void this.#held.push(() => this.message(raw))
+    const { header, state } = this.#journal
+    if (this.#over || isFromOtherAttempt(raw, state.attempt)) return
+
+    const message = readAgentMessage(raw)
+    if (message.type === 'violation') return this.#violated(message.violation, raw, message.details)
+    const { paperclip_id, attempt = state.attempt } = message.payload
+    if (paperclip_id !== header.id || attempt !== state.attempt) {
+      return this.#violated('sent a message for another run or attempt', raw)
+    }
+    if (message.type === 'handshake') this.#handshake(message.payload)
+    else this.#event(message.payload)
+  }
+
+  closed(closure: Closure): void {
+    if (this.#held) return void this.#held.push(() => this.closed(closure))
+    if (this.#over) return
+    const { how, what, cause: raw } = closure
+    if (how === 'garbled') return this.#violated(what, raw)
+    const message = this.#blame(what)
+    if (how === 'refused') return this.#end(failed('rejected', 'rejected', message, { raw }), false)
+    this.#agent.markDown(raw ?? what)
+    if (how === 'unsent') this.#end(failed('unsent', 'agent_unreachable', message, { raw }), false)
+    else this.#end(failed('interrupted', 'interrupted', message, { raw }), true)
+  }
+
+  get #sent(): SentAttempt {
+    return this.#journal.state.sent!
+  }
+
+  #handshake(handshake: HandshakePayload): void {
+    const first = this.#sent.phase === 'sent'
+    const step = afterHandshake(this.#sent.phase, this.#deferred)
+    if (step.violation !== undefined) return this.#violated(step.violation, handshake)
+    this.#stopWaiting?.()
+    const handshake_ms = Math.round((performance.now() - this.#sentAt) * 10) / 10
+    if (first) this.#options.services.observer.handshake(this.#agent.id, handshake_ms)
+
+    const { status, agent_version } = handshake
+    const redeployed =
+      agent_version !== undefined &&
+      agent_version !== this.#pinned?.contract.json.version &&
+      !this.#agent.settings.contract
+    if (status === 'rejected') {
+      if (redeployed) void this.#agent.refresh()
+      const said = handshake.failure ?? { error: this.#blame('rejected the request') }
+      return this.#end(agentRejected(said, this.#agent.settings.error_map), false)
+    }
+    this.#deferred = status === 'deferred'
+    if (!first) return
+
+    const change = this.#journal.sentWith({ phase: step.phase, handshake_ms, agent_version })
+    void (this.#deferred ? this.#journal.write('queued', {}, change) : this.#journal.update(change))
+    if (redeployed) void this.#repin(agent_version)
+  }
+
+  /** Judges the attempt by the contract of the version that is really doing it. */
+  async #repin(version: string): Promise<void> {
+    const held: (() => void)[] = (this.#held = [])
+    if (this.#agent.current?.contract.json.version !== version) await this.#agent.refresh()
+    this.#held = undefined
+    if (this.#over) return
+
+    const latest = this.#agent.current
+    if (latest && latest !== this.#pinned) {
+      this.#pinned = latest
+      void this.#journal.update(this.#journal.sentWith(termsOf(this.#agent, latest, this.#journal)))
+    }
+    for (const replay of held) replay()
+  }
+
+  #event(message: AgentEventPayload): void {
+    const { event, payload = {}, seq = this.#sent.agent_seq + 1 } = message
+    if (seq <= this.#sent.agent_seq) return
+    if (seq > this.#sent.agent_seq + 1) {
+      return this.closed({ how: 'broken', what: `skipped event ${this.#sent.agent_seq + 1}` })
+    }
+
+    const action = this.#pinned?.contract.action(this.#journal.header.action)
+    const verdict = judgeEvent(this.#sent.phase, message, action)
+    if (verdict.type === 'violation') {
+      return this.#violated(verdict.violation, message, verdict.details)
+    }
+    if (event === 'completed') return this.#end(this.#completed(payload), false)
+    if (event === 'failed') {
+      const said = payload as unknown as AgentFailure
+      return this.#end(agentFailed(said, this.#agent.settings.error_map), false)
+    }
+
+    const sent = { ...this.#sent, phase: verdict.phase, agent_seq: seq }
+    const limit = this.#journal.writeFromAgent(event, payload, { status: 'running', sent })
+    if (limit) {
+      const error = this.#blame(`filled the run's journal, which holds at most ${limit}`)
+      this.#end(failed('final', 'invalid_execution_flow', error), true)
+    }
+  }
+
+  #completed(payload: JsonObject): Outcome {
+    const { data = null, status = 'success', metadata } = payload as Partial<Completed>
+    const { header } = this.#journal
+    // A backup answers for the first agent, so its output must fit that contract too.
+    const first = this.#options.services.agents.serving(header.agent_id)
+    const judges =
+      header.agent_id === this.#agent.id ? [this.#pinned] : [this.#pinned, first?.current]
+    for (const pinned of status === 'success' ? judges : []) {
+      const details = pinned?.contract.action(header.action)?.output(data)
+      if (!details) continue
+      const whose = `the contract of "${pinned!.contract.json.agent_id}"`
+      const error = this.#blame(
+        `gave a result that breaks ${whose}: ${describeDetails('data', details)}`,
+      )
+      return failed('violated', 'invalid_output', error, { details, raw: payload })
+    }
+    return { how: 'completed', status, data, metadata, raw: payload }
+  }
+
+  #violated(what: string, raw: unknown, details?: Detail[]): void {
+    const message = this.#blame(clip(what, 1000))
+    this.#end(failed('violated', 'invalid_execution_flow', message, { details, raw }), true)
+  }
+
+  #blame(what: string): string {
+    return `Agent "${this.#agent.id}" ${what}.`
+  }
+
+  #end(outcome: Outcome, working: boolean): void {
+    this.stop(!working)
+    this.#options.ended(outcome, working)
+  }
+}
+
+/** What a contract settles for an attempt, kept with it so that a successor needs no agent. */
+export function termsOf(
+  agent: Agent,
+  pinned: Pinned | undefined,
+  { header }: Journal,
+): Pick<SentAttempt, 'contract' | 'idempotent' | 'resumable'> {
+  return {
+    contract: pinned?.digest,
+    idempotent: agent.isIdempotent(header.action, pinned),
+    resumable: agent.backend.reattaches && pinned?.contract.json.resumable === true,
+  }
+}

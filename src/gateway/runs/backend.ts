@@ -1,0 +1,62 @@
+/** What the coordinator needs of a back end: attempts that yield protocol messages. */
+import type {
+  AgentRequestPayload,
+  AnswerPayload,
+  CancelPayload,
+  Envelope,
+} from '../../protocol/messages.js'
+import type { Log } from '../log.js'
+
+/** A back end never retries, and never calls a sink before `send` has returned. */
+export interface Backend {
+  /** Whether an attempt can outlive its connection, if the agent's contract says so too. */
+  readonly reattaches: boolean
+  /** Resolves when a request could be sent, or rejects with the reason that none can. */
+  ready?(): Promise<void>
+  /** Asks the agent for its contract. */
+  describe(): Promise<unknown>
+  send(request: AgentRequestPayload, sink: Sink): Connection
+  /** Tries once. Resolves to whether there is no need to try again. */
+  deliver(message: Notice): Promise<boolean>
+  close(): Promise<void>
+}
+
+export type Notice = Envelope<'cancel', CancelPayload> | Envelope<'answer', AnswerPayload>
+
+export interface Sink {
+  /** The request's last byte has left. */
+  sent(): void
+  /** Bytes have arrived, if only a blank line. */
+  alive(): void
+  /** One message from the agent, not yet checked. */
+  message(message: unknown): void
+  /** No more will come. */
+  closed(closure: Closure): void
+}
+
+export interface Closure {
+  /**
+   * `unsent`: no byte left. `refused`: the agent turned the request away. `broken`: the connection
+   * or process was lost. `garbled`: the agent sent what cannot be a message.
+   */
+  how: 'unsent' | 'refused' | 'broken' | 'garbled'
+  /** Completes "The agent …", and is safe to show to a caller. */
+  what: string
+  /** For the log and for debugging; may hold addresses and raw bodies. */
+  cause?: string
+}
+
+export interface Connection {
+  /** Stops listening. `finished` says that the agent has sent its last message. */
+  close(finished: boolean): void
+}
+
+/** What the gateway lends to a back end. */
+export interface BackendHost {
+  log: Log
+  maxMessageBytes: number
+  /** Where relative paths in the settings start. */
+  directory: string
+  /** Reports that the agent has gone, and may come back with another contract. */
+  lost(): void
+}

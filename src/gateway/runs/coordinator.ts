@@ -1,0 +1,153 @@
+import { PaperclipError, failure, refusal } from '../../protocol/failures.js'
+import { isEnding } from '../../protocol/flow.js'
+import type {
+  AgentContract,
+  CancelPayload,
+  RequestPayload,
+  ResponsePayload,
+  RunPage,
+  RunSnapshot,
+} from '../../protocol/messages.js'
+import { admit, type Started } from './admission.js'
+import { maySee, type Caller, type Origin } from './caller.js'
+import { Cursor } from './cursor.js'
+import { hasEnded, type Entry, type Run } from './run.js'
+import type { Services } from './services.js'
+import type { RunFilter } from './store.js'
+import { readResponse, resultOf, summaryOf } from './views.js'
+
+const ERASE_PAGE = 200
+
+function unknownRun(id: string): PaperclipError {
+  const message = `There is no run ${id}. It may have been deleted, or be past retention.`
+  return new PaperclipError(failure('unknown_run', message), { paperclip_id: id })
+}
+
+/** Everything that an edge may ask for. Each refusal is a PaperclipError. */
+export class Coordinator {
+  readonly #services: Services
+
+  constructor(services: Services) {
+    this.#services = services
+  }
+
+  /** Resolves once the run is stored. */
+  start(caller: Caller, request: RequestPayload, origin: Origin): Promise<Started> {
+    return admit(this.#services, caller, request, origin)
+  }
+
+  /** Waits for the response of a run that `start` has given. Rejects if the store fails first. */
+  async response(id: string): Promise<ResponsePayload> {
+    const ending = await this.#ending(id)
+    if (ending?.event === 'completed') return resultOf(ending)
+    const { store } = this.#services
+    const run = await store.get(id)
+    const response = run && (await readResponse(store, run))
+    if (!response) throw unknownRun(id)
+    return response
+  }
+
+  /** The journal after `after`, or undefined if the run has ended and nothing is left. */
+  async watch(caller: Caller, id: string, after: number): Promise<Cursor | undefined> {
+    const run = await this.#find(caller, id)
+    if (hasEnded(run) && run.state.last_seq <= after) return undefined
+    return new Cursor(this.#services.store, id, after)
+  }
+
+  /** Passes on the new events of every run that the caller may see. Returns a function to stop. */
+  feed(
+    caller: Caller,
+    agentId: string | undefined,
+    receive: (entries: readonly Entry[]) => void,
+  ): () => void {
+    return this.#services.store.subscribe(undefined, {
+      entries(entries, run) {
+        if (maySee(caller, run) && (agentId ?? run.agent_id) === run.agent_id) receive(entries)
+      },
+    })
+  }
+
+  /** Resolves once the run has ended, by this cancel or before it. */
+  async cancel(caller: Caller, { paperclip_id: id, reason }: CancelPayload): Promise<RunSnapshot> {
+    const { store } = this.#services
+    if (!(await store.get(id))) await store.cancelEarly(id, caller.user, { reason })
+    // Looked up again, as the request may have landed while the cancel was being noted.
+    await this.#stop(await this.#find(caller, id), reason)
+    return this.snapshot(caller, id)
+  }
+
+  async snapshot(caller: Caller, id: string, withInput = false): Promise<RunSnapshot> {
+    const { store } = this.#services
+    const run = await this.#find(caller, id)
+    const input = withInput ? (await store.request(id))?.input : undefined
+    return { ...summaryOf(run), response: await readResponse(store, run), input }
+  }
+
+  async list(caller: Caller, filter: RunFilter): Promise<RunPage> {
+    const user = caller.admin ? filter.user : caller.user
+    if (filter.user !== undefined && filter.user !== user) return { runs: [], next_cursor: null }
+    const { runs, next_cursor } = await this.#services.store.list({ ...filter, user })
+    return { runs: runs.map(summaryOf), next_cursor }
+  }
+
+  /** Cancels and erases a run and its descendants. */
+  async erase(caller: Caller, id: string): Promise<void> {
+    const run = await this.#find(caller, id)
+    await this.#stop(run, 'deleted')
+    await this.#eraseAll({ parent_id: id })
+    await this.#services.store.erase([id])
+  }
+
+  async eraseUser(caller: Caller, user: string): Promise<void> {
+    if (!caller.admin && caller.user !== user) {
+      throw refusal('forbidden', 'Only an admin may delete the runs of another user.')
+    }
+    await this.#eraseAll({ user })
+  }
+
+  contracts(): AgentContract[] {
+    return [...this.#services.agents.all.values()].flatMap(
+      ({ current }) => current?.contract.json ?? [],
+    )
+  }
+
+  async #find(caller: Caller, id: string): Promise<Run> {
+    const run = await this.#services.store.get(id)
+    if (!run || !maySee(caller, run.header)) throw unknownRun(id)
+    return run
+  }
+
+  async #stop(run: Run, reason: string | undefined): Promise<void> {
+    if (hasEnded(run)) return
+    await this.#services.store.cancel(run.header.id, { reason })
+    await this.#ending(run.header.id)
+  }
+
+  /** Resolves when the run is over: with its last event, if that came while waiting. */
+  #ending(id: string): Promise<Entry | undefined> {
+    const { store } = this.#services
+    let unsubscribe: () => void
+    return new Promise<Entry | undefined>((resolve, reject) => {
+      unsubscribe = store.subscribe(id, {
+        entries: (entries) => isEnding(entries.at(-1)!.event) && resolve(entries.at(-1)),
+        trouble: reject,
+      })
+      store.get(id).then((run) => (!run || hasEnded(run)) && resolve(undefined), reject)
+    }).finally(() => unsubscribe())
+  }
+
+  async #eraseAll(filter: Pick<RunFilter, 'user' | 'parent_id'>): Promise<void> {
+    const { store } = this.#services
+    let cursor: string | null | undefined
+    while (cursor !== null) {
+      const page = await store.list({ ...filter, limit: ERASE_PAGE, cursor })
+      if (page.runs.length === 0) return
+      await Promise.all(page.runs.map((run) => this.#stop(run, 'deleted')))
+      const ids = page.runs.map(({ header }) => header.id)
+      // A child has its parent's user, so a listing by user already holds the descendants.
+      if (filter.parent_id) for (const parent_id of ids) await this.#eraseAll({ parent_id })
+      await store.erase(ids)
+      cursor = page.next_cursor
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import { isEnding } from '../../protocol/flow.js'
+import { hasEnded, type Entry } from './run.js'
+import type { Store } from './store.js'
+
+/**
+ * One watcher's place in a journal. A reader that keeps up is handed events as they are stored; one
+ * that falls behind reads them from the store. Nothing piles up in memory for either.
+ */
+export class Cursor implements AsyncIterable<readonly Entry[]> {
+  readonly #store: Store
+  readonly #id: string
+  readonly #unsubscribe: () => void
+  #after: number
+  #behind = true
+  #closed = false
+  #wake?: (entries?: readonly Entry[]) => void
+
+  constructor(store: Store, id: string, after: number) {
+    this.#store = store
+    this.#id = id
+    this.#after = after
+    this.#unsubscribe = store.subscribe(id, {
+      entries: (entries) => this.#news(entries[0]!.seq === this.#after + 1 ? entries : undefined),
+      trouble: () => this.#news(undefined),
+    })
+  }
+
+  /** Yields the events after the cursor, in order and in batches, up to the ending. */
+  async *[Symbol.asyncIterator](): AsyncIterator<readonly Entry[]> {
+    try {
+      while (!this.#closed) {
+        const entries = await (this.#behind ? this.#catchUp() : this.#wait())
+        const last = entries?.at(-1)
+        if (!last || this.#closed) continue
+        this.#after = last.seq
+        yield entries!
+        if (isEnding(last.event)) return
+      }
+    } finally {
+      this.close()
+    }
+  }
+
+  close(): void {
+    this.#closed = true
+    this.#unsubscribe()
+    this.#news(undefined)
+  }
+
+  #news(entries: readonly Entry[] | undefined): void {
+    const wake = this.#wake
+    this.#wake = undefined
+    if (!wake || !entries) this.#behind = true
+    wake?.(entries)
+  }
+
+  #wait(): Promise<readonly Entry[] | undefined> {
+    return new Promise((resolve) => (this.#wake = resolve))
+  }
+
+  async #catchUp(): Promise<readonly Entry[] | undefined> {
+    this.#behind = false
+    const run = await this.#store.get(this.#id)
+    if (run && run.state.last_seq > this.#after) {
+      const page = await this.#store.read(this.#id, this.#after)
+      if (page.at(-1)?.seq !== run.state.last_seq) {
+        this.#behind = true
+        // A long replay to a quick reader must not keep the event loop to itself.
+        await new Promise(setImmediate)
+      }
+      return page
+    }
+    if (!run || hasEnded(run)) this.close()
+    return undefined
+  }
+}

@@ -1,0 +1,102 @@
+/** A run as it is stored. These shapes are part of the store's format. */
+import { isEnding, type Phase } from '../../protocol/flow.js'
+import type { JsonObject, Priority, Question, RunStatus } from '../../protocol/messages.js'
+
+/** What never changes after a run is created. */
+export interface RunHeader {
+  id: string
+  /** The owner. */
+  user: string
+  /** The owner's scopes, which a fallback or a child run may require. */
+  scopes: readonly string[]
+  agent_id: string
+  action: string
+  priority: Priority
+  timeout_ms: number
+  created_at: number
+  session_id?: string
+  parent?: { id: string; attempt: number; depth: number }
+}
+
+/** The large part of a run, read only when it is needed. */
+export interface RunRequest {
+  input: JsonObject
+  /** What the caller put in the context. */
+  context: JsonObject
+  /** What the gateway adds to it. Never the scope token. */
+  injected: JsonObject
+}
+
+/** An attempt that is stored, and so may have started. */
+export interface SentAttempt {
+  phase: Phase
+  /** The digest of the contract that judges this attempt. */
+  contract?: string
+  idempotent: boolean
+  resumable: boolean
+  /** The last of the agent's own `seq` that is in the journal. */
+  agent_seq: number
+  /** How many times a gateway has set out to reattach. */
+  reattached: number
+  sent_at: number
+  handshake_ms?: number
+  agent_version?: string
+  question?: Question & { seq: number; asked_at: number }
+}
+
+/** What the run's holder writes, in one step with the events that caused it. */
+export interface RunState {
+  status: RunStatus
+  last_seq: number
+  journal_bytes: number
+  attempt: number
+  /** Whose turn it is: the run's own agent, or a backup. */
+  agent_id: string
+  /** How many of the agent's fallbacks have been passed. 0 until the first one. */
+  fallbacks_used: number
+  /** A retry waits until then. */
+  not_before?: number
+  /** When a waiting run must be looked at again, to see whether it has timed out. */
+  due_at: number
+  sent?: SentAttempt
+  /** The spans of time during which a question, now closed, stopped the run's clock. */
+  pauses?: [from: number, to: number][]
+  ended_at?: number
+  /** Set on a result that the cache may serve. */
+  cache_key?: string
+  /** Further metadata for the response of a run that failed. */
+  metadata?: JsonObject
+}
+
+export interface CancelSignal {
+  reason?: string
+}
+
+export interface AnswerSignal {
+  /** The `seq` of the `input_required` event that this answers. */
+  seq: number
+  attempt: number
+  question_id: string
+  value: unknown
+}
+
+/** What anyone may leave for the run's holder, who alone writes the journal. */
+export interface Signals {
+  cancel?: CancelSignal
+  answer?: AnswerSignal
+}
+
+export interface Run {
+  header: RunHeader
+  state: RunState
+  signals: Signals
+}
+
+/** One event of a journal. `json` is its whole payload, serialised once for every reader. */
+export interface Entry {
+  seq: number
+  event: string
+  json: string
+}
+
+export const hasEnded = (run: Pick<Run, 'state'>): boolean => isEnding(run.state.status)

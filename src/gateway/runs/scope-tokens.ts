@@ -1,0 +1,46 @@
+import { createHmac, randomBytes } from 'node:crypto'
+import type { Store } from './store.js'
+
+const LIFETIME_S = 15 * 60
+
+export interface Scope {
+  paperclip_id: string
+  user_id: string
+  agent_id: string
+  action: string
+  attempt: number
+}
+
+const encode = (text: string): string => Buffer.from(text).toString('base64url')
+const HEADER = encode('{"alg":"HS256","typ":"JWT"}')
+
+/** How every scope token begins: its first claim is the id, and 18 bytes encode with no overlap. */
+const PREFIX = `${HEADER}.${encode('{"paperclip_id":"p')}`
+const ANY_TOKEN = new RegExp(`${PREFIX.replace('.', '\\.')}[\\w-]*(\\.[\\w-]*)?`, 'g')
+
+/** Agents echo and log their context. This keeps the token in it out of journals and logs. */
+export function redactScopeTokens(text: string): string {
+  return text.includes(PREFIX) ? text.replace(ANY_TOKEN, '[scope token]') : text
+}
+
+export class ScopeTokens {
+  readonly #key: string
+
+  private constructor(key: string) {
+    this.#key = key
+  }
+
+  /** The key lives in the store, so that a token outlasts the gateway that signed it. */
+  static async open(store: Store): Promise<ScopeTokens> {
+    const fresh = randomBytes(32).toString('base64url')
+    return new ScopeTokens(await store.setValue('scope_key', fresh, 'keep'))
+  }
+
+  // Every run signs one, and WebCrypto would send each through the thread pool.
+  sign({ paperclip_id, ...scope }: Scope, secret = this.#key): string {
+    const iat = Math.floor(Date.now() / 1000)
+    const claims = JSON.stringify({ paperclip_id, ...scope, iat, exp: iat + LIFETIME_S })
+    const body = `${HEADER}.${encode(claims)}`
+    return `${body}.${createHmac('sha256', secret).update(body).digest('base64url')}`
+  }
+}

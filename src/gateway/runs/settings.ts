@@ -1,0 +1,36 @@
+import type { CompiledContract } from '../../protocol/compiled-contract.js'
+
+/** The configuration's `paperclip` section, as far as runs need it. */
+export interface RunSettings {
+  timeout_ms: number
+  handshake_timeout_ms: number
+  answer_timeout_ms: number
+  debug: boolean
+  max_live_runs: number
+}
+
+export interface RetrySettings {
+  max_attempts: number
+  base_delay_ms: number
+}
+
+export type ErrorMap = Record<string, { code: string; message?: string; retryable?: boolean }>
+
+/** The settings that every agent has, whatever its back end. */
+export interface AgentSettings {
+  /** Present if the configuration gives the contract, so that the agent is not asked. */
+  contract?: CompiledContract
+  max_concurrent?: number
+  retry: RetrySettings
+  fallback: string[]
+  may_call: string[]
+  idempotent?: boolean
+  timeout_ms?: number
+  handshake_timeout_ms?: number
+  scope_secret?: string
+  requires_scope?: string
+  error_map?: ErrorMap
+}
+
+/** The name that stands for the cache in a list of fallbacks. */
+export const CACHE = 'cache'

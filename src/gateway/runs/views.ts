@@ -1,0 +1,47 @@
+/** Readings of a stored run, in the shapes of the wire. */
+import { errorPayload, failure } from '../../protocol/failures.js'
+import type { ResponsePayload, RunEvent, RunSnapshot } from '../../protocol/messages.js'
+import { hasEnded, type Entry, type Run } from './run.js'
+import type { Store } from './store.js'
+import { cancelTracebackId } from './traceback.js'
+
+const iso = (time: number): string => new Date(time).toISOString()
+
+/** The snapshot without its input and response. */
+export function summaryOf({ header, state }: Run): RunSnapshot {
+  return {
+    paperclip_id: header.id,
+    agent_id: header.agent_id,
+    action: header.action,
+    status: state.status,
+    attempt: state.attempt,
+    last_seq: state.last_seq,
+    created_at: iso(header.created_at),
+    user_id: header.user,
+    session_id: header.session_id,
+    parent_id: header.parent?.id,
+    ended_at: state.ended_at === undefined ? undefined : iso(state.ended_at),
+  }
+}
+
+/** The response that a `completed` event holds. */
+export function resultOf(ending: Entry): ResponsePayload {
+  return (JSON.parse(ending.json) as { payload: ResponsePayload }).payload
+}
+
+/** The response of a run that has ended. */
+export async function readResponse(store: Store, run: Run): Promise<ResponsePayload | undefined> {
+  const { header, state } = run
+  const [entry] = hasEnded(run) ? await store.read(header.id, state.last_seq - 1) : []
+  if (!entry) return undefined
+  if (entry.event === 'completed') return resultOf(entry)
+
+  const ending = JSON.parse(entry.json) as RunEvent & { event: 'failed' | 'cancelled' }
+  const execution_time_ms = state.ended_at! - header.created_at
+  const metadata = { paperclip_id: header.id, execution_time_ms, ...state.metadata }
+  if (ending.event === 'failed') return errorPayload(ending.payload, metadata)
+  const { reason } = ending.payload
+  const cancelled = failure('cancelled', `The run was cancelled${reason ? `: ${reason}` : '.'}`)
+  const traceback_id = cancelTracebackId(header.id, state.ended_at!)
+  return errorPayload({ ...cancelled, traceback_id }, metadata)
+}

@@ -1,0 +1,27 @@
+import type { Entry, RunHeader } from '../runs/run.js'
+import type { Listener } from '../runs/store.js'
+
+/** Who in this process is listening to which run. The key `undefined` stands for every run. */
+export class Listeners {
+  readonly #byRun = new Map<string | undefined, Set<Listener>>()
+
+  add(id: string | undefined, listener: Listener): () => void {
+    const listeners = this.#byRun.get(id) ?? new Set()
+    this.#byRun.set(id, listeners.add(listener))
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.#byRun.delete(id)
+    }
+  }
+
+  announce(header: RunHeader, entries: readonly Entry[]): void {
+    if (entries.length === 0) return
+    this.#byRun.get(header.id)?.forEach((listener) => listener.entries(entries, header))
+    this.#byRun.get(undefined)?.forEach((listener) => listener.entries(entries, header))
+  }
+
+  trouble(error: Error): void {
+    for (const listeners of this.#byRun.values()) {
+      for (const listener of listeners) listener.trouble?.(error)
+    }
+  }
+}

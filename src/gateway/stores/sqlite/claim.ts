@@ -1,0 +1,75 @@
+import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
+import type { Claim, Debt } from '../../runs/store.js'
+import type { Commits } from './commits.js'
+import type { Line } from './line.js'
+import type { LiveRun } from './live-run.js'
+import type { Tables } from './tables.js'
+
+export const DEBT = 'debt'
+const keyOf = (debt: Debt): string => `${DEBT}:${debt.id}:${debt.attempt}`
+
+export interface Parts {
+  tables: Tables
+  commits: Commits
+  line: Line
+}
+
+export class SqliteClaim implements Claim {
+  readonly run: Run
+  readonly epoch: number
+  readonly slot: boolean
+  readonly #live: LiveRun
+  readonly #parts: Parts
+
+  constructor(live: LiveRun, slot: boolean, parts: Parts) {
+    this.run = { header: live.header, state: live.state, signals: live.signals }
+    this.epoch = ++live.epoch
+    this.slot = slot
+    this.#live = live
+    this.#parts = parts
+    live.claim = this
+  }
+
+  async request(): Promise<RunRequest> {
+    return this.#live.request ?? this.#parts.tables.request(this.#live.n)
+  }
+
+  append(entries: readonly Entry[], state: RunState, debt?: Debt): Promise<void> {
+    const live = this.#live
+    const { commits, line } = this.#parts
+    if (live.claim !== this) return refused(`epoch ${this.epoch} no longer holds the run`)
+    const next = live.state.last_seq + 1
+    const inOrder = entries.every(({ seq }, index) => seq === next + index)
+    if (!inOrder || state.last_seq !== next + entries.length - 1) {
+      return refused(`the next seq is ${next}`)
+    }
+
+    live.state = state
+    live.unwritten.push(...entries)
+    commits.run(live)
+    if (debt) commits.note(keyOf(debt), JSON.stringify(debt))
+    if (hasEnded(live)) {
+      live.claim = undefined
+      line.leave(live)
+    }
+    return live.durable ? commits.eventual : commits.next
+  }
+
+  settled(debt: Debt): void {
+    this.#parts.commits.note(keyOf(debt), undefined)
+  }
+
+  release(): void {
+    if (this.#live.claim !== this) return
+    this.#live.claim = undefined
+    this.#parts.line.leave(this.#live)
+    this.#parts.line.join(this.#live)
+  }
+}
+
+/** Appends need not be awaited, so a refusal must not count as unhandled. */
+function refused(why: string): Promise<never> {
+  const refusal = Promise.reject(new Error(`The store refused a write: ${why}.`))
+  refusal.catch(() => {})
+  return refusal
+}

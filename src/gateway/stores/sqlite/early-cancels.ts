@@ -1,0 +1,48 @@
+import { clip } from '../../../protocol/json.js'
+import { GRACE_MS } from '../../../protocol/limits.js'
+import type { CancelSignal } from '../../runs/run.js'
+import type { Commits } from './commits.js'
+import type { Tables } from './tables.js'
+
+const KIND = 'early_cancel'
+const MOST = 100_000
+
+type Remembered = CancelSignal & { until: number }
+
+const keyOf = (id: string, user: string): string => `${KIND}:${id}:${JSON.stringify(user)}`
+
+/** Cancels that overtook their requests, oldest first. */
+export class EarlyCancels {
+  readonly #commits: Commits
+  readonly #cancels: Map<string, Remembered>
+
+  constructor(tables: Tables, commits: Commits) {
+    const stored = tables
+      .notes(KIND)
+      .map(([key, text]) => [key, JSON.parse(text) as Remembered] as const)
+    this.#cancels = new Map(stored.sort(([, a], [, b]) => a.until - b.until))
+    this.#commits = commits
+  }
+
+  add(id: string, user: string, { reason }: CancelSignal): void {
+    const key = keyOf(id, user)
+    const cancel = { reason: reason && clip(reason), until: Date.now() + GRACE_MS }
+    this.#cancels.delete(key)
+    this.#cancels.set(key, cancel)
+    this.#commits.note(key, JSON.stringify(cancel))
+    this.expire()
+  }
+
+  find(id: string, user: string): CancelSignal | undefined {
+    const cancel = this.#cancels.size > 0 ? this.#cancels.get(keyOf(id, user)) : undefined
+    return cancel && cancel.until > Date.now() ? { reason: cancel.reason } : undefined
+  }
+
+  expire(): void {
+    for (const [key, { until }] of this.#cancels) {
+      if (until > Date.now() && this.#cancels.size <= MOST) return
+      this.#cancels.delete(key)
+      this.#commits.note(key, undefined)
+    }
+  }
+}

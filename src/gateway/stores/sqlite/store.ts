@@ -1,0 +1,275 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { refusal } from '../../../protocol/failures.js'
+import type { Log } from '../../log.js'
+import {
+  hasEnded,
+  type AnswerSignal,
+  type CancelSignal,
+  type Entry,
+  type Run,
+  type RunRequest,
+  type Signals,
+} from '../../runs/run.js'
+import type { Debt, Listener, NewRun, RunFilter, Store, Worker } from '../../runs/store.js'
+import { StartupError } from '../../startup-error.js'
+import { Listeners } from '../listeners.js'
+import { DEBT, SqliteClaim, type Parts } from './claim.js'
+import { Commits } from './commits.js'
+import { explain, openDatabase, type OpenDatabase } from './database.js'
+import { EarlyCancels } from './early-cancels.js'
+import { Line } from './line.js'
+import type { LiveRun } from './live-run.js'
+import { Tables, type Row } from './tables.js'
+
+const SWEEP_STEP = 100
+
+export function openSqliteStore(path: string, sync: 'normal' | 'full', log: Log): Store {
+  const file = openDatabase(path, sync)
+  try {
+    return new SqliteStore(file, log)
+  } catch (cause) {
+    file.close()
+    const { what, advice } = explain(cause)
+    throw new StartupError(`The store ${path} cannot be read: ${what}. ${advice}`, { cause })
+  }
+}
+
+/** The embedded store. One gateway owns the file, so live runs and their line stay in memory too. */
+class SqliteStore implements Store {
+  readonly #file: OpenDatabase
+  readonly #parts: Parts
+  readonly #earlyCancels: EarlyCancels
+  readonly #listeners = new Listeners()
+  readonly #live = new Map<string, LiveRun>()
+  #worker?: Worker
+  #lastNumber: number
+  #closed = false
+
+  constructor(file: OpenDatabase, log: Log) {
+    const tables = new Tables(file.db)
+    const line = new Line((run, slot) =>
+      this.#worker!.take(new SqliteClaim(run, slot, this.#parts)),
+    )
+    const commits = new Commits(tables, log, {
+      committed: (run) => this.#committed(run),
+      dropped: (run) => this.#dropped(run),
+      failed: (error) => this.#listeners.trouble(error),
+    })
+    this.#file = file
+    this.#parts = { tables, commits, line }
+    this.#earlyCancels = new EarlyCancels(tables, commits)
+    this.#lastNumber = tables.lastNumber()
+    for (const row of tables.live()) {
+      this.#live.set(row.header.id, { ...row, durable: row, unwritten: [] })
+    }
+  }
+
+  get healthy(): boolean {
+    return !this.#parts.commits.failure
+  }
+
+  async work(worker: Worker): Promise<void> {
+    const { tables, commits, line } = this.#parts
+    this.#worker = worker
+    for (const run of [...this.#live.values()]) line.join(run)
+    line.setOpen(true)
+    for (const [key, text] of tables.notes(DEBT)) {
+      void worker
+        .settle(JSON.parse(text) as Debt)
+        .then((paid) => paid && commits.note(key, undefined))
+    }
+  }
+
+  async pause(): Promise<void> {
+    this.#parts.line.setOpen(false)
+  }
+
+  async setLimits(limits: ReadonlyMap<string, number>): Promise<void> {
+    this.#parts.line.setLimits(limits)
+  }
+
+  async create(run: NewRun): Promise<'accepted' | 'deferred' | 'exists' | 'full'> {
+    const { commits, line } = this.#parts
+    const { header, request } = run
+    const twin = this.#live.get(header.id)
+    if (twin && !twin.durable) await commits.next
+    if (twin || this.#use((tables) => tables.find(header.id))) return 'exists'
+    if (commits.failure) throw commits.failure
+    if (this.#live.size >= run.maxLiveRuns) return 'full'
+
+    const cancel = this.#earlyCancels.find(header.id, header.user)
+    const deferred = cancel || line.hasRoom(header.agent_id) ? undefined : run.deferred()
+    const live: LiveRun = {
+      n: ++this.#lastNumber,
+      epoch: 0,
+      header,
+      state: deferred?.state ?? run.state,
+      signals: { cancel },
+      request,
+      unwritten: deferred ? [deferred.entry] : [],
+    }
+    this.#live.set(header.id, live)
+    commits.run(live)
+    // Handed over before the commit, so that the run and its first attempt share one.
+    line.join(live)
+    await commits.next
+    return deferred ? 'deferred' : 'accepted'
+  }
+
+  async cancel(id: string, cancel: CancelSignal): Promise<void> {
+    const live = this.#live.get(id)
+    if (!live || live.signals.cancel) return
+    const stored = this.#signal(live, { cancel })
+    this.#parts.line.expedite(live)
+    await stored
+  }
+
+  async cancelEarly(id: string, user: string, signal: CancelSignal): Promise<void> {
+    this.#earlyCancels.add(id, user, signal)
+    await this.#parts.commits.next
+  }
+
+  async answer(id: string, answer: AnswerSignal): Promise<AnswerSignal | undefined> {
+    const live = this.#live.get(id)
+    if (!live) return (await this.get(id))?.signals.answer
+    const earlier = live.signals.answer
+    const stands = earlier && earlier.seq >= answer.seq ? earlier : answer
+    await this.#signal(live, { answer: stands })
+    return stands
+  }
+
+  async get(id: string): Promise<Run | undefined> {
+    const live = this.#live.get(id)
+    return live ? live.durable : this.#use((tables) => tables.find(id))
+  }
+
+  async request(id: string): Promise<RunRequest | undefined> {
+    const n = this.#numberOf(id)
+    return n === undefined ? undefined : this.#use((tables) => tables.request(n))
+  }
+
+  async read(id: string, after: number): Promise<Entry[]> {
+    const n = this.#numberOf(id)
+    return n === undefined ? [] : this.#use((tables) => tables.read(n, after))
+  }
+
+  async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
+    const { cursor = String(Number.MAX_SAFE_INTEGER), limit } = filter
+    if (!/^\d{1,16}$/.test(cursor)) {
+      throw refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
+    }
+    const rows = this.#use((tables) => tables.list({ ...filter, limit: limit + 1 }, Number(cursor)))
+    const runs = rows.slice(0, limit)
+    return { runs, next_cursor: rows.length > limit ? String(runs.at(-1)!.n) : null }
+  }
+
+  async cached(key: string): Promise<Run | undefined> {
+    return this.#use((tables) => tables.cached(key))
+  }
+
+  async load(): Promise<Map<string, { waiting: number; active: number }>> {
+    return this.#parts.line.load()
+  }
+
+  subscribe(id: string | undefined, listener: Listener): () => void {
+    return this.#listeners.add(id, listener)
+  }
+
+  async erase(ids: readonly string[]): Promise<void> {
+    await this.#erase(ids.flatMap((id) => this.#use((tables) => tables.find(id)) ?? []))
+    // Until now, the write-ahead log still held what was erased.
+    this.#use((tables) => tables.checkpoint())
+  }
+
+  async sweep(time: number): Promise<void> {
+    this.#earlyCancels.expire()
+    // A run ends after it is created, so only the oldest rows need a look, and no index.
+    for (let after = 0, more = true; more; await nextTurn()) {
+      const rows = this.#use((tables) => tables.oldest(after, SWEEP_STEP))
+      await this.#erase(rows.filter(({ state }) => state.ended_at! < time))
+      more = rows.length === SWEEP_STEP && rows.at(-1)!.header.created_at < time
+      after = rows.at(-1)?.n ?? after
+    }
+  }
+
+  async getValue(key: string): Promise<string | undefined> {
+    return this.#use((tables) => tables.note(`value:${key}`))
+  }
+
+  async setValue(key: string, value: string, existing: 'keep' | 'replace'): Promise<string> {
+    const stored = await this.getValue(key)
+    if (stored === value || (stored !== undefined && existing === 'keep')) return stored
+    this.#parts.commits.note(`value:${key}`, value)
+    await this.#parts.commits.next
+    return value
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return
+    this.#parts.line.close()
+    this.#parts.commits.close()
+    this.#closed = true
+    this.#listeners.trouble(this.#parts.commits.failure!)
+    try {
+      // Leaves one file that holds everything, fit to be copied.
+      this.#parts.tables.checkpoint()
+    } catch {
+      // The write-ahead log is as durable; the next gateway reads it.
+    }
+    this.#file.close()
+  }
+
+  #signal(live: LiveRun, signal: Signals): Promise<void> {
+    live.signals = { ...live.signals, ...signal }
+    this.#parts.commits.run(live)
+    live.claim?.onSignal?.(live.signals)
+    return this.#parts.commits.next
+  }
+
+  #committed(live: LiveRun): void {
+    const { header, state, signals, unwritten } = live
+    live.durable = { header, state, signals }
+    live.request = undefined
+    live.unwritten = []
+    if (hasEnded(live)) this.#live.delete(header.id)
+    this.#listeners.announce(header, unwritten)
+  }
+
+  #dropped(live: LiveRun): void {
+    const { claim } = live
+    live.claim = undefined
+    this.#live.delete(live.header.id)
+    claim?.onLost?.()
+    this.#parts.line.leave(live)
+  }
+
+  async #erase(rows: readonly Row[]): Promise<void> {
+    const write = (work: (tables: Tables) => void): void =>
+      this.#use((tables) => tables.transaction(() => work(tables)))
+    let more = false
+    write((tables) => {
+      for (const { n } of rows.filter(hasEnded)) tables.erase(n)
+      more = tables.purge()
+    })
+    while (more) {
+      await nextTurn()
+      write((tables) => (more = tables.purge()))
+    }
+  }
+
+  #numberOf(id: string): number | undefined {
+    const live = this.#live.get(id)
+    return live?.durable ? live.n : this.#use((tables) => tables.find(id))?.n
+  }
+
+  /** Uses the file outside a batch, and turns its failures into `overloaded`. */
+  #use<Result>(use: (tables: Tables) => Result): Result {
+    if (this.#closed) throw this.#parts.commits.failure!
+    try {
+      return use(this.#parts.tables)
+    } catch (cause) {
+      const message = `The gateway's store is failing: ${explain(cause).what}. Try again later.`
+      throw refusal('overloaded', message, { cause })
+    }
+  }
+}
