@@ -19,7 +19,7 @@ export function createMetrics(store: Store, agents: Agents): Metrics {
     registers: [registry],
   })
   const runs = new Counter(metric('runs_total', 'Runs stored.'))
-  const outcomes = new Counter(metric('run_outcomes_total', 'Runs ended, by status.', 'status'))
+  const outcomes = new Counter(metric('runs_ended_total', 'Runs ended, by status.', 'status'))
   const retries = new Counter(metric('retries_total', 'Failed attempts that led to another.'))
   const waiting = new Gauge(metric('queue_depth', 'Runs waiting for a slot or a retry.'))
   const active = new Gauge(metric('active_runs', 'Runs that an agent is working on.'))

@@ -1,0 +1,194 @@
+import { join } from 'node:path'
+import fc from 'fast-check'
+import { afterEach, expect, it, vi } from 'vitest'
+import { createLog } from '../../src/gateway/log.js'
+import type { Backend, Sink } from '../../src/gateway/runs/backend.js'
+import { LOCAL } from '../../src/gateway/runs/caller.js'
+import { createEngine } from '../../src/gateway/runs/engine.js'
+import { openSqliteStore } from '../../src/gateway/stores/sqlite/store.js'
+import { tempFolder } from '../support/folder.js'
+
+const TIMEOUT_MS = 5_000
+const ENDINGS = ['completed', 'failed', 'cancelled']
+const backoff = { type: 'exponential_backoff', max_attempts: 4, base_delay_ms: 50 }
+
+/** What an agent may do to an attempt, in order or not. */
+const MOVES: Record<string, (attempt: Sent) => void> = {
+  begin: (a) => (a.say('handshake', { status: 'accepted' }), a.event('started')),
+  accept: (a) => a.say('handshake', { status: 'accepted' }),
+  defer: (a) => a.say('handshake', { status: 'deferred' }),
+  reject: (a) =>
+    a.say('handshake', { status: 'rejected', failure: { error: 'busy', retryable: true } }),
+  redeploy: (a) => a.say('handshake', { status: 'accepted', agent_version: '2' }),
+  started: (a) => a.event('started'),
+  delta: (a) => a.event('delta', { text: 'x' }),
+  repeat: (a) => a.event('delta', { text: 'x' }, 1),
+  skip: (a) => a.event('delta', { text: 'x' }, 99),
+  undeclared: (a) => a.event('surprise'),
+  ask: (a) => a.event('input_required', { question_id: 'q', question: 'Go on?' }),
+  complete: (a) => a.event('completed', { data: {} }),
+  misfit: (a) => a.event('completed', { data: 1 }),
+  fail: (a) => a.event('failed', { error: 'no' }),
+  failAndRetry: (a) => a.event('failed', { error: 'no', retry_strategy: backoff }),
+  garbage: (a) => a.sink.message(42),
+  cut: (a) => a.sink.closed({ how: 'broken', what: 'lost its connection' }),
+}
+const likely = ['begin', 'begin', 'begin', 'begin', 'delta', 'complete', 'failAndRetry']
+
+class Sent {
+  constructor(
+    readonly request: any,
+    readonly sink: Sink,
+  ) {}
+
+  say(type: string, fields: object) {
+    const { paperclip_id } = this.request
+    this.sink.message({ version: '1.2', type, payload: { paperclip_id, ...fields } })
+  }
+
+  event(event: string, payload = {}, seq?: number) {
+    this.say('event', { event, payload, ...(seq && { seq }) })
+  }
+}
+
+const step = fc.record({
+  run: fc.nat(2),
+  /** Counted back from the newest attempt, so that ended ones speak too. */
+  age: fc.constantFrom(0, 0, 0, 0, 1),
+  move: fc.oneof(
+    { weight: 12, arbitrary: fc.constantFrom(...likely, ...Object.keys(MOVES)) },
+    { weight: 1, arbitrary: fc.constantFrom('cancel', 'restart', 'answer') },
+  ),
+  /** Undefined: the next step comes in the same turn of the event loop. */
+  wait: fc.constantFrom(undefined, undefined, 0, 0, 0, 60, 200, 600, 2_000),
+})
+
+const scenario = fc.record({
+  idempotent: fc.boolean(),
+  resumable: fc.boolean(),
+  max_concurrent: fc.constantFrom(1, 2, undefined),
+  fallback: fc.constantFrom([], ['backup'], ['cache', 'backup']),
+  steps: fc.array(step, { minLength: 10, maxLength: 40 }),
+})
+type Scenario = typeof scenario extends fc.Arbitrary<infer Value> ? Value : never
+
+async function pass(ms: number) {
+  vi.advanceTimersByTime(ms)
+  for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate)
+}
+
+async function open(path: string, { steps, resumable, ...settings }: Scenario, sent: Sent[]) {
+  const actions = { work: { output: { type: 'object' } } }
+  const backend: Backend = {
+    reattaches: true,
+    describe: async () => ({ agent_id: 'a', version: '1', resumable, actions }),
+    send(request, sink) {
+      sent.push(new Sent(request, sink))
+      queueMicrotask(() => sink.sent())
+      return { close() {} }
+    },
+    deliver: async () => true,
+    close: async () => {},
+  }
+  const common = { retry: { max_attempts: 3, base_delay_ms: 50 }, may_call: [] }
+  const log = createLog('silent')
+  const engine = await createEngine({
+    store: openSqliteStore(path, 'normal', log),
+    specs: [
+      { id: 'main', settings: { ...common, ...settings, fallback: [...settings.fallback] } },
+      { id: 'backup', settings: { ...common, fallback: [] } },
+    ].map((spec) => ({ ...spec, identity: spec.id, connect: () => backend })),
+    settings: {
+      timeout_ms: TIMEOUT_MS,
+      handshake_timeout_ms: 500,
+      answer_timeout_ms: TIMEOUT_MS,
+      shutdown_grace_ms: 0,
+      debug: false,
+      max_live_runs: 100,
+    },
+    log,
+    observe: () => ({ created() {}, handshake() {}, retried() {}, ended() {} }),
+    gatewayUrl: () => undefined,
+  })
+  await engine.agents.tried
+  await engine.start()
+  return engine
+}
+
+async function play(path: string, plan: Scenario) {
+  const sent: Sent[] = []
+  let engine = await open(path, plan, sent)
+  const ids: string[] = []
+  for (let n = 0; n < 3; n++) {
+    ids.push((await engine.coordinator.start(LOCAL, { agent_id: 'main', action: 'work' }, {})).id)
+  }
+  await pass(0)
+
+  for (const { run, age, move, wait } of plan.steps) {
+    const paperclip_id = ids[run]!
+    const attempt = sent.filter((one) => one.request.paperclip_id === paperclip_id).at(-1 - age)
+    if (move === 'cancel') {
+      engine.coordinator.cancel(LOCAL, { paperclip_id }).catch(() => {})
+    } else if (move === 'restart') {
+      await engine.stop()
+      engine = await open(path, plan, sent)
+    } else if (attempt) {
+      MOVES[move]?.(attempt)
+    }
+    if (wait !== undefined) await pass(wait)
+  }
+  for (let n = 0; n < 4; n++) await pass(TIMEOUT_MS)
+
+  const journals = []
+  for (const id of ids) {
+    const { status } = await engine.coordinator.snapshot(LOCAL, id)
+    expect(ENDINGS).toContain(status)
+    const events = []
+    for await (const entries of (await engine.coordinator.watch(LOCAL, id, 0))!) {
+      events.push(...entries.map(({ json }) => JSON.parse(json)))
+    }
+    const { last_seq } = await engine.coordinator.snapshot(LOCAL, id)
+    const requests = sent.map(({ request }) => request).filter((one) => one.paperclip_id === id)
+    journals.push({ status, last_seq, events, requests })
+  }
+  await engine.stop()
+  return journals
+}
+
+afterEach(() => void vi.useRealTimers())
+
+it('keeps every journal gapless, with one ending, whatever happens in whatever order', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date'] })
+  const path = join(tempFolder(), 'runs.db')
+  const seen = new Set<string>()
+
+  const property = fc.asyncProperty(scenario, async (plan) => {
+    for (const { status, last_seq, events, requests } of await play(path, plan)) {
+      expect(events.map(({ seq }) => seq)).toEqual(
+        Array.from({ length: last_seq }, (_, n) => n + 1),
+      )
+      expect(events.filter(({ event }) => ENDINGS.includes(event))).toEqual([events.at(-1)])
+      expect(events.at(-1).event).toBe(status)
+
+      const starts = requests.filter((request) => request.resume_after === undefined)
+      expect(new Set(starts.map(({ attempt }) => attempt)).size).toBe(starts.length)
+      for (const { event, payload } of events) {
+        const code = event === 'retrying' ? payload.failure.code : payload.code
+        seen.add(`${event} ${code ?? ''}`.trim())
+        if (event === 'retrying' && !plan.idempotent) {
+          expect(['rejected', 'agent_error']).toContain(code)
+        }
+      }
+    }
+  })
+  await fc.assert(property, { seed: 20261225, numRuns: 300 })
+
+  // The property proves little unless the scenarios reach every way of ending.
+  const codes = ['agent_error', 'interrupted', 'handshake_timeout', 'invalid_execution_flow']
+  expect([...seen]).toEqual(
+    expect.arrayContaining([
+      ...['queued', 'completed', 'cancelled', 'failed timeout', 'failed invalid_output'],
+      ...codes.flatMap((code) => [`failed ${code}`, `retrying ${code}`]),
+    ]),
+  )
+})
