@@ -1,0 +1,37 @@
+/** Calls in Paperclip's dialect, made with little CPU, since the load shares the servers' cores. */
+import type { Envelope, ResponsePayload } from 'paperclip-protocol'
+import { Pool, type Dispatcher } from 'undici'
+
+const REPLY_TIMEOUT_MS = 10_000
+
+export function connect(url: string, connections: number): Pool {
+  return new Pool(new URL(url).origin, {
+    connections,
+    headersTimeout: REPLY_TIMEOUT_MS,
+    bodyTimeout: REPLY_TIMEOUT_MS,
+  })
+}
+
+/** Returns the reply's body. Throws unless its status is 200. */
+export async function post(
+  connections: Dispatcher,
+  type: 'request' | 'cancel',
+  payload: object,
+  accept = 'application/json',
+): Promise<Dispatcher.ResponseData['body']> {
+  const { statusCode, body } = await connections.request({
+    path: '/api/paperclip',
+    method: 'POST',
+    headers: { 'content-type': 'application/json', accept },
+    body: JSON.stringify({ version: '1.2', type, payload }),
+  })
+  if (statusCode !== 200) throw new Error(`HTTP ${statusCode}: ${await body.text()}`)
+  return body
+}
+
+export async function echo(connections: Dispatcher, text: string): Promise<unknown> {
+  const request = { agent_id: 'bench', action: 'echo', input: { text } }
+  const body = await post(connections, 'request', request)
+  const { payload } = (await body.json()) as Envelope<'response', ResponsePayload<{ text: string }>>
+  return payload.status === 'success' ? payload.data.text : payload
+}

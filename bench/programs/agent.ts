@@ -1,0 +1,16 @@
+/** The agent behind every side. It does no work, so that what is measured is the way to it. */
+import { once } from 'node:events'
+import { createAgent, serveHttp } from 'paperclip-protocol/agent'
+import { contract, nowMs, type Aborted } from '../contract.js'
+import { announce } from './announce.js'
+
+const agent = createAgent(contract, {
+  echo: async ({ text }) => ({ text }),
+  async wait_for_cancel(_input, run) {
+    await once(run.signal, 'abort')
+    process.send!({ at_ms: nowMs() } satisfies Aborted)
+    return {}
+  },
+})
+
+announce((await serveHttp(agent, { port: 0 })).url)

@@ -1,0 +1,8 @@
+import { echo } from '../calls.js'
+import type { Side } from './side.js'
+
+export const bareProxy: Side = {
+  name: 'Bare proxy',
+  start: (rig, agent) => rig.startProgram('bare-proxy', agent.url),
+  echo,
+}
