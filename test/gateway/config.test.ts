@@ -1,0 +1,170 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest'
+import { stringify } from 'yaml'
+import { loadConfig } from '../../src/gateway/config/load.js'
+import { createGateway } from '../../src/gateway/index.js'
+
+/** Saves a paperclip.yaml, and other files beside it, in a new folder. Returns its path. */
+function save(text: string | Buffer, others: Record<string, string> = {}): string {
+  const folder = mkdtempSync(join(tmpdir(), 'paperclip-config-'))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  for (const [name, content] of Object.entries({ 'paperclip.yaml': text, ...others })) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true })
+    writeFileSync(join(folder, name), content)
+  }
+  return join(folder, 'paperclip.yaml')
+}
+
+function load(text: string | Buffer, others?: Record<string, string>): any {
+  const { directory, ...config } = loadConfig(save(text, others))
+  return config
+}
+
+const AGENT = 'agents:\n  words:\n    type: stdio\n    command: [node, agent.mjs]\n'
+const asWindowsSaves = (text: string) => '\uFEFF' + text.replaceAll('\n', '\r\n')
+
+afterEach(() => vi.unstubAllEnvs())
+
+it.each(['', '# Nothing yet\n', 'server:\n  # port: 1\nagents:\n'])('has defaults: %j', (text) => {
+  expect(load(text)).toEqual({
+    server: { host: '127.0.0.1', port: 8000, cors: [], trust_proxy: false, heartbeat_ms: 15000 },
+    paperclip: {
+      timeout_ms: 30000,
+      handshake_timeout_ms: 500,
+      log_level: 'info',
+      answer_timeout_ms: 86400000,
+      debug: false,
+      max_message_bytes: 10485760,
+      max_live_runs: 10000,
+      retention_ms: 604800000,
+      cleanup_interval_ms: 30000,
+    },
+    store: { type: 'sqlite', path: '.paperclip/runs.db', sync: 'normal' },
+    agents: {},
+    contracts: new Map(),
+  })
+})
+
+it("accepts the manual's first example", () => {
+  vi.stubEnv('PARSER_KEY', 'key')
+  const manual = readFileSync(new URL('../../docs/configuration.md', import.meta.url), 'utf8')
+  expect(load(/```yaml\n(.*?)```/s.exec(manual)![1]).agents['pdf-parser']).toMatchObject({
+    headers: { Authorization: 'Bearer key' },
+    retry: { max_attempts: 3, base_delay_ms: 200 },
+  })
+})
+
+it('reads a file with a byte-order mark and CRLF like any other', () => {
+  expect(load(asWindowsSaves(AGENT))).toEqual(load(AGENT))
+})
+
+it.each([
+  ['DEBUG', 'debug'],
+  ['Info', 'info'],
+  ['WARNING', 'warn'],
+])('reads the log level %s', (given, level) => {
+  expect(load(`paperclip: { log_level: ${given} }`).paperclip.log_level).toBe(level)
+})
+
+describe('names the line and the cause', () => {
+  it.each([
+    ['# Mine\n\nsever: {}', /line 3: sever .*nearest is "server"/],
+    ['server:\n  host: localhost\n  prot: 1', /line 3: server.prot .*nearest is "port"/],
+    [AGENT + '    maxConcurrent: 2', /line 5: .*nearest is "max_concurrent"/],
+    [AGENT + '    retry:\n      max_attempt: 2', /line 6: .*nearest is "max_attempts"/],
+    [AGENT + '    fallback:\n      - cache\n      - cash', /line 7: .*nearest is "cache"/],
+    ['server:\n  port: 70000', /line 2: server.port must be at most 65535/],
+    ['paperclip:\n  timeout_ms: 30s', /line 2: paperclip.timeout_ms must be a/],
+    ['paperclip:\n  log_level: loud', /line 2: .*must be one of .*"info"/],
+    ['server:\n  cors: ["*"]', /line 2: .*"\*"/],
+    ['agents:\n  words:\n    type: http', /line 2: agents.words.url /],
+    ['agents:\n  words:\n    type: htp', /line 3: agents.words.type .*http.*stdio/],
+    ['agents:\n  Words: { type: stdio, command: [a] }', /line 2: .*lower-case/],
+    ['agents:\n  words:\n    type: stdio\n    command: node a.js', /line 4: .*must be a list/],
+    ['server:\n\tport: 1', /line 2: Tabs/],
+    ['server: {}\nserver: {}', /line 2: .*unique/],
+  ])('of a fault in %j', (text, message) => {
+    expect(() => load(text)).toThrow(message)
+    expect(() => load(asWindowsSaves(text))).toThrow(message)
+  })
+
+  it('of a file that is not UTF-8', () => {
+    expect(() => load(Buffer.from('\uFEFF' + AGENT, 'utf16le'))).toThrow('Save it as UTF-8')
+  })
+})
+
+describe('${NAME}', () => {
+  it('supplies numbers, switches and parts of text', () => {
+    vi.stubEnv('TEST_PORT', '8123')
+    vi.stubEnv('TEST_SWITCH', 'TRUE')
+    const { server } = load(
+      'server:\n  port: ${TEST_PORT}\n  trust_proxy: ${TEST_SWITCH}\n  public_url: http://a:${TEST_PORT}/',
+    )
+    expect(server).toMatchObject({ port: 8123, trust_proxy: true, public_url: 'http://a:8123' })
+  })
+
+  it.each(['a # b\nauth: none', '007', '$& ${HOME}'])('keeps %j as it is', (secret) => {
+    vi.stubEnv('TEST_SECRET', secret)
+    const config = load(AGENT + '    scope_secret: ${TEST_SECRET}')
+    expect([config.agents.words.scope_secret, config.auth]).toEqual([secret, undefined])
+  })
+
+  it('must be set, except in a comment', () => {
+    expect(load('# ${TEST_UNSET}\nauth: none').auth).toBe('none')
+    expect(() => load('store:\n  path: ${TEST_UNSET}')).toThrow(/line 2: .*TEST_UNSET.* not set/)
+  })
+
+  it('is told to be quoted inside brackets', () => {
+    expect(() => load('server: { port: ${PORT} }')).toThrow('quote "${NAME}"')
+  })
+})
+
+describe('a contract file', () => {
+  const contract = {
+    agent_id: 'another-name',
+    version: '1.0.0',
+    actions: { count: { description: '数一数', input: { required: ['text'] } } },
+  }
+  const loadWith = (name: string, text: string) =>
+    load(`${AGENT}    contract: contracts/${name}`, { [`contracts/${name}`]: text })
+
+  it.each([
+    ['words.json', JSON.stringify(contract)],
+    ['tabs.json', asWindowsSaves(JSON.stringify(contract, null, '\t'))],
+    ['words.yaml', stringify(contract)],
+    ['windows.yml', asWindowsSaves(stringify(contract))],
+  ])('is read from %s, and takes the configured name', (name, text) => {
+    const { json } = loadWith(name, text).contracts.get('words')
+    expect(json).toEqual({ ...contract, agent_id: 'words' })
+  })
+
+  it.each([
+    ['version: "1"\naction: {}', /line 5: .*a.yaml.*nearest is "actions"/],
+    ['version: "1"\nactions: { a: { input: { type: text } } }', /a\/input is not valid JSON/],
+    ['version: "1"\n\tactions: {}', /a.yaml, line 2/],
+  ])('is refused by name if it holds %j', (text, message) => {
+    expect(() => loadWith('a.yaml', text)).toThrow(message)
+  })
+
+  it('is refused by name if it is missing', () => {
+    expect(() => load(AGENT + '    contract: gone.json')).toThrow(/line 5: .*gone.json.*no such/)
+  })
+})
+
+it("finds the store and an agent's directory from the file's folder", async () => {
+  const agent = "require('node:fs').writeFileSync('was-here', ''); process.stdin.resume()"
+  const path = save(
+    `store: { path: data/runs.db }
+agents:
+  plain: { type: stdio, command: [node, agent.cjs] }
+  moved: { type: stdio, command: [node, ../agent.cjs], cwd: inner }`,
+    { 'agent.cjs': agent, 'inner/empty': '' },
+  )
+  const gateway = await createGateway(path, { log: { write() {} } })
+  onTestFinished(() => gateway.close())
+  for (const made of ['data/runs.db', 'was-here', 'inner/was-here']) {
+    await expect.poll(() => existsSync(join(dirname(path), made)), { message: made }).toBe(true)
+  }
+})
