@@ -5,8 +5,8 @@ const LEAST_RETRIES = 3
 export interface Backoff {
   /** Waits before another try, or less if `signal` aborts. Throws `error` once patience is spent. */
   wait(error: unknown, signal?: AbortSignal): Promise<void>
-  /** The gateway answered, so the outage is over. `steady` also shortens the next wait. */
-  recovered(steady: boolean): void
+  /** The gateway answered, so the outage is over. */
+  recovered: () => void
 }
 
 /** `patience` gives the milliseconds for which one outage is ridden out. */
@@ -24,9 +24,9 @@ export function createBackoff(patience: () => number): Backoff {
         signal?.addEventListener('abort', () => resolve(clearTimeout(timer)))
       })
     },
-    recovered(steady) {
+    recovered() {
       since = undefined
-      if (steady) retries = 0
+      retries = 0
     },
   }
 }

@@ -1,37 +1,9 @@
 import { clientOver, type Client } from '../client/client.js'
-import type { StartPayload, Transport, Watcher } from '../client/transport.js'
-import { errorPayload, failure, messageOf, PaperclipError, refusal } from '../protocol/failures.js'
-import { isEnding } from '../protocol/flow.js'
+import type { StartPayload, Transport } from '../client/transport.js'
+import { refusal } from '../protocol/failures.js'
 import { canonicalJson, own } from '../protocol/json.js'
-import type {
-  AgentFailure,
-  Failure,
-  JsonObject,
-  RequestPayload,
-  ResponseMetadata,
-  RunEvent,
-  RunSnapshot,
-} from '../protocol/messages.js'
-import { initialSummary, reduce } from '../client/state.js'
-
-/** How a scripted run goes: its `events`, then its `failure` if it has one, else its `data`. */
-export interface ScriptedOutcome {
-  events?: { event: string; payload?: object }[]
-  data?: unknown
-  status?: 'success' | 'partial'
-  metadata?: ResponseMetadata
-  failure?: AgentFailure
-}
-
-export interface ScriptedRun {
-  /** Aborts when the run is cancelled. */
-  signal: AbortSignal
-  emit(event: string, payload?: object): void
-}
-
-type ScriptedAction =
-  | ScriptedOutcome
-  | ((input: JsonObject, run: ScriptedRun) => ScriptedOutcome | Promise<ScriptedOutcome>)
+import type { JsonObject, RequestPayload } from '../protocol/messages.js'
+import { Journal, overWire, type ScriptedAction } from './scripted-journal.js'
 
 /** Outcomes by agent, then by action. */
 export type Script = Record<string, Record<string, ScriptedAction>>
@@ -106,100 +78,5 @@ export function scriptedClient(script: Script): ScriptedClient {
   return { ...clientOver(transport), calls }
 }
 
-const overWire = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value)) as Value
-
 const identity = ({ agent_id, action, input }: RequestPayload) =>
   canonicalJson([agent_id, action, input])
-
-/** Fills in what a gateway would. */
-function toFailure({ code = 'agent_error', ...given }: AgentFailure): Failure {
-  const traceback_id = `tb-${Date.now()}-0000`
-  return { ...failure(code as 'agent_error', given.error), traceback_id, ...given }
-}
-
-class Journal {
-  readonly request: StartPayload
-  readonly #createdAt = new Date().toISOString()
-  readonly #events: RunEvent[] = []
-  readonly #watchers = new Set<Watcher>()
-  readonly #cancelled = new AbortController()
-  #summary
-
-  constructor(request: StartPayload) {
-    this.request = request
-    this.#summary = initialSummary(request.paperclip_id)
-  }
-
-  watch(watcher: Watcher): void {
-    this.#watchers.add(watcher)
-    watcher.signal.addEventListener('abort', () => this.#watchers.delete(watcher))
-    for (const event of this.#events.slice(watcher.after())) watcher.receive(event)
-  }
-
-  cancel(reason?: string): void {
-    if (isEnding(this.#summary.status)) return
-    this.#append('cancelled', { reason })
-    this.#cancelled.abort()
-  }
-
-  async play(action: ScriptedAction): Promise<void> {
-    const { input = {}, paperclip_id } = this.request
-    const emit = (event: string, payload: object = {}) => {
-      // An attempt opens with `started`, whether or not the script says so.
-      const waiting = ['handshaking', 'queued'].includes(this.#summary.status)
-      if (waiting && event !== 'queued' && event !== 'started') this.#append('started', {})
-      if (waiting || event !== 'started') this.#append(event, payload)
-    }
-    const { signal } = this.#cancelled
-    if (signal.aborted) return
-    try {
-      if (typeof action === 'function') emit('started')
-      const outcome = typeof action === 'function' ? await action(input, { signal, emit }) : action
-      const { events = [], data = null, status = 'success', metadata, failure: failed } = outcome
-      for (const { event, payload } of events) emit(event, payload)
-      if (failed) emit('failed', toFailure(failed))
-      else emit('completed', { data, status, metadata: { ...metadata, paperclip_id } })
-    } catch (error) {
-      const failed = error instanceof PaperclipError ? error.failure : { error: messageOf(error) }
-      emit('failed', toFailure(failed))
-    }
-  }
-
-  snapshot(): RunSnapshot {
-    const { agent_id, action, paperclip_id, context } = this.request
-    const { status, attempt } = this.#summary
-    const last = this.#events.at(-1)
-    return overWire({
-      paperclip_id,
-      agent_id,
-      action,
-      status: status === 'handshaking' ? 'queued' : status,
-      attempt,
-      last_seq: this.#events.length,
-      created_at: this.#createdAt,
-      session_id: context?.session_id as string | undefined,
-      ended_at: isEnding(status) ? last?.timestamp : undefined,
-      response: last && responseOf(last),
-    })
-  }
-
-  #append(name: string, payload: object): void {
-    const { paperclip_id, status, attempt } = this.#summary
-    if (isEnding(status)) return
-    const timestamp = new Date().toISOString()
-    const seq = this.#events.length + 1
-    const defaults = name === 'retrying' && { attempt: attempt + 1, delay_ms: 0 }
-    const fields = { event: name, payload: { ...defaults, ...payload }, timestamp, seq, attempt }
-    const event = overWire({ paperclip_id, ...fields }) as RunEvent
-    this.#events.push(event)
-    this.#summary = reduce(this.#summary, event)
-    for (const watcher of this.#watchers) watcher.receive(event)
-  }
-}
-
-function responseOf({ event, payload, paperclip_id }: RunEvent): RunSnapshot['response'] {
-  if (event === 'completed') return payload
-  if (event === 'failed') return errorPayload(payload, { paperclip_id })
-  if (event !== 'cancelled') return undefined
-  return errorPayload(failure('cancelled', 'The run was cancelled.'), { paperclip_id })
-}

@@ -1,6 +1,6 @@
 /** One HTTP exchange with a gateway, and what its failure means. */
-import { createParser } from 'eventsource-parser'
 import { PaperclipError, refusal, type FailureCode } from '../../protocol/failures.js'
+import { LineSplitter } from '../../protocol/lines.js'
 import type { Envelope, ErrorPayload } from '../../protocol/messages.js'
 import { createBackoff, type Backoff } from '../backoff.js'
 
@@ -87,26 +87,26 @@ export function connect(options: HttpOptions): Connection {
       const request = { ...init, headers, signal: controller.signal, cache: 'no-store' } as const
       const response = await (options.fetch ?? fetch)(base + path, request)
       const fits = response.ok && response.headers.get('content-type')?.includes(accept)
-      const parser =
-        fits &&
-        onMessage &&
-        createParser({ onEvent: ({ data }) => onMessage(JSON.parse(data) as Envelope) })
+      const streaming = fits && onMessage
       if (fits) {
         reached = true
         onOpen?.()
       }
 
-      const reader = response.body?.getReader()
-      const decoder = new TextDecoder()
       let text = ''
+      // A gateway writes each envelope on one `data:` line, and a cut line is never given up.
+      const lines = new LineSplitter(Infinity, (line) => {
+        if (!streaming) text += line
+        else if (line.startsWith('data:')) onMessage(JSON.parse(line.slice(5)) as Envelope)
+      })
+      const reader = response.body?.getReader()
       for (let chunk; (chunk = (await reader?.read())?.value);) {
         clearTimeout(watchdog)
         watchdog = setTimeout(abort, idle_timeout_ms)
-        const part = decoder.decode(chunk, { stream: true })
-        if (parser) parser.feed(part)
-        else text += part
+        lines.push(chunk)
       }
-      if (parser || response.status === 204) return undefined as Reply
+      if (streaming || response.status === 204) return undefined as Reply
+      lines.end()
       if (fits) return JSON.parse(text) as Reply
       throw refused(response, text)
     } catch (cause) {

@@ -18,7 +18,7 @@ export function sharedStreams(connection: Connection): (watcher: Watcher) => voi
   const streams = new Set<Stream>()
 
   /** One connection. Resolves if the next may follow at once, and throws if it must wait. */
-  async function read(stream: Stream, onAlive: (steady: boolean) => void): Promise<void> {
+  async function read(stream: Stream, onAlive: () => void): Promise<void> {
     const { watchers } = stream
     const byId = new Map<string, Watcher[]>()
     for (const watcher of watchers) {
@@ -40,16 +40,15 @@ export function sharedStreams(connection: Connection): (watcher: Watcher) => voi
       await connection.send(`/events?${query.join('&')}`, {
         signal: controller.signal,
         onOpen() {
-          onAlive(false)
           turn = setTimeout(() => {
             hadTurn = true
-            onAlive(true)
+            onAlive()
             if (stale) controller.abort()
           }, LEAST_TURN_MS)
         },
         onMessage({ type, payload }) {
           if (type !== 'event') return
-          onAlive(true)
+          onAlive()
           const event = payload as RunEvent
           for (const watcher of byId.get(event.paperclip_id) ?? []) watcher.receive(event)
         },
@@ -74,7 +73,7 @@ export function sharedStreams(connection: Connection): (watcher: Watcher) => voi
       await Promise.resolve()
       while (stream.watchers.size) {
         try {
-          await read(stream, (steady) => backoff.recovered(steady))
+          await read(stream, backoff.recovered)
         } catch (error) {
           if (!isPassing(error, 'network', 'gateway')) throw error
           const pause = new AbortController()
