@@ -9,6 +9,7 @@ import { logsCommand } from './logs.js'
 import { examples } from './options.js'
 import { runsCommand } from './runs.js'
 import { serveCommand } from './serve.js'
+import { tokenCommand } from './token.js'
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string }
 
@@ -27,6 +28,7 @@ for (const command of [
   runsCommand,
   logsCommand,
   cancelCommand,
+  tokenCommand,
 ]) {
   program.addCommand(command().copyInheritedSettings(program))
 }

@@ -1,6 +1,8 @@
 import type { Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { resolve } from 'node:path'
+import { createAuth, type Authenticate } from './auth/auth.js'
+import { warnOfWeakAuth } from './auth/warnings.js'
 import { agentSpecs } from './config/agent-specs.js'
 import { loadConfig } from './config/load.js'
 import type { GatewayConfig } from './config/schema.js'
@@ -18,12 +20,17 @@ import { openSqliteStore } from './stores/sqlite/store.js'
 export interface GatewayOptions {
   /** Where the JSON log goes. The default is standard output. */
   log?: LogDestination
+  /**
+   * The app's own login, in place of `auth.jwt` and `auth.forward_url`. Gives the user's claims,
+   * or nothing for a 401. It is not asked about an agent's scope token.
+   */
+  authenticate?: Authenticate
 }
 
 export interface Gateway {
   /** Serves on a port of its own, and gives its address. The defaults come from `server`. */
   listen(address?: { port?: number; host?: string }): Promise<string>
-  /** Middleware for Express or `node:http`. The configuration must have `auth`, if only `none`. */
+  /** Middleware for Express or `node:http`. Needs `authenticate` or `auth`, if only `none`. */
   middleware(): Handler
   /** Resolves once each agent has been tried once. */
   ready(): Promise<void>
@@ -40,7 +47,8 @@ export async function createGateway(
   config: string | GatewayConfig,
   options: GatewayOptions = {},
 ): Promise<Gateway> {
-  const loaded = loadConfig(config)
+  const ownLogin = Boolean(options.authenticate)
+  const loaded = loadConfig(config, ownLogin)
   const { server: serverConfig, paperclip: settings } = loaded
   const log = createLog(settings.log_level, options.log)
   const store = openSqliteStore(
@@ -58,6 +66,8 @@ export async function createGateway(
     observe: (agents) => createMetrics(store, agents),
     gatewayUrl: () => ownUrl,
   })
+  const auth = createAuth(loaded, engine.coordinator, options.authenticate)
+  warnOfWeakAuth(loaded, auth.on, log)
   const stopSweeping = keepSweeping(store, settings, log)
 
   let starting = true
@@ -66,6 +76,7 @@ export async function createGateway(
   const ready = engine.agents.tried.then(() => void (starting = false))
   const site: Site = {
     config: loaded,
+    auth,
     coordinator: engine.coordinator,
     metrics: engine.observer,
     log,
@@ -80,11 +91,13 @@ export async function createGateway(
   async function close(): Promise<void> {
     stopSweeping()
     await reloading
-    server?.close()
+    // The port stays open meanwhile, for /readyz and for the runs that are finishing.
     await engine.stop()
+    server?.close()
     for (const end of site.streams) end()
     await new Promise(setImmediate)
     server?.closeAllConnections()
+    await auth.close()
   }
 
   return {
@@ -99,9 +112,9 @@ export async function createGateway(
       return url
     },
     middleware() {
-      if (loaded.auth === undefined) {
+      if (auth.localOnly) {
         throw new StartupError(
-          'A mounted gateway is as public as its app. Configure auth, or write "auth: none" to let anyone in.',
+          'A mounted gateway is as public as its app. Configure auth, pass authenticate, or write "auth: none" to let anyone in.',
         )
       }
       void engine.start()
@@ -111,7 +124,9 @@ export async function createGateway(
     reload(next = config) {
       const reloaded = reloading.then(async () => {
         if (closing) return
-        await engine.agents.configure(agentSpecs(loadConfig(next), settings.max_message_bytes, log))
+        const fresh = loadConfig(next, ownLogin)
+        warnOfWeakAuth({ ...loaded, agents: fresh.agents }, auth.on, log)
+        await engine.agents.configure(agentSpecs(fresh, settings.max_message_bytes, log))
         await engine.agents.tried
         log.info({ agents: [...engine.agents.all.keys()] }, 'agents reloaded')
       })

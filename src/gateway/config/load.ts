@@ -15,8 +15,11 @@ export interface LoadedConfig extends Config {
   contracts: ReadonlyMap<string, CompiledContract>
 }
 
-/** Reads and checks a configuration. Throws a StartupError that lists its faults. */
-export function loadConfig(from: string | GatewayConfig): LoadedConfig {
+/**
+ * Reads and checks a configuration. Throws a StartupError that lists its faults.
+ * `ownLogin` says that the app gives an `authenticate`, so that `auth` need name no other.
+ */
+export function loadConfig(from: string | GatewayConfig, ownLogin = false): LoadedConfig {
   const isFile = typeof from === 'string'
   const source = isFile ? fileSource(from) : objectSource(from)
   const directory = isFile ? dirname(resolve(from)) : process.cwd()
@@ -26,6 +29,10 @@ export function loadConfig(from: string | GatewayConfig): LoadedConfig {
   if (unset.length > 0) throw source.error(unset)
   const checked = check(configSchema, value)
   if (checked.details) throw source.error(checked.details)
+  const { auth } = checked.value
+  if (typeof auth === 'object' && !auth.jwt && !auth.forward_url && !ownLogin) {
+    throw source.error([{ path: '/auth', message: 'needs jwt or forward_url' }])
+  }
 
   const contracts = new Map<string, CompiledContract>()
   for (const [id, { contract }] of Object.entries(checked.value.agents)) {

@@ -4,10 +4,9 @@ import { nearestHint } from '../../protocol/nearest.js'
 import { agentId } from '../../protocol/schemas.js'
 import { agentConfig, type AgentConfig } from '../backends/index.js'
 import { CACHE } from '../runs/settings.js'
-import { choice, duration, flag, httpUrl, section, whole } from './values.js'
-
-/** The longest delay that a timer can take. */
-const MAX_TIMER_MS = 2 ** 31 - 1
+import { authSettings } from './auth-settings.js'
+import { callCycle } from './call-cycles.js'
+import { choice, duration, flag, httpUrl, MAX_TIMER_MS, section, whole } from './values.js'
 
 const origin = z
   .string()
@@ -29,6 +28,7 @@ const server = z.strictObject({
   heartbeat_ms: duration.default(15_000),
   public_url: baseUrl.optional(),
   internal_url: baseUrl.optional(),
+  metrics_token: z.string().min(1).optional(),
 })
 
 const paperclip = z.strictObject({
@@ -38,6 +38,7 @@ const paperclip = z.strictObject({
     .transform((level) => (level === 'warning' ? 'warn' : level))
     .default('info'),
   answer_timeout_ms: whole(1, MAX_TIMER_MS).default(86_400_000),
+  shutdown_grace_ms: whole(0, MAX_TIMER_MS).default(10_000),
   debug: flag.default(false),
   max_message_bytes: whole(1, MAX_JOURNAL_BYTES).default(DEFAULT_MAX_MESSAGE_BYTES),
   max_live_runs: whole(1).default(10_000),
@@ -57,7 +58,7 @@ export const configSchema = z.strictObject({
   server: section(server).prefault({}),
   paperclip: section(paperclip).prefault({}),
   store: section(store).prefault({}),
-  auth: z.literal('none').optional(),
+  auth: authSettings.optional(),
   agents: section(agents).prefault({}),
 })
 
@@ -71,7 +72,13 @@ function checkReferences(all: Record<string, AgentConfig>, context: z.Refinement
     context.addIssue({ code: 'custom', path, message })
   if (ids.includes(CACHE)) complain([CACHE], 'is the name of the cache; choose another')
 
-  for (const [id, { fallback, may_call }] of Object.entries(all)) {
+  for (const [id, { fallback, may_call, max_concurrent }] of Object.entries(all)) {
+    const cycle = max_concurrent !== undefined && callCycle(all, id)
+    if (cycle) {
+      const risk = `which would deadlock once ${id} is full`
+      const advice = `Break the cycle, or remove max_concurrent from ${id}`
+      complain([id, 'may_call'], `makes the cycle ${cycle}, ${risk}. ${advice}`)
+    }
     const lists = [
       ['fallback', fallback, [...ids.filter((other) => other !== id), CACHE]],
       ['may_call', may_call, ids],

@@ -2,6 +2,9 @@
 import { z } from 'zod'
 import { MAX_TIMEOUT_MS } from '../../protocol/limits.js'
 
+/** The longest delay that a timer can take. */
+export const MAX_TIMER_MS = 2 ** 31 - 1
+
 const converted = <Schema extends z.ZodType>(
   convert: (value: unknown) => unknown,
   schema: Schema,

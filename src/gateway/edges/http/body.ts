@@ -1,10 +1,24 @@
 import type { IncomingMessage } from 'node:http'
 import { refusal } from '../../../protocol/failures.js'
-import { parseJson } from '../caller-message.js'
+import type { Version } from '../../../protocol/messages.js'
+import { within } from '../../runs/within.js'
+import { parseJson, replyVersion } from '../caller-message.js'
 
 /** How much of an oversize request is read and dropped, so that its sender sees the refusal. */
 const DRAIN_BYTES = 128 * 1024 * 1024
 const DRAIN_MS = 10_000
+
+/** The most that is spent on learning the version of a request that is already refused. */
+const PEEK_BYTES = 64 * 1024
+const PEEK_MS = 1_000
+
+/** The version in which to refuse a request whose body is still unread. */
+export async function peekVersion(request: IncomingMessage): Promise<Version> {
+  let body: unknown
+  const reading = readJson(request, PEEK_BYTES).then((value) => (body = value))
+  await within(PEEK_MS, reading).catch(() => {})
+  return replyVersion(body)
+}
 
 /** Reads a JSON body, or takes the one that the surrounding app has already parsed. */
 export async function readJson(request: IncomingMessage, maxBytes: number): Promise<unknown> {

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Version } from '../../../protocol/messages.js'
+import type { Auth } from '../../auth/auth.js'
 import type { Config } from '../../config/schema.js'
 import type { Log } from '../../log.js'
 import type { Metrics } from '../../metrics.js'
@@ -11,6 +12,7 @@ export const API = '/api/paperclip'
 /** What the HTTP routes work with. */
 export interface Site {
   config: Config
+  auth: Auth
   coordinator: Coordinator
   metrics: Metrics
   log: Log
@@ -39,6 +41,8 @@ export interface Call {
 export interface Route {
   method: 'GET' | 'POST' | 'DELETE'
   path: string
+  /** Who may use it. The default is any caller that auth accepts. */
+  access?: 'anyone' | 'operator'
   handle(call: Call): Promise<void> | void
 }
 

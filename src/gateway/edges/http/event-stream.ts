@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http'
+import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Cursor } from '../../runs/cursor.js'
 import type { Entry } from '../../runs/run.js'
 import { whenClosed, type Call } from './call.js'
@@ -15,13 +16,18 @@ function format(entries: readonly Entry[], withIds: boolean): string {
   return text
 }
 
-/** A response of server-sent events, one envelope each. */
+/**
+ * A response of server-sent events, one envelope each. It ends when its caller's token expires:
+ * in good order, so that it does not count as the caller's disconnecting.
+ */
 export class EventStream {
   readonly #response: ServerResponse
+  readonly #expiresAt: number
   #drained?: Promise<void>
 
-  constructor({ response, site }: Call) {
+  constructor({ response, site, caller }: Call) {
     this.#response = response
+    this.#expiresAt = caller.expires_at ?? Infinity
     response.writeHead(200, {
       'content-type': 'text/event-stream; charset=utf-8',
       // no-transform keeps compression middleware from holding events back; the next, nginx.
@@ -32,9 +38,13 @@ export class EventStream {
     const heartbeat = setInterval(() => {
       if (!response.writableNeedDrain) this.#write(': \n\n')
     }, site.config.server.heartbeat_ms)
+    // An expiry too far off for a timer is left to the first write after it, if only a heartbeat.
+    const left = this.#expiresAt - Date.now()
+    const expiry = left <= MAX_TIMER_MS ? setTimeout(end, Math.max(left, 0)) : undefined
     site.streams.add(end)
     whenClosed(response, () => {
       clearInterval(heartbeat)
+      clearTimeout(expiry)
       site.streams.delete(end)
     })
   }
@@ -45,14 +55,16 @@ export class EventStream {
     return this
   }
 
-  send(message: object): void {
-    this.#write(`data: ${JSON.stringify(message)}\n\n`)
+  /** Sends the first message. It goes out even if the token has just expired, as it names the run. */
+  begin(message: object): void {
+    this.#response.write(`data: ${JSON.stringify(message)}\n\n`)
   }
 
   /** Sends a journal to its end, no faster than the reader takes it. */
   async follow(cursor: Cursor, withIds: boolean): Promise<void> {
     for await (const entries of cursor) {
       this.#write(format(entries, withIds))
+      if (this.#response.writableEnded) return
       if (this.#response.writableNeedDrain) await this.#drain()
     }
   }
@@ -68,7 +80,8 @@ export class EventStream {
   }
 
   #write(text: string): void {
-    if (!this.#response.writableEnded) this.#response.write(text)
+    if (Date.now() >= this.#expiresAt) this.end()
+    else if (!this.#response.writableEnded) this.#response.write(text)
   }
 
   #drain(): Promise<void> {

@@ -1,12 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import createRouter, { type HTTPMethod } from 'find-my-way'
-import { failure } from '../../../protocol/failures.js'
+import { failure, PaperclipError } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
 import { envelope } from '../../../protocol/messages.js'
-import { PaperclipError } from '../../../protocol/failures.js'
-import { LOCAL } from '../../runs/caller.js'
+import type { Caller } from '../../runs/caller.js'
 import { toErrorPayload } from '../refusals.js'
-import { drain } from './body.js'
+import { drain, peekVersion } from './body.js'
 import { API, sendJson, type Call, type Route, type Site } from './call.js'
 import { messagesRoute, sendResponse } from './messages-route.js'
 import { operatorRoutes } from './operator-routes.js'
@@ -22,12 +21,18 @@ export type Handler = (
 
 const NO_QUERY = new URLSearchParams()
 
+/** The caller until one is established: no run is theirs. */
+const NOBODY: Caller = { user: '', scopes: [], admin: false }
+
+export function routesOf(mounted: boolean): Route[] {
+  const under = mounted ? API : ''
+  const forOperators = operatorRoutes.map((route) => ({ ...route, path: under + route.path }))
+  return [messagesRoute, ...runRoutes, ...forOperators]
+}
+
 export function createHandler(site: Site, mounted: boolean): Handler {
   const router = createRouter({ ignoreTrailingSlash: true, querystringParser: () => undefined })
-  const add = (route: Route, under = ''): void =>
-    router.on(route.method, under + route.path, () => {}, route)
-  for (const route of [messagesRoute, ...runRoutes]) add(route)
-  for (const route of operatorRoutes) add(route, mounted ? API : '')
+  for (const route of routesOf(mounted)) router.on(route.method, route.path, () => {}, route)
 
   const { public_url, internal_url } = site.config.server
   const prefixes = [public_url, internal_url].flatMap((url) => (url ? new URL(url).pathname : []))
@@ -45,7 +50,7 @@ export function createHandler(site: Site, mounted: boolean): Handler {
       params: found?.params ?? {},
       query: search ? new URLSearchParams(search) : NO_QUERY,
       prefix,
-      caller: LOCAL,
+      caller: NOBODY,
       version: '1.2',
     }
     serve(call, found?.store as Route | undefined, path).catch((error) => refuse(call, error))
@@ -66,14 +71,30 @@ function locate(request: IncomingMessage, prefixes: readonly string[]) {
 
 async function serve(call: Call, route: Route | undefined, path: string): Promise<void> {
   const { site, request, response } = call
-  if (site.config.auth === undefined) requireLocal(request)
-  checkOrigin(request, response, site.config.server)
+  try {
+    await letIn(call, route)
+  } catch (error) {
+    if (route === messagesRoute) call.version = await peekVersion(request)
+    throw error
+  }
   if (request.method === 'OPTIONS') return answerPreflight(request, response)
   if (route) return route.handle(call)
 
   const message = `There is no route ${request.method} ${clip(path)}. Requests go to POST ${API}.`
   const payload = toErrorPayload(site.log, new PaperclipError(failure('invalid_request', message)))
   sendJson(response, 404, envelope('response', payload))
+}
+
+/** Comes before the body is read, so that a stranger cannot make the gateway hold one. */
+async function letIn(call: Call, route: Route | undefined): Promise<void> {
+  const { site, request, response } = call
+  if (site.auth.localOnly) requireLocal(request)
+  checkOrigin(request, response, site.config.server)
+  if (!route || route.access === 'anyone') return
+  const { authorization, cookie } = request.headers
+  const credentials = { authorization, cookie, request }
+  if (route.access === 'operator') await site.auth.requireOperator(credentials)
+  else call.caller = await site.auth.identify(credentials)
 }
 
 async function refuse(call: Call, error: unknown): Promise<void> {

@@ -16,7 +16,7 @@ const ADVICE: Record<string, string> = {
 }
 
 export async function listen(site: Site, host: string, port: number): Promise<Server> {
-  if (site.config.auth === undefined && !isLoopback(host)) {
+  if (site.auth.localOnly && !isLoopback(host)) {
     throw new StartupError(
       `Without auth, the gateway listens only on loopback, not on ${host}. Configure auth, or write "auth: none" to let anyone in.`,
     )

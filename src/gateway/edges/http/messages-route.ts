@@ -24,8 +24,7 @@ export const messagesRoute: Route = {
       case 'cancel':
         return sendJson(response, 200, await site.coordinator.cancel(caller, message.payload))
       case 'answer':
-        await site.coordinator.snapshot(caller, message.payload.paperclip_id)
-        throw refusal('conflict', 'That question is not open.')
+        return sendJson(response, 200, await site.coordinator.answer(caller, message.payload))
       case 'watch':
         throw refusal('invalid_request', `Over HTTP, watch with GET ${API}/runs/{id}/events.`)
     }
@@ -64,7 +63,7 @@ async function run(call: Call, payload: RequestPayload): Promise<void> {
 
   const cursor = await coordinator.watch(caller, id, 0)
   const stream = new EventStream(call)
-  stream.send(handshake())
+  stream.begin(handshake())
   return streamJournals(call, stream, [cursor!], true)
 }
 

@@ -6,11 +6,13 @@ export const operatorRoutes: Route[] = [
   {
     method: 'GET',
     path: '/healthz',
+    access: 'anyone',
     handle: ({ response }) => sendJson(response, 200, { status: 'ok' }),
   },
   {
     method: 'GET',
     path: '/readyz',
+    access: 'anyone',
     handle({ site, response }) {
       const reason = site.unready()
       if (reason) throw refusal('overloaded', `The gateway is not ready: ${reason}.`)
@@ -20,6 +22,7 @@ export const operatorRoutes: Route[] = [
   {
     method: 'GET',
     path: '/metrics',
+    access: 'operator',
     async handle({ site: { metrics }, response }) {
       const text = await metrics.render()
       response.writeHead(200, { 'content-type': metrics.contentType }).end(text)

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { refusal } from '../../../protocol/failures.js'
 import { check } from '../../../protocol/issues.js'
 import { MAX_JOURNALS_PER_STREAM } from '../../../protocol/limits.js'
+import { RECHECK_MS } from '../../auth/claims.js'
 import type { Cursor } from '../../runs/cursor.js'
 import { malformed } from '../caller-message.js'
 import { API, sendJson, whenClosed, type Call, type Route } from './call.js'
@@ -81,6 +82,8 @@ async function watch(call: Call, places: Map<string, number>, withIds: boolean):
 
 function feed(call: Call): void {
   const { site, caller, query, response } = call
+  // A scope token dies with its attempt, at no set time, and a feed has no end of its own.
+  if (caller.parent) call.caller = { ...caller, expires_at: Date.now() + RECHECK_MS }
   const stream = new EventStream(call).open()
   const agentId = query.get('agent_id') || undefined
   whenClosed(
@@ -104,8 +107,8 @@ async function eraseUser({ site, caller, query, response }: Call): Promise<void>
   response.writeHead(204).end()
 }
 
-function agents({ site, response }: Call): void {
-  sendJson(response, 200, { agents: site.coordinator.contracts() })
+function agents({ site, caller, response }: Call): void {
+  sendJson(response, 200, { agents: site.coordinator.contracts(caller) })
 }
 
 export const runRoutes: Route[] = [

@@ -1,0 +1,69 @@
+import { Command, InvalidArgumentError } from 'commander'
+import { EXIT } from './exit.js'
+import { examples } from './options.js'
+import { print } from './terminal.js'
+
+interface TokenOptions {
+  config?: string
+  secret?: string
+  user: string
+  scope?: string[]
+  expiresIn: number
+}
+
+const SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 }
+
+export function tokenCommand(): Command {
+  return new Command('token')
+    .description("Print a token for development, signed with the gateway's auth.jwt.secret.")
+    .option(
+      '-c, --config <file>',
+      'gives the secret, issuer and audience (default: paperclip.yaml)',
+    )
+    .option('--secret <text>', 'instead of auth.jwt.secret', filled)
+    .option('--user <id>', "the token's sub", filled, 'dev')
+    .option('--scope <names...>', 'such as paperclip:admin')
+    .option('--expires-in <time>', 'seconds, or such as 15m, 12h or 7d', readSeconds, 3600)
+    .addHelpText('after', examples('token --user ada --scope paperclip:admin --expires-in 12h'))
+    .action(mint)
+}
+
+function filled(text: string): string {
+  if (text) return text
+  throw new InvalidArgumentError('It must not be empty.')
+}
+
+function readSeconds(text: string): number {
+  const [, count, unit] = /^([1-9]\d{0,8}) ?([smhd]?)$/.exec(text.toLowerCase()) ?? []
+  if (count) return Number(count) * SECONDS[unit!]!
+  throw new InvalidArgumentError('Give a number of seconds, or a time such as 15m, 12h or 7d.')
+}
+
+async function jwtSettings(file: string) {
+  const { loadConfig } = await import('../gateway/config/load.js')
+  const { auth } = loadConfig(file)
+  return auth === 'none' ? undefined : auth?.jwt
+}
+
+async function mint(options: TokenOptions, command: Command): Promise<void> {
+  const file = options.config ?? (options.secret ? undefined : 'paperclip.yaml')
+  const jwt = file === undefined ? undefined : await jwtSettings(file)
+  const secret = options.secret ?? jwt?.secret
+  if (!secret) {
+    const advice = jwt ? 'Get a token from the owner of jwks_url' : 'Add one, or pass --secret'
+    const message = `error: ${file} has no auth.jwt.secret to sign with. ${advice}.`
+    command.error(message, { exitCode: EXIT.wrongCall })
+  }
+  const { SignJWT } = await import('jose')
+  const token = await new SignJWT({
+    sub: options.user,
+    scope: options.scope?.join(' '),
+    iss: jwt?.issuer,
+    aud: jwt?.audience,
+  })
+    .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
+    .setIssuedAt()
+    .setExpirationTime(`${options.expiresIn}s`)
+    .sign(new TextEncoder().encode(secret))
+  print(token)
+}

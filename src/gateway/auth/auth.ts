@@ -1,0 +1,81 @@
+/** Establishes who is calling, for every edge. What they may then do is the coordinator's to say. */
+import type { IncomingMessage } from 'node:http'
+import { refusal } from '../../protocol/failures.js'
+import type { Config } from '../config/schema.js'
+import { LOCAL, type Caller } from '../runs/caller.js'
+import type { Coordinator } from '../runs/coordinator.js'
+import { ADMIN_SCOPE, callerOf, type Claims } from './claims.js'
+import { bearerOf, cookieOf, isSameSecret, type Credentials } from './credentials.js'
+import { forwardedLogin } from './forward.js'
+import { jwtVerifier } from './jwt.js'
+
+type Found = Claims | null | undefined | void
+
+/** An app's own login. Gives the user's claims, or nothing for a 401. */
+export type Authenticate = (request: IncomingMessage) => Found | Promise<Found>
+
+interface Login {
+  claims(credentials: Credentials): unknown
+  close?(): Promise<void>
+}
+
+export interface Auth {
+  /** Users sign in. Otherwise everyone is the user `local`. */
+  readonly on: boolean
+  /** Nothing was said about auth, so only this machine may be served. */
+  readonly localOnly: boolean
+  /** Rejects with `unauthorized`, or with `overloaded` if the login cannot be checked. */
+  identify(credentials: Credentials): Promise<Caller>
+  /** Rejects unless the credentials may read the metrics. */
+  requireOperator(credentials: Credentials): Promise<void>
+  close(): Promise<void>
+}
+
+export function createAuth(
+  { auth, server }: Config,
+  coordinator: Pick<Coordinator, 'identify'>,
+  authenticate?: Authenticate,
+): Auth {
+  const settings = auth === 'none' ? undefined : auth
+  const login = loginOf(settings, authenticate)
+
+  async function identify(credentials: Credentials): Promise<Caller> {
+    const bearer = bearerOf(credentials)
+    const agent = bearer && (await coordinator.identify(bearer))
+    if (agent) return agent
+    return login ? callerOf(await login.claims(credentials), settings?.claims ?? []) : LOCAL
+  }
+
+  return {
+    on: login !== undefined,
+    localOnly: !login && auth === undefined,
+    identify,
+    async requireOperator(credentials) {
+      const { metrics_token } = server
+      if (metrics_token && isSameSecret(bearerOf(credentials) ?? '', metrics_token)) return
+      if ((await identify(credentials)).admin) return
+      throw refusal('forbidden', `This needs server.metrics_token or the scope ${ADMIN_SCOPE}.`)
+    },
+    close: async () => login?.close?.(),
+  }
+}
+
+function loginOf(
+  settings: Exclude<Config['auth'], 'none'>,
+  authenticate?: Authenticate,
+): Login | undefined {
+  if (authenticate) return { claims: ({ request }) => request && authenticate(request) }
+  if (settings?.forward_url) return forwardedLogin(settings.forward_url)
+  if (!settings?.jwt) return undefined
+
+  const { jwt, cookie } = settings
+  const verify = jwtVerifier(jwt)
+  return {
+    claims(credentials) {
+      const token = bearerOf(credentials) ?? (cookie && cookieOf(credentials, cookie))
+      if (token) return verify(token)
+      const places = `"Authorization: Bearer <jwt>"${cookie ? ` or the cookie ${cookie}` : ''}`
+      throw refusal('unauthorized', `This gateway needs a token. Send it in ${places}.`)
+    },
+  }
+}

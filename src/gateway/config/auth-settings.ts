@@ -1,0 +1,48 @@
+import { z } from 'zod'
+import { check } from '../../protocol/issues.js'
+import { isObject } from '../../protocol/json.js'
+import { httpUrl } from './values.js'
+
+const word = z.string().min(1)
+
+const jwt = z
+  .strictObject({
+    secret: word.optional(),
+    jwks_url: httpUrl.optional(),
+    issuer: word.optional(),
+    audience: word.optional(),
+  })
+  .refine(
+    ({ secret, jwks_url }) => (secret === undefined) !== (jwks_url === undefined),
+    'needs either secret or jwks_url',
+  )
+
+const login = z
+  .strictObject({
+    jwt: jwt.optional(),
+    cookie: z
+      .string()
+      .regex(/^[^\s;=]+$/, 'must be the name of a cookie')
+      .optional(),
+    forward_url: httpUrl.optional(),
+    claims: z.array(word).default([]),
+  })
+  .refine(({ jwt, forward_url }) => !(jwt && forward_url), 'takes jwt or forward_url, not both')
+
+export type JwtSettings = z.output<typeof jwt>
+
+// Not a union, which would report a misspelt key as a failure to be "none".
+export const authSettings = z
+  .custom<'none' | z.input<typeof login>>(
+    (value) => value === 'none' || isObject(value),
+    'must be "none", or hold jwt or forward_url',
+  )
+  .transform((value, context) => {
+    if (value === 'none') return value
+    const checked = check(login, value)
+    if (!checked.details) return checked.value
+    for (const { path, message } of checked.details) {
+      context.addIssue({ code: 'custom', path: path.split('/').slice(1), message })
+    }
+    return z.NEVER
+  })
