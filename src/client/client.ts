@@ -128,5 +128,5 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       await transport.delete(checkId(id))
       known.delete(id)
     },
-  } as Client
+  }
 }

@@ -18,7 +18,7 @@ export function useRig(place: (typeof PLACES)[number]) {
   let keys = 0
   const agent = createAgent(writer, {
     async greet({ name }, run) {
-      run.progress({ percent: 50 })
+      run.progress(50)
       run.emit('drafted', { words: 2 })
       return { greeting: `Hello, ${name}` }
     },
@@ -33,7 +33,7 @@ export function useRig(place: (typeof PLACES)[number]) {
     },
     async stutter(_input, run) {
       if (stutters++ % 2) return run.delta('Hello')
-      run.progress({ percent: 60 })
+      run.progress(60)
       run.delta('Hel')
       const retry_strategy = { type: 'exponential_backoff', base_delay_ms: 1 } as const
       throw new AgentError('The model dropped out.', { retry_strategy })

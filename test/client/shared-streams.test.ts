@@ -55,6 +55,14 @@ describe("a page's streams", () => {
     expect(run.state.text).toBe('before after')
   })
 
+  it('carry one run after another', async () => {
+    const client = rig.client()
+    for (const name of 'abcdefgh') {
+      const { data } = await client.call(writer, 'greet', { name })
+      expect(data).toEqual({ greeting: `Hello, ${name}` })
+    }
+  })
+
   it('are not spoilt by an unknown run or a malformed id', async () => {
     const client = rig.client()
     const { run, handler } = await rig.holding(client)

@@ -100,11 +100,14 @@ export function connect(options: HttpOptions): Connection {
         else if (line.startsWith('data:')) onMessage(JSON.parse(line.slice(5)) as Envelope)
       })
       const reader = response.body?.getReader()
+      // Node's fetch can leave a read pending for ever if it is aborted as the body ends.
+      controller.signal.onabort = () => void reader?.cancel().catch(() => {})
       for (let chunk; (chunk = (await reader?.read())?.value);) {
         clearTimeout(watchdog)
         watchdog = setTimeout(abort, idle_timeout_ms)
         lines.push(chunk)
       }
+      controller.signal.throwIfAborted()
       if (streaming || response.status === 204) return undefined as Reply
       lines.end()
       if (fits) return JSON.parse(text) as Reply
