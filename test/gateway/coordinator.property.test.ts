@@ -26,6 +26,7 @@ const MOVES: Record<string, (attempt: Sent) => void> = {
   skip: (a) => a.event('delta', { text: 'x' }, 99),
   undeclared: (a) => a.event('surprise'),
   ask: (a) => a.event('input_required', { question_id: 'q', question: 'Go on?' }),
+  beginAndAsk: (a) => (MOVES.begin!(a), MOVES.ask!(a)),
   complete: (a) => a.event('completed', { data: {} }),
   misfit: (a) => a.event('completed', { data: 1 }),
   fail: (a) => a.event('failed', { error: 'no' }),
@@ -33,7 +34,7 @@ const MOVES: Record<string, (attempt: Sent) => void> = {
   garbage: (a) => a.sink.message(42),
   cut: (a) => a.sink.closed({ how: 'broken', what: 'lost its connection' }),
 }
-const likely = ['begin', 'begin', 'begin', 'begin', 'delta', 'complete', 'failAndRetry']
+const likely = ['begin', 'begin', 'begin', 'beginAndAsk', 'delta', 'complete', 'failAndRetry']
 
 class Sent {
   constructor(
@@ -57,7 +58,7 @@ const step = fc.record({
   age: fc.constantFrom(0, 0, 0, 0, 1),
   move: fc.oneof(
     { weight: 12, arbitrary: fc.constantFrom(...likely, ...Object.keys(MOVES)) },
-    { weight: 1, arbitrary: fc.constantFrom('cancel', 'restart', 'answer') },
+    { weight: 2, arbitrary: fc.constantFrom('cancel', 'restart', 'answer', 'answer') },
   ),
   /** Undefined: the next step comes in the same turn of the event loop. */
   wait: fc.constantFrom(undefined, undefined, 0, 0, 0, 60, 200, 600, 2_000),
@@ -129,6 +130,9 @@ async function play(path: string, plan: Scenario) {
     const attempt = sent.filter((one) => one.request.paperclip_id === paperclip_id).at(-1 - age)
     if (move === 'cancel') {
       engine.coordinator.cancel(LOCAL, { paperclip_id }).catch(() => {})
+    } else if (move === 'answer') {
+      const answer = { paperclip_id, question_id: 'q', value: age }
+      engine.coordinator.answer(LOCAL, answer).catch(() => {})
     } else if (move === 'restart') {
       await engine.stop()
       engine = await open(path, plan, sent)
@@ -187,7 +191,14 @@ it('keeps every journal gapless, with one ending, whatever happens in whatever o
   const codes = ['agent_error', 'interrupted', 'handshake_timeout', 'invalid_execution_flow']
   expect([...seen]).toEqual(
     expect.arrayContaining([
-      ...['queued', 'completed', 'cancelled', 'failed timeout', 'failed invalid_output'],
+      ...[
+        'queued',
+        'answered',
+        'completed',
+        'cancelled',
+        'failed timeout',
+        'failed invalid_output',
+      ],
       ...codes.flatMap((code) => [`failed ${code}`, `retrying ${code}`]),
     ]),
   )

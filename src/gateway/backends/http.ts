@@ -182,7 +182,7 @@ class Exchange implements Dispatcher.DispatchHandler, Connection {
 
   #closeWithStatus(): void {
     this.#close({
-      how: this.#status >= 400 && this.#status < 500 ? 'refused' : 'broken',
+      how: this.#status >= 400 && this.#status < 500 ? 'refused' : 'errored',
       what: `answered with HTTP ${this.#status}`,
       cause: clip(this.#errorBody, MAX_ERROR_BODY),
     })

@@ -1,15 +1,18 @@
 /** Decides whether a request becomes a run, and what is stored if it does. */
 import { PaperclipError, refusal } from '../../protocol/failures.js'
 import { canonicalJson } from '../../protocol/json.js'
+import { MAX_CALL_DEPTH } from '../../protocol/limits.js'
 import type { RequestPayload } from '../../protocol/messages.js'
 import { newPaperclipId } from '../../protocol/names.js'
 import { nearestHint } from '../../protocol/nearest.js'
+import { startSpan } from '../../protocol/tracing.js'
 import type { Agent } from './agent.js'
-import type { Caller, Origin } from './caller.js'
+import { maySee, type Caller, type Origin } from './caller.js'
+import { readClock } from './clock.js'
+import { inheritance, isAttemptLive, mayCall } from './family.js'
 import { nextEntry } from './journal.js'
 import type { Run, RunHeader, RunRequest, RunState } from './run.js'
 import type { Services } from './services.js'
-import { continueTrace } from './tracing.js'
 import { within } from './within.js'
 
 const MAX_SESSION_ID_LENGTH = 1024
@@ -30,57 +33,91 @@ export async function admit(
   payload: RequestPayload,
   origin: Origin,
 ): Promise<Started> {
-  const { store, settings } = services
   // Joining comes first: it works when the gateway is full, or the contract has since changed.
-  const existing = payload.paperclip_id && (await store.get(payload.paperclip_id))
+  const existing = payload.paperclip_id && (await services.store.get(payload.paperclip_id))
   if (existing) return join(services, caller, payload, existing)
+  if (services.stopping) throw refusal('overloaded', 'The gateway is stopping. Try again shortly.')
 
   const agent = findAgent(services, caller, payload.agent_id)
   const request = toRunRequest(services, caller, payload, origin)
-  if (agent.current?.contract.refuse(payload.action, request.input)) {
-    // The agent may have been redeployed since, and no handshake will come to say so.
-    if (!agent.settings.contract) {
-      await within(settings.handshake_timeout_ms, agent.refresh(RECHECK_MS))
-    }
-    const failure = agent.current.contract.refuse(payload.action, request.input)
-    if (failure) throw new PaperclipError(failure)
+  await checkInput(services, agent, payload.action, request.input)
+  const header = await toHeader(services, caller, agent, payload)
+  if (header.parent) {
+    const inherited = await inheritance(services.store, header.parent.id)
+    const traceparent = origin.traceparent ?? inherited.traceparent
+    Object.assign(request.injected, inherited, { traceparent })
   }
 
+  const name = `run ${agent.id}/${header.action}`
+  const span = startSpan(name, 'SERVER', request.injected.traceparent, { paperclip_id: header.id })
+  request.injected.traceparent = span.traceparent
+  const status = await create(services, header, request).finally(() => span.end())
+  if (status === 'exists') return admit(services, caller, payload, origin)
+  services.observer.created(header)
+  return { id: header.id, status, joined: false }
+}
+
+async function checkInput({ settings }: Services, agent: Agent, action: string, input: unknown) {
+  if (!agent.current?.contract.refuse(action, input)) return
+  // The agent may have been redeployed since, and no handshake will come to say so.
+  if (!agent.settings.contract) {
+    await within(settings.handshake_timeout_ms, agent.refresh(RECHECK_MS))
+  }
+  const failure = agent.current.contract.refuse(action, input)
+  if (failure) throw new PaperclipError(failure)
+}
+
+async function toHeader(
+  { store, settings }: Services,
+  caller: Caller,
+  agent: Agent,
+  { paperclip_id = newPaperclipId(), action, context, meta }: RequestPayload,
+): Promise<RunHeader> {
+  const parent = caller.parent && (await store.get(caller.parent.id))
+  const asked =
+    meta?.timeout_ms ??
+    agent.settings.timeout_ms ??
+    agent.current?.contract.action(action)?.declared.timeout_ms
   const header: RunHeader = {
-    id: payload.paperclip_id ?? newPaperclipId(),
+    id: paperclip_id,
     user: caller.user,
     scopes: caller.scopes,
     agent_id: agent.id,
-    action: payload.action,
-    priority: payload.meta?.priority ?? 'normal',
-    timeout_ms:
-      payload.meta?.timeout_ms ??
-      agent.settings.timeout_ms ??
-      agent.current?.contract.action(payload.action)?.declared.timeout_ms ??
-      settings.timeout_ms,
+    action,
+    priority: meta?.priority ?? parent?.header.priority ?? 'normal',
+    timeout_ms: asked ?? settings.timeout_ms,
     created_at: Date.now(),
-    session_id: request.context.session_id as string | undefined,
+    session_id: (context?.session_id as string | undefined) ?? parent?.header.session_id,
   }
+  if (!caller.parent) return header
+
+  const { id, attempt } = caller.parent
+  if (!isAttemptLive(parent, attempt)) throw refusal('unauthorized', 'The calling attempt is over.')
+  const depth = (parent.header.parent?.depth ?? 0) + 1
+  if (depth > MAX_CALL_DEPTH) {
+    const message = `Agent calls may be nested at most ${MAX_CALL_DEPTH} deep. Look for a loop.`
+    throw refusal('invalid_request', message)
+  }
+  const left = Math.max(1, (await readClock(store, parent)).due_at - header.created_at)
+  return { ...header, timeout_ms: Math.min(left, asked ?? left), parent: { id, attempt, depth } }
+}
+
+async function create({ store, settings }: Services, header: RunHeader, request: RunRequest) {
   const state: RunState = {
     status: 'queued',
     last_seq: 0,
     journal_bytes: 0,
     attempt: 1,
-    agent_id: agent.id,
+    agent_id: header.agent_id,
     fallbacks_used: 0,
     due_at: header.created_at + header.timeout_ms,
   }
   const deferred = () => nextEntry(header.id, state, 'queued', {})
   const maxLiveRuns = settings.max_live_runs
   const status = await store.create({ header, request, state, deferred, maxLiveRuns })
-
-  if (status === 'exists') return admit(services, caller, payload, origin)
-  if (status === 'full') {
-    const message = `The gateway has its limit of ${maxLiveRuns} live runs. Try again shortly.`
-    throw refusal('overloaded', message)
-  }
-  services.observer.created(header)
-  return { id: header.id, status, joined: false }
+  if (status !== 'full') return status
+  const message = `The gateway has its limit of ${maxLiveRuns} live runs. Try again shortly.`
+  throw refusal('overloaded', message)
 }
 
 async function join(
@@ -91,6 +128,7 @@ async function join(
 ): Promise<Started> {
   const same =
     header.user === caller.user &&
+    maySee(caller, header) &&
     header.agent_id === payload.agent_id &&
     header.action === payload.action &&
     canonicalJson((await store.request(header.id))?.input) === canonicalJson(payload.input ?? {})
@@ -104,7 +142,12 @@ async function join(
   return { id: header.id, status: waiting ? 'deferred' : 'accepted', joined: true }
 }
 
-function findAgent({ agents }: Services, caller: Caller, id: string): Agent {
+function findAgent(services: Services, caller: Caller, id: string): Agent {
+  const { agents } = services
+  if (!mayCall(services, caller, id)) {
+    const message = `Agent "${caller.parent!.agent_id}" may not call "${id}". Add it to its may_call.`
+    throw refusal('forbidden', message)
+  }
   const agent = agents.all.get(id)
   if (!agent) {
     const hint = nearestHint(id, agents.all.keys())
@@ -126,7 +169,7 @@ function toRunRequest(
   const { request_ip, user_agent, scope_token, traceparent, gateway_url, claims, ...context } =
     given
   if (!settings.debug) delete context.debug
-  if (caller.claims) delete context.user_id
+  if (caller.claims || caller.parent) delete context.user_id
 
   const session = context.session_id
   if (
@@ -140,7 +183,6 @@ function toRunRequest(
   }
   const injected = {
     ...origin,
-    traceparent: continueTrace(origin.traceparent),
     ...(caller.claims && { user_id: caller.user, claims: caller.claims }),
   }
   return { input, context, injected }

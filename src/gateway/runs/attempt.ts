@@ -7,14 +7,15 @@ import type {
   Detail,
   HandshakePayload,
   JsonObject,
+  Question,
 } from '../../protocol/messages.js'
 import type { Agent } from './agent.js'
-import type { Closure, Connection, Sink } from './backend.js'
+import type { Closure } from './backend.js'
 import type { Pinned } from './contracts.js'
 import { isFromOtherAttempt, judgeEvent, readAgentMessage } from './guard.js'
 import type { Journal } from './journal.js'
+import { Link } from './link.js'
 import { agentFailed, agentRejected, failed, type Completed, type Outcome } from './outcome.js'
-import { bePatient } from './patience.js'
 import type { SentAttempt } from './run.js'
 import type { Services } from './services.js'
 
@@ -24,61 +25,70 @@ export interface AttemptOptions {
   agent: Agent
   pinned: Pinned | undefined
   /** The request, with a fresh token and the time that is left. */
-  request(): AgentRequestPayload
+  request: () => AgentRequestPayload
+  /** A question has been opened. */
+  asked(): void
   /** Called once, unless the attempt is stopped first. `working`: the agent may not have stopped. */
   ended(outcome: Outcome, working: boolean): void
 }
 
-/** One attempt, already stored: sends it, holds the agent to its contracts, journals its events. */
-export class Attempt implements Sink {
+/** One attempt, already stored: holds the agent to its contracts, and journals its events. */
+export class Attempt {
   readonly #options: AttemptOptions
   readonly #journal: Journal
   readonly #agent: Agent
+  readonly #link: Link
   #pinned: Pinned | undefined
-  #connection?: Connection
-  #stopWaiting?: () => void
-  #sentAt = performance.now()
   #deferred = false
+  #questions?: Set<string>
   /** While the agent is being asked for a new contract, what it sends waits here. */
   #held?: (() => void)[]
   #over = false
 
   constructor(options: AttemptOptions) {
+    const { journal, agent, services, request } = options
     this.#options = options
-    this.#journal = options.journal
-    this.#agent = options.agent
+    this.#journal = journal
+    this.#agent = agent
     this.#pinned = options.pinned
+    const ms = agent.settings.handshake_timeout_ms ?? services.settings.handshake_timeout_ms
+    this.#link = new Link({
+      backend: agent.backend,
+      journal,
+      handshakeMs: ms,
+      request,
+      message: (message) => this.#message(message),
+      closed: (closure) => this.#closed(closure),
+      noHandshake: () => {
+        const message = this.#blame(`sent no handshake within ${ms} ms`)
+        this.#end(failed('violated', 'handshake_timeout', message), true)
+      },
+    })
   }
 
-  start(): void {
-    this.#connection = this.#agent.backend.send(this.#options.request(), this)
+  send(): void {
+    this.#link.open()
+  }
+
+  /** Takes up an attempt that an earlier holder sent. */
+  reattach(): void {
+    this.#link.reattach()
   }
 
   /** Stops listening, and reports nothing more. */
   stop(finished = false): void {
     this.#over = true
-    this.#stopWaiting?.()
-    this.#connection?.close(finished)
-    this.#connection = undefined
+    this.#link.close(finished)
   }
 
-  sent(): void {
-    if (this.#over || this.#sent.phase !== 'sent') return
-    this.#sentAt = performance.now()
-    const { services } = this.#options
-    const ms = this.#agent.settings.handshake_timeout_ms ?? services.settings.handshake_timeout_ms
-    this.#stopWaiting = bePatient(ms, () => {
-      const message = this.#blame(`sent no handshake within ${ms} ms`)
-      this.#end(failed('violated', 'handshake_timeout', message), true)
-    })
+  get #sent(): SentAttempt {
+    return this.#journal.state.sent!
   }
 
-  alive(): void {}
-
-  message(raw: unknown): void {
-    if (this.#held) return void this.#held.push(() => this.message(raw))
+  #message(raw: unknown): void {
+    if (this.#held) return void this.#held.push(() => this.#message(raw))
     const { header, state } = this.#journal
-    if (this.#over || isFromOtherAttempt(raw, state.attempt)) return
+    if (!this.#link.connected || isFromOtherAttempt(raw, state.attempt)) return
 
     const message = readAgentMessage(raw)
     if (message.type === 'violation') return this.#violated(message.violation, raw, message.details)
@@ -90,46 +100,60 @@ export class Attempt implements Sink {
     else this.#event(message.payload)
   }
 
-  closed(closure: Closure): void {
-    if (this.#held) return void this.#held.push(() => this.closed(closure))
-    if (this.#over) return
+  #closed(closure: Closure): void {
+    if (this.#held) return void this.#held.push(() => this.#closed(closure))
+    if (!this.#link.connected) return
     const { how, what, cause: raw } = closure
     if (how === 'garbled') return this.#violated(what, raw)
-    const message = this.#blame(what)
-    if (how === 'refused') return this.#end(failed('rejected', 'rejected', message, { raw }), false)
-    this.#agent.markDown(raw ?? what)
-    if (how === 'unsent') this.#end(failed('unsent', 'agent_unreachable', message, { raw }), false)
-    else this.#end(failed('interrupted', 'interrupted', message, { raw }), true)
-  }
 
-  get #sent(): SentAttempt {
-    return this.#journal.state.sent!
+    // Once reattaching, the work may have run, whatever becomes of this one connection.
+    const { reattaching } = this.#link
+    const mendable = reattaching ? how !== 'refused' : how === 'broken'
+    if (this.#sent.resumable && mendable && this.#link.reattach()) return
+    const message = this.#blame(reattaching ? `was lost, and then ${what}` : what)
+    if (how === 'refused' && !reattaching) {
+      return this.#end(failed('rejected', 'rejected', message, { raw }), false)
+    }
+    this.#agent.markDown(raw ?? what)
+    if (how === 'unsent' && !reattaching) {
+      return this.#end(failed('unsent', 'agent_unreachable', message, { raw }), false)
+    }
+    this.#end(failed('interrupted', 'interrupted', message, { raw }), true)
   }
 
   #handshake(handshake: HandshakePayload): void {
-    const first = this.#sent.phase === 'sent'
-    const step = afterHandshake(this.#sent.phase, this.#deferred)
-    if (step.violation !== undefined) return this.#violated(step.violation, handshake)
-    this.#stopWaiting?.()
-    const handshake_ms = Math.round((performance.now() - this.#sentAt) * 10) / 10
-    if (first) this.#options.services.observer.handshake(this.#agent.id, handshake_ms)
-
     const { status, agent_version } = handshake
+    const { reattaching } = this.#link
+    const step = afterHandshake(reattaching ? 'sent' : this.#sent.phase, this.#deferred)
+    if (step.violation !== undefined) return this.#violated(step.violation, handshake)
+    const first = this.#sent.phase === 'sent'
+    const handshake_ms = this.#link.greeted()
+    if (first && handshake_ms !== undefined) {
+      this.#options.services.observer.handshake(this.#agent.id, handshake_ms)
+    }
+
     const redeployed =
       agent_version !== undefined &&
       agent_version !== this.#pinned?.contract.json.version &&
       !this.#agent.settings.contract
     if (status === 'rejected') {
       if (redeployed) void this.#agent.refresh()
+      if (reattaching) {
+        const message = this.#blame('was lost, and no longer has the run')
+        return this.#end(failed('interrupted', 'interrupted', message, { raw: handshake }), false)
+      }
       const said = handshake.failure ?? { error: this.#blame('rejected the request') }
       return this.#end(agentRejected(said, this.#agent.settings.error_map), false)
     }
-    this.#deferred = status === 'deferred'
-    if (!first) return
 
-    const change = this.#journal.sentWith({ phase: step.phase, handshake_ms, agent_version })
-    void (this.#deferred ? this.#journal.write('queued', {}, change) : this.#journal.update(change))
-    if (redeployed) void this.#repin(agent_version)
+    this.#deferred = status === 'deferred'
+    if (first) {
+      const change = this.#journal.sentWith({ phase: step.phase, handshake_ms, agent_version })
+      if (this.#deferred) void this.#journal.write('queued', {}, change)
+      else void this.#journal.update(change)
+    }
+    // Once an event has been judged, the attempt keeps that contract to its end.
+    if (redeployed && this.#sent.agent_seq === 0) void this.#repin(agent_version)
   }
 
   /** Judges the attempt by the contract of the version that is really doing it. */
@@ -148,14 +172,15 @@ export class Attempt implements Sink {
   }
 
   #event(message: AgentEventPayload): void {
-    const { event, payload = {}, seq = this.#sent.agent_seq + 1 } = message
-    if (seq <= this.#sent.agent_seq) return
-    if (seq > this.#sent.agent_seq + 1) {
-      return this.closed({ how: 'broken', what: `skipped event ${this.#sent.agent_seq + 1}` })
+    const { agent_seq, phase } = this.#sent
+    const { event, payload = {}, seq = agent_seq + 1 } = message
+    if (seq <= agent_seq) return
+    if (seq > agent_seq + 1) {
+      return this.#closed({ how: 'broken', what: `skipped event ${agent_seq + 1}` })
     }
 
     const action = this.#pinned?.contract.action(this.#journal.header.action)
-    const verdict = judgeEvent(this.#sent.phase, message, action)
+    const verdict = judgeEvent(this.#link.reattaching ? 'sent' : phase, message, action)
     if (verdict.type === 'violation') {
       return this.#violated(verdict.violation, message, verdict.details)
     }
@@ -166,11 +191,22 @@ export class Attempt implements Sink {
     }
 
     const sent = { ...this.#sent, phase: verdict.phase, agent_seq: seq }
-    const limit = this.#journal.writeFromAgent(event, payload, { status: 'running', sent })
+    if (event === 'input_required') {
+      const { question_id, schema } = payload as unknown as Question
+      if ((this.#questions ??= new Set()).has(question_id)) {
+        return this.#violated(`asked question "${question_id}" twice`, message)
+      }
+      this.#questions.add(question_id)
+      const next = this.#journal.state.last_seq + 1
+      sent.question = { question_id, schema, seq: next, asked_at: Date.now() }
+    }
+    const status = sent.question ? 'input_required' : 'running'
+    const limit = this.#journal.writeFromAgent(event, payload, { status, sent })
     if (limit) {
       const error = this.#blame(`filled the run's journal, which holds at most ${limit}`)
-      this.#end(failed('final', 'invalid_execution_flow', error), true)
+      return this.#end(failed('final', 'invalid_execution_flow', error), true)
     }
+    if (event === 'input_required') this.#options.asked()
   }
 
   #completed(payload: JsonObject): Outcome {
@@ -184,10 +220,8 @@ export class Attempt implements Sink {
       const details = pinned?.contract.action(header.action)?.output(data)
       if (!details) continue
       const whose = `the contract of "${pinned!.contract.json.agent_id}"`
-      const error = this.#blame(
-        `gave a result that breaks ${whose}: ${describeDetails('data', details)}`,
-      )
-      return failed('violated', 'invalid_output', error, { details, raw: payload })
+      const what = `gave a result that breaks ${whose}: ${describeDetails('data', details)}`
+      return failed('violated', 'invalid_output', this.#blame(what), { details, raw: payload })
     }
     return { how: 'completed', status, data, metadata, raw: payload }
   }

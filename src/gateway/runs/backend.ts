@@ -36,10 +36,11 @@ export interface Sink {
 
 export interface Closure {
   /**
-   * `unsent`: no byte left. `refused`: the agent turned the request away. `broken`: the connection
-   * or process was lost. `garbled`: the agent sent what cannot be a message.
+   * `unsent`: no byte left. `refused`: the agent turned the request away. `errored`: it, or a proxy,
+   * answered with an error. `broken`: the connection or process was lost. `garbled`: the agent sent
+   * what cannot be a message.
    */
-  how: 'unsent' | 'refused' | 'broken' | 'garbled'
+  how: 'unsent' | 'refused' | 'errored' | 'broken' | 'garbled'
   /** Completes "The agent …", and is safe to show to a caller. */
   what: string
   /** For the log and for debugging; may hold addresses and raw bodies. */

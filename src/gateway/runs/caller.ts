@@ -9,6 +9,10 @@ export interface Caller {
   admin: boolean
   /** With auth on: what agents are told of the user. Absent, `context.user_id` is the caller's. */
   claims?: JsonObject
+  /** When its token expires, in milliseconds since 1970. Its streams end then. */
+  expires_at?: number
+  /** Present if an agent is calling, with the scope token of this run's live attempt. */
+  parent?: { id: string; attempt: number; agent_id: string }
 }
 
 /** Everyone, on a gateway without `auth`. */
@@ -23,5 +27,6 @@ export interface Origin {
 }
 
 export function maySee(caller: Caller, run: RunHeader): boolean {
+  if (caller.parent) return run.parent?.id === caller.parent.id
   return caller.admin || caller.user === run.user
 }

@@ -2,10 +2,11 @@ import { GRACE_MS } from '../../protocol/limits.js'
 import type { Failure, JsonObject, ResultPayload } from '../../protocol/messages.js'
 import type { Agent } from './agent.js'
 import { cachedResult, cacheKey } from './cache.js'
+import { pausesOf } from './clock.js'
 import type { Pinned } from './contracts.js'
 import type { Courier } from './courier.js'
 import type { Journal } from './journal.js'
-import type { Completed, Failed, Outcome } from './outcome.js'
+import type { Cancelled, Completed, Failed, Outcome } from './outcome.js'
 import { afterFailure } from './retry-policy.js'
 import type { RunRequest, RunState } from './run.js'
 import { redactScopeTokens } from './scope-tokens.js'
@@ -168,24 +169,26 @@ export class Conclusion {
   /** Writes the event that closes the attempt, together with whatever the attempt is owed. */
   async #leaveAttempt(event: string, payload: object, change: Partial<RunState>): Promise<void> {
     const debt = this.#debt()
-    await this.journal.write(event, payload, { ...change, sent: undefined }, debt)
+    const pauses = pausesOf(this.journal.state, Date.now())
+    await this.journal.write(event, payload, { ...change, pauses, sent: undefined }, debt)
     if (!debt) return
     void this.courier.pay(debt, this.ended.agent).then((paid) => paid && this.claim.settled(debt))
   }
 
   #debt(): Debt | undefined {
     const { header, state } = this.journal
-    const { outcome, working } = this.ended
-    if (!state.sent || !working || outcome.how === 'completed') return undefined
-    const reason = outcome.how === 'cancelled' ? outcome.reason : outcome.failure.code
+    const { outcome, working, agent } = this.ended
+    const children = agent?.settings.may_call.length !== 0
+    if (!state.sent || !(working || children)) return undefined
+    const reason = 'failure' in outcome ? outcome.failure.code : (outcome as Cancelled).reason
     return {
       id: header.id,
       attempt: state.attempt,
       agent_id: state.agent_id,
       action: header.action,
       user: header.user,
-      cancel: { reason },
-      children: false,
+      cancel: working ? { reason } : undefined,
+      children,
       until: Date.now() + GRACE_MS,
     }
   }

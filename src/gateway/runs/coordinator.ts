@@ -2,6 +2,7 @@ import { PaperclipError, failure, refusal } from '../../protocol/failures.js'
 import { isEnding } from '../../protocol/flow.js'
 import type {
   AgentContract,
+  AnswerPayload,
   CancelPayload,
   RequestPayload,
   ResponsePayload,
@@ -9,14 +10,14 @@ import type {
   RunSnapshot,
 } from '../../protocol/messages.js'
 import { admit, type Started } from './admission.js'
+import { leaveAnswer } from './answers.js'
 import { maySee, type Caller, type Origin } from './caller.js'
 import { Cursor } from './cursor.js'
+import { identify, mayCall, pagesOf } from './family.js'
 import { hasEnded, type Entry, type Run } from './run.js'
 import type { Services } from './services.js'
 import type { RunFilter } from './store.js'
 import { readResponse, resultOf, summaryOf } from './views.js'
-
-const ERASE_PAGE = 200
 
 function unknownRun(id: string): PaperclipError {
   const message = `There is no run ${id}. It may have been deleted, or be past retention.`
@@ -31,6 +32,11 @@ export class Coordinator {
     this.#services = services
   }
 
+  /** The caller that a scope token stands for, or undefined if the token is of another kind. */
+  identify(token: string): Promise<Caller | undefined> {
+    return identify(this.#services, token)
+  }
+
   /** Resolves once the run is stored. */
   start(caller: Caller, request: RequestPayload, origin: Origin): Promise<Started> {
     return admit(this.#services, caller, request, origin)
@@ -38,7 +44,7 @@ export class Coordinator {
 
   /** Waits for the response of a run that `start` has given. Rejects if the store fails first. */
   async response(id: string): Promise<ResponsePayload> {
-    const ending = await this.#ending(id)
+    const ending = await this.#waitFor(id, isEnding, hasEnded)
     if (ending?.event === 'completed') return resultOf(ending)
     const { store } = this.#services
     const run = await store.get(id)
@@ -76,6 +82,16 @@ export class Coordinator {
     return this.snapshot(caller, id)
   }
 
+  /** Resolves once the question is closed. */
+  async answer(caller: Caller, answer: AnswerPayload): Promise<RunSnapshot> {
+    const id = answer.paperclip_id
+    const seq = await leaveAnswer(this.#services.store, await this.#find(caller, id), answer)
+    const closes = (event: string) =>
+      event === 'answered' || event === 'retrying' || isEnding(event)
+    await this.#waitFor(id, closes, ({ state }) => state.sent?.question?.seq !== seq)
+    return this.snapshot(caller, id)
+  }
+
   async snapshot(caller: Caller, id: string, withInput = false): Promise<RunSnapshot> {
     const { store } = this.#services
     const run = await this.#find(caller, id)
@@ -85,8 +101,11 @@ export class Coordinator {
 
   async list(caller: Caller, filter: RunFilter): Promise<RunPage> {
     const user = caller.admin ? filter.user : caller.user
-    if (filter.user !== undefined && filter.user !== user) return { runs: [], next_cursor: null }
-    const { runs, next_cursor } = await this.#services.store.list({ ...filter, user })
+    const parent_id = caller.parent?.id ?? filter.parent_id
+    if ((filter.user ?? user) !== user || (filter.parent_id ?? parent_id) !== parent_id) {
+      return { runs: [], next_cursor: null }
+    }
+    const { runs, next_cursor } = await this.#services.store.list({ ...filter, user, parent_id })
     return { runs: runs.map(summaryOf), next_cursor }
   }
 
@@ -99,16 +118,16 @@ export class Coordinator {
   }
 
   async eraseUser(caller: Caller, user: string): Promise<void> {
-    if (!caller.admin && caller.user !== user) {
+    if (caller.parent || (!caller.admin && caller.user !== user)) {
       throw refusal('forbidden', 'Only an admin may delete the runs of another user.')
     }
     await this.#eraseAll({ user })
   }
 
-  contracts(): AgentContract[] {
-    return [...this.#services.agents.all.values()].flatMap(
-      ({ current }) => current?.contract.json ?? [],
-    )
+  contracts(caller: Caller): AgentContract[] {
+    return [...this.#services.agents.all.values()]
+      .filter(({ id }) => mayCall(this.#services, caller, id))
+      .flatMap(({ current }) => current?.contract.json ?? [])
   }
 
   async #find(caller: Caller, id: string): Promise<Run> {
@@ -120,34 +139,37 @@ export class Coordinator {
   async #stop(run: Run, reason: string | undefined): Promise<void> {
     if (hasEnded(run)) return
     await this.#services.store.cancel(run.header.id, { reason })
-    await this.#ending(run.header.id)
+    await this.#waitFor(run.header.id, isEnding, hasEnded)
   }
 
-  /** Resolves when the run is over: with its last event, if that came while waiting. */
-  #ending(id: string): Promise<Entry | undefined> {
+  /** Resolves with the event that is awaited, or with nothing if the run is already past it. */
+  #waitFor(
+    id: string,
+    awaited: (event: string) => boolean,
+    past: (run: Run) => boolean,
+  ): Promise<Entry | undefined> {
     const { store } = this.#services
     let unsubscribe: () => void
     return new Promise<Entry | undefined>((resolve, reject) => {
       unsubscribe = store.subscribe(id, {
-        entries: (entries) => isEnding(entries.at(-1)!.event) && resolve(entries.at(-1)),
+        entries(entries) {
+          const entry = entries.findLast(({ event }) => awaited(event))
+          if (entry) resolve(entry)
+        },
         trouble: reject,
       })
-      store.get(id).then((run) => (!run || hasEnded(run)) && resolve(undefined), reject)
+      store.get(id).then((run) => (!run || past(run)) && resolve(undefined), reject)
     }).finally(() => unsubscribe())
   }
 
   async #eraseAll(filter: Pick<RunFilter, 'user' | 'parent_id'>): Promise<void> {
     const { store } = this.#services
-    let cursor: string | null | undefined
-    while (cursor !== null) {
-      const page = await store.list({ ...filter, limit: ERASE_PAGE, cursor })
-      if (page.runs.length === 0) return
-      await Promise.all(page.runs.map((run) => this.#stop(run, 'deleted')))
-      const ids = page.runs.map(({ header }) => header.id)
+    for await (const runs of pagesOf(store, filter)) {
+      await Promise.all(runs.map((run) => this.#stop(run, 'deleted')))
+      const ids = runs.map(({ header }) => header.id)
       // A child has its parent's user, so a listing by user already holds the descendants.
       if (filter.parent_id) for (const parent_id of ids) await this.#eraseAll({ parent_id })
       await store.erase(ids)
-      cursor = page.next_cursor
     }
   }
 }

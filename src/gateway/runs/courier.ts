@@ -1,14 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { GRACE_MS } from '../../protocol/limits.js'
 import { envelope } from '../../protocol/messages.js'
 import type { Agent } from './agent.js'
 import type { Notice } from './backend.js'
+import { pagesOf } from './family.js'
+import { hasEnded, type AnswerSignal, type RunHeader } from './run.js'
 import type { Services } from './services.js'
 import type { Debt } from './store.js'
 
 const FIRST_WAIT_MS = 100
-const LONGEST_WAIT_MS = 2_000
+const LONGEST_WAIT_MS = 1_000
 
-/** Repeats a message to an agent until it is delivered. */
+type Addressee = Pick<RunHeader, 'id' | 'user' | 'action'> & { attempt: number }
+
+/** Repeats a cancel or an answer until the agent has it. */
 export class Courier {
   readonly #services: Services
   #stopped = false
@@ -17,27 +22,59 @@ export class Courier {
     this.#services = services
   }
 
-  /** Pays what an ended attempt is owed. Resolves to false if the gateway stopped first. */
+  /** Pays what an ended attempt is owed. Resolves to false if a successor must try again. */
   async pay(debt: Debt, agent = this.#services.agents.serving(debt.agent_id)): Promise<boolean> {
-    if (debt.cancel && agent) {
-      const { id: paperclip_id, attempt, action, user: user_id } = debt
-      const scope = { paperclip_id, user_id, agent_id: agent.id, action, attempt }
-      await this.#repeat(agent, debt.until, () => {
-        const scope_token = this.#services.tokens.sign(scope, agent.settings.scope_secret)
-        return envelope('cancel', { paperclip_id, ...debt.cancel, attempt, scope_token })
-      })
-    }
-    return !this.#stopped
+    const cancel = (to: Agent) => () =>
+      envelope('cancel', { ...debt.cancel, ...this.#address(to, debt) })
+    const results = await Promise.allSettled([
+      debt.children && this.#cancelChildren(debt),
+      debt.cancel && agent && this.#repeat(agent, cancel(agent), (time) => time < debt.until),
+    ])
+    return !this.#stopped && results.every(({ status }) => status === 'fulfilled')
+  }
+
+  async answer(
+    agent: Agent,
+    header: RunHeader,
+    { attempt, question_id, value }: AnswerSignal,
+    wanted: () => boolean,
+  ): Promise<void> {
+    const until = Date.now() + GRACE_MS
+    const message = () =>
+      envelope('answer', { question_id, value, ...this.#address(agent, { ...header, attempt }) })
+    await this.#repeat(agent, message, (time) => time < until && wanted())
   }
 
   stop(): void {
     this.#stopped = true
   }
 
-  async #repeat(agent: Agent, until: number, message: () => Notice): Promise<void> {
+  #address(agent: Agent, { id: paperclip_id, user: user_id, action, attempt }: Addressee) {
+    const scope = { paperclip_id, user_id, agent_id: agent.id, action, attempt }
+    const scope_token = this.#services.tokens.sign(scope, agent.settings.scope_secret)
+    return { paperclip_id, attempt, scope_token }
+  }
+
+  async #cancelChildren({ id, attempt }: Debt): Promise<void> {
+    const { store } = this.#services
+    for await (const children of pagesOf(store, { parent_id: id })) {
+      const live = children.filter(
+        (run) => !hasEnded(run) && run.header.parent!.attempt === attempt,
+      )
+      await Promise.all(
+        live.map(({ header }) => store.cancel(header.id, { reason: 'its parent ended' })),
+      )
+    }
+  }
+
+  async #repeat(
+    agent: Agent,
+    message: () => Notice,
+    worthIt: (time: number) => boolean,
+  ): Promise<void> {
     agent.users++
     for (let wait = FIRST_WAIT_MS; !this.#stopped; wait = Math.min(wait * 2, LONGEST_WAIT_MS)) {
-      if ((await agent.backend.deliver(message())) || Date.now() + wait > until) break
+      if ((await agent.backend.deliver(message())) || !worthIt(Date.now() + wait)) break
       await sleep(wait, undefined, { ref: false })
     }
     agent.users--

@@ -3,11 +3,15 @@ import { Driver } from './driver.js'
 import type { Services } from './services.js'
 import type { Claim, Debt, Worker } from './store.js'
 
+/** How long the last writes of a stopping gateway may take. */
+const LAST_WRITES_MS = 2_000
+
 /** Gives each claim that the store hands to this gateway a driver. */
 export class Dispatcher implements Worker {
   readonly #services: Services
   readonly #courier: Courier
   readonly #drivers = new Set<Driver>()
+  #changed?: () => void
 
   constructor(services: Services) {
     this.#services = services
@@ -17,6 +21,7 @@ export class Dispatcher implements Worker {
   take(claim: Claim): void {
     const driver = new Driver(this.#services, this.#courier, claim, () => {
       this.#drivers.delete(driver)
+      this.#changed?.()
     })
     this.#drivers.add(driver)
     driver.start()
@@ -26,9 +31,23 @@ export class Dispatcher implements Worker {
     return this.#courier.pay(debt)
   }
 
+  /** Gives the attempts that no successor could take up a bounded time to finish. */
   async stop(): Promise<void> {
-    await this.#services.store.pause()
+    const { store, settings } = this.#services
+    await store.pause()
+    await this.#until(settings.shutdown_grace_ms, () =>
+      [...this.#drivers].every((driver) => driver.canLeave),
+    )
+    for (const driver of this.#drivers) driver.leave()
+    await this.#until(LAST_WRITES_MS, () => this.#drivers.size === 0)
     this.#courier.stop()
-    for (const driver of this.#drivers) driver.abandon()
+  }
+
+  async #until(limitMs: number, reached: () => boolean): Promise<void> {
+    const end = Date.now() + limitMs
+    while (!reached() && Date.now() < end) {
+      // A handshake also lets a driver leave, and nothing reports that, so the wait is short.
+      await new Promise<void>((resolve) => setTimeout((this.#changed = resolve), 50))
+    }
   }
 }

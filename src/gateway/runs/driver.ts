@@ -1,12 +1,17 @@
 import { messageOf } from '../../protocol/failures.js'
 import type { AgentRequestPayload } from '../../protocol/messages.js'
+import { startSpan, type TraceSpan } from '../../protocol/tracing.js'
 import type { Agent } from './agent.js'
 import { Attempt, termsOf } from './attempt.js'
+import { pausesOf } from './clock.js'
 import { Conclusion } from './conclusion.js'
+import type { Pinned } from './contracts.js'
 import type { Courier } from './courier.js'
+import { Deadlines } from './deadlines.js'
+import { isAttemptLive } from './family.js'
 import { Journal } from './journal.js'
 import { failed, type Outcome } from './outcome.js'
-import type { RunRequest, Signals } from './run.js'
+import type { AnswerSignal, RunRequest, Signals } from './run.js'
 import type { Services } from './services.js'
 import type { Claim } from './store.js'
 import { within } from './within.js'
@@ -17,11 +22,14 @@ export class Driver {
   readonly #courier: Courier
   readonly #claim: Claim
   readonly #journal: Journal
+  readonly #deadlines: Deadlines
   readonly #done: () => void
-  #agent?: Agent
+  readonly #agent?: Agent
+  #signals: Signals
   #request?: RunRequest
   #attempt?: Attempt
-  #deadline?: NodeJS.Timeout
+  #span?: TraceSpan
+  #relayed?: number
   /** Whether the agent may have received the attempt. */
   #working: boolean
   #over = false
@@ -31,56 +39,86 @@ export class Driver {
     this.#courier = courier
     this.#claim = claim
     this.#journal = new Journal(claim)
+    this.#deadlines = new Deadlines(services, this.#journal, (message) =>
+      this.#conclude(failed('final', 'timeout', message)),
+    )
+    this.#agent = services.agents.serving(claim.run.state.agent_id)
+    this.#signals = claim.run.signals
     this.#working = claim.run.state.sent !== undefined
     this.#done = done
   }
 
+  /** Whether a successor could carry on from here with nothing lost. */
+  get canLeave(): boolean {
+    const { sent } = this.#journal.state
+    return !this.#over && (!sent || (sent.resumable && sent.phase !== 'sent'))
+  }
+
   start(): void {
-    this.#agent = this.#services.agents.serving(this.#journal.state.agent_id)
     if (this.#agent) this.#agent.users++
     this.#claim.onSignal = (signals) => this.#signalled(signals)
-    this.#claim.onLost = () => this.abandon()
-    this.#signalled(this.#claim.run.signals)
+    this.#claim.onLost = () => this.#abandon()
+    this.#signalled(this.#signals)
     this.#drive().catch((raw: unknown) => {
-      this.#conclude(
-        failed('final', 'internal', 'The gateway could not carry on the run.', { raw }),
-      )
+      const message = 'The gateway could not carry on the run.'
+      this.#conclude(failed('final', 'internal', message, { raw }))
     })
   }
 
-  /** Lets go without writing, as a crash would. Whoever claims the run next carries on. */
-  abandon(): void {
-    if (this.#stop()) this.#done()
+  /** The gateway is stopping: leaves the run to a successor, or else interrupts it. */
+  leave(): void {
+    const { sent } = this.#journal.state
+    if (!sent || sent.resumable) return this.#abandon()
+    const message = 'The gateway stopped while the agent was working.'
+    this.#conclude(failed('interrupted', 'interrupted', message))
+  }
+
+  /** Lets go without writing, as a crash would. */
+  #abandon(): void {
+    if (this.#stop('detached')) this.#done()
   }
 
   async #drive(): Promise<void> {
-    this.#watchDeadline()
+    const { header } = this.#journal
+    const { store, contracts } = this.#services
+    await this.#deadlines.watch()
+    // A child may be stored just after its parent's ending has cancelled the others.
+    if (header.parent && !isAttemptLive(await store.get(header.parent.id), header.parent.attempt)) {
+      return this.#conclude({ how: 'cancelled', reason: 'its parent ended' })
+    }
     if (this.#over) return
     if (!this.#claim.slot) {
-      this.abandon()
+      this.#abandon()
       return this.#claim.release()
     }
 
     this.#request = await this.#claim.request()
-    const { header, state } = this.#journal
-    const agent = this.#agent
-    if (state.sent) {
+    const { sent, agent_id } = this.#journal.state
+    if (sent && !(sent.resumable && this.#agent)) {
       const message = 'The gateway restarted while the agent was working.'
       return this.#conclude(failed('interrupted', 'interrupted', message))
     }
-    if (!agent) {
-      const message = `Agent "${state.agent_id}" is no longer configured.`
+    if (!this.#agent) {
+      const message = `Agent "${agent_id}" is no longer configured.`
       return this.#conclude(failed('rejected', 'tool_unavailable', message))
     }
+    if (!sent) return this.#dispatch(this.#agent, this.#request)
 
+    this.#begin(this.#agent, await contracts.find(sent.contract))?.reattach()
+    this.#deadlines.watchQuestion()
+    this.#signalled(this.#signals)
+  }
+
+  async #dispatch(agent: Agent, request: RunRequest): Promise<void> {
     const problem = await this.#prepare(agent)
     if (this.#over) return
     if (problem !== undefined) {
       const message = `Agent "${agent.id}" cannot be reached, or gave no usable contract.`
       return this.#conclude(failed('unsent', 'agent_unreachable', message, { raw: problem }))
     }
+    const { header, state } = this.#journal
     const pinned = agent.current
-    const failure = pinned?.contract.refuse(header.action, this.#request.input)
+    const failure = pinned?.contract.refuse(header.action, request.input)
     if (failure) {
       const final = failure.code === 'invalid_payload' && state.fallbacks_used === 0
       return this.#conclude({ how: final ? 'final' : 'rejected', failure })
@@ -91,20 +129,7 @@ export class Driver {
     await this.#journal.update({
       sent: { ...terms, phase: 'sent', agent_seq: 0, reattached: 0, sent_at: Date.now() },
     })
-    if (this.#over) return
-    this.#working = true
-    this.#attempt = new Attempt({
-      services: this.#services,
-      journal: this.#journal,
-      agent,
-      pinned,
-      request: () => this.#agentRequest(agent, this.#request!),
-      ended: (outcome, working) => {
-        this.#working = working
-        this.#conclude(outcome)
-      },
-    })
-    this.#attempt.start()
+    this.#begin(agent, pinned)?.send()
   }
 
   /** Waits until the agent is ready and its contract is fresh. Gives the reason if it is not. */
@@ -125,40 +150,86 @@ export class Driver {
     return undefined
   }
 
-  #agentRequest(agent: Agent, { input, context, injected }: RunRequest): AgentRequestPayload {
-    const { id: paperclip_id, action, user: user_id } = this.#journal.header
-    const { attempt, due_at } = this.#journal.state
+  #begin(agent: Agent, pinned: Pinned | undefined): Attempt | undefined {
+    if (this.#over) return undefined
+    const { header, state } = this.#journal
+    this.#working = true
+    this.#span = startSpan(
+      `attempt ${agent.id}/${header.action}`,
+      'CLIENT',
+      this.#request!.injected.traceparent,
+      { paperclip_id: header.id, 'paperclip.attempt': state.attempt },
+    )
+    return (this.#attempt = new Attempt({
+      services: this.#services,
+      journal: this.#journal,
+      agent,
+      pinned,
+      request: () => this.#agentRequest(agent),
+      asked: () => this.#deadlines.watchQuestion(),
+      ended: (outcome, working) => {
+        this.#working = working
+        this.#conclude(outcome)
+      },
+    }))
+  }
+
+  #agentRequest(agent: Agent): AgentRequestPayload {
+    const { input, context, injected } = this.#request!
+    const { header, state } = this.#journal
+    const { id: paperclip_id, action, user: user_id } = header
+    const { attempt, due_at } = state
     const scope = { paperclip_id, user_id, agent_id: agent.id, action, attempt }
-    const scope_token = this.#services.tokens.sign(scope, agent.settings.scope_secret)
-    const gateway_url = this.#services.gatewayUrl() ?? injected.gateway_url
+    const fresh = {
+      scope_token: this.#services.tokens.sign(scope, agent.settings.scope_secret),
+      gateway_url: this.#services.gatewayUrl() ?? injected.gateway_url,
+      traceparent: this.#span!.traceparent,
+    }
     return {
       agent_id: agent.id,
       action,
       input,
-      context: { ...context, ...injected, gateway_url, scope_token },
+      context: { ...context, ...injected, ...fresh },
       paperclip_id,
       attempt,
       meta: { timeout_ms: Math.max(1, due_at - Date.now()) },
     }
   }
 
-  #signalled({ cancel }: Signals): void {
-    if (cancel) this.#conclude({ how: 'cancelled', reason: cancel.reason })
+  #signalled(signals: Signals): void {
+    const { cancel, answer } = (this.#signals = signals)
+    if (cancel) return this.#conclude({ how: 'cancelled', reason: cancel.reason })
+    if (this.#over || !this.#attempt || answer?.attempt !== this.#journal.state.attempt) return
+    if (answer.seq === this.#relayed) return
+    this.#relayed = answer.seq
+    // A refused write means that the claim is void; the next holder relays the answer.
+    this.#relay(answer).catch(() => {})
   }
 
-  #watchDeadline(): void {
-    if (this.#over) return
-    const left = this.#journal.state.due_at - Date.now()
-    if (left > 0) {
-      this.#deadline = setTimeout(() => this.#watchDeadline(), left)
-      return
+  /** Records an answer if that is still to do, and delivers it. An agent ignores a repeat. */
+  async #relay(answer: AnswerSignal): Promise<void> {
+    const journal = this.#journal
+    if (journal.state.sent?.question?.seq === answer.seq) {
+      const { question_id, value } = answer
+      const written = journal.write(
+        'answered',
+        { question_id, value },
+        {
+          status: 'running',
+          pauses: pausesOf(journal.state, Date.now()),
+          ...journal.sentWith({ phase: 'started', question: undefined }),
+        },
+      )
+      this.#deadlines.watchQuestion()
+      await Promise.all([written, this.#deadlines.watch()])
     }
-    const message = `The run did not end within its ${this.#journal.header.timeout_ms} ms.`
-    this.#conclude(failed('final', 'timeout', message))
+    await this.#courier.answer(this.#agent!, journal.header, answer, () => !this.#over)
   }
 
   #conclude(outcome: Outcome): void {
-    if (!this.#stop()) return
+    const code =
+      outcome.how === 'completed' || outcome.how === 'cancelled' ? undefined : outcome.failure.code
+    if (!this.#stop(code)) return
     const ended = { outcome, working: this.#working, agent: this.#agent, request: this.#request }
     new Conclusion(this.#services, this.#courier, this.#claim, this.#journal, ended)
       .write()
@@ -170,11 +241,12 @@ export class Driver {
   }
 
   /** Returns false if it had stopped already. */
-  #stop(): boolean {
+  #stop(code: string | undefined): boolean {
     if (this.#over) return false
     this.#over = true
-    clearTimeout(this.#deadline)
+    this.#deadlines.stop()
     this.#attempt?.stop()
+    this.#span?.end(code)
     if (this.#agent) this.#agent.users--
     return true
   }

@@ -61,7 +61,10 @@ export async function createEngine<Watcher extends Observer>(
       agents,
       observer,
       start: () => (started ??= store.work(dispatcher)),
-      stop: () => dispatcher.stop().finally(close),
+      stop() {
+        services.stopping = true
+        return dispatcher.stop().finally(close)
+      },
     }
   } catch (error) {
     await close()

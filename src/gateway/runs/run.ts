@@ -41,7 +41,7 @@ export interface SentAttempt {
   sent_at: number
   handshake_ms?: number
   agent_version?: string
-  question?: Question & { seq: number; asked_at: number }
+  question?: Omit<Question, 'question'> & { seq: number; asked_at: number }
 }
 
 /** What the run's holder writes, in one step with the events that caused it. */

@@ -1,4 +1,5 @@
-import { createHmac, randomBytes } from 'node:crypto'
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
+import { decodeJwt } from 'jose'
 import type { Store } from './store.js'
 
 const LIFETIME_S = 15 * 60
@@ -23,6 +24,19 @@ export function redactScopeTokens(text: string): string {
   return text.includes(PREFIX) ? text.replace(ANY_TOKEN, '[scope token]') : text
 }
 
+/** What a token claims, unverified, if it has the form of a scope token. A user's has a `sub`. */
+export function readScope(token: string): Scope | undefined {
+  try {
+    const claims = decodeJwt<Scope>(token)
+    return claims.sub === undefined && typeof claims.paperclip_id === 'string' ? claims : undefined
+  } catch {
+    return undefined
+  }
+}
+
+const signature = (body: string, secret: string): string =>
+  createHmac('sha256', secret).update(body).digest('base64url')
+
 export class ScopeTokens {
   readonly #key: string
 
@@ -41,6 +55,14 @@ export class ScopeTokens {
     const iat = Math.floor(Date.now() / 1000)
     const claims = JSON.stringify({ paperclip_id, ...scope, iat, exp: iat + LIFETIME_S })
     const body = `${HEADER}.${encode(claims)}`
-    return `${body}.${createHmac('sha256', secret).update(body).digest('base64url')}`
+    return `${body}.${signature(body, secret)}`
+  }
+
+  /** Checks the signature alone: a token holds for as long as its attempt, whatever its `exp`. */
+  signed(token: string, secret = this.#key): boolean {
+    const dot = token.lastIndexOf('.')
+    const given = Buffer.from(token.slice(dot + 1))
+    const expected = Buffer.from(signature(token.slice(0, dot), secret))
+    return given.length === expected.length && timingSafeEqual(given, expected)
   }
 }

@@ -23,6 +23,8 @@ export interface Services {
   settings: RunSettings
   log: Log
   observer: Observer
+  /** Set once the gateway has begun to stop, and takes no new runs. */
+  stopping?: boolean
   /** Where agents reach this gateway, once that is known. */
   gatewayUrl(): string | undefined
 }
