@@ -35,6 +35,7 @@ it.each(['', '# Nothing yet\n', 'server:\n  # port: 1\nagents:\n'])('has default
       handshake_timeout_ms: 500,
       log_level: 'info',
       answer_timeout_ms: 86400000,
+      shutdown_grace_ms: 10000,
       debug: false,
       max_message_bytes: 10485760,
       max_live_runs: 10000,
@@ -167,4 +168,13 @@ agents:
   for (const made of ['data/runs.db', 'was-here', 'inner/was-here']) {
     await expect.poll(() => existsSync(join(dirname(path), made)), { message: made }).toBe(true)
   }
+})
+
+it.each([
+  ['line 1: is a Markdown fence', '```yaml\n' + AGENT + '```\n'],
+  ['line 1: begins with //', '// my agents\n' + AGENT],
+  ['line 3: holds a no-break space', AGENT.replace('type: ', 'type:\u00a0')],
+  ['line 1: ends in a bare CR', AGENT.replaceAll('\n', '\r')],
+])('names a slip of pasting: %s', (message, text) => {
+  expect(() => load(text)).toThrow(message)
 })

@@ -3,7 +3,7 @@ import { spawnGateway, writeConfig } from '../support/gateway-process.js'
 import { startGateway, startPair, withTestDefaults } from '../support/gateway.js'
 import { names } from '../support/journal.js'
 import { echoOrHold, hold, rawAgent } from '../support/raw-agent.js'
-import { isRunning, stdioAgent } from '../support/raw-stdio-agent.js'
+import { isRunning, ps, stdioAgent } from '../support/raw-stdio-agent.js'
 
 const reload = (gateway, agents: object) =>
   gateway.instance.reload(withTestDefaults({ agents }, gateway.folder))
@@ -39,7 +39,7 @@ it('a higher max_concurrent starts the runs that were waiting', async () => {
   await queued.until('completed')
 })
 
-it('keeps an unchanged child, and ends a replaced one after its last run', async () => {
+it.skipIf(!ps)('keeps an unchanged child, and ends a replaced one after its last run', async () => {
   const gateway = await startGateway({ agents: { worker: stdioAgent() } })
   const inspect = async () => (await gateway.call({ action: 'inspect' })).data
   const { pid } = await inspect()

@@ -2,7 +2,7 @@ import { expect, it, onTestFinished, vi } from 'vitest'
 import { spawnGateway } from '../support/gateway-process.js'
 import { startGateway } from '../support/gateway.js'
 import { names } from '../support/journal.js'
-import { isRunning, stdioAgent } from '../support/raw-stdio-agent.js'
+import { isRunning, ps, stdioAgent } from '../support/raw-stdio-agent.js'
 
 const patient = { retry: { max_attempts: 10, base_delay_ms: 100 } }
 const start = (settings?: object, paperclip?: object) =>
@@ -58,7 +58,7 @@ it('retries an idempotent run in the new child', async () => {
   expect((await gateway.run({ action: 'crash_once' })).data.attempt).toBeGreaterThan(1)
 })
 
-it('restarts a child that writes a line past the limit', async () => {
+it.skipIf(!ps)('restarts a child that writes a line past the limit', async () => {
   const gateway = await start(patient, { max_message_bytes: 50_000 })
   const { pid } = await inspect(gateway)
   const run = await gateway.run({ action: 'flood', input: { bytes: 200_000 } })
@@ -87,7 +87,7 @@ it('starts without a command that does not exist, and logs its name', async () =
   expect(JSON.stringify(gateway.logs)).toContain('no-such-agent')
 })
 
-it('leaves no process behind when it is closed', async () => {
+it.skipIf(!ps)('leaves no process behind when it is closed', async () => {
   const gateway = await start()
   const { pids } = (await gateway.call({ action: 'spawn' })).data
   expect(pids.filter(isRunning)).toHaveLength(2)
@@ -95,10 +95,13 @@ it('leaves no process behind when it is closed', async () => {
   await expect.poll(() => pids.filter(isRunning)).toEqual([])
 })
 
-it.each(['SIGTERM', 'SIGINT'] as const)('leaves no process behind on %s', async (signal) => {
-  const gateway = await spawnGateway({ agents: { worker: stdioAgent() } })
-  expect((await inspect(gateway)).cwd).toBe(gateway.folder)
-  const { pids } = (await gateway.call({ action: 'spawn' })).data
-  expect(await gateway.stop(signal)).toBe(0)
-  await expect.poll(() => pids.filter(isRunning)).toEqual([])
-})
+it.skipIf(!ps).each(['SIGTERM', 'SIGINT'] as const)(
+  'leaves no process behind on %s',
+  async (signal) => {
+    const gateway = await spawnGateway({ agents: { worker: stdioAgent() } })
+    expect((await inspect(gateway)).cwd).toBe(gateway.folder)
+    const { pids } = (await gateway.call({ action: 'spawn' })).data
+    expect(await gateway.stop(signal)).toBe(0)
+    await expect.poll(() => pids.filter(isRunning)).toEqual([])
+  },
+)

@@ -10,11 +10,11 @@ export type Config = Record<string, any>
 /** The store of every gateway under test. Gateways given the same folder share their runs. */
 const storeFor = (folder: string) => ({ type: 'sqlite', path: join(folder, 'runs.db') })
 
-/** Adds the store, and a handshake deadline that a busy machine can meet. */
+/** Adds the store, a handshake deadline that a busy machine can meet, and a quick stop. */
 export const withTestDefaults = (config: Config, folder: string): Config => ({
   store: storeFor(folder),
   ...config,
-  paperclip: { handshake_timeout_ms: 20_000, ...config.paperclip },
+  paperclip: { handshake_timeout_ms: 20_000, shutdown_grace_ms: 0, ...config.paperclip },
 })
 
 /** A gateway in this process that is not yet listening. It is closed when the test ends. */

@@ -1,6 +1,8 @@
 import { spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
+import { findProgram } from './programs.js'
 
+export const ps = findProgram('ps')
 const child = fileURLToPath(new URL('raw-stdio-child.js', import.meta.url))
 
 /** The entry under `agents` for raw-stdio-child.js. */
@@ -12,6 +14,6 @@ export const stdioAgent = (settings: object = {}) => ({
 
 /** False for a process that has ended, even if nobody has reaped it yet. */
 export function isRunning(pid: number): boolean {
-  const { stdout } = spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' })
+  const { stdout } = spawnSync(ps!, ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' })
   return /^[^Z]/.test(stdout.trim())
 }

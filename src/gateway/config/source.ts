@@ -11,16 +11,24 @@ export interface Source {
   error(details: readonly Detail[]): StartupError
 }
 
+/** Slips of copying and pasting. They are named beside a fault, which alone would mislead. */
+const SLIPS: [RegExp, string][] = [
+  [/(^ *|[:-])\u00a0/m, 'holds a no-break space. Replace each with a plain space'],
+  [/^```/m, 'is a Markdown fence. Delete it'],
+  [/^ *\/\//m, 'begins with //. A comment begins with #'],
+  [/\r(?!\n)/, 'ends in a bare CR. Save the file with LF or CRLF line ends'],
+]
+
 const keysOf = (path: string): string[] =>
   path
     .split('/')
     .slice(1)
     .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'))
 
-function sourceOf(value: unknown, place: (keys: string[]) => string): Source {
+function sourceOf(value: unknown, place: (keys: string[]) => string, hint = ''): Source {
   const describe = ({ path, message }: Detail): string =>
     `${place(keysOf(path))}: ${keysOf(path).join('.') || 'the file'} ${message}.`
-  return { value, error: (details) => new StartupError(details.map(describe).join('\n')) }
+  return { value, error: (details) => new StartupError(details.map(describe).join('\n') + hint) }
 }
 
 export const objectSource = (value: unknown): Source => sourceOf(value, () => 'The configuration')
@@ -40,11 +48,15 @@ export function fileSource(path: string): Source {
   const lineCounter = new LineCounter()
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true })
   const at = (offset: number): string => `${path}, line ${lineCounter.linePos(offset).line}`
+  const slip = SLIPS.flatMap(([pattern, what]) => {
+    const offset = text.search(pattern)
+    return offset < 0 ? [] : `\n${at(offset)}: ${what}.`
+  }).join('')
   const [fault] = document.errors
   if (fault) {
     const line = text.slice(text.lastIndexOf('\n', fault.pos[0]) + 1).split('\n', 1)[0]!
     const advice = /[[{].*[^"']\$\{/.test(line) ? ' Inside [ ] or { }, quote "${NAME}".' : ''
-    throw new StartupError(`${at(fault.pos[0])}: ${fault.message}.${advice}`)
+    throw new StartupError(`${at(fault.pos[0])}: ${fault.message}.${advice}${slip}`)
   }
 
   let value: unknown
@@ -53,7 +65,7 @@ export function fileSource(path: string): Source {
   } catch (cause) {
     throw new StartupError(`${path}: ${messageOf(cause)}.`, { cause })
   }
-  return sourceOf(value, (keys) => at(offsetOf(document.contents, keys)))
+  return sourceOf(value, (keys) => at(offsetOf(document.contents, keys)), slip)
 }
 
 /** Where the deepest part of the path that exists begins. */
