@@ -1,6 +1,7 @@
 /** What the client refuses before it sends anything. */
 import { refusal, type FailureCode } from '../protocol/failures.js'
 import { clip, describeDetails, findNonJson } from '../protocol/json.js'
+import type { AnswerPayload } from '../protocol/messages.js'
 import { PAPERCLIP_ID } from '../protocol/names.js'
 
 /** A malformed id could name another route, or spoil the stream that other runs share. */
@@ -14,4 +15,9 @@ export function checkJson(code: FailureCode, subject: string, value: unknown): v
   // The envelope and its payload enclose the value.
   const detail = findNonJson(value, 2)
   if (detail) throw refusal(code, `${describeDetails(subject, [detail])}.`, { details: [detail] })
+}
+
+export function checkAnswer(id: string, question_id: string, value: unknown): AnswerPayload {
+  checkJson('invalid_payload', 'answer', value)
+  return { paperclip_id: checkId(id), question_id, value }
 }

@@ -9,7 +9,7 @@ import type {
   RunSnapshot,
 } from '../protocol/messages.js'
 import { newPaperclipId } from '../protocol/names.js'
-import { checkId, checkJson } from './checks.js'
+import { checkAnswer, checkId, checkJson } from './checks.js'
 import { createRun, isSpent, type Run } from './run.js'
 import type { RunFilter, Transport } from './transport.js'
 
@@ -60,6 +60,8 @@ export interface Client {
   agents(): Promise<AgentContract[]>
   /** Cancelling an ended run changes nothing. */
   cancel(id: string, reason?: string): Promise<RunSnapshot>
+  /** The first valid answer wins. Repeating it is harmless; a different one gets `conflict`. */
+  answer(id: string, question_id: string, value: unknown): Promise<RunSnapshot>
   /** Cancels the run, then erases it with its journal and children. */
   delete(id: string): Promise<void>
 }
@@ -124,6 +126,7 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     runs: (filter = {}) => transport.runs(filter),
     agents: () => transport.agents(),
     cancel: async (id, reason) => transport.cancel({ paperclip_id: checkId(id), reason }),
+    answer: async (id, question_id, value) => transport.answer(checkAnswer(id, question_id, value)),
     async delete(id) {
       await transport.delete(checkId(id))
       known.delete(id)

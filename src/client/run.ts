@@ -1,7 +1,7 @@
-import { failure, messageOf, PaperclipError } from '../protocol/failures.js'
+import { failure, messageOf, PaperclipError, refusal } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
 import type { ResultPayload, RunEvent } from '../protocol/messages.js'
-import { checkId } from './checks.js'
+import { checkAnswer, checkId } from './checks.js'
 import { enter, initialSummary, reduce, toState, type RunState, type Summary } from './state.js'
 import type { Transport, Watcher } from './transport.js'
 
@@ -23,6 +23,11 @@ export interface Run<Data = unknown, Declared = Record<never, never>> {
    * Rejects if it could not be delivered. Nobody has to await it.
    */
   readonly cancel: (reason?: string) => Promise<void>
+  /**
+   * Answers the question that `state` shows. Rejects with `invalid_payload` if the value breaks its
+   * schema, and with `conflict` if there is none or another answer came first.
+   */
+  readonly answer: (value: unknown) => Promise<void>
   /** Calls `listener` after changes, once for a burst of them. Returns the way to stop. */
   readonly subscribe: (listener: (state: RunState<Data, Declared>) => void) => () => void
 }
@@ -134,6 +139,12 @@ export function createRun(
       }
     },
     cancel: (reason) => quiet(cancel(reason)),
+    async answer(value) {
+      if (summary.status !== 'input_required') {
+        throw broken ?? refusal('conflict', `No question is open: the run is ${summary.status}.`)
+      }
+      await transport.answer(checkAnswer(id, summary.question.question_id, value))
+    },
   }
 
   async function outcome(): Promise<ResultPayload> {
@@ -150,7 +161,10 @@ export function createRun(
 
   async function cancel(reason?: string): Promise<void> {
     // A run that this client has lost may still be going.
-    const mayBeLive = () => !ended() || broken?.kind === 'network'
+    const mayBeLive = () =>
+      !ended() ||
+      broken?.kind === 'network' ||
+      (broken?.kind === 'permission' && journal.length > 0)
     const send = () => mayBeLive() && transport.cancel({ paperclip_id: checkId(id), reason })
     try {
       await send()

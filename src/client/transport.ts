@@ -1,5 +1,6 @@
 import type {
   AgentContract,
+  AnswerPayload,
   CancelPayload,
   RequestPayload,
   RunEvent,
@@ -40,6 +41,7 @@ export interface Transport {
   start(request: StartPayload, watcher: Watcher): Promise<void>
   watch(watcher: Watcher): void
   cancel(payload: CancelPayload): Promise<RunSnapshot>
+  answer(payload: AnswerPayload): Promise<RunSnapshot>
   snapshot(id: string, includeInput?: boolean): Promise<RunSnapshot>
   runs(filter: RunFilter): Promise<RunPage>
   agents(): Promise<AgentContract[]>

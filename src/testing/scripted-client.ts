@@ -49,6 +49,11 @@ export function scriptedClient(script: Script): ScriptedClient {
       find(paperclip_id).cancel(reason)
       return find(paperclip_id).snapshot()
     },
+    async answer(payload) {
+      const { paperclip_id, question_id, value } = overWire(payload)
+      find(paperclip_id).answer(question_id, value)
+      return find(paperclip_id).snapshot()
+    },
     async snapshot(id, includeInput) {
       const journal = find(id)
       return { ...journal.snapshot(), ...(includeInput && { input: journal.request.input }) }

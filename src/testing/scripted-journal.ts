@@ -1,11 +1,13 @@
 import { initialSummary, reduce } from '../client/state.js'
 import type { StartPayload, Watcher } from '../client/transport.js'
-import { errorPayload, failure, messageOf, PaperclipError } from '../protocol/failures.js'
+import { errorPayload, failure, messageOf, PaperclipError, refusal } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
+import { canonicalJson } from '../protocol/json.js'
 import type {
   AgentFailure,
   Failure,
   JsonObject,
+  JsonSchema,
   ResponseMetadata,
   RunEvent,
   RunSnapshot,
@@ -24,6 +26,8 @@ export interface ScriptedRun {
   /** Aborts when the run is cancelled. */
   signal: AbortSignal
   emit(event: string, payload?: object): void
+  /** Resolves to the caller's answer, which is not checked against `schema`. Rejects on a cancel. */
+  ask(question: string, schema?: JsonSchema): Promise<unknown>
 }
 
 export type ScriptedAction =
@@ -45,6 +49,8 @@ export class Journal {
   readonly #events: RunEvent[] = []
   readonly #watchers = new Set<Watcher>()
   readonly #cancelled = new AbortController()
+  readonly #answers = new Map<string, string>()
+  #onAnswer?: (value: unknown) => void
   #summary
 
   constructor(request: StartPayload) {
@@ -64,6 +70,18 @@ export class Journal {
     this.#cancelled.abort()
   }
 
+  answer(question_id: string, value: unknown): void {
+    const given = canonicalJson(value)
+    if (this.#answers.get(question_id) === given) return
+    const summary = this.#summary
+    if (summary.status !== 'input_required' || summary.question.question_id !== question_id) {
+      throw refusal('conflict', `The question "${question_id}" is not open.`)
+    }
+    this.#answers.set(question_id, given)
+    this.#append('answered', { question_id, value })
+    this.#onAnswer?.(value)
+  }
+
   async play(action: ScriptedAction): Promise<void> {
     const { input = {}, paperclip_id } = this.request
     const emit = (event: string, payload: object = {}) => {
@@ -73,10 +91,20 @@ export class Journal {
       if (waiting || event !== 'started') this.#append(event, payload)
     }
     const { signal } = this.#cancelled
+    const ask = (question: string, schema?: JsonSchema) =>
+      new Promise((resolve, reject) => {
+        signal.throwIfAborted()
+        if (this.#summary.status === 'input_required')
+          throw new Error('Ask one question at a time.')
+        signal.addEventListener('abort', () => reject(signal.reason as Error))
+        this.#onAnswer = resolve
+        emit('input_required', { question_id: `q${this.#events.length}`, question, schema })
+      })
     if (signal.aborted) return
     try {
       if (typeof action === 'function') emit('started')
-      const outcome = typeof action === 'function' ? await action(input, { signal, emit }) : action
+      const outcome =
+        typeof action === 'function' ? await action(input, { signal, emit, ask }) : action
       const { events = [], data = null, status = 'success', metadata, failure: failed } = outcome
       for (const { event, payload } of events) emit(event, payload)
       if (failed) emit('failed', toFailure(failed))

@@ -3,10 +3,15 @@ import { PaperclipError, refusal, type FailureCode } from '../../protocol/failur
 import { LineSplitter } from '../../protocol/lines.js'
 import type { Envelope, ErrorPayload } from '../../protocol/messages.js'
 import { createBackoff, type Backoff } from '../backoff.js'
+import { withToken, type TokenCallback } from './token.js'
 
 export interface HttpOptions {
   /** The gateway's base address, with any path prefix. In a browser, the page's own origin. */
   url?: string | URL
+  /** The bearer token. Give a callback if it expires: streams then go on under the next one. */
+  token?: string | TokenCallback
+  /** `include` sends the page's cookies to a gateway on another origin. */
+  credentials?: 'omit' | 'same-origin' | 'include'
   headers?: HeadersInit
   fetch?: (url: string, init: RequestInit) => Promise<Response>
   /** How long to keep trying a gateway that has answered before. Default 60000. */
@@ -27,7 +32,7 @@ export interface Exchange {
 }
 
 export interface Connection {
-  /** Tries once. Resolves to the JSON reply, or to nothing when a stream closes. */
+  /** Tries once, and again if a token is renewed. Resolves to the JSON reply, or as a stream closes. */
   send<Reply>(path: string, exchange: Exchange): Promise<Reply>
   backoff(): Backoff
 }
@@ -47,9 +52,10 @@ export const isPassing = (error: unknown, ...kinds: string[]): boolean =>
   error instanceof PaperclipError && error.failure.retryable && kinds.includes(error.kind)
 
 export function connect(options: HttpOptions): Connection {
-  const { url = '', reconnect_timeout_ms = 60_000, idle_timeout_ms = 45_000 } = options
+  const { url = '', credentials, reconnect_timeout_ms = 60_000, idle_timeout_ms = 45_000 } = options
   const base = String(url).replace(/(\/api\/paperclip)?\/*$/, '/api/paperclip')
   const sharedHeaders = new Headers(options.headers)
+  const authorized = withToken(options.token)
   let reached = false
 
   function refused({ status }: Response, text: string): PaperclipError {
@@ -70,21 +76,36 @@ export function connect(options: HttpOptions): Connection {
     )
   }
 
-  async function send<Reply>(path: string, exchange: Exchange): Promise<Reply> {
+  async function send<Reply>(
+    path: string,
+    exchange: Exchange,
+    token?: string | null,
+  ): Promise<Reply> {
     const { onMessage, onOpen, signal, ...init } = exchange
     if (!options.fetch && !globalThis.location && !/^https?:\/\//i.test(base)) {
       throw refusal('invalid_request', 'createClient needs a url such as "http://127.0.0.1:8000".')
     }
+    if (token && !/^[!-~]+$/.test((token = token.trim()))) {
+      throw refusal('unauthorized', 'Give the token alone, with no "Bearer", space or line break.')
+    }
     const accept = onMessage ? EVENT_STREAM : 'application/json'
-    const headers = { ...Object.fromEntries(sharedHeaders), accept, ...init.headers }
+    const bearer = token && { authorization: `Bearer ${token}` }
+    const headers = { ...Object.fromEntries(sharedHeaders), ...bearer, accept, ...init.headers }
     const controller = new AbortController()
     const abort = () => controller.abort()
     signal?.addEventListener('abort', abort)
     let watchdog = setTimeout(abort, idle_timeout_ms + (init.body?.length ?? 0) / SLOW_BYTES_PER_MS)
 
     try {
+      signal?.throwIfAborted()
       // A browser's cache would also hold back a request while another tab reads the same address.
-      const request = { ...init, headers, signal: controller.signal, cache: 'no-store' } as const
+      const request = {
+        ...init,
+        headers,
+        credentials,
+        signal: controller.signal,
+        cache: 'no-store',
+      } as const
       const response = await (options.fetch ?? fetch)(base + path, request)
       const fits = response.ok && response.headers.get('content-type')?.includes(accept)
       const streaming = fits && onMessage
@@ -128,5 +149,9 @@ export function connect(options: HttpOptions): Connection {
       { cause },
     )
 
-  return { send, backoff: () => createBackoff(() => (reached ? reconnect_timeout_ms : 0)) }
+  return {
+    send: (path, exchange) =>
+      authorized((token) => send(path, exchange, token), exchange.keepalive),
+    backoff: () => createBackoff(() => (reached ? reconnect_timeout_ms : 0)),
+  }
 }

@@ -14,7 +14,7 @@ export function httpTransport(options: HttpOptions): Transport {
   const connection = connect(options)
   const watch = sharedStreams(connection)
 
-  /** Every message here is safe to send twice: a start carries its id. */
+  /** Every message here is safe to send twice: a start carries its id, and an answer its question's. */
   async function persist<Reply>(
     send: (again: boolean) => Promise<Reply>,
     ...kinds: string[]
@@ -72,6 +72,10 @@ export function httpTransport(options: HttpOptions): Transport {
     start: globalThis.location ? startInBrowser : startStreaming,
     watch,
     cancel: (payload) => persist(() => connection.send('', post('cancel', payload)), 'gateway'),
+    answer(payload) {
+      const exchange = post('answer', payload)
+      return persist(() => connection.send('', exchange), 'gateway')
+    },
     snapshot: (id, includeInput) => get(`/runs/${id}${includeInput ? '?include=input' : ''}`),
     runs(filter) {
       const given = Object.entries(filter).filter(([, value]) => value != null)
