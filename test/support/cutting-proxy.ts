@@ -1,8 +1,11 @@
 import { once } from 'node:events'
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net'
 
-/** A TCP proxy on loopback that breaks connections the ways a network does. */
-export async function cuttingProxy(target: string) {
+/**
+ * A TCP proxy on loopback that breaks connections the ways a network does. `target` is read for
+ * each connection, so a URL can be changed to follow a restarted server.
+ */
+export async function cuttingProxy(target: string | URL) {
   const links = new Set<{ near: Socket; far: Socket; frozen: boolean; losing: boolean }>()
   const requests: string[] = []
   let down = false
