@@ -1,10 +1,12 @@
 import { Option, type Command } from 'commander'
+import type { Client } from '../client/client.js'
 import type { Run } from '../client/run.js'
 import { errorPayload, PaperclipError } from '../protocol/failures.js'
 import type { Priority, ResultPayload } from '../protocol/messages.js'
+import { settle } from './answerer.js'
 import { EXIT, report } from './exit.js'
 import { readObject } from './input.js'
-import { liveView } from './live-view.js'
+import { closesQuestion, liveView } from './live-view.js'
 import {
   connect,
   examples,
@@ -19,6 +21,7 @@ interface CallOptions extends GatewayOptions {
   timeoutMs?: number
   priority?: Priority
   id?: string
+  answer?: string[]
 }
 
 export function callCommand(): Command {
@@ -33,11 +36,17 @@ export function callCommand(): Command {
       new Option('--priority <level>', 'its place in a queue').choices(['low', 'normal', 'high']),
     )
     .option('--id <paperclip_id>', 'repeating a call under one id joins its run')
+    .option(
+      '--answer <value>',
+      "the answer to the run's next question; repeat it for each",
+      (value, earlier: string[] = []) => [...earlier, value],
+    )
     .addHelpText(
       'after',
       examples(
         `call documents summarize_document '{"document_id":"MIT"}'`,
         'call kline-analyzer analyze_range @range.json | jq .return_percent',
+        `call contract-review review_contract '{"document_id":"MIT"}' --answer yes`,
       ),
     )
     .action(call)
@@ -54,9 +63,8 @@ async function call(
     const context = await readObject('context', options.context ?? '{}')
     const client = connect(options)
     const { timeoutMs: timeout_ms, priority, id: paperclip_id } = options
-    const response = await follow(
-      client.start(agent, action, input, { context, timeout_ms, priority, paperclip_id }),
-    )
+    const run = client.start(agent, action, input, { context, timeout_ms, priority, paperclip_id })
+    const response = await follow(client, run, options.answer)
     printJson(options.json ? response : response.data)
     if (response.status === 'partial') console.error('The result is partial.')
   } catch (error) {
@@ -64,10 +72,12 @@ async function call(
     if (options.json && error instanceof PaperclipError) {
       printJson(errorPayload(error.failure, { paperclip_id: error.paperclip_id }))
     }
+    // After a refused answer the run is still open, and its stream would keep the process alive.
+    process.stdout.write('', () => process.exit())
   }
 }
 
-async function follow(run: Run): Promise<ResultPayload> {
+async function follow(client: Client, run: Run, answers: string[] = []): Promise<ResultPayload> {
   let interruptedAt: number | undefined
   function interrupt(): void {
     interruptedAt ??= performance.now()
@@ -80,10 +90,43 @@ async function follow(run: Run): Promise<ResultPayload> {
 
   const view =
     process.stderr.isTTY && process.env.TERM !== 'dumb' ? liveView(process.stderr) : undefined
+  let question: AbortController | undefined
+  let settling: Promise<void> | undefined
+  let asked = 0
+
+  async function read(onRefused: (error: unknown) => void): Promise<ResultPayload> {
+    for await (const event of run.events()) {
+      if (closesQuestion(event.event)) {
+        question?.abort()
+        await settling
+      }
+      view?.show(event)
+      // Another attempt asks its questions from the first.
+      if (event.event === 'retrying') asked = 0
+      if (event.event !== 'input_required') continue
+      const given = answers[asked++]
+      // A call that joins a run reads its old questions too.
+      const { state } = run
+      if (state.status !== 'input_required' || state.question !== event.payload) continue
+      question = new AbortController()
+      settling = settle(client, run.id, event.payload, given, question.signal).catch(onRefused)
+    }
+    return run.result
+  }
+
   try {
-    if (view) for await (const event of run.events()) view.show(event)
-    return await run.result
+    return await new Promise((resolve, reject) => void read(reject).then(resolve, reject))
+  } catch (error) {
+    if (
+      error instanceof PaperclipError &&
+      error.code === 'unauthorized' &&
+      run.state.events.length > 0
+    ) {
+      console.error(`The run goes on. To read the rest: paperclip logs ${run.id} --follow`)
+    }
+    throw error
   } finally {
+    question?.abort()
     view?.close()
     process.off('SIGINT', interrupt)
   }

@@ -29,6 +29,8 @@ export function report(error: unknown): void {
     console.error(
       'Start a gateway with "paperclip serve", or name one with --url or PAPERCLIP_URL.',
     )
+  } else if (error.code === 'unauthorized') {
+    console.error('Give a token with --token or PAPERCLIP_TOKEN. "paperclip token" makes one.')
   } else if (traceback_id && process.exitCode === EXIT.failed) {
     console.error(line(`The gateway's log has the cause under ${traceback_id}.`))
   }

@@ -1,12 +1,17 @@
+import { isEnding } from '../protocol/flow.js'
 import type { Progress, RunEvent } from '../protocol/messages.js'
 import { line, plain } from './terminal.js'
 
 const BAR_WIDTH = 20
 
+export const closesQuestion = (event: string): boolean =>
+  event === 'answered' || event === 'retrying' || isEnding(event)
+
 /** Shows a run on a terminal: its text as it streams and, between lines of that, its progress. */
 export function liveView(terminal: NodeJS.WriteStream) {
   let progress: Progress = {}
   let midLine = false
+  let asking = false
 
   function write(text: string): void {
     terminal.write((midLine ? '' : '\r\x1b[K') + text)
@@ -26,10 +31,11 @@ export function liveView(terminal: NodeJS.WriteStream) {
   const note = (text: string) => write(`${midLine ? '\n' : ''}${line(text)}\n`)
 
   function show({ event, payload }: RunEvent): void {
+    asking = event === 'input_required' || (asking && !closesQuestion(event))
     if (event === 'queued') progress = { message: 'Queued' }
     else if (event === 'started') progress = { message: 'Running' }
     else if (event === 'progress') progress = { ...progress, ...payload }
-    else if (event === 'input_required') note(`Waiting for an answer: ${payload.question}`)
+    else if (event === 'input_required') close()
     else if (event === 'delta' && payload.channel !== 'reasoning') {
       write(plain(payload.text.replaceAll('\r', '')))
     } else if (event === 'retrying') {
@@ -38,7 +44,8 @@ export function liveView(terminal: NodeJS.WriteStream) {
         `Starting again with ${payload.agent_id} in ${payload.delay_ms} ms: ${payload.failure.error}`,
       )
     }
-    if (!midLine) drawProgress()
+    // An open question has the last row for its prompt.
+    if (!midLine && !asking) drawProgress()
   }
 
   return { show, close }

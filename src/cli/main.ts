@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { agentsCommand } from './agents.js'
+import { answerCommand } from './answer.js'
 import { callCommand } from './call.js'
 import { cancelCommand } from './cancel.js'
 import { EXIT, report } from './exit.js'
@@ -27,6 +28,7 @@ for (const command of [
   agentsCommand,
   runsCommand,
   logsCommand,
+  answerCommand,
   cancelCommand,
   tokenCommand,
 ]) {

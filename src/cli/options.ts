@@ -3,6 +3,7 @@ import { createClient } from '../client/create-client.js'
 
 export interface GatewayOptions {
   url: string
+  token?: string
   json?: boolean
 }
 
@@ -15,10 +16,11 @@ export function gatewayCommand(name: string, json: string): Command {
       if (/^https?:\/\//i.test(value) && URL.canParse(value)) return value
       throw new InvalidArgumentError('Give a whole address, such as http://127.0.0.1:8000.')
     })
-  return new Command(name).addOption(url).option('--json', `print ${json}`)
+  const token = new Option('--token <jwt>', 'for a gateway with auth').env('PAPERCLIP_TOKEN')
+  return new Command(name).addOption(url).addOption(token).option('--json', `print ${json}`)
 }
 
-export const connect = ({ url }: GatewayOptions) => createClient({ url })
+export const connect = ({ url, token }: GatewayOptions) => createClient({ url, token })
 
 export function positiveInteger(value: string): number {
   if (/^[1-9]\d{0,14}$/.test(value)) return Number(value)
