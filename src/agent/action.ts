@@ -91,7 +91,7 @@ export class Action {
     return sent.value
   }
 
-  builtIn(name: 'progress' | 'delta', payload: JsonObject): unknown {
+  builtIn(name: 'progress' | 'delta' | 'input_required', payload: JsonObject): unknown {
     const checked = check(agentEventPayloads[name], payload)
     if (!checked.details) return checked.value
     const nonJson = findNonJson(payload)
@@ -120,7 +120,7 @@ const objectProblem = (value: unknown): Detail | undefined =>
  * Zod's `safeParse` throws at an asynchronous refinement after starting it, and `safeParseAsync`
  * always costs a promise. The function beneath both does neither.
  */
-function parse(
+export function parse(
   schema: z.ZodType | undefined,
   value: unknown,
 ): Checked<unknown> | Promise<Checked<unknown>> {

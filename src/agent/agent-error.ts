@@ -1,4 +1,4 @@
-import { failure, type FailureOptions } from '../protocol/failures.js'
+import { failure, PaperclipError, type FailureOptions } from '../protocol/failures.js'
 import { check } from '../protocol/issues.js'
 import { describeDetails } from '../protocol/json.js'
 import type { Failure } from '../protocol/messages.js'
@@ -33,6 +33,17 @@ export class AgentError extends Error {
   }
 }
 
+/** How `run.call` rejects: with the child's own failure. */
+export class ChildError extends PaperclipError {
+  /** The agent and the action. */
+  readonly callee: string
+
+  constructor(callee: string, { failure: failed, paperclip_id, cause }: PaperclipError) {
+    super(failed, { paperclip_id, cause })
+    this.callee = callee
+  }
+}
+
 /** What callers may know of `error`. The rest goes to stderr, under the run's id. */
 export function reportFailure(error: unknown, paperclip_id: string, action: string): Failure {
   const deliberate = error instanceof AgentError
@@ -40,5 +51,11 @@ export function reportFailure(error: unknown, paperclip_id: string, action: stri
     console.error('Run %s of "%s" failed:', paperclip_id, action, error)
   }
   if (deliberate) return error.failure
+  if (error instanceof ChildError) {
+    // The client's own message has the gateway's internal address in it.
+    const why = error.kind === 'network' ? 'The gateway could not be reached.' : error.message
+    const message = `The call to ${error.callee} failed (${error.code}): ${why}`
+    return failure('agent_error', message, { retryable: error.failure.retryable })
+  }
   return failure('agent_error', `The agent failed. Its log has the cause, under ${paperclip_id}.`)
 }

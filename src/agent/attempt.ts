@@ -1,33 +1,64 @@
-import { failure } from '../protocol/failures.js'
+import type { z } from 'zod'
+import { failure, PaperclipError } from '../protocol/failures.js'
 import { MAX_JOURNAL_BYTES, MAX_JOURNAL_EVENTS } from '../protocol/limits.js'
 import { envelope, type Failure, type JsonObject } from '../protocol/messages.js'
-import { andThen, type Action, type UntypedRun } from './action.js'
-import { AgentError, reportFailure } from './agent-error.js'
-import { Outbox, type Connection, type Settings } from './outbox.js'
-import { PartialResult } from './run.js'
+import { startSpan, type TraceSpan } from '../protocol/tracing.js'
+import { andThen, type Action } from './action.js'
+import { AgentError, ChildError, reportFailure } from './agent-error.js'
+import { agentIdOf, callChild, type ChildCall, type Parent } from './children.js'
+import { HandlerRun } from './handler-run.js'
+import type { Connection, Settings } from './outbox.js'
+import { Questions } from './questions.js'
+import { Stream } from './stream.js'
 
 export interface AttemptSetup {
   id: string
   attempt: number
+  agent_id: string
   context: JsonObject
   action: Action
   connection: Connection
+  resumable: boolean
   settings: Settings
-  onEnd: () => void
+  /** `abandoned`: the work was given up, so there is nothing to reattach to. */
+  onEnd: (how: 'sent' | 'unsent' | 'abandoned', stream: Stream) => void
 }
 
 /** One attempt at a run: numbers its events, runs its handler, and ends exactly once. */
-export class Attempt {
+export class Attempt implements Parent {
+  readonly id: string
+  readonly stream: Stream
+  context: JsonObject
   readonly #setup: AttemptSetup
-  readonly #outbox: Outbox
+  readonly #span: TraceSpan
   #seq = 0
   #bytes = 0
   #ended = false
+  #abandoned = false
   #controller?: AbortController
+  #questions?: Questions
+  /** Rejects the calls and questions that are under way. */
+  #waiting?: Set<(reason: Error) => void>
 
   constructor(setup: AttemptSetup) {
+    const { id, attempt, agent_id, action, context } = setup
+    this.id = id
+    this.context = context
     this.#setup = setup
-    this.#outbox = new Outbox(setup.connection, setup.settings)
+    this.stream = new Stream(setup.resumable, setup.settings, (reason) => this.abandon(reason))
+    this.#span = startSpan(`handle ${agent_id}/${action.name}`, 'SERVER', context.traceparent, {
+      paperclip_id: id,
+      'paperclip.attempt': attempt,
+    })
+  }
+
+  /** What a token for this attempt must name, besides its id and number. */
+  get grant(): JsonObject {
+    return { agent_id: this.#setup.agent_id, action: this.#setup.action.name }
+  }
+
+  get traceparent(): string {
+    return this.#span.traceparent
   }
 
   /** Made when first needed: many handlers never look at it. */
@@ -41,7 +72,13 @@ export class Attempt {
     if (input instanceof Promise) input.catch(() => {})
     const started = this.#encode('started', {})
     this.#seq++
-    this.#setup.connection.open(`${handshake}${started}\n`, () => void this.#work(input))
+    this.stream.backlog?.add(started, Buffer.byteLength(started))
+    const { connection } = this.#setup
+    this.stream.attach(connection)
+    connection.open(
+      `${handshake}${started}\n`,
+      () => void this.#span.around(() => this.#work(input)),
+    )
   }
 
   /** Ends the attempt now, whether or not its handler heeds the signal. */
@@ -49,7 +86,35 @@ export class Attempt {
     if (this.#ended) return
     this.#fail(failure('cancelled', reason))
     this.#controller ??= new AbortController()
-    this.#controller.abort(new DOMException(reason, 'AbortError'))
+    this.#controller.abort(abortError(reason))
+  }
+
+  /** Aborts the attempt, and keeps nothing for a gateway that comes back. */
+  abandon(reason: string): void {
+    this.#abandoned = true
+    this.abort(reason)
+  }
+
+  call(call: ChildCall): Promise<unknown> {
+    const { standIn } = this.#setup.connection
+    return this.#whileLive(() =>
+      (standIn ? standIn.call(call) : callChild(this, call)).catch((error: unknown) => {
+        if (!(error instanceof PaperclipError)) throw error
+        throw new ChildError(`${agentIdOf(call)}/${call.action}`, error)
+      }),
+    )
+  }
+
+  ask(text: string, schema?: z.ZodType): Promise<unknown> {
+    const { attempt, action } = this.#setup
+    const questions = (this.#questions ??= new Questions(attempt, (question) =>
+      this.send('input_required', action.builtIn('input_required', { ...question })),
+    ))
+    return this.#whileLive(() => questions.ask(text, schema))
+  }
+
+  answer(question_id: unknown, value: unknown): void {
+    this.#questions?.answer(question_id, value)
   }
 
   /** Numbers and sends an event that has been checked. */
@@ -60,11 +125,24 @@ export class Attempt {
     this.#seq++
     this.#bytes += bytes
     if (event === 'completed') this.#end(message, bytes)
-    else this.#outbox.push(message, bytes)
+    else this.stream.push(message, bytes)
   }
 
   get ended(): boolean {
     return this.#ended
+  }
+
+  #whileLive(begin: () => Promise<unknown>): Promise<unknown> {
+    const promise = new Promise((resolve, reject) => {
+      if (this.#ended) return reject(abortError('The attempt is over.'))
+      const waiting = (this.#waiting ??= new Set()).add(reject)
+      void begin()
+        .then(resolve, reject)
+        .finally(() => waiting.delete(reject))
+    })
+    // A handler that awaits several in turn has not reached the later ones when they reject.
+    promise.catch(() => {})
+    return promise
   }
 
   async #work(parsing: unknown): Promise<void> {
@@ -89,13 +167,16 @@ export class Attempt {
       const error = 'The agent failed, with a message that is larger than max_message_bytes.'
       message = this.#encode('failed', { ...failed, error, details: undefined })
     }
-    this.#end(message, Buffer.byteLength(message))
+    this.#end(message, Buffer.byteLength(message), failed)
   }
 
-  #end(message: string, bytes: number): void {
+  #end(message: string, bytes: number, failed?: Failure): void {
     this.#ended = true
-    this.#setup.onEnd()
-    this.#outbox.end(message, bytes)
+    const how = this.#abandoned ? 'abandoned' : this.stream.connected ? 'sent' : 'unsent'
+    this.stream.end(message, bytes)
+    this.#setup.onEnd(how, this.stream)
+    this.#span.end(failed?.code)
+    this.#waiting?.forEach((reject) => reject(abortError(failed?.error ?? 'The attempt is over.')))
   }
 
   #encode(event: string, payload: unknown): string {
@@ -118,39 +199,4 @@ export class Attempt {
   }
 }
 
-/** The face that an attempt shows its handler. */
-class HandlerRun implements UntypedRun {
-  readonly id: string
-  readonly attempt: number
-  readonly context: JsonObject
-  readonly #owner: Attempt
-  readonly #action: Action
-
-  constructor(owner: Attempt, { id, attempt, context, action }: AttemptSetup) {
-    this.id = id
-    this.attempt = attempt
-    this.context = context
-    this.#owner = owner
-    this.#action = action
-  }
-
-  get signal(): AbortSignal {
-    return this.#owner.signal
-  }
-
-  readonly emit = (name: string, payload: unknown = {}): void => {
-    if (!this.#owner.ended) this.#owner.send(name, this.#action.event(name, payload))
-  }
-
-  readonly progress = (percent?: number, message?: string): void =>
-    this.#builtIn('progress', { percent, message })
-
-  readonly delta = (text: string, channel?: string): void =>
-    this.#builtIn('delta', { text, channel })
-
-  readonly partial: UntypedRun['partial'] = (data, metadata) => new PartialResult(data, metadata)
-
-  #builtIn(name: 'progress' | 'delta', payload: JsonObject): void {
-    if (!this.#owner.ended) this.#owner.send(name, this.#action.builtIn(name, payload))
-  }
-}
+const abortError = (reason: string): Error => new DOMException(reason, 'AbortError')

@@ -3,14 +3,21 @@ import type { CompiledContract } from '../protocol/compiled-contract.js'
 import { failure } from '../protocol/failures.js'
 import { check } from '../protocol/issues.js'
 import { clip, describeDetails, isObject } from '../protocol/json.js'
+import { GRACE_MS } from '../protocol/limits.js'
 import { envelope, readVersion, type Failure, type JsonObject } from '../protocol/messages.js'
 import { newPaperclipId } from '../protocol/names.js'
 import { openObject } from '../protocol/schemas.js'
 import type { Action } from './action.js'
 import { reportFailure } from './agent-error.js'
 import { Attempt } from './attempt.js'
+import { Shelf } from './backlog.js'
 import type { Connection, Settings } from './outbox.js'
 import { RecentKeys } from './recent-keys.js'
+import { refuseToken } from './scope.js'
+
+const MIB = 1024 * 1024
+/** A token lives 15 minutes, and a gateway may sign one for a while after its attempt has ended. */
+const TOKEN_MEMORY_MS = 15 * 60_000 + 2 * GRACE_MS
 
 // Not strict: a newer gateway may send fields that this SDK does not know.
 const address = z.object({
@@ -19,19 +26,22 @@ const address = z.object({
 })
 const request = address.extend({
   paperclip_id: address.shape.paperclip_id.default(newPaperclipId),
+  agent_id: z.string().optional(),
   action: z.string(),
   input: openObject.default(() => ({})),
   context: openObject.default(() => ({})),
-  resume_after: z.unknown().optional(),
+  resume_after: z.int().min(0).optional(),
+  epoch: z.int().min(0).default(0),
 })
 
 type Address = z.output<typeof address>
+type Request = z.output<typeof request>
 const keyOf = ({ paperclip_id, attempt }: Address): string => `${paperclip_id}/${attempt}`
 
 /** What became of a message, for the transport to pass on in its own way. */
 export type Receipt =
-  /** The reply goes through the connection. An attempt, if one began, must abort if that breaks. */
-  | { type: 'stream'; attempt?: Attempt }
+  /** The reply goes through the connection. */
+  | { type: 'stream' }
   | { type: 'contract'; line: string }
   | { type: 'delivered' }
   | { type: 'refused'; failure: Failure }
@@ -41,17 +51,19 @@ export class Dispatcher {
   readonly settings: Settings
   readonly #contract: CompiledContract
   readonly #actions: ReadonlyMap<string, Action>
-  readonly #description: string
   readonly #live = new Map<string, Attempt>()
-  readonly #ended = new RecentKeys(50_000)
-  readonly #cancelledEarly = new RecentKeys(10_000)
+  readonly #ended: RecentKeys
+  readonly #cancelledEarly: RecentKeys
+  // Apart, so that a flood of endings which were sent cannot push out one that was not.
+  readonly #shelves = { sent: new Shelf(32 * MIB), unsent: new Shelf(256 * MIB) }
 
   constructor(contract: CompiledContract, actions: Map<string, Action>, settings: Settings) {
     this.settings = settings
     this.#contract = contract
     this.#actions = actions
-    const described = envelope('contract', { ...contract.json, resumable: false })
-    this.#description = `${JSON.stringify(described)}\n`
+    const keepMs = settings.scopeSecret === undefined ? 0 : TOKEN_MEMORY_MS
+    this.#ended = new RecentKeys(50_000, keepMs)
+    this.#cancelledEarly = new RecentKeys(10_000, keepMs)
   }
 
   receive(message: unknown, connection: Connection): Receipt {
@@ -66,8 +78,11 @@ export class Dispatcher {
       return { type: 'refused', failure: failed }
     }
     if (type === 'request') return this.#request(payload, connection)
-    if (type === 'describe') return { type: 'contract', line: this.#description }
-    if (type === 'cancel' || type === 'answer') return this.#deliver(type, payload)
+    if (type === 'describe') {
+      const contract = { ...this.#contract.json, resumable: this.#resumes(connection) }
+      return { type: 'contract', line: `${JSON.stringify(envelope('contract', contract))}\n` }
+    }
+    if (type === 'cancel' || type === 'answer') return this.#deliver(type, payload, connection)
     return invalid(`An agent takes request, cancel, answer and describe, not ${quote(type)}.`)
   }
 
@@ -83,8 +98,17 @@ export class Dispatcher {
   }
 
   /** Aborts the attempts that are under way. */
-  abortAll(reason: string): void {
-    for (const attempt of this.#live.values()) attempt.abort(reason)
+  abandonAll(reason: string): void {
+    for (const attempt of this.#live.values()) attempt.abandon(reason)
+  }
+
+  #resumes({ replaceable = false }: Connection): boolean {
+    return replaceable && this.#contract.json.resumable !== false
+  }
+
+  #refuseToken(token: unknown, scope: JsonObject, { standIn }: Connection): Failure | undefined {
+    const secret = this.settings.scopeSecret
+    return secret === undefined || standIn ? undefined : refuseToken(token, secret, scope)
   }
 
   #request(payload: JsonObject, connection: Connection): Receipt {
@@ -95,14 +119,16 @@ export class Dispatcher {
     }
     const { value } = checked
     const { paperclip_id: id, attempt: number, context } = value
+    const { agent_id = this.#contract.json.agent_id } = value
     const key = keyOf(value)
     const reject = (failed: Failure) => this.reject(value, failed, connection)
 
+    const scope = { paperclip_id: id, attempt: number, agent_id, action: value.action }
+    const unauthorized = this.#refuseToken(context.scope_token, scope, connection)
+    if (unauthorized) return reject(unauthorized)
+    if (value.resume_after !== undefined) return this.#resume(value, value.resume_after, connection)
+
     const live = this.#live.get(key)
-    if (value.resume_after !== undefined) {
-      live?.abort('The gateway lost its connection.')
-      return reject(failure('unknown_run', 'This agent cannot resume a run.'))
-    }
     // On a shared connection, a refusal of the repeat would read as the end of the original.
     if (live && connection.shared) return { type: 'stream' }
     if (live || this.#ended.has(key)) {
@@ -127,27 +153,68 @@ export class Dispatcher {
       return reject(failed ?? this.#contract.refuse(value.action, value.input)!)
     }
 
-    const onEnd = () => {
-      this.#live.delete(key)
-      this.#ended.add(key)
-    }
-    const { settings } = this
-    const setup = { id, attempt: number, context, action, connection, settings, onEnd }
-    const attempt = new Attempt(setup)
+    const attempt = new Attempt({
+      id,
+      attempt: number,
+      agent_id,
+      context,
+      action,
+      connection,
+      resumable: this.#resumes(connection),
+      settings: this.settings,
+      onEnd: (how, { backlog }) => {
+        this.#live.delete(key)
+        this.#ended.add(key)
+        if (backlog && how !== 'abandoned') this.#shelves[how].add(key, backlog)
+      },
+    })
     this.#live.set(key, attempt)
     attempt.start(this.#handshake(value), input)
-    return { type: 'stream', attempt }
+    return { type: 'stream' }
   }
 
-  #deliver(type: 'cancel' | 'answer', payload: JsonObject): Receipt {
+  #resume(request: Request, after: number, connection: Connection): Receipt {
+    const { paperclip_id, attempt, epoch } = request
+    const key = keyOf(request)
+    const live = this.#live.get(key)
+    const { sent, unsent } = this.#shelves
+    const backlog = live ? live.stream.backlog : (sent.get(key) ?? unsent.get(key))
+    if (backlog && (epoch < backlog.epoch || (epoch === backlog.epoch && live?.stream.connected))) {
+      const error = `Epoch ${backlog.epoch} holds attempt ${attempt} of ${paperclip_id}. Send a higher one.`
+      return this.reject(request, failure('conflict', error), connection)
+    }
+
+    const missed = backlog?.after(after)
+    if (!backlog || !missed) {
+      // The first request may yet arrive, and by then the gateway has given the attempt up.
+      if (!live) this.#cancelledEarly.add(key)
+      live?.abandon('The gateway lost its connection, and the run could not be resumed.')
+      const error = `This process cannot resume attempt ${attempt} of ${paperclip_id} after event ${after}.`
+      return this.reject(request, failure('unknown_run', error), connection)
+    }
+
+    backlog.epoch = epoch
+    const handshake = this.#handshake(request)
+    if (live) {
+      live.context = { ...live.context, ...request.context }
+      connection.open(handshake, () => {})
+      live.stream.attach(connection, missed)
+    } else connection.end(handshake + missed.map((message) => `${message}\n`).join(''))
+    return { type: 'stream' }
+  }
+
+  #deliver(type: 'cancel' | 'answer', payload: JsonObject, connection: Connection): Receipt {
     const checked = check(address, payload)
     if (checked.details) return invalid(`${describeDetails('payload', checked.details)}.`)
     const key = keyOf(checked.value)
     const live = this.#live.get(key)
+    const scope = { ...checked.value, ...live?.grant }
+    const unauthorized = this.#refuseToken(payload.scope_token, scope, connection)
+    if (unauthorized) return { type: 'refused', failure: unauthorized }
     if (type === 'cancel') {
       const { reason } = payload
       live?.abort(typeof reason === 'string' && reason ? clip(reason) : 'The run was cancelled.')
-    }
+    } else live?.answer(payload.question_id, payload.value)
     if (live || this.#ended.has(key)) return { type: 'delivered' }
     if (type === 'cancel') this.#cancelledEarly.add(key)
     const { paperclip_id, attempt } = checked.value

@@ -42,10 +42,6 @@ export function httpHandler(agent: Agent): (req: IncomingMessage, res: ServerRes
     if (receipt.type === 'refused') refuse(res, receipt.failure)
     else if (receipt.type === 'contract') res.writeHead(200, JSON_HEADERS).end(receipt.line)
     else if (receipt.type === 'delivered') res.writeHead(204).end()
-    else if (receipt.attempt) {
-      const { attempt } = receipt
-      res.on('close', () => attempt.abort('The connection to the gateway was lost.'))
-    }
   }
 
   return (req, res) => {
@@ -89,12 +85,17 @@ function refuse(res: ServerResponse, failed: Failure, status = httpStatusOf(fail
 
 class HttpConnection implements Connection {
   readonly shared = false
+  readonly replaceable = true
   readonly #res: ServerResponse
   readonly #heartbeat: Heartbeat
 
   constructor(res: ServerResponse, heartbeat: Heartbeat) {
     this.#res = res
     this.#heartbeat = heartbeat
+  }
+
+  onClose(listener: () => void): void {
+    this.#res.on('close', listener)
   }
 
   open(text: string, sent: () => void): void {

@@ -1,7 +1,15 @@
+import type { ResultPayload } from '../protocol/messages.js'
+import type { ChildCall } from './children.js'
+
 /** A transport's way back to the gateway. Each `text` is whole lines. */
 export interface Connection {
   /** Many attempts use it at once. */
   readonly shared: boolean
+  /** A gateway can replace it with another, so it may break without ending the attempt. */
+  readonly replaceable?: boolean
+  /** Set by `runAction`, which stands in for the gateway and so needs no token. */
+  readonly standIn?: { call(call: ChildCall): Promise<ResultPayload> }
+  onClose?(listener: () => void): void
   /** Writes the handshake, and calls `sent` once it has left the process. */
   open(text: string, sent: () => void): void
   write(text: string): void
@@ -13,6 +21,7 @@ export interface Settings {
   maxRequestBytes: number
   maxMessageBytes: number
   batch?: { maxMs: number; maxEvents: number }
+  scopeSecret?: string
 }
 
 const MAX_WRITE_BYTES = 64 * 1024
@@ -47,6 +56,12 @@ export class Outbox {
   end(message: string, bytes: number): void {
     this.#add(message, bytes)
     this.#connection.end(this.#take())
+  }
+
+  /** Ends the connection, and drops what waits. */
+  close(): void {
+    this.#take()
+    this.#connection.end('')
   }
 
   #add(message: string, bytes: number): void {

@@ -1,4 +1,9 @@
-import type { JsonObject } from '../protocol/messages.js'
+import type { z } from 'zod'
+import type { CallOptions } from '../client/client.js'
+import type { ActionName, Contract, InputOf, OutputOf } from '../protocol/contract.js'
+import type { JsonObject, ResultPayload } from '../protocol/messages.js'
+
+export type ChildOptions = Pick<CallOptions, 'context' | 'priority' | 'signal' | 'timeout_ms'>
 
 /** A result that is incomplete but still of use. `run.partial` makes one. */
 export class PartialResult<Output = unknown> {
@@ -18,8 +23,8 @@ type PayloadArgument<Payload> =
   Record<never, never> extends Payload ? [payload?: Payload] : [payload: Payload]
 
 /**
- * One attempt at a run, as its handler sees it. The functions may be destructured. Each throws if
- * its event breaks the contract, and does nothing once the attempt is over.
+ * One attempt at a run, as its handler sees it. The functions may be destructured. An event that
+ * breaks the contract throws, and one sent after the attempt is over is dropped.
  */
 export interface Run<Output = unknown, Events = Record<never, never>> {
   /** The `paperclip_id`, which is the same for every attempt. */
@@ -41,4 +46,28 @@ export interface Run<Output = unknown, Events = Record<never, never>> {
   readonly delta: (text: string, channel?: 'text' | 'reasoning') => void
   /** Return this to end with the status `partial`, which the output schema does not bind. */
   readonly partial: (data: Partial<Output>, metadata?: JsonObject) => PartialResult<Output>
+  /**
+   * Runs an action of an agent in this one's `may_call`, as a child run, once even if the gateway
+   * restarts. Rejects with a `PaperclipError` if the child fails, and with an `AbortError` if this
+   * attempt ends first.
+   */
+  readonly call: {
+    <Data = unknown>(
+      agent_id: string,
+      action: string,
+      input?: object,
+      options?: ChildOptions,
+    ): Promise<ResultPayload<Data>>
+    <C extends Contract, A extends ActionName<C>>(
+      contract: C,
+      action: A,
+      input: InputOf<C, A>,
+      options?: ChildOptions,
+    ): Promise<ResultPayload<OutputOf<C, A>>>
+  }
+  /**
+   * Asks a person, and waits with the run's clock stopped. Questions open one at a time, in the
+   * order asked. Rejects with an `AbortError` if the attempt ends first.
+   */
+  readonly ask: <Answer = unknown>(question: string, schema?: z.ZodType<Answer>) => Promise<Answer>
 }

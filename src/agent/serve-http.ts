@@ -14,7 +14,7 @@ export interface ServeHttpOptions {
 export interface AgentServer {
   /** The address to give the gateway. Any path under it works too. */
   readonly url: string
-  /** Stops listening, and aborts the runs that are under way. */
+  /** Stops listening, and aborts the agent's runs that are under way. */
   close(this: void): Promise<void>
 }
 
@@ -36,6 +36,7 @@ export async function serveHttp(
       new Promise((resolve) => {
         server.close(() => resolve())
         server.closeAllConnections()
+        agent['~dispatcher'].abandonAll('The agent is stopping.')
       }),
   }
 }

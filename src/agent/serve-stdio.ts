@@ -48,7 +48,7 @@ export function serveStdio(agent: Agent): void {
   })
 
   function stop(): void {
-    dispatcher.abortAll('The gateway has gone.')
+    dispatcher.abandonAll('The gateway has gone.')
     setTimeout(() => process.exit(), EXIT_GRACE_MS).unref()
   }
 

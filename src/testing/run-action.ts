@@ -1,13 +1,18 @@
+import { AgentError } from '../agent/agent-error.js'
+import { agentIdOf, type ChildCall } from '../agent/children.js'
 import type { Agent } from '../agent/create-agent.js'
+import { checkJson } from '../client/checks.js'
+import { CompiledContract } from '../protocol/compiled-contract.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
-import { errorPayload } from '../protocol/failures.js'
-import { findNonJson } from '../protocol/json.js'
+import { errorPayload, PaperclipError } from '../protocol/failures.js'
+import { describeDetails, findNonJson } from '../protocol/json.js'
 import {
   envelope,
   type Envelope,
   type EventPayload,
   type Failure,
   type JsonObject,
+  type Question,
   type ResponsePayload,
   type ResultPayload,
   type RunEvent,
@@ -23,6 +28,10 @@ export interface RunActionOptions<Event = RunEvent> {
   signal?: AbortSignal
   /** Sees each event as it arrives. If this throws, the run is cancelled and `runAction` rejects. */
   onEvent?: (event: Event) => void
+  /** Gives the answer to each `run.ask`. */
+  onAsk?: (question: Question) => unknown
+  /** Gives the `data` of each `run.call`. Throw an `AgentError` to make the child fail. */
+  onCall?: (call: { agent_id: string; action: string; input: JsonObject }) => unknown
 }
 
 export interface ActionOutcome<Data = unknown, Event = RunEvent<Data>> {
@@ -49,13 +58,35 @@ export async function runAction(
   agent: Agent,
   action: string,
   input: unknown,
-  { context, attempt = 1, signal, onEvent }: RunActionOptions = {},
+  { context, attempt = 1, signal, onEvent, onAsk, onCall }: RunActionOptions = {},
 ): Promise<ActionOutcome> {
   const dispatcher = agent['~dispatcher']
   const paperclip_id = newPaperclipId()
   const began = performance.now()
   const inbox: Envelope[] = []
   let wake = () => {}
+  let mistake: { error: unknown } | undefined
+
+  /** A fault in the test's own script ends the test, whatever the handler would make of it. */
+  function giveUp(error: unknown): void {
+    mistake ??= { error }
+    wake()
+  }
+  const call = (child: ChildCall) =>
+    scriptedCall(child, onCall).catch((error: unknown) => {
+      if (!(error instanceof PaperclipError)) giveUp(error)
+      throw error
+    })
+  async function answer(question: Question): Promise<void> {
+    if (!onAsk)
+      throw new TypeError(`The handler asked "${question.question}". Give runAction an onAsk.`)
+    const payload = { question_id: question.question_id, value: await onAsk(question) }
+    if (payload.value === undefined)
+      throw new TypeError(`onAsk gave no answer to "${question.question}".`)
+    inbox.push(envelope('event', { paperclip_id, event: 'answered', payload, attempt }))
+    send('answer', payload)
+    wake()
+  }
 
   function write(text: string): void {
     for (const line of text.trimEnd().split('\n')) {
@@ -69,6 +100,7 @@ export async function runAction(
     const sent: unknown = findNonJson(message) ? message : JSON.parse(JSON.stringify(message))
     dispatcher.receive(sent, {
       shared: false,
+      standIn: { call },
       open: (text, then) => (write(text), queueMicrotask(then)),
       write,
       end: write,
@@ -88,13 +120,18 @@ export async function runAction(
   try {
     send('request', { agent_id: agent.contract.agent_id, action, input, context })
     for (;;) {
-      if (inbox.length === 0) await new Promise<void>((resolve) => (wake = resolve))
+      if (inbox.length === 0 && !mistake) await new Promise<void>((resolve) => (wake = resolve))
+      if (mistake) throw mistake.error
       for (const { type, payload } of inbox.splice(0)) {
         if (type === 'handshake') {
           if (!payload.failure) continue
           return { events, text, response: errorPayload(payload.failure as Failure, metadata()) }
         }
-        const event = { ...payload, timestamp: new Date().toISOString() } as EventPayload
+        const event = {
+          ...payload,
+          seq: events.length + 1,
+          timestamp: new Date().toISOString(),
+        } as EventPayload
         let response: ResponsePayload | undefined
         if (event.event === 'completed') {
           const result = event.payload as Partial<ResultPayload>
@@ -113,10 +150,41 @@ export async function runAction(
         events.push(seen)
         onEvent?.(seen)
         if (response) return { events, text, response }
+        if (seen.event === 'input_required') answer(seen.payload).catch(giveUp)
       }
     }
   } finally {
     signal?.removeEventListener('abort', cancel)
     cancel()
   }
+}
+
+/** Where the handler passed a contract, holds both the call and its scripted result to it. */
+async function scriptedCall(
+  call: ChildCall,
+  onCall: RunActionOptions['onCall'],
+): Promise<ResultPayload> {
+  const { agent, action } = call
+  const agent_id = agentIdOf(call)
+  if (!onCall)
+    throw new TypeError(`The handler called ${agent_id}/${action}. Give runAction an onCall.`)
+  checkJson('invalid_payload', 'input', call.input)
+  const input = JSON.parse(JSON.stringify(call.input)) as JsonObject
+  const contract = typeof agent === 'string' ? undefined : new CompiledContract(agent)
+  const refused = contract?.refuse(action, input)
+  if (refused) throw new PaperclipError(refused)
+
+  const paperclip_id = newPaperclipId()
+  let data: unknown
+  try {
+    data = JSON.parse(JSON.stringify((await onCall({ agent_id, action, input })) ?? null))
+  } catch (error) {
+    throw error instanceof AgentError ? new PaperclipError(error.failure, { paperclip_id }) : error
+  }
+  const details = contract?.action(action)!.output(data)
+  if (details) {
+    const problem = describeDetails('data', details)
+    throw new TypeError(`What onCall gave does not fit ${agent_id}/${action}: ${problem}.`)
+  }
+  return { status: 'success', data, metadata: { paperclip_id } }
 }

@@ -20,10 +20,10 @@ export const contract = defineContract({
   },
 })
 
-export function fixture(options?: AgentOptions) {
+export function fixture(options?: AgentOptions, overrides?: { resumable: boolean }) {
   const seen = { calls: 0, aborts: [] as string[] }
   const agent = createAgent(
-    contract,
+    overrides ? { ...contract, ...overrides } : contract,
     {
       spell({ word, times }, { delta, emit }) {
         seen.calls++

@@ -3,15 +3,9 @@ import compression from 'compression'
 import express from 'express'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { httpHandler, serveHttp } from '../../src/agent/index.js'
-import { LineSplitter } from '../../src/protocol/lines.js'
 import { contract, fixture } from './fixture.js'
+import { open, post, run, standalone } from './http.js'
 import { cancelOf, gate, message, outline, request, startChild } from './wire.js'
-
-async function standalone(agent) {
-  const { url, close } = await serveHttp(agent, { port: 0 })
-  onTestFinished(close)
-  return url
-}
 
 async function inExpress(agent) {
   const app = express().use(compression({ threshold: 0, filter: () => true }), express.json())
@@ -21,34 +15,10 @@ async function inExpress(agent) {
   return `http://127.0.0.1:${server.address().port}`
 }
 
-const post = (url, body, init = {}) =>
-  fetch(`${url}/paperclip`, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: typeof body === 'string' ? body : JSON.stringify(body),
-    ...init,
-  })
-
-/** Gathers a stream's lines as they arrive. */
-async function open(url, body, init?) {
-  const response = await post(url, body, init)
-  const stream = { response, lines: [], raw: '' }
-  const splitter = new LineSplitter(Infinity, (line) => stream.lines.push(JSON.parse(line)))
-  const done = (async () => {
-    for await (const chunk of response.body) {
-      stream.raw += Buffer.from(chunk)
-      splitter.push(chunk)
-    }
-    return stream.lines
-  })().catch(() => 'broken')
-  return Object.assign(stream, { done })
-}
-const run = async (url, body) => (await open(url, body)).done
-
 describe.each([standalone, inExpress])('$name', (serve) => {
   it('describes itself', async () => {
     const response = await post(await serve(fixture().agent), message('describe'))
-    expect(await response.json()).toEqual(message('contract', { ...contract, resumable: false }))
+    expect(await response.json()).toEqual(message('contract', { ...contract, resumable: true }))
   })
 
   it('sends a handshake, then numbered events, and ignores unknown fields', async () => {
@@ -81,8 +51,8 @@ describe.each([standalone, inExpress])('$name', (serve) => {
     expect(seen.aborts).toEqual(['Stop'])
   })
 
-  it('aborts the work when the connection breaks', async () => {
-    const { agent, seen } = fixture()
+  it('aborts the work when the connection breaks, if it is not resumable', async () => {
+    const { agent, seen } = fixture({}, { resumable: false })
     const caller = new AbortController()
     await open(await serve(agent), request('wait'), { signal: caller.signal })
     await expect.poll(() => seen.calls).toBe(1)

@@ -1,0 +1,53 @@
+import type { z } from 'zod'
+import type { Contract } from '../protocol/contract.js'
+import type { JsonObject } from '../protocol/messages.js'
+import type { Action, UntypedRun } from './action.js'
+import type { Attempt, AttemptSetup } from './attempt.js'
+import { PartialResult, type ChildOptions } from './run.js'
+
+/** The face that an attempt shows its handler. */
+export class HandlerRun implements UntypedRun {
+  readonly id: string
+  readonly attempt: number
+  readonly context: JsonObject
+  readonly #owner: Attempt
+  readonly #action: Action
+
+  constructor(owner: Attempt, { id, attempt, context, action }: AttemptSetup) {
+    this.id = id
+    this.attempt = attempt
+    this.context = context
+    this.#owner = owner
+    this.#action = action
+  }
+
+  get signal(): AbortSignal {
+    return this.#owner.signal
+  }
+
+  readonly emit = (name: string, payload: unknown = {}): void => {
+    if (!this.#owner.ended) this.#owner.send(name, this.#action.event(name, payload))
+  }
+
+  readonly progress = (percent?: number, message?: string): void =>
+    this.#builtIn('progress', { percent, message })
+
+  readonly delta = (text: string, channel?: string): void =>
+    this.#builtIn('delta', { text, channel })
+
+  readonly partial: UntypedRun['partial'] = (data, metadata) => new PartialResult(data, metadata)
+
+  readonly call = ((
+    agent: Contract | string,
+    action: string,
+    input: object = {},
+    options: ChildOptions = {},
+  ) => this.#owner.call({ agent, action, input, options })) as UntypedRun['call']
+
+  readonly ask = ((question: string, schema?: z.ZodType) =>
+    this.#owner.ask(question, schema)) as UntypedRun['ask']
+
+  #builtIn(name: 'progress' | 'delta', payload: JsonObject): void {
+    if (!this.#owner.ended) this.#owner.send(name, this.#action.builtIn(name, payload))
+  }
+}
