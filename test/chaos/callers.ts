@@ -1,0 +1,134 @@
+/** Callers written straight from the protocol: a client library would hide a repeated event. */
+import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { createParser } from 'eventsource-parser'
+import { isEnding, type Event, type RunRecord } from './check.js'
+import { answerFor, type Job } from './plan.js'
+import { PATIENCE_MS } from './service.js'
+
+export interface Hooks {
+  saw(event: Event): void
+  /** A question is answered only once this has resolved. */
+  mayAnswer?: Promise<unknown>
+}
+
+/** A reply that no fault explains. */
+class Refusal extends Error {}
+
+async function readStream(response: Response, receive: (envelope: any) => void): Promise<void> {
+  const parser = createParser({ onEvent: ({ data }) => receive(JSON.parse(data)) })
+  for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    parser.feed(text)
+  }
+}
+
+/** Repeats `step` through broken connections until it gives true, or `signal` aborts. */
+async function persist(signal: AbortSignal, step: () => Promise<boolean>): Promise<void> {
+  for (let wait = 20; !signal.aborted; wait = Math.min(wait * 2, 400)) {
+    try {
+      if (await step()) return
+    } catch (error) {
+      if (error instanceof Refusal) throw error
+    }
+    await sleep(wait)
+  }
+}
+
+export function callers(url: string, stopped: AbortSignal) {
+  const patience = () => {
+    const timeout = new AbortController()
+    setTimeout(() => timeout.abort(), PATIENCE_MS).unref()
+    return AbortSignal.any([stopped, timeout.signal])
+  }
+
+  async function send(path: string, init: RequestInit, allowed: number[] = []) {
+    const response = await fetch(`${url}/api/paperclip${path}`, init)
+    if (response.ok || allowed.includes(response.status)) return response
+    const message = `HTTP ${response.status}: ${await response.text()}`
+    throw response.status > 500 ? new Error(message) : new Refusal(message)
+  }
+
+  /** Starts a run, and reads it to its end, resuming after each break. */
+  async function perform({ request, streams, cancelAt }: Job, hooks: Hooks): Promise<RunRecord> {
+    const id = `pc-${randomUUID()}`
+    const live: Event[] = []
+    const record: RunRecord = { id, request, acknowledged: false, live, refusals: [] }
+    const signal = patience()
+    const refused = (error: Error) => void record.refusals.push(error.message)
+    const notices: Promise<void>[] = []
+
+    function post(type: string, fields: object, accept: object, allowed?: number[]) {
+      const headers = { 'content-type': 'application/json', ...accept }
+      const payload = { paperclip_id: id, ...fields }
+      const body = JSON.stringify({ version: '1.2', type, payload })
+      return send('', { method: 'POST', headers, body, signal }, allowed)
+    }
+    async function notify(type: string, fields: object, allowed?: number[]) {
+      const step = async () => Boolean(await (await post(type, fields, {}, allowed)).text())
+      await persist(signal, step).catch(refused)
+    }
+    async function answer(question_id: string) {
+      await hooks.mayAnswer
+      // 409: the question died with its attempt.
+      await notify('answer', { question_id, value: answerFor(request.input.key) }, [409])
+    }
+    function receive({ type, payload }: any) {
+      if (type === 'handshake') record.acknowledged = true
+      if (type !== 'event') return
+      live.push(payload)
+      hooks.saw(payload)
+      if (payload.event === 'input_required') notices.push(answer(payload.payload.question_id))
+      if (live.length !== cancelAt) return
+      record.cancelled = true
+      notices.push(notify('cancel', {}))
+    }
+
+    await persist(signal, async () => {
+      // Once acknowledged, the request is never sent again: that would remake a lost run.
+      if (record.acknowledged) {
+        const headers = { 'last-event-id': String(live.at(-1)?.seq ?? 0) }
+        await readStream(await send(`/runs/${id}/events`, { headers, signal }), receive)
+      } else if (streams) {
+        await readStream(await post('request', request, { accept: 'text/event-stream' }), receive)
+      } else {
+        receive(await (await post('request', request, { prefer: 'respond-async' })).json())
+      }
+      return live.some(isEnding)
+    }).catch(refused)
+    await Promise.all(notices)
+    return record
+  }
+
+  /** A journal from its start, as far as it gets in time. Undefined if there is no such run. */
+  async function stored(id: string): Promise<Event[] | undefined> {
+    const signal = patience()
+    let events: Event[] | undefined
+    await persist(signal, async () => {
+      const response = await send(`/runs/${id}/events`, { signal }, [404])
+      events = response.status === 404 ? undefined : []
+      await readStream(response, ({ payload }) => events!.push(payload))
+      return true
+    })
+    return events
+  }
+
+  /** The id of every run in the store. */
+  async function list(): Promise<string[]> {
+    const ids: string[] = []
+    for (let query = ''; ;) {
+      const response = await send(`/runs?limit=100${query}`, { signal: patience() })
+      const { runs, next_cursor } = await response.json()
+      ids.push(...runs.map((run: any) => run.paperclip_id))
+      if (!next_cursor) return ids
+      query = `&cursor=${encodeURIComponent(next_cursor)}`
+    }
+  }
+
+  async function requestOf(id: string): Promise<RunRecord['request']> {
+    const response = await send(`/runs/${id}?include=input`, { signal: patience() })
+    const { agent_id, action, input } = await response.json()
+    return { agent_id, action, input }
+  }
+
+  return { perform, stored, list, requestOf }
+}

@@ -1,0 +1,84 @@
+import { rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, it, onTestFinished } from 'vitest'
+import { tempFolder } from '../support/folder.js'
+import { ps } from './agents.js'
+import { runChaos } from './chaos.js'
+import { check } from './check.js'
+import { figures } from './figures.js'
+import { oneGateway } from './one-gateway.js'
+import { plan } from './plan.js'
+import type { StartSystem } from './system.js'
+
+const timeout = 300_000
+
+function chaos(runs: number, faults: Record<string, number>, startSystem = oneGateway) {
+  const [folder, stop] = [tempFolder(), new AbortController()]
+  const running = runChaos({ seed: 1, runs, faults, startSystem, folder, signal: stop.signal })
+  onTestFinished(async () => {
+    stop.abort()
+    await Promise.allSettled([running])
+  })
+  return running
+}
+
+it.skipIf(!ps)('keeps every guarantee through kills, stops and cuts', { timeout }, async () => {
+  const history = await chaos(400, {
+    kill_gateway: 3,
+    stop_gateway: 1,
+    kill_resumable: 1,
+    kill_plain: 1,
+    kill_stdio: 1,
+    cut_callers: 2,
+    cut_agents: 2,
+  })
+  expect(check(history)).toEqual([])
+
+  const { runs, child_runs, completed, failed, cancelled, answers } = figures(history)
+  expect(runs).toBeGreaterThanOrEqual(400)
+  for (const count of [child_runs, completed, failed, cancelled, answers]) {
+    expect(count).toBeGreaterThan(0)
+  }
+})
+
+it('plans the same work for the same seed, and other work for another', () => {
+  const planFor = (seed: number) => plan({ seed, runs: 50, faults: { one: 2, other: 3 } })
+  expect(planFor(1)).toEqual(planFor(1))
+  expect(planFor(1)).not.toEqual(planFor(2))
+})
+
+describe.skipIf(!ps)('a system that is broken on purpose', { timeout }, () => {
+  const brokenRules = async (fault: string, startSystem: StartSystem) =>
+    check(await chaos(4, { [fault]: 1 }, startSystem)).map(({ rule }) => rule)
+
+  it('is caught when the gateway is wrongly told that an agent is idempotent', async () => {
+    const rules = await brokenRules('cut_agents', (config, folder) => {
+      config.agents.plain.idempotent = true
+      return oneGateway(config, folder)
+    })
+    expect(new Set(rules)).toEqual(new Set(['started_twice']))
+  })
+
+  it('is caught when the gateway is not told that an agent is resumable', async () => {
+    const rules = await brokenRules('cut_agents', (config, folder) => {
+      const actions = { read: { idempotent: true }, charge: {} }
+      const contract = { agent_id: 'resumable', version: '1.0.0', actions }
+      writeFileSync(join(folder, 'contract.json'), JSON.stringify(contract))
+      config.agents.resumable.contract = 'contract.json'
+      return oneGateway(config, folder)
+    })
+    expect(new Set(rules)).toEqual(new Set(['not_resumed']))
+  })
+
+  it('is caught when the store does not outlive the gateway', async () => {
+    const rules = await brokenRules('lose_store', async (config, folder) => {
+      const system = await oneGateway(config, folder)
+      const lose_store = (pick: number) => {
+        for (const end of ['', '-wal', '-shm']) rmSync(join(folder, `runs.db${end}`))
+        return system.faults.kill_gateway(pick)
+      }
+      return { ...system, faults: { lose_store } }
+    })
+    expect(rules).toContain('lost')
+  })
+})

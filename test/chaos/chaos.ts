@@ -1,0 +1,114 @@
+/** Drives a system through a plan, and gathers the history for the checker. */
+import { chaosAgents } from './agents.js'
+import { callers } from './callers.js'
+import { isEnding, type Event, type History, type RunRecord } from './check.js'
+import { plan, type Amounts, type Round } from './plan.js'
+import type { Fault, StartSystem, System } from './system.js'
+
+/** Callers at work at once. */
+const WIDTH = 64
+
+export interface ChaosOptions extends Amounts {
+  startSystem: StartSystem
+  /** Receives the store, the logs and the agents' record of starts. */
+  folder: string
+  signal: AbortSignal
+  onRound?(done: number, all: number): void
+}
+
+type Callers = ReturnType<typeof callers>
+
+/** Leaves no process behind, however it ends. */
+export async function runChaos(options: ChaosOptions): Promise<History> {
+  const over = new AbortController()
+  const signal = AbortSignal.any([options.signal, over.signal])
+  const agents = await chaosAgents(options.folder)
+  let system: System | undefined
+  try {
+    await agents.start()
+    // Only a fault, never a slow machine, may end a run.
+    const limits = { handshake_timeout_ms: 60_000, timeout_ms: 600_000 }
+    const config = { paperclip: { ...limits, shutdown_grace_ms: 200 }, agents: agents.config }
+    system = await options.startSystem(config, options.folder)
+
+    const faults = { ...agents.faults, ...system.faults }
+    const api = callers(system.url, signal)
+    const rounds = plan(options)
+    const runs: Promise<RunRecord>[] = []
+    const inTurn = limiter(WIDTH)
+    for (const [index, round] of rounds.entries()) {
+      runs.push(...(await playRound(round, faults[round.fault], api, inTurn)))
+      signal.throwIfAborted()
+      options.onRound?.(index + 1, rounds.length)
+    }
+    const records = await readBack(await Promise.all(runs), api)
+    signal.throwIfAborted()
+    return { runs: records, starts: agents.starts(), killedAt: agents.killedAt }
+  } finally {
+    over.abort()
+    await system?.close()
+    await agents.close()
+  }
+}
+
+/** Returns once the fault is mended, so runs that are still recovering meet the next one. */
+async function playRound(round: Round, fault: Fault, api: Callers, inTurn: Limiter) {
+  const mended = latch()
+  const held = round.held.map((job) => {
+    const asked = latch()
+    const saw = (event: Event) =>
+      (event.event === 'input_required' || isEnding(event)) && asked.open()
+    const run = api.perform(job, { saw, mayAnswer: mended.opened })
+    return { run, waiting: Promise.race([asked.opened, run]) }
+  })
+  await Promise.all(held.map(({ waiting }) => waiting))
+
+  const due = latch()
+  let seen = 0
+  const saw = () => ++seen === round.strikeAt && due.open()
+  const runs = round.jobs.map((job) => inTurn(() => api.perform(job, { saw })))
+  await Promise.race([due.opened, Promise.all(runs)])
+  await fault(round.pick).finally(mended.open)
+  return [...held.map(({ run }) => run), ...runs]
+}
+
+/** Adds the stored journals, and the runs that agents started. */
+async function readBack(runs: RunRecord[], api: Callers): Promise<RunRecord[]> {
+  const inTurn = limiter(16)
+  const known = new Set(runs.map(({ id }) => id))
+  const children = (await api.list())
+    .filter((id) => !known.has(id))
+    .map((id) =>
+      inTurn(async () => ({
+        id,
+        request: await api.requestOf(id),
+        acknowledged: true,
+        refusals: [],
+      })),
+    )
+  const all = [...runs, ...(await Promise.all(children))]
+  return Promise.all(
+    all.map((run) => inTurn(async () => ({ ...run, stored: await api.stored(run.id) }))),
+  )
+}
+
+function latch() {
+  let open!: () => void
+  const opened = new Promise<void>((resolve) => (open = resolve))
+  return { open, opened }
+}
+
+type Limiter = ReturnType<typeof limiter>
+
+/** Runs at most `width` tasks at once, first come, first served. */
+function limiter(width: number) {
+  const waiting: (() => void)[] = []
+  let free = width
+  return async <Result>(task: () => Promise<Result>): Promise<Result> => {
+    if (free-- <= 0) await new Promise<void>((resolve) => waiting.push(resolve))
+    return task().finally(() => {
+      free++
+      waiting.shift()?.()
+    })
+  }
+}
