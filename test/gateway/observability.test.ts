@@ -12,8 +12,10 @@ it('is live and ready although an agent is down', async () => {
 
 it('is not ready until each agent has been tried', async () => {
   const worker = stdioAgent({ env: { START_MS: '60000' } })
-  const url = await (await buildGateway({ agents: { worker } })).instance.listen({ port: 0 })
+  const { instance, logs } = await buildGateway({ agents: { worker } })
+  const url = await instance.listen({ port: 0 })
   expect([await statusOf(`${url}/healthz`), await statusOf(`${url}/readyz`)]).toEqual([200, 503])
+  expect(JSON.stringify(logs)).not.toContain('not ready')
 })
 
 it("logs a run under its id, without the user's text", async () => {

@@ -1,5 +1,6 @@
-import { refusal } from '../../../protocol/failures.js'
+import { errorPayload, failure } from '../../../protocol/failures.js'
 import { sendJson, type Route } from './call.js'
+import { sendResponse } from './messages-route.js'
 
 /** At the root of a gateway that listens by itself, and under the API's path in a mounted one. */
 export const operatorRoutes: Route[] = [
@@ -13,10 +14,12 @@ export const operatorRoutes: Route[] = [
     method: 'GET',
     path: '/readyz',
     access: 'anyone',
-    handle({ site, response }) {
-      const reason = site.unready()
-      if (reason) throw refusal('overloaded', `The gateway is not ready: ${reason}.`)
-      sendJson(response, 200, { status: 'ready' })
+    handle(call) {
+      const reason = call.site.unready()
+      if (!reason) return sendJson(call.response, 200, { status: 'ready' })
+      // Not thrown, since that logs a warning, and a probe that comes early is no fault.
+      const unready = failure('overloaded', `The gateway is not ready: ${reason}.`)
+      sendResponse(call, errorPayload(unready))
     },
   },
   {
