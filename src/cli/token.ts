@@ -55,15 +55,16 @@ async function mint(options: TokenOptions, command: Command): Promise<void> {
     command.error(message, { exitCode: EXIT.wrongCall })
   }
   const { SignJWT } = await import('jose')
+  const iat = Math.floor(Date.now() / 1000)
   const token = await new SignJWT({
     sub: options.user,
     scope: options.scope?.join(' '),
     iss: jwt?.issuer,
     aud: jwt?.audience,
+    iat,
+    exp: iat + options.expiresIn,
   })
     .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
-    .setIssuedAt()
-    .setExpirationTime(`${options.expiresIn}s`)
     .sign(new TextEncoder().encode(secret))
   print(token)
 }

@@ -20,7 +20,7 @@ const PUBLIC_KEY_ALGORITHMS = [...sized('RS', 'PS', 'ES'), 'EdDSA', 'Ed25519']
 const REMEMBER_MS = 60_000
 const MAX_REMEMBERED = 4096
 /** Tokens that name an unknown key make the gateway fetch the keys at most this often. */
-const REFETCH_MS = 5_000
+const REFETCH_MS = 1_000
 
 /** Gives a token's claims, or throws the refusal. Its user must check `exp`: they may be remembered. */
 export function jwtVerifier(settings: JwtSettings): (token: string) => Promise<JWTPayload> {

@@ -7,7 +7,13 @@ const word = z.string().min(1)
 
 const jwt = z
   .strictObject({
-    secret: word.optional(),
+    // Whoever has a public key could sign with it, were it taken as a shared secret.
+    secret: word
+      .refine(
+        (value) => !value.includes('-----BEGIN'),
+        'holds a PEM key, but must be a shared secret. For a key pair, use jwks_url',
+      )
+      .optional(),
     jwks_url: httpUrl.optional(),
     issuer: word.optional(),
     audience: word.optional(),

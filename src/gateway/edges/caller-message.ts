@@ -14,6 +14,8 @@ import {
   type WatchPayload,
 } from '../../protocol/messages.js'
 import * as schemas from '../../protocol/schemas.js'
+import type { Caller } from '../runs/caller.js'
+import { redactScopeTokens } from '../runs/scope-tokens.js'
 
 export type CallerMessage =
   | Envelope<'request', RequestPayload>
@@ -51,7 +53,7 @@ export function malformed(subject: string, details: Detail[], advice = ''): Erro
 }
 
 /** Throws the refusal that a malformed message earns. */
-export function readCallerMessage(message: unknown): CallerMessage {
+export function readCallerMessage(message: unknown, caller: Caller): CallerMessage {
   const given = isObject(message) ? message.version : undefined
   const version = readVersion(given)
   if (given !== undefined && !version) {
@@ -80,5 +82,9 @@ export function readCallerMessage(message: unknown): CallerMessage {
       newer ? ' Version 1.2 has meta and paperclip_id.' : '',
     )
   }
-  return { version, type, payload: checked.value } as CallerMessage
+  // An agent may pass its whole context on, and what it sends is stored and shown to the user.
+  const kept: unknown = caller.parent
+    ? JSON.parse(redactScopeTokens(JSON.stringify(checked.value)))
+    : checked.value
+  return { version, type, payload: kept } as CallerMessage
 }

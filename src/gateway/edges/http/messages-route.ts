@@ -16,7 +16,7 @@ export const messagesRoute: Route = {
     const { site, request, response, caller } = call
     const body = await readJson(request, site.config.paperclip.max_message_bytes)
     call.version = replyVersion(body)
-    const message = readCallerMessage(body)
+    const message = readCallerMessage(body, caller)
     call.paperclip_id = message.payload.paperclip_id
     switch (message.type) {
       case 'request':

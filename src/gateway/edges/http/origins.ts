@@ -39,12 +39,11 @@ export function checkOrigin(
     response.appendHeader('vary', 'origin')
     return
   }
-  const own =
-    origin.replace(/^https?:\/\//, '') === host ||
-    (server.public_url !== undefined && origin === new URL(server.public_url).origin) ||
-    // A proxy may rewrite Host, but no page can forge this header.
-    headers['sec-fetch-site'] === 'same-origin'
-  if (own) return
+  if (server.public_url !== undefined && origin === new URL(server.public_url).origin) return
+  // The browser's word comes first: no page can forge it, while Host has no scheme and a proxy may
+  // rewrite it.
+  const site = headers['sec-fetch-site']
+  if (site ? site === 'same-origin' : origin.replace(/^https?:\/\//, '') === host) return
   const message = `Pages from ${clip(origin)} may not call this gateway. Add it to server.cors.`
   throw refusal('forbidden', message)
 }
