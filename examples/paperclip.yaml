@@ -18,3 +18,13 @@ agents:
   kline-analyzer:
     type: http
     url: ${KLINE_ANALYZER_URL}
+
+  clause-risks:
+    type: stdio
+    command: [node, --import, tsx, clause-risks/main.ts]
+
+  # An agent reaches only those that its may_call lists.
+  contract-review:
+    type: stdio
+    command: [node, --import, tsx, contract-review/main.ts]
+    may_call: [documents, clause-risks]

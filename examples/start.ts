@@ -1,4 +1,4 @@
-/** `npm start`: the gateway, with both example agents behind it. */
+/** `npm start`: the gateway, with the example agents behind it. */
 import { fileURLToPath } from 'node:url'
 import { serveHttp } from 'paperclip-protocol/agent'
 import { createGateway } from 'paperclip-protocol/gateway'
@@ -45,5 +45,6 @@ In another terminal, in this folder, try:
   ${paperclip} call documents summarize_document '{"document_id":"MPL-2.0"}'${at}
   ${paperclip} call documents compare_contracts '{"before":{"document_id":"GPL-2.0"},"after":{"document_id":"GPL-3.0"}}'${at}
   ${paperclip} call kline-analyzer analyze_range '{"symbol":"SPX","start_time":"2008-09","end_time":"2009-03"}'${at}
+  ${paperclip} call contract-review review_contract '{"document_id":"MPL-2.0"}'${at}
   ${paperclip} runs${at}
 `)

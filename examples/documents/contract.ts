@@ -1,7 +1,7 @@
 import { defineContract } from 'paperclip-protocol'
 import { z } from 'zod'
 
-const source = z
+export const source = z
   .object({
     document_id: z.string().max(100).optional().describe('The SPDX id of a licence, such as MIT'),
     text: z.string().max(500_000).optional().describe('Pasted text, in English or Chinese'),

@@ -26,11 +26,19 @@ it('prints commands that work, refuses a busy port, and stops on Ctrl-C', async 
 
   let printed = ''
   for (const command of output.stdout.match(/^ {2}node .* --url .*$/gm)!) {
-    printed += (await promisify(exec)(command)).stdout
+    const answer = command.includes('review_contract') ? ' --answer yes' : ''
+    printed += (await promisify(exec)(command + answer)).stdout
   }
   expect(printed).toContain('"return_percent":-37.55')
   expect(printed).toContain('"title":"Patents"')
-  expect(printed.match(/ completed /g)).toHaveLength(3)
+  const review = JSON.parse(/^\{"approved".*/m.exec(printed)![0])
+  expect(review.approved).toBe(true)
+  expect(review.risks).toContainEqual(
+    expect.objectContaining({ number: '5.1', concern: 'Automatic termination' }),
+  )
+  expect(printed).toMatch(/clause-risks +flag_risks +completed/)
+  // Four calls, and the review's two children.
+  expect(printed.match(/ completed /g)).toHaveLength(6)
 
   const port = /127\.0\.0\.1:(\d+)/.exec(output.stdout)![1]!
   const second = await start(port).done
