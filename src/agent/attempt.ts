@@ -172,7 +172,9 @@ export class Attempt implements Parent {
 
   #end(message: string, bytes: number, failed?: Failure): void {
     this.#ended = true
-    const how = this.#abandoned ? 'abandoned' : this.stream.connected ? 'sent' : 'unsent'
+    // A gateway hangs up before it cancels, and is not waiting for that ending.
+    const awaited = !this.stream.connected && failed?.code !== 'cancelled'
+    const how = this.#abandoned ? 'abandoned' : awaited ? 'unsent' : 'sent'
     this.stream.end(message, bytes)
     this.#setup.onEnd(how, this.stream)
     this.#span.end(failed?.code)

@@ -69,3 +69,20 @@ it('takes a plain JSON contract', async () => {
   )
   expectTypeOf((await runAction(plain, 'echo', { a: 1 })).response.data).toBeUnknown()
 })
+
+it('types child calls and answers', () => {
+  createAgent(contract, {
+    async summarize(_input, { call, ask }) {
+      const child = await call(contract, 'summarize', { text: '' })
+      if (child.status === 'success') expectTypeOf(child.data.summary).toEqualTypeOf<string>()
+      // @ts-expect-error no such field
+      await call(contract, 'summarize', { txt: '' })
+      // @ts-expect-error no such action
+      await call(contract, 'summarise', { text: '' })
+      expectTypeOf((await call('other', 'work')).data).not.toBeAny()
+      expectTypeOf(await ask('Sure?', z.boolean())).toEqualTypeOf<boolean>()
+      expectTypeOf(await ask('Anything?')).toBeUnknown()
+      return { summary: '', tone: 'dry' }
+    },
+  })
+})
