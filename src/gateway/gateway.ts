@@ -1,4 +1,3 @@
-import type { Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { resolve } from 'node:path'
 import { createAuth, type Authenticate } from './auth/auth.js'
@@ -10,6 +9,7 @@ import { gatewayUrl, localUrl } from './edges/http/addresses.js'
 import type { Site } from './edges/http/call.js'
 import { createHandler, type Handler } from './edges/http/handler.js'
 import { listen } from './edges/http/listen.js'
+import { gentleClose } from './gentle-close.js'
 import { createLog, type LogDestination } from './log.js'
 import { createMetrics } from './metrics.js'
 import { createEngine } from './runs/engine.js'
@@ -56,7 +56,7 @@ export async function createGateway(
     loaded.store.sync,
     log,
   )
-  let server: Server | undefined
+  let closeServer: (() => Promise<void>) | undefined
   let ownUrl: string | undefined
   const engine = await createEngine({
     store,
@@ -93,17 +93,17 @@ export async function createGateway(
     await reloading
     // The port stays open meanwhile, for /readyz and for the runs that are finishing.
     await engine.stop()
-    server?.close()
     for (const end of site.streams) end()
     await new Promise(setImmediate)
-    server?.closeAllConnections()
+    await closeServer?.()
     await auth.close()
   }
 
   return {
     async listen({ port = serverConfig.port, host = serverConfig.host } = {}) {
-      if (server) throw new StartupError('This gateway is already listening.')
-      server = await listen(site, host, port)
+      if (closeServer) throw new StartupError('This gateway is already listening.')
+      const server = await listen(site, host, port)
+      closeServer = gentleClose(server)
       const { address: localAddress, port: localPort } = server.address() as AddressInfo
       const url = localUrl({ localAddress, localPort })
       ownUrl = gatewayUrl(serverConfig, { localAddress, localPort })

@@ -33,22 +33,27 @@ async function opened(response: Response) {
 }
 
 /** The gateway's HTTP routes, through plain `fetch`. Paths are relative to `/api/paperclip`. */
-export function caller(url: string) {
+export function caller(url: string, token?: string) {
   const api = `${url}/api/paperclip`
+  const bearer: Headers = token ? { authorization: `Bearer ${token}` } : {}
   const send = (body: unknown, headers?: Headers, signal?: AbortSignal) =>
     fetch(api, {
       method: 'POST',
-      headers: { 'content-type': 'application/json', ...headers },
+      headers: { 'content-type': 'application/json', ...bearer, ...headers },
       body: typeof body === 'string' ? body : JSON.stringify(body),
       signal,
     })
   /** Posts an envelope, or a string as it is. */
   const post = (...args: Parameters<typeof send>) => send(...args).then(readReply)
-  const get = (path: string, headers?: Headers) => fetch(api + path, { headers }).then(readReply)
-  const watch = (path: string, headers?: Headers) => fetch(api + path, { headers }).then(opened)
+  const get = (path: string, headers?: Headers) =>
+    fetch(api + path, { headers: { ...bearer, ...headers } }).then(readReply)
+  const watch = (path: string, headers?: Headers) =>
+    fetch(api + path, { headers: { ...bearer, ...headers } }).then(opened)
   /** Waits for a run to end, and returns its checked journal. */
   const journal = async (id: string) =>
     checkJournal(await (await watch(`/runs/${id}/events`)).all())
+
+  const snapshot = async (id: string) => (await get(`/runs/${id}`)).body
 
   return {
     url,
@@ -71,11 +76,16 @@ export function caller(url: string) {
       const reply = await post(request({ paperclip_id: id, ...fields }))
       return { ...reply, id, events: await journal(id) }
     },
-    snapshot: async (id: string) => (await get(`/runs/${id}`)).body,
+    snapshot,
+    /** Waits until the run's snapshot has these fields. */
+    reaches: (id: string, fields: object) => expect.poll(() => snapshot(id)).toMatchObject(fields),
     list: async (query = ''): Promise<string[]> =>
       (await get(`/runs?${query}`)).body.runs.map((run: any) => run.paperclip_id),
     cancel: (paperclip_id: string, reason?: string) =>
       post(envelope('cancel', { paperclip_id, reason })),
-    delete: (path: string) => fetch(api + path, { method: 'DELETE' }).then(readReply),
+    answer: (paperclip_id: string, value: unknown, question_id = 'q1') =>
+      post(envelope('answer', { paperclip_id, question_id, value })),
+    delete: (path: string) =>
+      fetch(api + path, { method: 'DELETE', headers: bearer }).then(readReply),
   }
 }

@@ -8,7 +8,7 @@ import { expect, onTestFinished } from 'vitest'
 import { stringify } from 'yaml'
 import { caller } from './caller.js'
 import { tempFolder } from './folder.js'
-import { withTestDefaults, type Config } from './gateway.js'
+import { startGateway, withTestDefaults, type Config } from './gateway.js'
 
 const main = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 
@@ -19,9 +19,10 @@ export function writeConfig(config: Config, folder: string): string {
 }
 
 /** `paperclip serve` from dist/, once it is ready. Rejects with its output if it exits first. */
-export async function spawnGateway(config: Config, folder = tempFolder()) {
+export async function spawnGateway(config: Config, folder = tempFolder(), launcher: string[] = []) {
   const args = [main, 'serve', '--config', writeConfig(config, folder), '--port', '0']
-  const child = spawn(process.execPath, args)
+  const [program, ...rest] = [...launcher, process.execPath, ...args]
+  const child = spawn(program!, rest)
   const exited = once(child, 'exit')
   /** Sends the signal, and resolves to the exit code. */
   const stop = async (signal: NodeJS.Signals) => {
@@ -44,5 +45,8 @@ export async function spawnGateway(config: Config, folder = tempFolder()) {
     )
   })
   await expect.poll(async () => (await fetch(`${url}/readyz`)).status).toBe(200)
-  return { ...caller(url), child, stop, logs, folder }
+  /** Another gateway on the same store, in this process, for when this one has gone. */
+  const successor = () => startGateway(config, folder)
+  const crashAndRestart = () => stop('SIGKILL').then(successor)
+  return { ...caller(url), child, stop, successor, crashAndRestart, logs, folder }
 }

@@ -13,6 +13,8 @@ export const contractWith = (work: object = {}, version = '1.0.0') => ({
   actions: { work },
 })
 
+export const resumableContract = (work?: object) => ({ ...contractWith(work), resumable: true })
+
 /** One request as the agent received it, and the means to answer it, well or badly. */
 export class Attempt {
   readonly receivedAt = performance.now()
@@ -54,6 +56,10 @@ export class Attempt {
     return this.handshake('accepted', handshake).emit('started')
   }
 
+  ask(question_id = 'q1', schema?: object) {
+    return this.emit('input_required', { question_id, question: 'Go ahead?', schema })
+  }
+
   complete(data: unknown = {}, fields: object = {}) {
     this.emit('completed', { data, ...fields }).end()
   }
@@ -79,6 +85,9 @@ export class Attempt {
 export const echo: Script = (attempt) => attempt.begin().complete(attempt.request.input)
 /** Starts, and leaves the rest to the test. */
 export const hold: Script = (attempt) => attempt.begin()
+/** Like `hold`, and accepts a reattachment. */
+export const holdAndResume: Script = (attempt) =>
+  'resume_after' in attempt.request ? attempt.handshake() : attempt.begin()
 /** Holds the requests whose input says `hold`, and echoes the others. */
 export const echoOrHold: Script = (attempt) => (attempt.request.input.hold ? hold : echo)(attempt)
 
@@ -95,7 +104,8 @@ export async function rawAgent(script = echo, contract: object = contractWith(),
       response.end(JSON.stringify(envelope('contract', agent.contract)))
     } else {
       if (type === 'cancel') agent.cancels.push(payload)
-      response.writeHead(agent.cancelStatus).end()
+      if (type === 'answer') agent.answers.push(payload)
+      response.writeHead(type === 'answer' ? agent.answerStatus : agent.cancelStatus).end()
     }
   }, port)
 
@@ -105,8 +115,10 @@ export async function rawAgent(script = echo, contract: object = contractWith(),
     script,
     contract,
     cancelStatus: 204,
+    answerStatus: 204,
     attempts: [] as Attempt[],
     cancels: [] as any[],
+    answers: [] as any[],
     /** Waits for the request at that position, from 0. */
     async attempt(index = 0) {
       await expect.poll(() => agent.attempts.length).toBeGreaterThan(index)

@@ -70,8 +70,9 @@ export class Attempt {
     this.#link.open()
   }
 
-  /** Takes up an attempt that an earlier holder sent. */
-  reattach(): void {
+  /** Takes up an attempt that an earlier holder sent, and in which these questions were asked. */
+  reattach(questions: Set<string>): void {
+    this.#questions = questions
     this.#link.reattach()
   }
 

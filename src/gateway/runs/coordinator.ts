@@ -10,7 +10,7 @@ import type {
   RunSnapshot,
 } from '../../protocol/messages.js'
 import { admit, type Started } from './admission.js'
-import { leaveAnswer } from './answers.js'
+import { leaveAnswer, notOpen } from './answers.js'
 import { maySee, type Caller, type Origin } from './caller.js'
 import { Cursor } from './cursor.js'
 import { identify, mayCall, pagesOf } from './family.js'
@@ -82,13 +82,16 @@ export class Coordinator {
     return this.snapshot(caller, id)
   }
 
-  /** Resolves once the question is closed. */
+  /** Resolves once the answer is in the journal. */
   async answer(caller: Caller, answer: AnswerPayload): Promise<RunSnapshot> {
     const id = answer.paperclip_id
     const seq = await leaveAnswer(this.#services.store, await this.#find(caller, id), answer)
     const closes = (event: string) =>
       event === 'answered' || event === 'retrying' || isEnding(event)
     await this.#waitFor(id, closes, ({ state }) => state.sent?.question?.seq !== seq)
+    // The attempt may have ended between the answer's being left and its holder's seeing it.
+    const { answered = 0 } = (await this.#find(caller, id)).state
+    if (answered < seq) throw notOpen(answer.question_id)
     return this.snapshot(caller, id)
   }
 

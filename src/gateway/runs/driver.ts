@@ -2,6 +2,7 @@ import { messageOf } from '../../protocol/failures.js'
 import type { AgentRequestPayload } from '../../protocol/messages.js'
 import { startSpan, type TraceSpan } from '../../protocol/tracing.js'
 import type { Agent } from './agent.js'
+import { questionsAsked } from './answers.js'
 import { Attempt, termsOf } from './attempt.js'
 import { pausesOf } from './clock.js'
 import { Conclusion } from './conclusion.js'
@@ -104,7 +105,9 @@ export class Driver {
     }
     if (!sent) return this.#dispatch(this.#agent, this.#request)
 
-    this.#begin(this.#agent, await contracts.find(sent.contract))?.reattach()
+    const pinned = await contracts.find(sent.contract)
+    const asked = await questionsAsked(store, this.#journal)
+    this.#begin(this.#agent, pinned)?.reattach(asked)
     this.#deadlines.watchQuestion()
     this.#signalled(this.#signals)
   }
@@ -216,6 +219,7 @@ export class Driver {
         { question_id, value },
         {
           status: 'running',
+          answered: answer.seq,
           pauses: pausesOf(journal.state, Date.now()),
           ...journal.sentWith({ phase: 'started', question: undefined }),
         },

@@ -61,6 +61,8 @@ export interface RunState {
   sent?: SentAttempt
   /** The spans of time during which a question, now closed, stopped the run's clock. */
   pauses?: [from: number, to: number][]
+  /** The `seq` of the latest question whose answer is in the journal. */
+  answered?: number
   ended_at?: number
   /** Set on a result that the cache may serve. */
   cache_key?: string
