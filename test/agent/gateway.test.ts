@@ -22,7 +22,7 @@ const helper = defineContract({
   actions: { double: { input: z.object({ n: z.number() }), output: z.number() } },
 })
 
-async function configure(work, double = ({ n }, _run): any => n * 2) {
+async function configure(work, double: (input, run) => any = ({ n }) => n * 2) {
   const http = async (agent) => ({ type: 'http', url: await standalone(agent), scope_secret })
   const parent = await http(createAgent(worker, { work }, { scope_secret }))
   const child = await http(createAgent(helper, { double }, { scope_secret }))
