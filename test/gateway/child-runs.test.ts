@@ -7,6 +7,7 @@ import { startGateway, startPair } from '../support/gateway.js'
 import { names } from '../support/journal.js'
 import {
   contractWith,
+  echoOrHold,
   hold,
   holdAndResume,
   rawAgent,
@@ -143,6 +144,24 @@ describe('a child run', () => {
     await clock.skip(20_000)
     await gateway.reaches(ids[0], { response: { metadata: { code: 'timeout' } } })
   })
+
+  it.each([0, 40])(
+    "gets back the time of a sibling's question, among %i others",
+    async (others) => {
+      const clock = skippableClock()
+      const { agent, gateway } = await startPair(echoOrHold, { worker: { may_call: ['worker'] } })
+      await gateway.start({ input: { hold: true }, meta: { timeout_ms: 100_000 } })
+      const parent = callerIn(await agent.attempt())
+      for (let n = 0; n < others; n++) await parent.call()
+      const id = await parent.start({ input: { hold: true } })
+      ;(await agent.attempt(others + 1)).ask()
+      await gateway.reaches(id, { status: 'input_required' })
+      await clock.skip(70_000)
+      await gateway.answer(id, true)
+      await parent.call()
+      expect(agent.attempts.at(-1)!.request.meta.timeout_ms).toBeGreaterThan(70_000)
+    },
+  )
 
   it('may be nested 8 deep, and no deeper', async () => {
     const { agent, gateway } = await startPair(hold, { worker: { may_call: ['worker'] } })

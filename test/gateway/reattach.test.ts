@@ -93,6 +93,14 @@ describe('a broken connection to a resumable agent', () => {
     expect(agent.attempts.map(({ request }) => request.attempt)).toEqual(attempts)
   })
 
+  it('with any other refusal is interrupted, and the agent is told to stop', async () => {
+    const { agent, gateway, id, first } = await midAnswer(startGateway)
+    agent.script = (attempt) => attempt.reject({ error: 'Not now' })
+    first.cut()
+    expect((await gateway.journal(id)).at(-1).payload.code).toBe('interrupted')
+    await expect.poll(() => agent.cancels).toMatchObject([{ paperclip_id: id, attempt: 1 }])
+  })
+
   it('has no handshake deadline', async () => {
     const clock = skippableClock()
     const { agent, gateway, id, first } = await midAnswer(

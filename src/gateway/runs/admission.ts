@@ -8,7 +8,6 @@ import { nearestHint } from '../../protocol/nearest.js'
 import { startSpan } from '../../protocol/tracing.js'
 import type { Agent } from './agent.js'
 import { maySee, type Caller, type Origin } from './caller.js'
-import { readClock } from './clock.js'
 import { inheritance, isAttemptLive, mayCall } from './family.js'
 import { nextEntry } from './journal.js'
 import type { Run, RunHeader, RunRequest, RunState } from './run.js'
@@ -68,7 +67,7 @@ async function checkInput({ settings }: Services, agent: Agent, action: string, 
 }
 
 async function toHeader(
-  { store, settings }: Services,
+  { store, settings, parentClocks }: Services,
   caller: Caller,
   agent: Agent,
   { paperclip_id = newPaperclipId(), action, context, meta }: RequestPayload,
@@ -98,7 +97,7 @@ async function toHeader(
     const message = `Agent calls may be nested at most ${MAX_CALL_DEPTH} deep. Look for a loop.`
     throw refusal('invalid_request', message)
   }
-  const left = Math.max(1, (await readClock(store, parent)).due_at - header.created_at)
+  const left = Math.max(1, (await parentClocks.dueAt(parent)) - header.created_at)
   return { ...header, timeout_ms: Math.min(left, asked ?? left), parent: { id, attempt, depth } }
 }
 

@@ -140,8 +140,11 @@ export class Attempt {
     if (status === 'rejected') {
       if (redeployed) void this.#agent.refresh()
       if (reattaching) {
-        const message = this.#blame('was lost, and no longer has the run')
-        return this.#end(failed('interrupted', 'interrupted', message, { raw: handshake }), false)
+        // Only `unknown_run` promises that the work has stopped.
+        const working = handshake.failure?.code !== 'unknown_run'
+        const what = working ? 'refused to go on' : 'no longer has the run'
+        const message = this.#blame(`was lost, and ${what}`)
+        return this.#end(failed('interrupted', 'interrupted', message, { raw: handshake }), working)
       }
       const said = handshake.failure ?? { error: this.#blame('rejected the request') }
       return this.#end(agentRejected(said, this.#agent.settings.error_map), false)

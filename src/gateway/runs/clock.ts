@@ -9,6 +9,8 @@ import type { Store } from './store.js'
 type Span = [from: number, to: number]
 
 const MAX_PAUSES = 64
+const LARGE_FAMILY = 32
+const REUSE_MS = 1_000
 
 /** A run's pauses up to `now`, that of an open question included. */
 export function pausesOf({ pauses, sent }: RunState, now: number): Span[] | undefined {
@@ -24,7 +26,7 @@ export function pausesOf({ pauses, sent }: RunState, now: number): Span[] | unde
 export async function readClock(
   store: Store,
   run: Pick<Run, 'header' | 'state'>,
-): Promise<{ due_at: number; standing: boolean }> {
+): Promise<{ due_at: number; standing: boolean; runs: number }> {
   const family = [run]
   for (const { header } of family) {
     for await (const children of pagesOf(store, { parent_id: header.id })) family.push(...children)
@@ -41,5 +43,31 @@ export async function readClock(
     // Never earlier than before: a child that was deleted takes its pauses with it.
     due_at: Math.max(run.state.due_at, run.header.created_at + run.header.timeout_ms + paused),
     standing: family.some(({ state }) => state.sent?.question),
+    runs: family.length,
+  }
+}
+
+/**
+ * The deadlines that children inherit. A reading visits the whole family, so that of a large one is
+ * reused for a second: a child may be short of that much, if a question was open meanwhile.
+ */
+export class ParentClocks {
+  readonly #store: Store
+  readonly #recent = new Map<string, number>()
+
+  constructor(store: Store) {
+    this.#store = store
+  }
+
+  async dueAt(parent: Run): Promise<number> {
+    const { id } = parent.header
+    const recent = this.#recent.get(id)
+    if (recent !== undefined) return Math.max(recent, parent.state.due_at)
+    const { due_at, runs } = await readClock(this.#store, parent)
+    if (runs >= LARGE_FAMILY) {
+      this.#recent.set(id, due_at)
+      setTimeout(() => this.#recent.delete(id), REUSE_MS).unref()
+    }
+    return due_at
   }
 }

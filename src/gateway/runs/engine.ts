@@ -1,6 +1,7 @@
 import type { Log } from '../log.js'
 import type { AgentSpec } from './agent.js'
 import { Agents } from './agents.js'
+import { ParentClocks } from './clock.js'
 import { Contracts } from './contracts.js'
 import { Coordinator } from './coordinator.js'
 import { Dispatcher } from './dispatcher.js'
@@ -49,6 +50,7 @@ export async function createEngine<Watcher extends Observer>(
       agents,
       contracts,
       tokens,
+      parentClocks: new ParentClocks(store),
       settings,
       log,
       observer,

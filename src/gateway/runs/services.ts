@@ -1,5 +1,6 @@
 import type { Log } from '../log.js'
 import type { Agents } from './agents.js'
+import type { ParentClocks } from './clock.js'
 import type { Contracts } from './contracts.js'
 import type { Run, RunHeader } from './run.js'
 import type { ScopeTokens } from './scope-tokens.js'
@@ -20,6 +21,7 @@ export interface Services {
   agents: Agents
   contracts: Contracts
   tokens: ScopeTokens
+  parentClocks: ParentClocks
   settings: RunSettings
   log: Log
   observer: Observer
