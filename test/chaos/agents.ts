@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { findProgram } from '../support/programs.js'
 import type { Start } from './check.js'
-import { AGENTS } from './plan.js'
+import { AGENTS, MAX_ATTEMPTS } from './plan.js'
 import { service, until } from './service.js'
 import type { Fault } from './system.js'
 
@@ -51,7 +51,10 @@ export async function chaosAgents(folder: string) {
     cut_agents: async () => void (await Promise.all([resumable.cut(), plain.cut()])),
   }
 
-  const shared = () => ({ may_call: [...AGENTS], retry: { max_attempts: 6, base_delay_ms: 100 } })
+  const shared = () => ({
+    may_call: [...AGENTS],
+    retry: { max_attempts: MAX_ATTEMPTS, base_delay_ms: 100 },
+  })
   return {
     config: {
       resumable: { type: 'http', url: resumable.url, ...shared() },

@@ -39,6 +39,13 @@ it.each([
   ['an undisturbed run', {}],
   ['an interrupted run', { steps: [['started'], interrupted] }],
   ['a retry of an idempotent action', again],
+  [
+    'an idempotent run whose attempts are spent',
+    {
+      action: 'read',
+      steps: [...[2, 3, 4, 5, 6].map((attempt) => ['retrying', { attempt }]), interrupted],
+    },
+  ],
   ['a retry on a killed resumable agent', { ...again, agent: 'resumable', killedAt: { 1: 999 } }],
   ['an attempt that never reached its resumable agent', { ...resumable, pids: [] }],
 ])('accepts %s', (_, setup) => {
@@ -61,6 +68,11 @@ it.each([
     { steps: [...deltas(1, 2, 3), ['completed', { data: {} }]] },
   ],
   ['started_twice', 'a second charge', { ...again, action: 'charge' }],
+  [
+    'not_retried',
+    'an idempotent run that gave up early',
+    { ...again, steps: [...retried, interrupted] },
+  ],
   ['never_started', 'a start that went unrecorded', { pids: [] }],
   ['not_resumed', 'a second start', { agent: 'resumable', action: 'read', pids: [1, 1] }],
   ['not_resumed', 'a retry while the agent lived', { ...again, agent: 'resumable' }],

@@ -1,6 +1,6 @@
 /** Judges the history of a chaos run. It does no I/O, and shares no code with the gateway. */
 import { isDeepStrictEqual } from 'node:util'
-import { wholeText, type Request } from './plan.js'
+import { MAX_ATTEMPTS, wholeText, type Request } from './plan.js'
 
 export interface Event {
   seq: number
@@ -106,6 +106,10 @@ function* checkRun(run: RunRecord): Generator<Finding> {
   }
   if (event === 'failed' && !FAULT_CODES.includes(payload.code)) {
     yield ['wrong_ending', `it failed as ${payload.code}: ${payload.error}`]
+  }
+  const attempts = stored.filter(({ event }) => event === 'retrying').length + 1
+  if (event === 'failed' && request.action === 'read' && attempts < MAX_ATTEMPTS) {
+    yield ['not_retried', `it is idempotent, and failed after ${attempts} attempts`]
   }
   if (event === 'cancelled' && live && !run.cancelled) {
     yield ['wrong_ending', 'it was cancelled, and nobody asked for that']

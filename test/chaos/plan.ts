@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto'
 
 export const AGENTS = ['resumable', 'plain', 'stdio']
+export const MAX_ATTEMPTS = 6
 
 export interface Request {
   agent_id: string
