@@ -1,5 +1,6 @@
 import js from '@eslint/js'
 import { defineConfig } from 'eslint/config'
+import reactHooks from 'eslint-plugin-react-hooks'
 import globals from 'globals'
 import tseslint from 'typescript-eslint'
 
@@ -24,17 +25,19 @@ export default defineConfig(
   tseslint.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
-    files: ['{src,examples,bench}/**/*.{ts,tsx}'],
+    files: ['{src,console,examples,bench}/**/*.{ts,tsx}'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     // An async function that throws gives a rejection, which interfaces such as Store rely on.
     rules: { '@typescript-eslint/require-await': 'off' },
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
+  { files: ['{src/react,console,examples}/**'], ...reactHooks.configs['recommended-latest'] },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
 
   forbid(['src/protocol/**'], only('protocol'), browserSafe),
   forbid(['src/client/**'], only('protocol'), browserSafe),
+  forbid(['src/react/**'], only('protocol', 'client'), browserSafe),
   forbid(['src/agent/**'], only('protocol', 'client')),
   forbid(['src/testing/**'], only('protocol', 'client', 'agent')),
   forbid(['src/gateway/**'], only('protocol')),
@@ -43,5 +46,5 @@ export default defineConfig(
     only('protocol'),
     without('edges|backends|stores', 'The coordinator knows these only through its interfaces.'),
   ),
-  forbid(['examples/**'], without('src|dist', 'Examples import only public subpaths.')),
+  forbid(['{examples,console}/**'], without('src|dist', 'Import only public subpaths here.')),
 )
