@@ -1,17 +1,19 @@
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
-import { refusal } from '../protocol/failures.js'
+import { refusal, type PaperclipError } from '../protocol/failures.js'
 import type {
   AgentContract,
   JsonObject,
   RequestMeta,
   ResultPayload,
+  RunEvent,
   RunPage,
   RunSnapshot,
 } from '../protocol/messages.js'
 import { newPaperclipId } from '../protocol/names.js'
 import { checkAnswer, checkId, checkJson } from './checks.js'
+import { ignore } from './quiet.js'
 import { createRun, isSpent, type Run } from './run.js'
-import type { RunFilter, Transport } from './transport.js'
+import type { RunFilter, StartPayload, Transport, Watcher } from './transport.js'
 
 export interface CallOptions extends RequestMeta {
   /** The idempotency key: the same call under the same id joins the existing run. */
@@ -54,6 +56,15 @@ export interface Client {
 
   /** An existing run: one object for each id, with no I/O until it is awaited or watched. */
   run<Data = unknown, Declared = Record<never, never>>(id: string): Run<Data, Declared>
+  /**
+   * Passes on the new events of every run that the caller may see. There is no replay: events are
+   * missed while it reconnects, and `onOpen` is called each time that it has. Returns the way to stop.
+   */
+  feed(
+    options: { agent_id?: string; onOpen?: () => void },
+    onEvent: (event: RunEvent) => void,
+    onError?: (error: PaperclipError) => void,
+  ): () => void
   snapshot(id: string, options?: { include_input?: boolean }): Promise<RunSnapshot>
   /** One page of runs, newest first. */
   runs(filter?: RunFilter): Promise<RunPage>
@@ -90,6 +101,14 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     return run
   }
 
+  /** `useAgent` may name no agent. The action then goes to the first one that has it. */
+  async function startByAction(request: StartPayload, watcher: Watcher): Promise<void> {
+    const { action } = request
+    const found = (await transport.agents()).find(({ actions }) => Object.hasOwn(actions, action))
+    if (!found) throw refusal('tool_unavailable', `No agent has the action "${action}".`)
+    await transport.start({ ...request, agent_id: found.agent_id }, watcher)
+  }
+
   function start(
     agent: Contract | string,
     action: string,
@@ -112,7 +131,7 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       const agent_id = typeof agent === 'string' ? agent : agent.agent_id
       const meta = { timeout_ms, priority, on_disconnect }
       const request = { agent_id, action, input: input as JsonObject, context, paperclip_id, meta }
-      return transport.start(request, watcher)
+      return agent_id ? transport.start(request, watcher) : startByAction(request, watcher)
     })
     share(paperclip_id, () => run)
     return run
@@ -122,6 +141,11 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     start,
     call: (...call: Parameters<typeof start>) => start(...call).result,
     run: ((id) => share(id, () => createRun(id, transport))) as Client['run'],
+    feed({ agent_id, onOpen = ignore }, receive, onError = ignore) {
+      const reading = new AbortController()
+      transport.feed({ agent_id, signal: reading.signal, opened: onOpen, receive }).catch(onError)
+      return () => reading.abort()
+    },
     snapshot: async (id, options) => transport.snapshot(checkId(id), options?.include_input),
     runs: (filter = {}) => transport.runs(filter),
     agents: () => transport.agents(),

@@ -2,6 +2,7 @@ import { failure, messageOf, PaperclipError, refusal } from '../protocol/failure
 import { isEnding } from '../protocol/flow.js'
 import type { ResultPayload, RunEvent } from '../protocol/messages.js'
 import { checkAnswer, checkId } from './checks.js'
+import { ignore, quiet } from './quiet.js'
 import { enter, initialSummary, reduce, toState, type RunState, type Summary } from './state.js'
 import type { Transport, Watcher } from './transport.js'
 
@@ -35,13 +36,6 @@ export interface Run<Data = unknown, Declared = Record<never, never>> {
 /** Runs that ended without their journal saying so, and that nobody is subscribed to. */
 const spent = new WeakMap<Run, () => boolean>()
 export const isSpent = (run: Run): boolean => spent.get(run)!()
-
-const ignore = () => {}
-
-function quiet<Value>(promise: Promise<Value>): Promise<Value> {
-  promise.catch(ignore)
-  return promise
-}
 
 /** With `start`, follows the run to its end. Without, follows it only while someone reads. */
 export function createRun(
@@ -138,7 +132,8 @@ export function createRun(
         stop()
       }
     },
-    cancel: (reason) => quiet(cancel(reason)),
+    // It may be a button's onClick, and be given the event.
+    cancel: (reason) => quiet(cancel(typeof reason === 'string' ? reason : undefined)),
     async answer(value) {
       if (summary.status !== 'input_required') {
         throw broken ?? refusal('conflict', `No question is open: the run is ${summary.status}.`)

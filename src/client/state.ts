@@ -35,6 +35,25 @@ export type RunState<Data = unknown, Declared = Record<never, never>> = Summary<
   readonly events: readonly RunEvent<Data, Declared>[]
 }
 
+interface Idle extends Omit<Streamed, 'paperclip_id'> {
+  readonly status: 'idle'
+  readonly paperclip_id?: undefined
+  readonly events: readonly never[]
+}
+
+/** A run's state, or `idle` before there is one. */
+export type RunnerState<Data = unknown, Declared = Record<never, never>> =
+  Idle | RunState<Data, Declared>
+
+export const IDLE: RunnerState = {
+  status: 'idle',
+  attempt: 0,
+  progress: {},
+  text: '',
+  reasoning: '',
+  events: [],
+}
+
 export function initialSummary(paperclip_id: string): Summary {
   return { paperclip_id, status: 'handshaking', attempt: 1, progress: {}, text: '', reasoning: '' }
 }

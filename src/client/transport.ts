@@ -33,6 +33,15 @@ export interface Watcher {
   fail(error: unknown): void
 }
 
+/** One reader of the live feed. */
+export interface FeedReader {
+  readonly agent_id?: string
+  readonly signal: AbortSignal
+  /** The feed is connected, for the first time or again. */
+  opened(): void
+  receive(event: RunEvent): void
+}
+
 export type StartPayload = RequestPayload & { paperclip_id: string }
 
 /** A way to a gateway. It rides out lost connections itself: what it reports is final. */
@@ -40,6 +49,8 @@ export interface Transport {
   /** Resolves once the run is stored, and goes on to feed `watcher`. Copies `request` at once. */
   start(request: StartPayload, watcher: Watcher): Promise<void>
   watch(watcher: Watcher): void
+  /** Rejects if the feed cannot be kept open. */
+  feed(reader: FeedReader): Promise<void>
   cancel(payload: CancelPayload): Promise<RunSnapshot>
   answer(payload: AnswerPayload): Promise<RunSnapshot>
   snapshot(id: string, includeInput?: boolean): Promise<RunSnapshot>

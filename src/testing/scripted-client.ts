@@ -1,8 +1,8 @@
 import { clientOver, type Client } from '../client/client.js'
-import type { StartPayload, Transport } from '../client/transport.js'
+import type { FeedReader, StartPayload, Transport } from '../client/transport.js'
 import { refusal } from '../protocol/failures.js'
 import { canonicalJson, own } from '../protocol/json.js'
-import type { JsonObject, RequestPayload } from '../protocol/messages.js'
+import type { JsonObject, RequestPayload, RunEvent } from '../protocol/messages.js'
 import { Journal, overWire, type ScriptedAction } from './scripted-journal.js'
 
 /** Outcomes by agent, then by action. */
@@ -17,6 +17,13 @@ export interface ScriptedClient extends Client {
 export function scriptedClient(script: Script): ScriptedClient {
   const calls: StartPayload[] = []
   const journals = new Map<string, Journal>()
+
+  const readers = new Set<FeedReader>()
+
+  function announce(agentId: string, event: RunEvent): void {
+    for (const reader of readers)
+      if ((reader.agent_id ?? agentId) === agentId) reader.receive(event)
+  }
 
   function find(id: string): Journal {
     const journal = journals.get(id)
@@ -37,7 +44,7 @@ export function scriptedClient(script: Script): ScriptedClient {
       if (earlier && identity(earlier.request) !== identity(request)) {
         throw refusal('conflict', `${paperclip_id} is already the id of a different call.`)
       }
-      const journal = earlier ?? new Journal(request)
+      const journal = earlier ?? new Journal(request, (event) => announce(agent_id, event))
       journals.set(paperclip_id, journal)
       // As on a wire, nothing arrives in the moment of the call.
       await Promise.resolve()
@@ -45,6 +52,11 @@ export function scriptedClient(script: Script): ScriptedClient {
       if (!earlier) void journal.play(scripted)
     },
     watch: (watcher) => find(watcher.paperclip_id).watch(watcher),
+    async feed(reader) {
+      readers.add(reader)
+      reader.signal.addEventListener('abort', () => readers.delete(reader))
+      reader.opened()
+    },
     async cancel({ paperclip_id, reason }) {
       find(paperclip_id).cancel(reason)
       return find(paperclip_id).snapshot()

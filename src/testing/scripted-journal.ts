@@ -50,10 +50,12 @@ export class Journal {
   readonly #watchers = new Set<Watcher>()
   readonly #cancelled = new AbortController()
   readonly #answers = new Map<string, string>()
+  readonly #announce: (event: RunEvent) => void
   #onAnswer?: (value: unknown) => void
   #summary
 
-  constructor(request: StartPayload) {
+  constructor(request: StartPayload, announce: (event: RunEvent) => void) {
+    this.#announce = announce
     this.request = request
     this.#summary = initialSummary(request.paperclip_id)
   }
@@ -144,6 +146,7 @@ export class Journal {
     this.#events.push(event)
     this.#summary = reduce(this.#summary, event)
     for (const watcher of this.#watchers) watcher.receive(event)
+    this.#announce(event)
   }
 }
 

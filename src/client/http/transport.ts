@@ -2,6 +2,7 @@ import { refusal, type PaperclipError } from '../../protocol/failures.js'
 import { envelope, type AgentContract, type RunEvent } from '../../protocol/messages.js'
 import type { StartPayload, Transport, Watcher } from '../transport.js'
 import { connect, isPassing, type Exchange, type HttpOptions } from './connection.js'
+import { readFeed } from './feed.js'
 import { sharedStreams } from './shared-streams.js'
 
 const post = (type: string, payload: object, headers?: object): Exchange => ({
@@ -71,6 +72,7 @@ export function httpTransport(options: HttpOptions): Transport {
   return {
     start: globalThis.location ? startInBrowser : startStreaming,
     watch,
+    feed: (reader) => readFeed(connection, reader),
     cancel: (payload) => persist(() => connection.send('', post('cancel', payload)), 'gateway'),
     answer(payload) {
       const exchange = post('answer', payload)

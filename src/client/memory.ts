@@ -1,0 +1,36 @@
+/** What a runner remembers of earlier runs. It is only their ids: the gateway says whose they are. */
+import type { Client } from './client.js'
+
+const MAX_CACHED = 100
+
+/** For each client: the run that last succeeded with a request, and when. */
+const caches = new WeakMap<Client, Map<string, [id: string, at: number]>>()
+
+export function cachedRun(client: Client, key: string, maxAgeMs = 0): string | undefined {
+  const [id, at = 0] = caches.get(client)?.get(key) ?? []
+  return Date.now() - at < maxAgeMs ? id : undefined
+}
+
+export function cacheRun(client: Client, key: string, id: string): void {
+  const cache = caches.get(client) ?? new Map<string, [string, number]>()
+  caches.set(client, cache)
+  // A hit does not make a result any younger.
+  if (cache.get(key)?.[0] === id) return
+  cache.delete(key)
+  cache.set(key, [id, Date.now()])
+  if (cache.size > MAX_CACHED) cache.delete(cache.keys().next().value!)
+}
+
+export const dropCache = (client: Client): void => void caches.delete(client)
+
+/** Works on the tab's storage. A page that has none, or may not use it, does without. */
+export function withStorage<Value>(
+  key: string | undefined,
+  use: (storage: Storage, name: string) => Value,
+): Value | undefined {
+  try {
+    return key === undefined ? undefined : use(sessionStorage, `paperclip:${key}`)
+  } catch {
+    return undefined
+  }
+}

@@ -1,0 +1,226 @@
+import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
+import { refusal } from '../protocol/failures.js'
+import { isEnding } from '../protocol/flow.js'
+import { canonicalJson, findNonJson } from '../protocol/json.js'
+import type { ResultPayload } from '../protocol/messages.js'
+import type { CallOptions, Client } from './client.js'
+import { cachedRun, cacheRun, withStorage } from './memory.js'
+import { ignore, quiet } from './quiet.js'
+import type { Run } from './run.js'
+import { IDLE, type RunnerState } from './state.js'
+
+export interface RunnerOptions extends Omit<CallOptions, 'paperclip_id' | 'signal'> {
+  /** For this long, a request that succeeded is answered by its earlier run, for the same user. */
+  cache_ms?: number
+  /** Keeps the run's id in `sessionStorage` under this name, and picks the run up after a reload. */
+  storage_key?: string
+}
+
+/** A request by plain names. */
+export interface RunRequest extends CallOptions {
+  agent_id: string
+  action: string
+  input?: object
+}
+
+/** The latest of a series of runs, as one button sees them. The functions need no `this`. */
+export interface Runner<Input = RunRequest, Data = unknown, Declared = Record<never, never>> {
+  /** The same object until something changes. */
+  readonly state: RunnerState<Data, Declared>
+  readonly subscribe: (listener: (state: RunnerState<Data, Declared>) => void) => () => void
+  /**
+   * Joins the live run if it has the same input, and else cancels and replaces it. Rejects with a
+   * `PaperclipError`. Nobody has to await this, or any promise here.
+   */
+  readonly execute: (input: Input, options?: CallOptions) => Promise<ResultPayload<Data>>
+  /** Executes the last request again, as a new run. */
+  readonly retry: () => Promise<ResultPayload<Data>>
+  readonly cancel: (reason?: string) => Promise<void>
+  readonly answer: (value: unknown) => Promise<void>
+  /** Cancels a live run, and goes back to `idle`. */
+  readonly reset: () => void
+}
+
+/** What the hooks need beyond that. */
+export interface RunnerCore extends Runner {
+  /** As `execute`, but also joins a run from before the reload that has ended since. */
+  readonly resume: (request: RunRequest) => Promise<ResultPayload>
+}
+
+/** The same text for the same work. An input that is not JSON has none, and fails as it is sent. */
+export function keyOf({ agent_id, action, input = {}, context }: RunRequest): string | undefined {
+  const parts = [agent_id, action, input, context ?? {}]
+  return findNonJson(parts, 1) ? undefined : canonicalJson(parts)
+}
+
+/** `settings` is asked at each use, so they may change. Does no I/O until it is used or watched. */
+export function runnerCore(client: Client, settings: () => RunnerOptions): RunnerCore {
+  const listeners = new Set<() => void>()
+  let state: RunnerState = IDLE
+  let run: Run | undefined
+  /** Absent while `run` is one from before the reload. */
+  let last: RunRequest | undefined
+  /** Present while the same request would join the run. */
+  let joinable: { key?: string; result: Promise<ResultPayload> } | undefined
+  let unsubscribe = ignore
+  let restored = false
+  let stopped = false
+
+  function show(next: RunnerState): void {
+    if (next === state) return
+    state = next
+    for (const listener of [...listeners]) listener()
+  }
+
+  /** `unless` names a failure that is not shown, because the run was only a guess. */
+  function follow(next: Run | undefined, unless?: string, instead?: () => void): void {
+    unsubscribe()
+    run = next
+    withStorage(settings().storage_key, (storage, name) =>
+      next ? storage.setItem(name, next.id) : storage.removeItem(name),
+    )
+    const update = (now: RunnerState) =>
+      now.status === 'failed' && now.failure.code === unless && !now.events.length
+        ? instead?.()
+        : show(now)
+    unsubscribe = next?.subscribe(update) ?? ignore
+    update(next?.state ?? IDLE)
+  }
+
+  function restore(): void {
+    if (restored) return
+    restored = true
+    const id = withStorage(settings().storage_key, (storage, name) => storage.getItem(name))
+    if (id) follow(client.run(id), 'unknown_run', () => follow(undefined))
+  }
+
+  function execute(given: RunRequest, reuse: 'live' | 'ended' | 'none'): Promise<ResultPayload> {
+    restore()
+    const { cache_ms, storage_key, ...defaults } = settings()
+    const request = { ...defaults, ...given, context: { ...defaults.context, ...given.context } }
+    const key = keyOf(request)
+    const live = run && !isEnding(run.state.status)
+    const named = request.paperclip_id
+    if (live && key && key === joinable?.key && (named ?? run!.id) === run!.id) {
+      return joinable.result
+    }
+
+    const before = run
+    const carried = !last && !stopped && (live || reuse === 'ended') ? run?.id : undefined
+    const cached = reuse === 'none' || !key ? undefined : cachedRun(client, key, cache_ms)
+    // The gateway joins an earlier run only for the same user and input, and else says `conflict`.
+    const guess = named ? undefined : (carried ?? cached)
+    const { agent_id, action, input, ...options } = request
+
+    async function start(paperclip_id: string | undefined, unless?: string) {
+      const mine = client.start(agent_id, action, input, { ...options, paperclip_id })
+      if (before?.id !== mine.id) void before?.cancel('replaced')
+      follow(mine, unless)
+      try {
+        const result = await mine.result
+        if (key && cache_ms && result.status === 'success') cacheRun(client, key, mine.id)
+        return result
+      } catch (error) {
+        const wrongGuess = unless && (error as { code?: string }).code === unless
+        if (!wrongGuess || mine.state.events.length || run !== mine) throw error
+        if (!stopped) return undefined
+        follow(undefined)
+        throw refusal('cancelled', 'The run was cancelled before it was sent.')
+      }
+    }
+
+    last = given
+    stopped = false
+    const first = start(named ?? guess, guess && 'conflict')
+    const result = quiet(first.then(async (found) => found ?? (await start(undefined))!))
+    joinable = { key, result }
+    return result
+  }
+
+  async function retry(): Promise<ResultPayload> {
+    restore()
+    const asked = run
+    if (!asked) throw refusal('invalid_request', 'There is nothing to retry. Call execute first.')
+    const { agent_id, action, input } =
+      last ?? (await client.snapshot(asked.id, { include_input: true }))
+    if (run !== asked && !last) throw refusal('cancelled', 'The run was reset.')
+    const request = last ?? { agent_id, action, input }
+    return execute({ ...request, paperclip_id: undefined, signal: undefined }, 'none')
+  }
+
+  async function cancel(reason?: string): Promise<void> {
+    joinable = undefined
+    stopped = true
+    await run?.cancel(reason)
+  }
+
+  async function answer(value: unknown): Promise<void> {
+    if (!run) throw refusal('conflict', 'There is no run, so no question is open.')
+    await run.answer(value)
+  }
+
+  return {
+    get state() {
+      return state
+    },
+    subscribe(listener) {
+      const call = () => listener(state)
+      listeners.add(call)
+      restore()
+      return () => void listeners.delete(call)
+    },
+    execute: (request, options) => execute({ ...request, ...options }, 'live'),
+    resume: (request) => execute(request, 'ended'),
+    retry: () => quiet(retry()),
+    cancel: (reason) => quiet(cancel(reason)),
+    answer: (value) => quiet(answer(value)),
+    reset() {
+      void quiet(cancel('reset'))
+      last = undefined
+      restored = true
+      follow(undefined)
+    },
+  }
+}
+
+export type Target = [
+  agent?: Contract | string | RunnerOptions,
+  action?: string,
+  options?: RunnerOptions,
+]
+
+export const optionsOf = ([agent, action, options]: Target): RunnerOptions =>
+  (action === undefined ? (agent as RunnerOptions | undefined) : options) ?? {}
+
+/** With a target, `execute` takes the input alone. Without one, it takes the whole request. */
+export function requestOf([agent, action]: Target, given: object | undefined): RunRequest {
+  if (action === undefined) return given as RunRequest
+  const agent_id = typeof agent === 'string' ? agent : (agent as Contract).agent_id
+  return { agent_id, action, input: given }
+}
+
+/** The state behind `usePaperclipAgent`, for a store such as Zustand or Jotai, or for no framework. */
+export function createRunner<C extends Contract, A extends ActionName<C>>(
+  client: Client,
+  contract: C,
+  action: A,
+  options?: RunnerOptions,
+): Runner<InputOf<C, A>, OutputOf<C, A>, EventsOf<C, A>>
+export function createRunner<Data = unknown>(
+  client: Client,
+  agent_id: string,
+  action: string,
+  options?: RunnerOptions,
+): Runner<object, Data>
+export function createRunner(client: Client, options?: RunnerOptions): Runner
+export function createRunner(client: Client, ...target: Target): Runner<never> {
+  const core = runnerCore(client, () => optionsOf(target))
+  const { subscribe, retry, cancel, answer, reset } = core
+  return {
+    ...{ subscribe, retry, cancel, answer, reset },
+    get state() {
+      return core.state
+    },
+    execute: (given, options) => core.execute(requestOf(target, given), options),
+  }
+}

@@ -1,0 +1,8 @@
+'use client'
+export { PaperclipProvider, useClient } from './provider.js'
+export { useAgent } from './use-agent.js'
+export { usePaperclipAgent } from './use-paperclip-agent.js'
+export { useRun } from './use-run.js'
+export { useRunFeed } from './use-run-feed.js'
+export type { AgentHook } from './use-paperclip-agent.js'
+export type { RunHook } from './view.js'
