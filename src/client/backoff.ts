@@ -9,6 +9,19 @@ export interface Backoff {
   recovered: () => void
 }
 
+/** Waits from half of `ms` to all of it, so that callers who left together return apart. */
+export function rest(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer)
+      signal?.removeEventListener('abort', wake)
+      resolve()
+    }
+    const timer = setTimeout(wake, ms * (1 - Math.random() / 2))
+    signal?.addEventListener('abort', wake)
+  })
+}
+
 /** `patience` gives the milliseconds for which one outage is ridden out. */
 export function createBackoff(patience: () => number): Backoff {
   let retries = 0
@@ -17,12 +30,7 @@ export function createBackoff(patience: () => number): Backoff {
     async wait(error, signal) {
       since ??= Date.now()
       if (retries >= LEAST_RETRIES && Date.now() - since >= patience()) throw error
-      const delay = Math.min(FIRST_DELAY_MS * 2 ** retries++, LONGEST_DELAY_MS)
-      await new Promise<void>((resolve) => {
-        // Jitter keeps the callers of a restarted gateway from all returning at once.
-        const timer = setTimeout(resolve, delay * (1 - Math.random() / 2))
-        signal?.addEventListener('abort', () => resolve(clearTimeout(timer)))
-      })
+      await rest(Math.min(FIRST_DELAY_MS * 2 ** retries++, LONGEST_DELAY_MS), signal)
     },
     recovered() {
       since = undefined

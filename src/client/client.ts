@@ -55,10 +55,11 @@ export interface Client {
   ): Run<OutputOf<C, A>, EventsOf<C, A>>
 
   /** An existing run: one object for each id, with no I/O until it is awaited or watched. */
-  run<Data = unknown, Declared = Record<never, never>>(id: string): Run<Data, Declared>
+  run: <Data = unknown, Declared = Record<never, never>>(id: string) => Run<Data, Declared>
   /**
    * Passes on the new events of every run that the caller may see. There is no replay: events are
-   * missed while it reconnects, and `onOpen` is called each time that it has. Returns the way to stop.
+   * missed while it reconnects or gives way to other tabs, and `onOpen` is called each time that it
+   * opens. Returns the way to stop.
    */
   feed(
     options: { agent_id?: string; onOpen?: () => void },
@@ -81,6 +82,12 @@ function deviceContext(): JsonObject {
   const { timeZone, locale } = Intl.DateTimeFormat().resolvedOptions()
   return { timezone: timeZone, preferred_language: globalThis.navigator?.language ?? locale }
 }
+
+/** By a client's `run` function, which a copy of the client shares. */
+const knownRuns = new WeakMap<Client['run'], Map<string, unknown>>()
+
+/** From now on `client.run` reads each run anew, so that the gateway decides who may see it. */
+export const forgetRuns = (client: Client): void => knownRuns.get(client.run)?.clear()
 
 export function clientOver(transport: Transport, sharedContext?: JsonObject): Client {
   // A run that is being followed is held by its transport; any other, only by its users.
@@ -137,10 +144,13 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     return run
   }
 
+  const run = ((id) => share(id, () => createRun(id, transport))) as Client['run']
+  knownRuns.set(run, known)
+
   return {
     start,
     call: (...call: Parameters<typeof start>) => start(...call).result,
-    run: ((id) => share(id, () => createRun(id, transport))) as Client['run'],
+    run,
     feed({ agent_id, onOpen = ignore }, receive, onError = ignore) {
       const reading = new AbortController()
       transport.feed({ agent_id, signal: reading.signal, opened: onOpen, receive }).catch(onError)

@@ -1,5 +1,5 @@
 /** What a runner remembers of earlier runs. It is only their ids: the gateway says whose they are. */
-import type { Client } from './client.js'
+import { forgetRuns, type Client } from './client.js'
 
 const MAX_CACHED = 100
 
@@ -21,7 +21,16 @@ export function cacheRun(client: Client, key: string, id: string): void {
   if (cache.size > MAX_CACHED) cache.delete(cache.keys().next().value!)
 }
 
-export const dropCache = (client: Client): void => void caches.delete(client)
+const users = new WeakMap<Client, string | null | undefined>()
+
+/** Says whom the client acts for now. It forgets the results and the runs of anyone before. */
+export function actFor(client: Client, user: string | null | undefined): void {
+  if (users.has(client) && users.get(client) !== user) {
+    caches.delete(client)
+    forgetRuns(client)
+  }
+  users.set(client, user)
+}
 
 /** Works on the tab's storage. A page that has none, or may not use it, does without. */
 export function withStorage<Value>(

@@ -21,7 +21,8 @@ export function runFeed(client: Client, agent_id: string | undefined, limit: num
   let runs: Run[] = []
   let state: FeedState | undefined
   let error: string | undefined
-  let listed = false
+  /** Runs that the first list showed as ended. Only an event of theirs brings them in. */
+  let past: Set<string> | undefined
 
   function subscribe(listener: () => void): () => void {
     const stops = new Map<Run, () => void>()
@@ -49,11 +50,10 @@ export function runFeed(client: Client, agent_id: string | undefined, limit: num
     async function catchUp(): Promise<void> {
       const page = await client.runs({ agent_id, limit: Math.min(limit, 1000) })
       if (!active) return
-      for (const { paperclip_id, status } of page.runs.reverse()) {
-        if (listed || !isEnding(status)) adopt(paperclip_id)
-        else seen.add(paperclip_id)
+      past ??= new Set(page.runs.flatMap((run) => (isEnding(run.status) ? run.paperclip_id : [])))
+      for (const { paperclip_id } of page.runs.reverse()) {
+        if (!past.has(paperclip_id)) adopt(paperclip_id)
       }
-      listed = true
     }
 
     error = undefined

@@ -2,6 +2,7 @@ import { createContext, createElement, useContext, useMemo } from 'react'
 import type { ReactElement, ReactNode } from 'react'
 import type { Client } from '../client/client.js'
 import { createClient } from '../client/create-client.js'
+import { actFor } from '../client/memory.js'
 
 /** One client, as one user uses it. A hook's state lasts as long as its scope. */
 export interface Scope {
@@ -20,7 +21,11 @@ export function PaperclipProvider(props: {
   children?: ReactNode
 }): ReactElement {
   const { client, user, children } = props
-  const value = useMemo(() => ({ client: client ?? createClient(), user }), [client, user])
+  const value = useMemo(() => {
+    // While rendering, since an effect would come after the hooks had shown the last user's runs.
+    if (client) actFor(client, user)
+    return { client: client ?? createClient(), user }
+  }, [client, user])
   return createElement(ScopeContext.Provider, { value }, children)
 }
 

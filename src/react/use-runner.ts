@@ -1,5 +1,4 @@
 import { useInsertionEffect, useRef } from 'react'
-import { dropCache } from '../client/memory.js'
 import { runnerCore, type RunnerCore, type RunnerOptions } from '../client/runner.js'
 import { useScope, type Scope } from './provider.js'
 
@@ -14,12 +13,12 @@ export function useLatest<Value>(value: Value): { readonly current: Value } {
 export function useRunner(options: RunnerOptions): RunnerCore {
   const scope = useScope()
   const latest = useLatest(options)
-  const { storage_key } = options
+  const { storage_key: key } = options
+  const storage_key = key && scope.user ? `${key}:${scope.user}` : key
   // Not useMemo, which React may run again: a live run would be lost with its runner.
   const held = useRef<[Scope, string | undefined, RunnerCore]>(undefined)
   const [heldScope, heldKey] = held.current ?? []
   if (heldScope !== scope || heldKey !== storage_key) {
-    if (heldScope && heldScope.user !== scope.user) dropCache(scope.client)
     const runner = runnerCore(scope.client, () => ({ ...latest.current, storage_key }))
     held.current = [scope, storage_key, runner]
   }

@@ -25,10 +25,13 @@ export interface Exchange {
   headers?: Record<string, string>
   body?: string
   keepalive?: boolean
+  priority?: RequestPriority
   signal?: AbortSignal
   /** Asks for a stream, and receives its envelopes. */
   onMessage?: (message: Envelope<string, unknown>) => void
-  onOpen?: () => void
+  onOpen?: (url: string) => void
+  /** Follows the envelopes that the chunk completed. */
+  onChunk?: (chunk: Uint8Array) => void
 }
 
 export interface Connection {
@@ -81,7 +84,7 @@ export function connect(options: HttpOptions): Connection {
     exchange: Exchange,
     token?: string | null,
   ): Promise<Reply> {
-    const { onMessage, onOpen, signal, ...init } = exchange
+    const { onMessage, onOpen, onChunk, signal, ...init } = exchange
     if (!options.fetch && !globalThis.location && !/^https?:\/\//i.test(base)) {
       throw refusal('invalid_request', 'createClient needs a url such as "http://127.0.0.1:8000".')
     }
@@ -111,7 +114,7 @@ export function connect(options: HttpOptions): Connection {
       const streaming = fits && onMessage
       if (fits) {
         reached = true
-        onOpen?.()
+        onOpen?.(response.url)
       }
 
       let text = ''
@@ -127,6 +130,7 @@ export function connect(options: HttpOptions): Connection {
         clearTimeout(watchdog)
         watchdog = setTimeout(abort, idle_timeout_ms)
         lines.push(chunk)
+        onChunk?.(chunk)
       }
       controller.signal.throwIfAborted()
       if (streaming || response.status === 204) return undefined as Reply

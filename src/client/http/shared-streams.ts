@@ -4,12 +4,14 @@ import { MAX_JOURNALS_PER_STREAM } from '../../protocol/limits.js'
 import type { RunEvent } from '../../protocol/messages.js'
 import type { Watcher } from '../transport.js'
 import { isPassing, type Connection } from './connection.js'
+import { takeTurns, type Turn } from './turns.js'
 
 /** A stream is read for this long before a newcomer reopens it, so newcomers cannot starve it. */
 const LEAST_TURN_MS = 20
 
 interface Stream {
   watchers: Set<Watcher>
+  takeTurn: Turn
   /** Tells the stream that a watcher has come, or that the last has gone. */
   changed?: () => void
 }
@@ -37,7 +39,7 @@ export function sharedStreams(connection: Connection): (watcher: Watcher) => voi
       if (hadTurn || !watchers.size) controller.abort()
     }
     try {
-      await connection.send(`/events?${query.join('&')}`, {
+      const gaveWay = await stream.takeTurn(`/events?${query.join('&')}`, {
         signal: controller.signal,
         onOpen() {
           turn = setTimeout(() => {
@@ -53,7 +55,8 @@ export function sharedStreams(connection: Connection): (watcher: Watcher) => voi
           for (const watcher of byId.get(event.paperclip_id) ?? []) watcher.receive(event)
         },
       })
-      if (!stale) throw refusal('network_error', 'The stream closed before the run ended.')
+      if (!stale && !gaveWay)
+        throw refusal('network_error', 'The stream closed before the run ended.')
     } catch (error) {
       if (controller.signal.aborted) return
       // One unknown run refuses the whole stream. The others go on without it.
@@ -90,7 +93,7 @@ export function sharedStreams(connection: Connection): (watcher: Watcher) => voi
   return (watcher) => {
     if (watcher.signal.aborted) return
     const open = [...streams].find(({ watchers }) => watchers.size < MAX_JOURNALS_PER_STREAM)
-    const stream = open ?? { watchers: new Set() }
+    const stream = open ?? { watchers: new Set(), takeTurn: takeTurns(connection) }
     stream.watchers.add(watcher)
     watcher.signal.addEventListener('abort', () => {
       stream.watchers.delete(watcher)
