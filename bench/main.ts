@@ -1,10 +1,24 @@
-/** Runs every scenario against every side, on loopback. docs/performance.md has the method. */
+/** Runs the named scenarios, or all, on loopback. docs/performance.md has the method. */
 import { availableParallelism, cpus } from 'node:os'
 import { Rig } from './rig.js'
 import { cancelLatency } from './scenarios/cancel.js'
+import { paint } from './scenarios/paint.js'
 import { throughput } from './scenarios/throughput.js'
 
-const SCENARIOS = [throughput, cancelLatency]
+const SCENARIOS = new Map([
+  ['throughput', throughput],
+  ['cancel', cancelLatency],
+  ['paint', paint],
+])
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : [...SCENARIOS.keys()]
+const unknown = names.find((name) => !SCENARIOS.has(name))
+if (unknown !== undefined) {
+  console.error(
+    `There is no scenario "${unknown}". Choose from ${[...SCENARIOS.keys()].join(', ')}.`,
+  )
+  process.exit(1)
+}
 
 console.log(`Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}`)
 const rig = new Rig()
@@ -13,8 +27,8 @@ for (const signal of ['SIGINT', 'SIGTERM']) {
 }
 try {
   const agent = await rig.startProgram('agent')
-  for (const scenario of SCENARIOS) {
-    const { errors } = await scenario(rig, agent)
+  for (const name of names) {
+    const { errors } = await SCENARIOS.get(name)!(rig, agent)
     // A missed target is a finding. A wrong reply makes the figures worthless.
     if (errors > 0) process.exitCode = 1
   }

@@ -14,6 +14,7 @@ export interface Server {
 export type Scenario = (rig: Rig, agent: Server) => Promise<{ errors: number }>
 
 const START_TIMEOUT_MS = 60_000
+const LISTENING = /^(?=.*"msg":"listening").*"url":"([^"]+)"/m
 
 /** Owns the benchmark's processes and files, and leaves none behind. */
 export class Rig {
@@ -24,18 +25,21 @@ export class Rig {
     return mkdtempSync(join(this.#root, 'server-'))
   }
 
-  /** Runs Node with its output in a file, until it logs `{"msg":"listening","url":…}` there. */
-  async start(args: string[]): Promise<Server> {
+  /** Runs Node with its output in a file, until `address` finds its URL there. */
+  async start(args: string[], { env = {}, address = LISTENING } = {}): Promise<Server> {
     const logPath = join(this.newFolder(), 'log')
     const log = openSync(logPath, 'a')
-    const child = spawn(process.execPath, args, { stdio: ['ignore', log, 'inherit', 'ipc'] })
+    const child = spawn(process.execPath, args, {
+      env: { ...process.env, ...env },
+      stdio: ['ignore', log, 'inherit', 'ipc'],
+    })
     closeSync(log)
     this.#children.push(child)
 
     const deadline = Date.now() + START_TIMEOUT_MS
     while (isRunning(child) && Date.now() < deadline) {
-      const line = /^.*"msg":"listening".*\n/m.exec(readFileSync(logPath, 'utf8'))?.[0]
-      if (line) return { url: (JSON.parse(line) as { url: string }).url, process: child }
+      const url = address.exec(readFileSync(logPath, 'utf8'))?.[1]
+      if (url) return { url, process: child }
       await sleep(50)
     }
     throw new Error(`node ${args.join(' ')} did not start.\n${readFileSync(logPath, 'utf8')}`)

@@ -1,7 +1,11 @@
-/** `npm start`: the gateway, with the example agents behind it. */
+/** `npm start`: the demo and the gateway on one port, with the example agents behind them. */
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
 import { fileURLToPath } from 'node:url'
 import { serveHttp } from 'paperclip-protocol/agent'
 import { createGateway } from 'paperclip-protocol/gateway'
+import { demoServer } from './demo/server.js'
 import { agent } from './kline-analyzer/agent.js'
 
 function quit(message: string): never {
@@ -23,22 +27,34 @@ const config = fileURLToPath(new URL('paperclip.yaml', import.meta.url))
 const advice = 'Stop what is using it, or choose another port: PORT=8001 npm start'
 const gateway = await createGateway(config).catch((error: Error) => quit(error.message))
 
+const server = createServer({ keepAliveTimeout: 72_000 })
+
 let stopping: Promise<void> | undefined
-const stop = () => (stopping ??= gateway.close().then(analyzer.close))
+const stop = () =>
+  (stopping ??= gateway
+    .close()
+    .then(analyzer.close)
+    .then(() => server.close().closeAllConnections()))
 // Under npm, one Ctrl-C arrives twice: from the terminal, and from npm.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void stop())
 
-const url = await gateway.listen({ port }).catch(async (error: NodeJS.ErrnoException) => {
+try {
+  server.on('request', await demoServer(new URL(await gateway.listen({ port: 0 }))))
+  if (!stopping) await once(server.listen(port, '127.0.0.1'), 'listening')
+} catch (error) {
   await stop()
-  const { code } = (error.cause ?? error) as NodeJS.ErrnoException
-  quit(code === 'EADDRINUSE' ? `Port ${port} is in use. ${advice}` : error.message)
-})
+  const { code, message } = error as NodeJS.ErrnoException
+  quit(code === 'EADDRINUSE' ? `Port ${port} is in use. ${advice}` : message)
+}
+if (stopping) await stopping.then(() => process.exit())
+const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
 await gateway.ready()
 
 const paperclip = 'node dist/cli/main.js'
 const at = port === 8000 ? '' : ` --url ${url}`
 console.log(`
 Paperclip is running at ${url}. Ctrl-C stops it.
+Open that address for the demo, or ${url}/console for the console.
 In another terminal, in this folder, try:
 
   ${paperclip} agents${at}

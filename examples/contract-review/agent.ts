@@ -2,6 +2,7 @@ import { createAgent } from 'paperclip-protocol/agent'
 import { z } from 'zod'
 import { clauseRisks } from '../clause-risks/contract.js'
 import { documents } from '../documents/contract.js'
+import { stream } from '../documents/stream.js'
 import { contractReview } from './contract.js'
 
 export const agent = createAgent(contractReview, {
@@ -13,9 +14,10 @@ export const agent = createAgent(contractReview, {
 
     run.progress(50, 'Looking for risks')
     const { risks = [] } = (await run.call(clauseRisks, 'flag_risks', { clauses })).data
-    for (const { number, title, concern } of risks) {
-      run.delta(`${concern}: ${number ? `${number} ` : ''}${title}\n`)
-    }
+    const lines = risks.map(
+      ({ number, title, concern }) => `${concern}: ${number ? `${number} ` : ''}${title}\n`,
+    )
+    await stream(run, lines)
 
     const found = `Clauses read: ${clauses.length}. Risks flagged: ${risks.length}.`
     const approved = await run.ask(`${found} Approve this contract?`, z.boolean())

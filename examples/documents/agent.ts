@@ -3,6 +3,7 @@ import { splitClauses } from './clauses.js'
 import { compare } from './compare.js'
 import { documents, type Difference, type Source } from './contract.js'
 import { readLicence } from './library.js'
+import { stream } from './stream.js'
 import { summarize } from './summarize.js'
 import { joinText } from './text.js'
 
@@ -14,13 +15,12 @@ export const agent = createAgent(documents, {
 
     run.progress(30, 'Ranking sentences')
     const { sentences, keywords } = await summarize(clauses, max_length, run.signal)
-    let summary = ''
-    for (const sentence of sentences) {
-      const longer = joinText(summary, sentence)
-      run.delta(longer.slice(summary.length))
-      summary = longer
-    }
-    return { summary, keywords }
+    const pieces = sentences.map((sentence, index) => {
+      const previous = sentences[index - 1] ?? ''
+      return joinText(previous, sentence).slice(previous.length)
+    })
+    await stream(run, pieces)
+    return { summary: pieces.join(''), keywords }
   },
 
   async extract_clauses({ topic, ...source }, run) {

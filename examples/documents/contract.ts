@@ -1,10 +1,12 @@
 import { defineContract } from 'paperclip-protocol'
 import { z } from 'zod'
 
+export const MAX_CHARACTERS = 500_000
+
 export const source = z
   .object({
     document_id: z.string().max(100).optional().describe('The SPDX id of a licence, such as MIT'),
-    text: z.string().max(500_000).optional().describe('Pasted text, in English or Chinese'),
+    text: z.string().max(MAX_CHARACTERS).optional().describe('Pasted text, in English or Chinese'),
   })
   .refine(({ document_id, text }) => (document_id === undefined) !== (text === undefined), {
     error: 'needs either "text" or "document_id", and not both',

@@ -1,5 +1,6 @@
 import { exec } from 'node:child_process'
 import { mkdtempSync, rmSync } from 'node:fs'
+import { get } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
@@ -18,7 +19,7 @@ function start(PORT: string) {
   return started
 }
 
-it('prints commands that work, refuses a busy port, and stops on Ctrl-C', async () => {
+it('prints commands that work, serves only localhost, refuses a busy port, and stops on Ctrl-C', async () => {
   const { child, output, done } = start('0')
   await expect
     .poll(() => output.stdout + output.stderr, { timeout: 50_000 })
@@ -41,6 +42,24 @@ it('prints commands that work, refuses a busy port, and stops on Ctrl-C', async 
   expect(printed.match(/ completed /g)).toHaveLength(6)
 
   const port = /127\.0\.0\.1:(\d+)/.exec(output.stdout)![1]!
+  const status = (path: string, host: string) =>
+    new Promise((resolve) =>
+      get({ host: '127.0.0.1', port, path, headers: { host } }, (reply) =>
+        resolve(reply.resume().statusCode),
+      ),
+    )
+  for (const path of [
+    '/',
+    '/console',
+    '/healthz',
+    '/readyz',
+    '/metrics',
+    '/api/paperclip/agents',
+  ]) {
+    expect(await status(path, `localhost:${port}`), path).toBeLessThan(400)
+    expect(await status(path, 'other.example'), path).toBe(403)
+  }
+
   const second = await start(port).done
   expect(second).toMatchObject({
     code: 1,

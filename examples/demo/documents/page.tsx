@@ -1,0 +1,91 @@
+import { usePaperclipAgent } from 'paperclip-protocol/react'
+import { useState } from 'react'
+import { contractReview } from '../../contract-review/contract.js'
+import { documents } from '../../documents/contract.js'
+import { RunCard } from '../run-card.js'
+import { Source, useDraft } from './source.js'
+
+interface Task {
+  text: string
+  context: { slow_motion: boolean }
+}
+
+export function DocumentsPage() {
+  const [text, setText] = useDraft()
+  const [slow_motion, setSlowMotion] = useState(true)
+  return (
+    <>
+      <h1>Read a contract</h1>
+      <p className="lead">Stop a run, retry it, or reload the page in the middle: it carries on.</p>
+      <label className="check lead">
+        <input
+          type="checkbox"
+          checked={slow_motion}
+          onChange={({ target }) => setSlowMotion(target.checked)}
+        />
+        Slow motion, because these agents finish too fast to watch
+      </label>
+      <div className="columns">
+        <Source text={text} onChange={setText} />
+        <div className="stack">
+          <Summary text={text} context={{ slow_motion }} />
+          <Review text={text} context={{ slow_motion }} />
+        </div>
+      </div>
+    </>
+  )
+}
+
+function Summary({ text, context }: Task) {
+  // With a storage key, the hook picks its run up again after a reload.
+  const run = usePaperclipAgent(documents, 'summarize_document', {
+    storage_key: 'summary',
+    context,
+  })
+  return (
+    <RunCard
+      title="Summary"
+      hint="Picks the sentences that best stand for the document."
+      run={run}
+      verb="Summarise"
+      onStart={() => void run.execute({ text, max_length: 700 })}
+    >
+      {run.data && (
+        <ul className="tags" aria-label="Keywords">
+          {run.data.keywords?.map((word) => (
+            <li key={word}>{word}</li>
+          ))}
+        </ul>
+      )}
+    </RunCard>
+  )
+}
+
+function Review({ text, context }: Task) {
+  const run = usePaperclipAgent(contractReview, 'review_contract', {
+    storage_key: 'review',
+    context,
+  })
+  return (
+    <RunCard
+      title="Review"
+      hint="Calls two other agents to flag risky clauses, then asks for your approval."
+      run={run}
+      verb="Review"
+      onStart={() => void run.execute({ text })}
+    >
+      {run.state.status === 'input_required' && (
+        <div className="question row">
+          <p>{run.state.question.question}</p>
+          <button onClick={() => void run.answer(false)}>Reject</button>
+          <button className="primary" onClick={() => void run.answer(true)}>
+            Approve
+          </button>
+        </div>
+      )}
+      {run.data && (
+        <strong>You {run.data.approved ? 'approved' : 'rejected'} this contract.</strong>
+      )}
+    </RunCard>
+  )
+}

@@ -1,0 +1,51 @@
+import { createClient } from 'paperclip-protocol/client'
+import { PaperclipProvider } from 'paperclip-protocol/react'
+import { StrictMode, useSyncExternalStore } from 'react'
+import { createRoot } from 'react-dom/client'
+import { DocumentsPage } from './documents/page.js'
+import { PricesPage } from './prices/page.js'
+import './style.css'
+
+const PAGES = [
+  { hash: '#prices', title: 'Prices', Page: PricesPage },
+  { hash: '#documents', title: 'Documents', Page: DocumentsPage },
+]
+
+// The page's own folder, so that it works under any path prefix.
+const client = createClient({ url: new URL('.', location.href) })
+
+function onHashChange(listener: () => void) {
+  addEventListener('hashchange', listener)
+  return () => removeEventListener('hashchange', listener)
+}
+
+function App() {
+  const hash = useSyncExternalStore(onHashChange, () => location.hash)
+  const current = PAGES.find((page) => page.hash === hash) ?? PAGES[0]!
+  return (
+    <>
+      <header className="masthead">
+        <strong>Paperclip</strong>
+        <nav>
+          {PAGES.map((page) => (
+            <a key={page.hash} href={page.hash} aria-current={page === current && 'page'}>
+              {page.title}
+            </a>
+          ))}
+          <a href="console">Console</a>
+        </nav>
+      </header>
+      <main>
+        <current.Page />
+      </main>
+    </>
+  )
+}
+
+createRoot(document.getElementById('root')!).render(
+  <StrictMode>
+    <PaperclipProvider client={client}>
+      <App />
+    </PaperclipProvider>
+  </StrictMode>,
+)
