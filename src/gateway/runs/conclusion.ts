@@ -136,6 +136,7 @@ export class Conclusion {
     return this.#leaveAttempt(
       'retrying',
       { attempt, agent_id, delay_ms, failure },
+      failure.traceback_id,
       {
         status: 'queued',
         attempt,
@@ -152,12 +153,14 @@ export class Conclusion {
     change?: Partial<RunState>,
   ): Promise<void> {
     const ended_at = Date.now()
-    await this.#leaveAttempt(status, payload, { ...change, status, ended_at })
+    const { id: paperclip_id, agent_id, action } = this.journal.header
+    const traceback_id =
+      status === 'cancelled'
+        ? cancelTracebackId(paperclip_id, ended_at)
+        : (payload as Partial<Failure>).traceback_id
+    await this.#leaveAttempt(status, payload, traceback_id, { ...change, status, ended_at })
 
     const { header, state } = this.journal
-    const { id: paperclip_id, agent_id, action } = header
-    const traceback_id =
-      status === 'cancelled' ? cancelTracebackId(paperclip_id, ended_at) : undefined
     const duration_ms = ended_at - header.created_at
     this.services.observer.ended(this.journal)
     this.services.log.info(
@@ -167,10 +170,17 @@ export class Conclusion {
   }
 
   /** Writes the event that closes the attempt, together with whatever the attempt is owed. */
-  async #leaveAttempt(event: string, payload: object, change: Partial<RunState>): Promise<void> {
+  async #leaveAttempt(
+    event: string,
+    payload: object,
+    traceback_id: string | undefined,
+    change: Partial<RunState>,
+  ): Promise<void> {
     const debt = this.#debt()
     const pauses = pausesOf(this.journal.state, Date.now())
-    await this.journal.write(event, payload, { ...change, pauses, sent: undefined }, debt)
+    const { agent_id, sent, past: before = [] } = this.journal.state
+    const past = [...before, { agent_id, handshake_ms: sent?.handshake_ms, traceback_id }]
+    await this.journal.write(event, payload, { ...change, pauses, past, sent: undefined }, debt)
     if (!debt) return
     void this.courier.pay(debt, this.ended.agent).then((paid) => paid && this.claim.settled(debt))
   }

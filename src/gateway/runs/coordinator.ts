@@ -9,15 +9,25 @@ import type {
   RunPage,
   RunSnapshot,
 } from '../../protocol/messages.js'
+import type { Agent } from './agent.js'
 import { admit, type Started } from './admission.js'
 import { leaveAnswer, notOpen } from './answers.js'
 import { maySee, type Caller, type Origin } from './caller.js'
 import { Cursor } from './cursor.js'
 import { identify, mayCall, pagesOf } from './family.js'
-import { hasEnded, type Entry, type Run } from './run.js'
+import { hasEnded, type AttemptNote, type Entry, type Run } from './run.js'
 import type { Services } from './services.js'
 import type { RunFilter } from './store.js'
 import { readResponse, resultOf, summaryOf } from './views.js'
+
+const HEALTH_MAX_AGE_MS = 10_000
+
+export interface AgentHealth {
+  agent_id: string
+  health: Agent['health']
+  /** Counts every user's runs, so only an admin gets it. */
+  load?: { waiting: number; active: number }
+}
 
 function unknownRun(id: string): PaperclipError {
   const message = `There is no run ${id}. It may have been deleted, or be past retention.`
@@ -128,9 +138,29 @@ export class Coordinator {
   }
 
   contracts(caller: Caller): AgentContract[] {
-    return [...this.#services.agents.all.values()]
-      .filter(({ id }) => mayCall(this.#services, caller, id))
-      .flatMap(({ current }) => current?.contract.json ?? [])
+    return this.#callable(caller).flatMap(({ current }) => current?.contract.json ?? [])
+  }
+
+  /** What was last seen of each agent. One that has not been asked lately is asked, for next time. */
+  async health(caller: Caller): Promise<AgentHealth[]> {
+    const loads = caller.admin ? await this.#services.store.load() : undefined
+    return this.#callable(caller).map((agent) => {
+      void agent.refresh(HEALTH_MAX_AGE_MS)
+      const load = loads && (loads.get(agent.id) ?? { waiting: 0, active: 0 })
+      return { agent_id: agent.id, health: agent.health, load }
+    })
+  }
+
+  /** Each attempt of a run, the current one included. */
+  async attempts(caller: Caller, id: string): Promise<AttemptNote[]> {
+    const run = await this.#find(caller, id)
+    const { past = [], agent_id, sent } = run.state
+    return hasEnded(run) ? past : [...past, { agent_id, handshake_ms: sent?.handshake_ms }]
+  }
+
+  #callable(caller: Caller): Agent[] {
+    const agents = [...this.#services.agents.all.values()]
+    return agents.filter(({ id }) => mayCall(this.#services, caller, id))
   }
 
   async #find(caller: Caller, id: string): Promise<Run> {

@@ -44,6 +44,13 @@ export interface SentAttempt {
   question?: Omit<Question, 'question'> & { seq: number; asked_at: number }
 }
 
+/** What the journal does not tell of an attempt, or tells only to one who reads it all. */
+export interface AttemptNote {
+  agent_id: string
+  handshake_ms?: number
+  traceback_id?: string
+}
+
 /** What the run's holder writes, in one step with the events that caused it. */
 export interface RunState {
   status: RunStatus
@@ -59,6 +66,8 @@ export interface RunState {
   /** When a waiting run must be looked at again, to see whether it has timed out. */
   due_at: number
   sent?: SentAttempt
+  /** The attempts that are over, in order. */
+  past?: AttemptNote[]
   /** The spans of time during which a question, now closed, stopped the run's clock. */
   pauses?: [from: number, to: number][]
   /** The `seq` of the latest question whose answer is in the journal. */

@@ -76,6 +76,8 @@ export interface RunFilter {
   status?: RunStatus
   session_id?: string
   parent_id?: string
+  /** One of those in `state.past`. Must be found through an index. */
+  traceback_id?: string
   limit: number
   cursor?: string
 }

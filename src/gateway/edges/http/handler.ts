@@ -7,6 +7,7 @@ import type { Caller } from '../../runs/caller.js'
 import { toErrorPayload } from '../refusals.js'
 import { drain, peekVersion } from './body.js'
 import { API, sendJson, type Call, type Route, type Site } from './call.js'
+import { consoleRoutes } from './console-routes.js'
 import { messagesRoute, sendResponse } from './messages-route.js'
 import { operatorRoutes } from './operator-routes.js'
 import { answerPreflight, checkOrigin, requireLocal } from './origins.js'
@@ -27,7 +28,7 @@ const NOBODY: Caller = { user: '', scopes: [], admin: false }
 export function routesOf(mounted: boolean): Route[] {
   const under = mounted ? API : ''
   const forOperators = operatorRoutes.map((route) => ({ ...route, path: under + route.path }))
-  return [messagesRoute, ...runRoutes, ...forOperators]
+  return [messagesRoute, ...runRoutes, ...consoleRoutes, ...forOperators]
 }
 
 export function createHandler(site: Site, mounted: boolean): Handler {

@@ -1,4 +1,5 @@
 import { errorPayload, failure } from '../../../protocol/failures.js'
+import { builtPage } from './built-page.js'
 import { sendJson, type Route } from './call.js'
 import { sendResponse } from './messages-route.js'
 
@@ -31,4 +32,5 @@ export const operatorRoutes: Route[] = [
       response.writeHead(200, { 'content-type': metrics.contentType }).end(text)
     },
   },
+  { method: 'GET', path: '/console', access: 'anyone', handle: builtPage('console') },
 ]

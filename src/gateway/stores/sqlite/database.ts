@@ -31,6 +31,9 @@ const SCHEMA = `
   CREATE INDEX runs_by_cache_key ON runs (cache_key) WHERE cache_key IS NOT NULL;
   CREATE INDEX runs_by_status ON runs (status) WHERE status != 'completed';
 
+  CREATE TABLE tracebacks (n INTEGER, id TEXT, PRIMARY KEY (n, id)) WITHOUT ROWID;
+  CREATE INDEX tracebacks_by_id ON tracebacks (id);
+
   -- key = (n << 20) + seq. Seq 0 is the request; any other row is events up to seq, one a line.
   CREATE TABLE chunks (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
   -- Runs that are gone, and whose chunks are still being removed.

@@ -77,6 +77,7 @@ export class Tables {
       ...changing(epoch, state, signals),
     ])
     this.#insertChunk(n, 0, JSON.stringify(request))
+    this.#indexTracebacks(n, state)
   }
 
   update({ n, epoch, state, signals }: Row): void {
@@ -84,6 +85,7 @@ export class Tables {
       'UPDATE runs SET status = ?, epoch = ?, cache_key = ?, state = ?, signals = ? WHERE n = ?',
       [...changing(epoch, state, signals), n],
     )
+    this.#indexTracebacks(n, state)
   }
 
   append(n: number, entries: readonly Entry[]): void {
@@ -127,13 +129,21 @@ export class Tables {
       ['agent_id', filter.agent_id ?? null, 'runs_by_agent'],
     ]
     const given = tests.filter(([, value]) => value !== null)
+    const values = [before, ...given.map(([, value]) => value)]
     const index = given.find(([, , name]) => name)?.[2]
+    let access = index ? `INDEXED BY ${index}` : ''
     const where = ['n < ?', ...given.map(([column]) => `${column} = ?`)]
     if (unusual) where.push("status != 'completed'")
-    return this.#rows(
-      `${index ? `INDEXED BY ${index}` : ''} WHERE ${where.join(' AND ')} ORDER BY n DESC LIMIT ?`,
-      [before, ...given.map(([, value]) => value), filter.limit],
-    )
+    if (filter.traceback_id !== undefined) {
+      // Leaves the planner only the primary key, and so the few rows that the id names.
+      access = 'NOT INDEXED'
+      where.push('n IN (SELECT n FROM tracebacks WHERE id = ?)')
+      values.push(filter.traceback_id)
+    }
+    return this.#rows(`${access} WHERE ${where.join(' AND ')} ORDER BY n DESC LIMIT ?`, [
+      ...values,
+      filter.limit,
+    ])
   }
 
   request(n: number): RunRequest {
@@ -162,6 +172,7 @@ export class Tables {
   /** The run is gone at once. `purge` removes its chunks. */
   erase(n: number): void {
     this.#run('DELETE FROM runs WHERE n = ?', [n])
+    this.#run('DELETE FROM tracebacks WHERE n = ?', [n])
     this.#run('INSERT OR IGNORE INTO erased VALUES (?)', [n])
   }
 
@@ -208,6 +219,12 @@ export class Tables {
       if (taken.bytes >= maxBytes) break
     }
     return taken
+  }
+
+  #indexTracebacks(n: number, { past = [] }: RunState): void {
+    for (const { traceback_id: id } of past) {
+      if (id) this.#run('INSERT OR IGNORE INTO tracebacks VALUES (?, ?)', [n, id])
+    }
   }
 
   #insertChunk(n: number, seq: number, body: string): void {
