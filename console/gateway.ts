@@ -1,0 +1,63 @@
+/** The gateway that served this page, and the token that this tab shows it. */
+import type { RunSnapshot } from 'paperclip-protocol'
+import { createClient } from 'paperclip-protocol/client'
+
+const TOKEN_KEY = 'paperclip-console-token'
+const TIMEOUT_MS = 10_000
+
+const prefix = location.pathname.replace(/(\/api\/paperclip)?\/console\/?$/, '')
+const url = location.origin + prefix
+
+export const token = sessionStorage.getItem(TOKEN_KEY) ?? undefined
+export const client = createClient({ url, token })
+
+/** Reloads, so that nothing of one user is left in the page for the next. */
+export function setToken(next: string | undefined): void {
+  if (next) sessionStorage.setItem(TOKEN_KEY, next)
+  else sessionStorage.removeItem(TOKEN_KEY)
+  location.reload()
+}
+
+export interface AgentHealth {
+  agent_id: string
+  health: 'unknown' | 'up' | 'down'
+  load?: { waiting: number; active: number }
+}
+
+export interface Overview {
+  user_id: string
+  admin: boolean
+  agents: AgentHealth[]
+}
+
+export interface AttemptNote {
+  agent_id: string
+  handshake_ms?: number
+}
+
+/** An error from the client or from the console's own routes. */
+export type Problem = Error & { code?: string }
+
+async function get<Reply>(path: string): Promise<Reply> {
+  const response = await fetch(`${url}/api/paperclip/console/${path}`, {
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch((cause: unknown) => {
+    throw new Error('The gateway cannot be reached. Check that it is running.', { cause })
+  })
+  if (response.ok) return (await response.json()) as Reply
+  const body = (await response.json().catch(() => ({}))) as {
+    payload?: { metadata?: { code: string; error: string } }
+  }
+  const { code, error } = body.payload?.metadata ?? {}
+  const message = error ?? `Something in front of the gateway replied HTTP ${response.status}.`
+  throw Object.assign(new Error(message), { code })
+}
+
+export const getOverview = () => get<Overview>('overview')
+
+export const getAttempts = async (id: string) =>
+  (await get<{ attempts: AttemptNote[] }>(`attempts/${encodeURIComponent(id)}`)).attempts
+
+export const findTraceback = async (id: string) =>
+  (await get<{ run?: RunSnapshot }>(`tracebacks/${encodeURIComponent(id)}`)).run

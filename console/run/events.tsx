@@ -1,0 +1,106 @@
+import type { RunEvent } from 'paperclip-protocol'
+import { useMemo, useState } from 'react'
+import { clip, count, duration } from '../format.js'
+import { Card, Disclosure, Json } from '../parts.js'
+
+const PAGE = 100
+const GIST_CHARS = 160
+
+function gist({ event, payload }: RunEvent): string {
+  switch (event) {
+    case 'delta':
+      return payload.text
+    case 'progress':
+      return [
+        payload.percent === undefined ? '' : `${Math.round(payload.percent)}%`,
+        payload.message,
+      ].join(' ')
+    case 'input_required':
+      return payload.question
+    case 'answered':
+      return JSON.stringify(payload.value) ?? ''
+    case 'retrying':
+      return `Attempt ${payload.attempt} goes to ${payload.agent_id} in ${duration(payload.delay_ms)}`
+    case 'completed':
+      return payload.status
+    case 'failed':
+      return payload.error
+    case 'cancelled':
+      return payload.reason ?? ''
+    default:
+      return Object.keys(payload).length > 0 ? JSON.stringify(payload) : ''
+  }
+}
+
+/** One page of the journal, so that the page stays small however long the run. It follows the end. */
+export function Events({ events, began }: { events: readonly RunEvent[]; began: number }) {
+  const [name, setName] = useState('')
+  const [pinned, setPinned] = useState<number>()
+  const names = useMemo(() => [...new Set(events.map(({ event }) => event))], [events])
+  const shown = useMemo(
+    () => (name ? events.filter(({ event }) => event === name) : events),
+    [events, name],
+  )
+  const latest = Math.max(0, shown.length - PAGE)
+  const first = pinned ?? latest
+  const page = shown.slice(first, first + PAGE)
+  const move = (to: number) => setPinned(to >= latest ? undefined : Math.max(0, to))
+
+  const filter = (
+    <select
+      aria-label="Event"
+      value={name}
+      onChange={({ target }) => {
+        setName(target.value)
+        setPinned(undefined)
+      }}
+    >
+      <option value="">All {count(events.length)}</option>
+      {names.map((one) => (
+        <option key={one}>{one}</option>
+      ))}
+    </select>
+  )
+  return (
+    <Card title="Events" aside={filter}>
+      {latest > 0 && (
+        <div className="row pager">
+          <span className="muted">
+            {count(first + 1)}–{count(first + page.length)} of {count(shown.length)}
+          </span>
+          <button disabled={first === 0} onClick={() => move(0)}>
+            First
+          </button>
+          <button disabled={first === 0} onClick={() => move(first - PAGE)}>
+            Earlier
+          </button>
+          <button disabled={first === latest} onClick={() => move(first + PAGE)}>
+            Later
+          </button>
+          <button disabled={first === latest} onClick={() => move(latest)}>
+            Latest
+          </button>
+        </div>
+      )}
+      {events.length === 0 && <p className="lead">No events yet.</p>}
+      <div className="events">
+        {page.map((event) => (
+          <Disclosure
+            key={event.seq}
+            summary={
+              <>
+                <span className="number muted">
+                  +{duration(Date.parse(event.timestamp) - began)}
+                </span>
+                <code data-event={event.event}>{event.event}</code>
+                <span className="muted">{clip(gist(event), GIST_CHARS)}</span>
+              </>
+            }
+          >
+            <Json value={event} />
+          </Disclosure>
+        ))}
+      </div>
+    </Card>
+  )
+}
