@@ -81,6 +81,24 @@ describe.skipIf(!chromium).each(REACTS)('under React %i', (react) => {
     expect(problems).toEqual([])
   })
 
+  it('useRun shows a run whole after a reload, answers it and stops it', async () => {
+    const { page, agent, gateway, click, reaches, problems } = await openApp(react, hold)
+    const id = await gateway.start()
+    const attempt = (await agent.attempt()).emit('delta', { text: 'before, ' })
+    const attach = () => page.evaluate((id) => app.show({ hook: () => app.useRun(id) }), id)
+    await attach()
+    await reaches({ status: 'running', text: 'before, ' })
+    await page.reload()
+    attempt.emit('delta', { text: 'after' }).ask()
+    await attach()
+    await reaches({ status: 'input_required', text: 'before, after' })
+    await click('answer', 'yes')
+    await reaches({ status: 'running' })
+    await click('cancel')
+    await reaches({ status: 'cancelled', text: 'before, after' })
+    expect(problems).toEqual([])
+  })
+
   it('useAgent with a storage key goes on after a reload, unless its input differs', async () => {
     const { page, agent, gateway, reaches, history } = await openApp(react, (attempt) =>
       attempt.begin().emit('delta', { text: attempt.request.input.name }),

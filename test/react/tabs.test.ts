@@ -1,15 +1,15 @@
 import { describe, expect, it } from 'vitest'
 import { chromium } from '../support/browser.js'
 import type { Script } from '../support/raw-agent.js'
-import { openApp } from './rig.js'
+import { openApp, REACTS } from './rig.js'
 import { auth, tokenFor } from './users.js'
 
 const sayName: Script = (attempt) =>
   attempt.begin().emit('delta', { text: attempt.request.input.name })
 
 /** Tabs of two users in turn, each with a live run and a feed: two streams a tab. */
-async function openTabs(count: number) {
-  const rig = await openApp(19, sayName, { auth })
+async function openTabs(count: number, react: (typeof REACTS)[number] = 19) {
+  const rig = await openApp(react, sayName, { auth })
   const tabs = []
   for (let index = 0; index < count; index++) {
     // With every connection taken, this page would never load.
@@ -30,25 +30,29 @@ async function openTabs(count: number) {
 }
 
 describe.skipIf(!chromium)("tabs that share a browser's six connections", () => {
-  it('all stream, stop and start, and each sees only its own user', async () => {
-    const { tabs, problems } = await openTabs(8)
-    for (const { attempt } of tabs) attempt.emit('delta', { text: '!' })
-    for (const { reaches, name } of tabs) await reaches({ text: `${name}!` })
+  it.each(REACTS)(
+    'all stream, stop and start as their own user, under React %i',
+    async (react) => {
+      const { tabs, problems } = await openTabs(8, react)
+      for (const { attempt } of tabs) attempt.emit('delta', { text: '!' })
+      for (const { reaches, name } of tabs) await reaches({ text: `${name}!` })
 
-    for (const { click, reaches, name } of tabs) {
-      await click('cancel')
-      await reaches({ status: 'cancelled' })
-      await click('execute', { name: `${name} again` })
-      await reaches({ status: 'running', text: `${name} again` })
-    }
-    for (const { page, name } of tabs) {
-      const own = tabs.filter((tab) => tab.name[0] === name[0])
-      const texts = () =>
-        page.evaluate(() => app.latest.feed.runs.map((run: any) => run.text).sort())
-      await expect.poll(texts).toEqual(own.flatMap(({ name }) => [`${name} again`, `${name}!`]))
-    }
-    expect(problems).toEqual([])
-  }, 120_000)
+      for (const { click, reaches, name } of tabs) {
+        await click('cancel')
+        await reaches({ status: 'cancelled' })
+        await click('execute', { name: `${name} again` })
+        await reaches({ status: 'running', text: `${name} again` })
+      }
+      for (const { page, name } of tabs) {
+        const own = tabs.filter((tab) => tab.name[0] === name[0])
+        const texts = () =>
+          page.evaluate(() => app.latest.feed.runs.map((run: any) => run.text).sort())
+        await expect.poll(texts).toEqual(own.flatMap(({ name }) => [`${name} again`, `${name}!`]))
+      }
+      expect(problems).toEqual([])
+    },
+    120_000,
+  )
 
   it('go on when some close and others freeze, and a thawed one catches up', async () => {
     const { tabs, context, openTab } = await openTabs(8)
