@@ -89,6 +89,7 @@ it.each([
     cpSync(USER_PROJECT, folder, { recursive: true })
 
     const url = await serve(folder)
+    expect(await (await fetch(`${url}/console`)).text()).toContain('<title>Paperclip console')
     const call = ['paperclip', 'call', 'words', 'count', '{"text":"one two three"}', '--url', url]
     expect(JSON.parse(await run(folder, 'npx', '--no', '--', ...call))).toEqual({ words: 3 })
   },
