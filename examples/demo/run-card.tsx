@@ -37,14 +37,18 @@ export function RunCard({ title, run, verb, onStart, hint, children }: Props) {
   return (
     <section className="card stack" aria-label={title}>
       <header className="row">
-        <h2>{title}</h2>
-        <span role="status" className={`status ${status}`}>
-          {STATUS[status]}
-        </span>
-        {['failed', 'cancelled'].includes(status) && (
-          <button onClick={() => run.retry()}>Retry</button>
+        <div className="heading">
+          <h2>{title}</h2>
+          <span role="status" className={`status ${status}`}>
+            {STATUS[status]}
+          </span>
+        </div>
+        {/* One button for both, so that it keeps the keyboard's focus. */}
+        {(run.loading || status === 'failed' || status === 'cancelled') && (
+          <button onClick={() => (run.loading ? run.cancel() : run.retry())}>
+            {run.loading ? 'Stop' : 'Retry'}
+          </button>
         )}
-        {run.loading && <button onClick={() => run.cancel()}>Stop</button>}
         <button className="primary" onClick={onStart}>
           {verb}
         </button>
@@ -56,7 +60,13 @@ export function RunCard({ title, run, verb, onStart, hint, children }: Props) {
           <progress max={100} value={progress.percent ?? 0} />
         </label>
       )}
-      {text && <p className="streamed">{text}</p>}
+      {text && (
+        <div className="streamed">
+          {text.split(/(?<=\n)/).map((line, index) => (
+            <p key={index}>{line}</p>
+          ))}
+        </div>
+      )}
       {run.error && <p role="alert">{run.error}</p>}
       {children}
     </section>

@@ -56,7 +56,8 @@ describe.skipIf(!chromium)('the documents page', () => {
     await reaches(summary, 'Stopped')
     expect(await page.getByRole('alert').count()).toBe(0)
 
-    await press(summary, 'Retry')
+    // Stop has become Retry, and still has the focus.
+    await page.keyboard.press('Enter')
     await reaches(summary, 'Working')
     await page.reload()
     expect(await streamed(summary)).toBe(beginning)
