@@ -18,28 +18,16 @@ export function Action({ contract, action }: { contract: AgentContract; action: 
 
   return (
     <div className="columns even">
-      <div className="stack">
-        <Card title="Try it">
-          {description && <p className="lead">{description}</p>}
-          <SchemaForm
-            schema={input}
-            name="input"
-            blank="{}"
-            verb="Run"
-            submit={(value) => void execute(value as object)}
-          />
-        </Card>
-        <Card
-          title="Contract"
-          aside={<span className="muted">{terms.filter(Boolean).join(' · timeout ')}</span>}
-        >
-          {schemas.map(([name, schema]) => (
-            <Disclosure key={name} summary={name}>
-              {schema === undefined ? <p className="lead">Anything.</p> : <Json value={schema} />}
-            </Disclosure>
-          ))}
-        </Card>
-      </div>
+      <Card title="Try it">
+        {description && <p className="lead">{description}</p>}
+        <SchemaForm
+          schema={input}
+          name="input"
+          blank="{}"
+          verb="Run"
+          submit={(value) => void execute(value as object)}
+        />
+      </Card>
       <div className="stack">
         {state.status === 'idle' ? (
           <div className="placeholder">
@@ -62,6 +50,16 @@ export function Action({ contract, action }: { contract: AgentContract; action: 
           </>
         )}
       </div>
+      <Card
+        title="Contract"
+        aside={<span className="muted">{terms.filter(Boolean).join(' · timeout ')}</span>}
+      >
+        {schemas.map(([name, schema]) => (
+          <Disclosure key={name} summary={name}>
+            {schema === undefined ? <p className="lead">Anything.</p> : <Json value={schema} />}
+          </Disclosure>
+        ))}
+      </Card>
     </div>
   )
 }

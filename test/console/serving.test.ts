@@ -10,10 +10,10 @@ import { card, hasRows, openConsole, press, search, shows } from './rig.js'
 describe.skipIf(!chromium)('the console', () => {
   it('asks for a token, and shows users only their own runs', async () => {
     const pair = await startSecured()
-    const { id, attempt } = await held(pair, await login())
+    const ada = await login()
+    const { id, attempt } = await held(pair, ada)
     attempt.fail()
     const read = () => pair.gateway.get(`/runs/${id}`, ada)
-    const ada = await login()
     await expect.poll(async () => (await read()).body.status).toBe('failed')
     const { traceback_id } = (await read()).body.response.metadata
     const { page, requests } = await openConsole(pair.gateway.url)
@@ -103,8 +103,9 @@ describe.skipIf(!chromium)('the console', () => {
     const { page, context } = await openConsole(gateway.url)
     await hasRows(page, 1)
     await context.setOffline(true)
-    await page.getByText('The gateway cannot be reached').waitFor()
-    expect(await page.getByRole('alert').count()).toBe(1)
+    await expect
+      .poll(() => page.getByRole('alert').allTextContents())
+      .toEqual([expect.stringContaining('The gateway cannot be reached')])
     expect(await card(page, 'Runs').innerText()).toContain('Completed')
     await gateway.run()
     await context.setOffline(false)
