@@ -1,6 +1,5 @@
-import { useEffectEvent, useLayoutEffect, useRef } from 'react'
+import { useLayoutEffect, useRef } from 'react'
 import uPlot from 'uplot'
-import 'uplot/dist/uPlot.min.css'
 import { signed, type Candle, type Range } from './candles.js'
 import { colour, FONT, paint, type Analysis } from './paint.js'
 
@@ -16,8 +15,12 @@ const month = new Intl.DateTimeFormat('en', { month: 'short', year: 'numeric', t
 export function Chart({ candles, range, analysis, onSelect }: Props) {
   const box = useRef<HTMLDivElement>(null)
   const plot = useRef<uPlot>(null)
-  const draw = useEffectEvent((u: uPlot) => paint(u, candles, range, analysis))
-  const select = useEffectEvent(onSelect)
+  // The plot outlives a render, so its callbacks read the props from here.
+  const latest = useRef({ range, analysis, onSelect })
+
+  useLayoutEffect(() => {
+    latest.current = { range, analysis, onSelect }
+  })
 
   useLayoutEffect(() => {
     if (candles.length === 0) return
@@ -46,14 +49,14 @@ export function Chart({ candles, range, analysis, onSelect }: Props) {
         ],
         // The lows and highs only set the scale: `paint` draws the candles.
         series: [{}, ...[0, 1].map(() => ({ paths: () => null, points: { show: false } }))],
-        hooks: { draw: [(u) => draw(u)] },
+        hooks: { draw: [(u) => paint(u, candles, latest.current.range, latest.current.analysis)] },
       },
       [[...candles.keys()], candles.map(({ low }) => low), candles.map(({ high }) => high)],
       element,
     )
     plot.current = u
     onDrag(u, (from, to) =>
-      select({ start_time: candles[from]!.date, end_time: candles[to]!.date }),
+      latest.current.onSelect({ start_time: candles[from]!.date, end_time: candles[to]!.date }),
     )
 
     const resizes = new ResizeObserver(() => u.setSize(size()))
