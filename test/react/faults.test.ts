@@ -86,27 +86,25 @@ describe.skipIf(!chromium).each(REACTS)('under React %i', (react) => {
   })
 
   it('a tab that is hidden, frozen and shown again sends nothing twice', async () => {
-    const { page, context, agent, reaches, requests, frames, problems } = await openApp(react)
+    const { page, agent, freeze, reaches, requests, frames, problems } = await openApp(react)
     await page.evaluate(() =>
       app.show({ hook: () => app.useAgent('worker', 'work', { hold: true }) }),
     )
     const attempt = await agent.attempt()
     attempt.emit('delta', { text: 'before, ' })
     await reaches({ text: 'before, ' })
-    const devtools = await context.newCDPSession(page)
     // Playwright keeps every page visible, so the browser's own events are sent by hand.
     const turn = (visibilityState: string) =>
       page.evaluate((value) => {
         Object.defineProperty(document, 'visibilityState', { value, configurable: true })
         document.dispatchEvent(new Event('visibilitychange', { bubbles: true }))
         dispatchEvent(new Event(value === 'hidden' ? 'blur' : 'focus'))
-        if (value === 'hidden') document.dispatchEvent(new Event('freeze'))
       }, visibilityState)
 
     await turn('hidden')
-    await devtools.send('Page.setWebLifecycleState', { state: 'frozen' })
+    const thaw = await freeze()
     attempt.emit('delta', { text: 'after' }).complete()
-    await devtools.send('Page.setWebLifecycleState', { state: 'active' })
+    await thaw()
     await turn('visible')
     await reaches({ status: 'completed', text: 'before, after' })
     await turn('hidden')

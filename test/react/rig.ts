@@ -67,6 +67,19 @@ function drive(page: Page) {
           app.show({ hook: () => app.usePaperclipAgent('worker', 'work', options) }, props),
         [options, props],
       ),
+    /**
+     * Sends `freeze` and halts the page's scripts. Gives the function that thaws it. Chromium itself
+     * freezes no visible page, and Playwright keeps every page visible.
+     */
+    async freeze() {
+      const devtools = await page.context().newCDPSession(page)
+      await devtools.send('Debugger.enable')
+      const halted = new Promise((resolve) => devtools.once('Debugger.paused', resolve))
+      // As in a real freeze, the event's microtasks run first.
+      const expression = "document.dispatchEvent(new Event('freeze')); setTimeout('debugger')"
+      await Promise.all([devtools.send('Runtime.evaluate', { expression }), halted])
+      return () => devtools.send('Debugger.resume')
+    },
     /** Lets whatever is already due be rendered. */
     frames: () =>
       page.evaluate(async () => {

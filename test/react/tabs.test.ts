@@ -55,17 +55,11 @@ describe.skipIf(!chromium)("tabs that share a browser's six connections", () => 
   )
 
   it('go on when some close and others freeze, and a thawed one catches up', async () => {
-    const { tabs, context, openTab } = await openTabs(8)
+    const { tabs, openTab } = await openTabs(8)
     const [closed, survivor, ...frozen] = tabs
     await closed!.page.close()
     const thaws = []
-    for (const { page } of frozen) {
-      await page.evaluate(() => document.addEventListener('freeze', () => (app.froze = true)))
-      const devtools = await context.newCDPSession(page)
-      await devtools.send('Emulation.setFocusEmulationEnabled', { enabled: false })
-      await devtools.send('Page.setWebLifecycleState', { state: 'frozen' })
-      thaws.push(() => devtools.send('Page.setWebLifecycleState', { state: 'active' }))
-    }
+    for (const { freeze } of frozen) thaws.push(await freeze())
 
     for (const { attempt } of tabs) attempt.emit('delta', { text: '!' })
     await survivor!.reaches({ text: `${survivor!.name}!` })
@@ -74,9 +68,8 @@ describe.skipIf(!chromium)("tabs that share a browser's six connections", () => 
     await openTab()
 
     for (const thaw of thaws) await thaw()
-    for (const { page, reaches, name } of frozen) {
+    for (const { reaches, name } of frozen) {
       await reaches({ status: 'running', text: `${name}!` })
-      expect(await page.evaluate(() => app.froze)).toBe(true)
     }
   }, 120_000)
 })
