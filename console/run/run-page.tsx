@@ -1,5 +1,4 @@
 import type { RunSnapshot } from 'paperclip-protocol'
-import type { RunState } from 'paperclip-protocol/client'
 import { useRun } from 'paperclip-protocol/react'
 import { useCallback } from 'react'
 import { href } from '../address.js'
@@ -80,7 +79,7 @@ function Run({ run }: { run: RunSnapshot }) {
       <div className="columns">
         <Events events={state.events} began={Date.parse(run.created_at)} />
         <div className="stack outcome">
-          {caughtUp && <Outcome state={state as RunState} />}
+          {caughtUp && <Outcome state={state} />}
           <Card title="Input">
             <Json value={run.input} />
           </Card>
