@@ -75,7 +75,7 @@ function loginOf(
       const token = bearerOf(credentials) ?? (cookie && cookieOf(credentials, cookie))
       if (token) return verify(token)
       const places = `"Authorization: Bearer <jwt>"${cookie ? ` or the cookie ${cookie}` : ''}`
-      throw refusal('unauthorized', `This gateway needs a token. Send it in ${places}.`)
+      throw refusal('unauthorized', `You are not signed in. Send a token in ${places}.`)
     },
   }
 }
