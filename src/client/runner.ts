@@ -72,13 +72,17 @@ export function runnerCore(client: Client, settings: () => RunnerOptions): Runne
     for (const listener of [...listeners]) listener()
   }
 
+  function remember(kept: Run | undefined): void {
+    withStorage(settings().storage_key, (storage, name) =>
+      kept ? storage.setItem(name, kept.id) : storage.removeItem(name),
+    )
+  }
+
   /** `unless` names a failure that is not shown, because the run was only a guess. */
   function follow(next: Run | undefined, unless?: string, instead?: () => void): void {
     unsubscribe()
     run = next
-    withStorage(settings().storage_key, (storage, name) =>
-      next ? storage.setItem(name, next.id) : storage.removeItem(name),
-    )
+    remember(next)
     const update = (now: RunnerState) =>
       now.status === 'failed' && now.failure.code === unless && !now.events.length
         ? instead?.()
@@ -121,8 +125,11 @@ export function runnerCore(client: Client, settings: () => RunnerOptions): Runne
         if (key && cache_ms && result.status === 'success') cacheRun(client, key, mine.id)
         return result
       } catch (error) {
-        const wrongGuess = unless && (error as { code?: string }).code === unless
-        if (!wrongGuess || mine.state.events.length || run !== mine) throw error
+        const { code } = error as { code?: string }
+        if (mine.state.events.length || run !== mine) throw error
+        // A refused request left no run to pick up after a reload.
+        if (code !== 'network_error') remember(undefined)
+        if (!unless || code !== unless) throw error
         if (!stopped) return undefined
         follow(undefined)
         throw refusal('cancelled', 'The run was cancelled before it was sent.')

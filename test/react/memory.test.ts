@@ -58,6 +58,14 @@ describe.skipIf(!chromium).each(REACTS)('under React %i', (react) => {
     await reaches({ status: 'running', paperclip_id: id })
   })
 
+  it('a storage key keeps nothing of a request that was refused', async () => {
+    const { page, showAgent, click, reaches } = await openApp(react, hold, { auth })
+    await showAgent({ storage_key: 'draft' })
+    await click('execute', {})
+    await reaches({ failure: { code: 'unauthorized' } })
+    expect(await page.evaluate(() => sessionStorage.length)).toBe(0)
+  })
+
   it('a storage key picks a run and its question up after a reload', async () => {
     const { page, agent, showAgent, click, reaches, problems } = await openApp(react, hold)
     const reload = () => page.reload().then(() => showAgent({ storage_key: 'draft' }))
