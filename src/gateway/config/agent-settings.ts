@@ -13,6 +13,8 @@ export const commonSettings = z.strictObject({
     )
     .optional(),
   max_concurrent: whole(1).optional(),
+  memory_per_agent_mb: whole(1).optional(),
+  resource: z.string().min(1).optional(),
   retry: section(
     z.strictObject({ max_attempts: whole(1).default(3), base_delay_ms: whole(0).default(200) }),
   ).prefault({}),

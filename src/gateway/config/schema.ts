@@ -6,6 +6,7 @@ import { agentConfig, type AgentConfig } from '../backends/index.js'
 import { CACHE } from '../runs/settings.js'
 import { authSettings } from './auth-settings.js'
 import { callCycle } from './call-cycles.js'
+import { checkResources, resources } from './resources.js'
 import { choice, duration, flag, httpUrl, MAX_TIMER_MS, section, whole } from './values.js'
 
 const origin = z
@@ -54,13 +55,16 @@ const store = z.strictObject({
 
 const agents = z.record(agentId, agentConfig).superRefine(checkReferences)
 
-export const configSchema = z.strictObject({
-  server: section(server).prefault({}),
-  paperclip: section(paperclip).prefault({}),
-  store: section(store).prefault({}),
-  auth: authSettings.optional(),
-  agents: section(agents).prefault({}),
-})
+export const configSchema = z
+  .strictObject({
+    server: section(server).prefault({}),
+    paperclip: section(paperclip).prefault({}),
+    store: section(store).prefault({}),
+    auth: authSettings.optional(),
+    resources: section(resources).prefault({}),
+    agents: section(agents).prefault({}),
+  })
+  .superRefine(checkResources)
 
 /** The contents of paperclip.yaml. docs/configuration.md describes every key. */
 export type GatewayConfig = z.input<typeof configSchema>

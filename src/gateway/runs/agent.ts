@@ -56,6 +56,7 @@ export class Agent {
     this.current = settings.contract
       ? await this.#contracts.save(this.id, settings.contract)
       : (this.current ?? (await this.#contracts.latest(this.id)))
+    if (!settings.contract && this.backend.contract) await this.#adopt(this.backend.contract)
     this.#warnOfUnsafeFallback()
   }
 
@@ -109,6 +110,7 @@ export class Agent {
   }
 
   async #adopt(described: unknown): Promise<void> {
+    if (described === undefined) return void (this.current = this.#described = undefined)
     const text = JSON.stringify(described)
     if (text === this.#described) return
     // The name in the configuration wins over the contract's own.

@@ -1,7 +1,7 @@
 import type { Log } from '../log.js'
 import { Agent, type AgentSpec } from './agent.js'
 import type { Contracts } from './contracts.js'
-import type { Store } from './store.js'
+import type { Limit, Store } from './store.js'
 import { within } from './within.js'
 
 const FIRST_TRY_MS = 10_000
@@ -50,9 +50,10 @@ export class Agents {
     this.#configured = next
     this.tried = within(FIRST_TRY_MS, Promise.all([...next.values()].map((one) => one.refresh())))
 
-    const limits = new Map<string, number>()
-    for (const { id, settings } of [...this.#retired, ...next.values()]) {
-      limits.set(id, settings.max_concurrent ?? Infinity)
+    const limits = new Map<string, Limit>()
+    for (const { id, settings, backend } of [...this.#retired, ...next.values()]) {
+      const slots = Math.min(settings.max_concurrent ?? Infinity, backend.capacity ?? Infinity)
+      limits.set(id, { slots, share: settings.share })
     }
     await this.#store.setLimits(limits)
     this.#closeIdleLater()

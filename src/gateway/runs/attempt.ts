@@ -10,7 +10,7 @@ import type {
   Question,
 } from '../../protocol/messages.js'
 import type { Agent } from './agent.js'
-import type { Closure } from './backend.js'
+import type { Callback, Closure } from './backend.js'
 import type { Pinned } from './contracts.js'
 import { isFromOtherAttempt, judgeEvent, readAgentMessage } from './guard.js'
 import type { Journal } from './journal.js'
@@ -76,6 +76,10 @@ export class Attempt {
     this.#link.reattach()
   }
 
+  calledBack(callback: Callback): void {
+    this.#link.calledBack(callback)
+  }
+
   /** Stops listening, and reports nothing more. */
   stop(finished = false): void {
     this.#over = true
@@ -104,7 +108,7 @@ export class Attempt {
   #closed(closure: Closure): void {
     if (this.#held) return void this.#held.push(() => this.#closed(closure))
     if (!this.#link.connected) return
-    const { how, what, cause: raw } = closure
+    const { how, what, cause: raw, retry_after_ms } = closure
     if (how === 'garbled') return this.#violated(what, raw)
 
     // Once reattaching, the work may have run, whatever becomes of this one connection.
@@ -113,13 +117,15 @@ export class Attempt {
     if (this.#sent.resumable && mendable && this.#link.reattach()) return
     const message = this.#blame(reattaching ? `was lost, and then ${what}` : what)
     if (how === 'refused' && !reattaching) {
-      return this.#end(failed('rejected', 'rejected', message, { raw }), false)
+      const retryable = retry_after_ms !== undefined
+      const outcome = failed('rejected', 'rejected', message, { raw, retryable })
+      return this.#end({ ...outcome, retry_after_ms }, false)
     }
     this.#agent.markDown(raw ?? what)
     if (how === 'unsent' && !reattaching) {
       return this.#end(failed('unsent', 'agent_unreachable', message, { raw }), false)
     }
-    this.#end(failed('interrupted', 'interrupted', message, { raw }), true)
+    this.#end({ ...failed('interrupted', 'interrupted', message, { raw }), retry_after_ms }, true)
   }
 
   #handshake(handshake: HandshakePayload): void {

@@ -1,5 +1,7 @@
 /** What the coordinator needs of a back end: attempts that yield protocol messages. */
 import type {
+  AgentContract,
+  AgentEventPayload,
   AgentRequestPayload,
   AnswerPayload,
   CancelPayload,
@@ -11,9 +13,15 @@ import type { Log } from '../log.js'
 export interface Backend {
   /** Whether an attempt can outlive its connection, if the agent's contract says so too. */
   readonly reattaches: boolean
+  /** The contract, if it is known without asking. */
+  readonly contract?: AgentContract
+  /** How many attempts it can have at once, if the kind of agent sets a limit. */
+  readonly capacity?: number
+  /** Whether the agent may send its events to the gateway, in requests of their own. */
+  readonly callsBack?: boolean
   /** Resolves when a request could be sent, or rejects with the reason that none can. */
   ready?(): Promise<void>
-  /** Asks the agent for its contract. */
+  /** Asks the agent for its contract. One that has none gives undefined, and accepts anything. */
   describe(): Promise<unknown>
   send(request: AgentRequestPayload, sink: Sink): Connection
   /** Tries once. Resolves to whether there is no need to try again. */
@@ -24,7 +32,7 @@ export interface Backend {
 export type Notice = Envelope<'cancel', CancelPayload> | Envelope<'answer', AnswerPayload>
 
 export interface Sink {
-  /** The request's last byte has left. */
+  /** The request's last byte has left, which starts the handshake's deadline. */
   sent(): void
   /** Bytes have arrived, if only a blank line. */
   alive(): void
@@ -45,11 +53,17 @@ export interface Closure {
   what: string
   /** For the log and for debugging; may hold addresses and raw bodies. */
   cause?: string
+  /** Present if the agent is only busy: it may be tried again, after at least this long. */
+  retry_after_ms?: number
 }
+
+/** An event that an agent has sent to the gateway. Its token has said which attempt it is of. */
+export type Callback = Pick<AgentEventPayload, 'event' | 'payload'>
 
 export interface Connection {
   /** Stops listening. `finished` says that the agent has sent its last message. */
   close(finished: boolean): void
+  calledBack?(callback: Callback): void
 }
 
 /** What the gateway lends to a back end. */

@@ -89,7 +89,13 @@ export class Conclusion {
     const situation = { attempt: state.attempt, idempotent, onBackup, retry, jitter: Math.random() }
     const next = afterFailure(outcome, situation)
     if (next.step === 'end') return false
-    if (next.step === 'retry') return this.#queue(first.id, next.delay_ms, failure, 0)
+    // An agent that asks for more time than the run has left is not waited for.
+    if (
+      next.step === 'retry' &&
+      Date.now() + (outcome.retry_after_ms ?? -Infinity) < state.due_at
+    ) {
+      return this.#queue(first.id, next.delay_ms, failure, 0)
+    }
 
     for (let used = state.fallbacks_used + 1; used <= fallback.length; used++) {
       const name = fallback[used - 1]!

@@ -12,6 +12,7 @@ import type {
 import type { Agent } from './agent.js'
 import { admit, type Started } from './admission.js'
 import { leaveAnswer, notOpen } from './answers.js'
+import type { Callback } from './backend.js'
 import { maySee, type Caller, type Origin } from './caller.js'
 import { Cursor } from './cursor.js'
 import { identify, mayCall, pagesOf } from './family.js'
@@ -103,6 +104,15 @@ export class Coordinator {
     const { answered = 0 } = (await this.#find(caller, id)).state
     if (answered < seq) throw notOpen(answer.question_id)
     return this.snapshot(caller, id)
+  }
+
+  /** Takes an event from a 1.0 agent, for the attempt that its scope token names. */
+  async callBack({ parent }: Caller, callback: Callback): Promise<void> {
+    if (!parent || !this.#services.agents.serving(parent.agent_id)?.backend.callsBack) {
+      const message = 'Only a 1.0 agent may send an event, with its scope token as the bearer.'
+      throw refusal('forbidden', message)
+    }
+    await this.#services.store.callBack(parent.id, parent.attempt, callback)
   }
 
   async snapshot(caller: Caller, id: string, withInput = false): Promise<RunSnapshot> {

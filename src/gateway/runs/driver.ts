@@ -58,6 +58,9 @@ export class Driver {
   start(): void {
     if (this.#agent) this.#agent.users++
     this.#claim.onSignal = (signals) => this.#signalled(signals)
+    this.#claim.onCallback = (attempt, callback) => {
+      if (attempt === this.#journal.state.attempt) this.#attempt?.calledBack(callback)
+    }
     this.#claim.onLost = () => this.#abandon()
     this.#signalled(this.#signals)
     this.#drive().catch((raw: unknown) => {
@@ -142,7 +145,7 @@ export class Driver {
     } catch (error) {
       return messageOf(error)
     }
-    if (!agent.current) {
+    if (!agent.current && agent.health !== 'up') {
       await agent.refresh()
       return agent.current ? undefined : agent.problem
     }

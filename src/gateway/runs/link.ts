@@ -1,6 +1,6 @@
 import { AGENT_SILENCE_MS, GRACE_MS } from '../../protocol/limits.js'
 import type { AgentRequestPayload } from '../../protocol/messages.js'
-import type { Backend, Closure, Connection, Sink } from './backend.js'
+import type { Backend, Callback, Closure, Connection, Sink } from './backend.js'
 import type { Journal } from './journal.js'
 import { bePatient } from './patience.js'
 
@@ -61,14 +61,18 @@ export class Link implements Sink {
     return true
   }
 
-  /** Notes the handshake. Gives the time that it took, unless it answers a reattachment. */
+  /** Notes the handshake. Gives the time that it took, if a deadline applied to it. */
   greeted(): number | undefined {
-    const took = this.reattaching ? undefined : performance.now() - (this.#sentAt ?? Infinity)
+    const since = this.reattaching ? undefined : this.#sentAt
     this.#greeted = true
     this.reattaching = false
     this.#stopWaiting?.()
     if (this.#options.journal.state.sent!.resumable) this.#listen(AGENT_SILENCE_MS)
-    return took === undefined ? undefined : Math.max(0, Math.round(took * 10) / 10)
+    return since === undefined ? undefined : Math.round((performance.now() - since) * 10) / 10
+  }
+
+  calledBack(callback: Callback): void {
+    this.#connection?.calledBack?.(callback)
   }
 
   close(finished: boolean): void {

@@ -22,6 +22,8 @@ export interface Failed {
   failure: Failure
   /** The full cause, for the log and for debugging. */
   raw?: unknown
+  /** The agent has asked that no retry come sooner. */
+  retry_after_ms?: number
 }
 
 export interface Cancelled {

@@ -24,7 +24,8 @@ export function afterFailure(outcome: Failed, situation: Situation): Next {
   if (!schedule || situation.attempt >= Math.min(schedule.max_attempts, MAX_ATTEMPTS)) {
     return { step: 'fallback' }
   }
-  const delay = schedule.base_delay_ms * 2 ** (situation.attempt - 1) * (1 + situation.jitter / 4)
+  const backoff = schedule.base_delay_ms * 2 ** (situation.attempt - 1) * (1 + situation.jitter / 4)
+  const delay = Math.max(backoff, outcome.retry_after_ms ?? 0)
   return { step: 'retry', delay_ms: Math.min(Math.floor(delay), MAX_TIMEOUT_MS) }
 }
 

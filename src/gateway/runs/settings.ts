@@ -17,11 +17,19 @@ export interface RetrySettings {
 
 export type ErrorMap = Record<string, { code: string; message?: string; retryable?: boolean }>
 
+/** What each attempt of an agent takes of a pool that other agents use too. */
+export interface Share {
+  pool: string
+  size: number
+  need: number
+}
+
 /** The settings that every agent has, whatever its back end. */
 export interface AgentSettings {
   /** Present if the configuration gives the contract, so that the agent is not asked. */
   contract?: CompiledContract
   max_concurrent?: number
+  share?: Share
   retry: RetrySettings
   fallback: string[]
   may_call: string[]

@@ -1,5 +1,6 @@
 /** What the coordinator needs of a store: the journal, and the waiting line. */
 import type { RunStatus } from '../../protocol/messages.js'
+import type { Callback } from './backend.js'
 import type {
   AnswerSignal,
   CancelSignal,
@@ -10,6 +11,7 @@ import type {
   RunState,
   Signals,
 } from './run.js'
+import type { Share } from './settings.js'
 
 /**
  * Reads see only what is durable. A method rejects with an `overloaded` PaperclipError while the
@@ -21,7 +23,7 @@ export interface Store {
   /** Hands out no more slots. Claims that are out stay valid. */
   pause(): Promise<void>
   /** How many attempts each agent may have at once. An agent that is absent has no limit. */
-  setLimits(limits: ReadonlyMap<string, number>): Promise<void>
+  setLimits(limits: ReadonlyMap<string, Limit>): Promise<void>
 
   /** Stores a run and puts it in line. With `exists` and `full`, nothing was stored. */
   create(run: NewRun): Promise<'accepted' | 'deferred' | 'exists' | 'full'>
@@ -31,6 +33,8 @@ export interface Store {
   cancelEarly(id: string, user: string, signal: CancelSignal): Promise<void>
   /** Leaves an answer, unless this question or a later one has one. Gives the one that stands. */
   answer(id: string, signal: AnswerSignal): Promise<AnswerSignal | undefined>
+  /** Passes an agent's event to the run's holder, in order. It is not stored. */
+  callBack(id: string, attempt: number, callback: Callback): Promise<void>
 
   get(id: string): Promise<Run | undefined>
   request(id: string): Promise<RunRequest | undefined>
@@ -59,6 +63,12 @@ export interface Store {
   /** Whether the store could take a run now. */
   readonly healthy: boolean
   close(): Promise<void>
+}
+
+export interface Limit {
+  slots: number
+  /** Runs that wait for one pool start in order, so that small ones cannot starve a large one. */
+  share?: Share
 }
 
 export interface NewRun {
@@ -118,6 +128,8 @@ export interface Claim {
   readonly slot: boolean
   /** Set by the holder, to hear of signals left after `run` was read. */
   onSignal?: (signals: Signals) => void
+  /** Set by the holder, to hear of events that the agent sent to a gateway. */
+  onCallback?: (attempt: number, callback: Callback) => void
   /** Set by the holder, to hear that the claim is void. */
   onLost?: () => void
 

@@ -1,3 +1,5 @@
+import type { RunHeader } from '../../runs/run.js'
+import type { Limit } from '../../runs/store.js'
 import type { LiveRun } from './live-run.js'
 
 const RANK = { high: 0, normal: 1, low: 2 }
@@ -18,7 +20,7 @@ export class Line {
   readonly #lanes = new Map<string, Lane>()
   readonly #laneOf = new Map<LiveRun, string>()
   readonly #hand: (run: LiveRun, slot: boolean) => void
-  #limits: ReadonlyMap<string, number> = new Map()
+  #limits: ReadonlyMap<string, Limit> = new Map()
   #open = false
 
   constructor(hand: (run: LiveRun, slot: boolean) => void) {
@@ -31,14 +33,16 @@ export class Line {
     for (const agentId of this.#lanes.keys()) this.#fill(agentId)
   }
 
-  setLimits(limits: ReadonlyMap<string, number>): void {
+  setLimits(limits: ReadonlyMap<string, Limit>): void {
     this.#limits = limits
     this.setOpen(this.#open)
   }
 
-  hasRoom(agentId: string): boolean {
-    const active = this.#lanes.get(agentId)?.active.size ?? 0
-    return this.#open && active < (this.#limits.get(agentId) ?? Infinity)
+  /** Whether a new run would start at once. */
+  hasRoom({ agent_id, priority }: Pick<RunHeader, 'agent_id' | 'priority'>): boolean {
+    const next = this.#nextAmong(agent_id)
+    const overtakes = !next || RANK[priority] < RANK[next.header.priority]
+    return overtakes && this.#hasSlot(agent_id) && this.#fits(agent_id)
   }
 
   join(run: LiveRun): void {
@@ -51,7 +55,9 @@ export class Line {
     const now = Date.now()
     const ripe = not_before <= now
     // An attempt that is in flight has its slot, whatever the limit has become.
-    if (sent || (ripe && this.hasRoom(agent_id))) return this.#start(lane, run)
+    if (sent || (ripe && this.hasRoom({ agent_id, priority: run.header.priority }))) {
+      return this.#start(lane, run)
+    }
     if (ripe) lane.ready.splice(placeOf(run, lane.ready), 0, run)
     const wakeAt = ripe ? due_at : Math.min(not_before, due_at)
     const wake = (): void => {
@@ -77,7 +83,9 @@ export class Line {
     const lane = this.#lanes.get(agentId)!
     this.#laneOf.delete(run)
     this.#stopWaiting(lane, run)
-    if (lane.active.delete(run)) this.#fill(agentId)
+    lane.active.delete(run)
+    // Even a run that only waited may have held up smaller ones.
+    this.#fill(agentId)
   }
 
   load(): Map<string, { waiting: number; active: number }> {
@@ -93,12 +101,44 @@ export class Line {
   }
 
   #fill(agentId: string): void {
-    const lane = this.#lanes.get(agentId)!
-    while (lane.ready.length > 0 && this.hasRoom(agentId)) {
-      const run = lane.ready[0]!
+    for (let run; (run = this.#nextAmong(agentId));) {
+      const id = this.#laneOf.get(run)!
+      if (!this.#fits(id)) return
+      const lane = this.#lanes.get(id)!
       this.#stopWaiting(lane, run)
       this.#start(lane, run)
     }
+  }
+
+  /** The best run that waits for nothing but room in this agent's pool, if it has one. */
+  #nextAmong(agentId: string): LiveRun | undefined {
+    let best: LiveRun | undefined
+    for (const id of this.#poolMates(agentId)) {
+      const first = this.#lanes.get(id)?.ready[0]
+      if (first && this.#hasSlot(id) && (!best || precedes(first, best))) best = first
+    }
+    return best
+  }
+
+  #hasSlot(agentId: string): boolean {
+    return this.#open && this.#active(agentId) < (this.#limits.get(agentId)?.slots ?? Infinity)
+  }
+
+  #fits(agentId: string): boolean {
+    const share = this.#limits.get(agentId)?.share
+    if (!share) return true
+    const usedBy = (id: string): number => this.#active(id) * this.#limits.get(id)!.share!.need
+    return this.#poolMates(agentId).reduce((sum, id) => sum + usedBy(id), share.need) <= share.size
+  }
+
+  #poolMates(agentId: string): string[] {
+    const pool = this.#limits.get(agentId)?.share?.pool
+    if (pool === undefined) return [agentId]
+    return [...this.#limits].filter(([, { share }]) => share?.pool === pool).map(([id]) => id)
+  }
+
+  #active(agentId: string): number {
+    return this.#lanes.get(agentId)?.active.size ?? 0
   }
 
   #start(lane: Lane, run: LiveRun): void {

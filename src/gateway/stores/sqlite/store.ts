@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { refusal } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
+import type { Callback } from '../../runs/backend.js'
 import {
   hasEnded,
   type AnswerSignal,
@@ -10,7 +11,7 @@ import {
   type RunRequest,
   type Signals,
 } from '../../runs/run.js'
-import type { Debt, Listener, NewRun, RunFilter, Store, Worker } from '../../runs/store.js'
+import type { Debt, Limit, Listener, NewRun, RunFilter, Store, Worker } from '../../runs/store.js'
 import { StartupError } from '../../startup-error.js'
 import { Listeners } from '../listeners.js'
 import { DEBT, SqliteClaim, type Parts } from './claim.js'
@@ -84,7 +85,7 @@ class SqliteStore implements Store {
     this.#parts.line.setOpen(false)
   }
 
-  async setLimits(limits: ReadonlyMap<string, number>): Promise<void> {
+  async setLimits(limits: ReadonlyMap<string, Limit>): Promise<void> {
     this.#parts.line.setLimits(limits)
   }
 
@@ -98,7 +99,7 @@ class SqliteStore implements Store {
     if (this.#live.size >= run.maxLiveRuns) return 'full'
 
     const cancel = this.#earlyCancels.find(header.id, header.user)
-    const deferred = cancel || line.hasRoom(header.agent_id) ? undefined : run.deferred()
+    const deferred = cancel || line.hasRoom(header) ? undefined : run.deferred()
     const live: LiveRun = {
       n: ++this.#lastNumber,
       epoch: 0,
@@ -136,6 +137,10 @@ class SqliteStore implements Store {
     const stands = earlier && earlier.seq >= answer.seq ? earlier : answer
     await this.#signal(live, { answer: stands })
     return stands
+  }
+
+  async callBack(id: string, attempt: number, callback: Callback): Promise<void> {
+    this.#live.get(id)?.claim?.onCallback?.(attempt, callback)
   }
 
   async get(id: string): Promise<Run | undefined> {

@@ -1,0 +1,119 @@
+import { messageOf } from '../../../protocol/failures.js'
+import {
+  envelope,
+  type AgentRequestPayload,
+  type JsonObject,
+  type JsonSchema,
+} from '../../../protocol/messages.js'
+import type { Backend, Callback, Connection, Notice, Sink } from '../../runs/backend.js'
+import { Lost, Reported, type Job, type Service } from './service.js'
+
+/**
+ * Speaks 1.2 on behalf of a service: it writes the handshake and `started`, so no handshake
+ * deadline applies, and closing an attempt aborts its call.
+ */
+export function foreignBackend(service: Service): Backend {
+  const jobs = new Map<string, ForeignJob>()
+  return {
+    reattaches: false,
+    contract: service.contract,
+    capacity: service.capacity,
+    callsBack: service.callsBack,
+    ready: service.ready?.bind(service),
+    describe: () => service.describe(),
+    close: () => service.close(),
+    send(request, sink) {
+      const id = request.paperclip_id
+      const job = new ForeignJob(request, sink)
+      jobs.set(id, job)
+      void job.run(service).finally(() => jobs.get(id) === job && jobs.delete(id))
+      return job
+    },
+    async deliver(notice: Notice) {
+      if (notice.type === 'answer') {
+        const { paperclip_id, question_id, value } = notice.payload
+        jobs.get(paperclip_id)?.answered(question_id, value)
+      }
+      return true
+    },
+  }
+}
+
+class ForeignJob implements Job, Connection {
+  readonly request: AgentRequestPayload
+  onCallback?: (callback: Callback) => void
+  readonly #aborter = new AbortController()
+  #sink?: Sink
+  #started = false
+  #asked = 0
+  #question?: { id: string; resolve(value: unknown): void }
+
+  constructor(request: AgentRequestPayload, sink: Sink) {
+    this.request = request
+    this.#sink = sink
+  }
+
+  get signal(): AbortSignal {
+    return this.#aborter.signal
+  }
+
+  async run(service: Service): Promise<void> {
+    // A sink may not be called before `send` has returned.
+    await Promise.resolve()
+    if (!this.#sink) return
+    try {
+      this.emit('completed', { ...(await service.perform(this)) })
+    } catch (error) {
+      if (error instanceof Reported) {
+        return this.emit('failed', { ...error.failure, raw: error.raw })
+      }
+      const broken = {
+        how: 'broken',
+        what: 'lost its connection',
+        cause: messageOf(error),
+      } as const
+      this.#sink?.closed(error instanceof Lost ? error.closure : broken)
+    }
+  }
+
+  started(): void {
+    if (this.#started) return
+    this.#started = true
+    const { paperclip_id } = this.request
+    this.#sink?.message(envelope('handshake', { paperclip_id, status: 'accepted' }))
+    this.emit('started')
+  }
+
+  emit(event: string, payload: JsonObject = {}): void {
+    this.started()
+    const { paperclip_id } = this.request
+    // As if it had come over a wire, where an undefined field does not exist.
+    const defined = Object.entries(payload).filter(([, value]) => value !== undefined)
+    this.#sink?.message(
+      envelope('event', { paperclip_id, event, payload: Object.fromEntries(defined) }),
+    )
+  }
+
+  ask(question: string, schema?: JsonSchema): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      this.signal.throwIfAborted()
+      this.signal.addEventListener('abort', () => reject(this.signal.reason as Error))
+      const question_id = `q${this.request.attempt}-${++this.#asked}`
+      this.#question = { id: question_id, resolve }
+      this.emit('input_required', { question_id, question, schema })
+    })
+  }
+
+  answered(questionId: string, value: unknown): void {
+    if (this.#question?.id === questionId) this.#question.resolve(value)
+  }
+
+  calledBack(callback: Callback): void {
+    this.onCallback?.(callback)
+  }
+
+  close(finished: boolean): void {
+    this.#sink = undefined
+    if (!finished) this.#aborter.abort()
+  }
+}

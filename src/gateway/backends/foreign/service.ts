@@ -1,0 +1,52 @@
+/** What is particular to one kind of agent that does not speak 1.2. */
+import type {
+  AgentFailure,
+  AgentRequestPayload,
+  JsonObject,
+  JsonSchema,
+} from '../../../protocol/messages.js'
+import type { Backend, Callback, Closure } from '../../runs/backend.js'
+
+export interface Service extends Pick<
+  Backend,
+  'contract' | 'capacity' | 'callsBack' | 'ready' | 'describe' | 'close'
+> {
+  /** Does one attempt. Rejects with a `Reported` or a `Lost`; any other error counts as a break. */
+  perform(job: Job): Promise<Result>
+}
+
+export interface Job {
+  readonly request: AgentRequestPayload
+  /** Aborts on a cancel or a timeout, and when the gateway gives the attempt up. */
+  readonly signal: AbortSignal
+  /** Says that the work has begun. An event, a question or a result says so too. */
+  started(): void
+  emit(event: string, payload?: JsonObject): void
+  /** Asks the caller, and resolves to the answer. */
+  ask(question: string, schema?: JsonSchema): Promise<unknown>
+  /** Set by a service that `callsBack`. */
+  onCallback?: (callback: Callback) => void
+}
+
+export interface Result {
+  data: unknown
+  status?: 'success' | 'partial'
+  metadata?: JsonObject
+}
+
+/** The agent said that it failed. Callers see `failure`; `raw` goes only to the log. */
+export class Reported extends Error {
+  constructor(
+    readonly failure: AgentFailure,
+    readonly raw?: string,
+  ) {
+    super(failure.error)
+  }
+}
+
+/** The attempt ended with no word from the agent itself. */
+export class Lost extends Error {
+  constructor(readonly closure: Closure) {
+    super(`it ${closure.what}${closure.cause ? `: ${closure.cause}` : ''}`)
+  }
+}
