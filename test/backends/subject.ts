@@ -28,3 +28,6 @@ export interface Running {
   /** How many times the agent itself has begun work, and how many of those it has seen stopped. */
   counts(): { begun: number; stopped: number }
 }
+
+/** For a subject to put where callers must never see it, such as in a raw error body. */
+export const SECRET = 'hunter2-internal'
