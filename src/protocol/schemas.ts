@@ -10,7 +10,7 @@ import { AGENT_ID, AGENT_ID_RULE, NAME, NAME_RULE, PAPERCLIP_ID } from './names.
 export const openObject = z.custom<JsonObject>(isObject, 'must be an object').meta({
   type: 'object',
 })
-const jsonSchema = z
+export const jsonSchema = z
   .custom<JsonSchema>(
     (value) => isObject(value) || typeof value === 'boolean',
     'must be a JSON Schema',

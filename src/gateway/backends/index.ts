@@ -3,7 +3,12 @@ import { z } from 'zod'
 import { commonSettings } from '../config/agent-settings.js'
 import { headers, httpUrl, protocolVersion, text } from '../config/values.js'
 import type { Backend, BackendHost } from '../runs/backend.js'
+import { foreignBackend } from './foreign/backend.js'
 import { HttpBackend } from './http.js'
+import { openaiService } from './openai/service.js'
+import { openaiSettings } from './openai/settings.js'
+import { restService } from './rest/service.js'
+import { restSettings } from './rest/settings.js'
 import { StdioBackend } from './stdio.js'
 
 const protocol = protocolVersion(['1.2']).default('1.2')
@@ -22,6 +27,8 @@ export const agentConfig = z.discriminatedUnion('type', [
     cwd: z.string().optional(),
     protocol,
   }),
+  openaiSettings,
+  restSettings,
 ])
 
 export type AgentConfig = z.output<typeof agentConfig>
@@ -30,6 +37,10 @@ export function createBackend(config: AgentConfig, host: BackendHost): Backend {
   switch (config.type) {
     case 'http':
       return new HttpBackend(config, host)
+    case 'openai':
+      return foreignBackend(openaiService(config, host))
+    case 'rest':
+      return foreignBackend(restService(config, host))
     case 'stdio':
       return new StdioBackend(config, host)
   }
