@@ -1,0 +1,185 @@
+"""Reads days, months, quarters and years. The whole table decides whether days come first."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from _rows import Cell, quote
+
+Unit = Literal["day", "month", "quarter", "year"]
+UNITS: tuple[Unit, ...] = ("day", "month", "quarter", "year")
+
+# English, German, French and Spanish, without accents.
+_NAMES = (
+    "january januar janvier enero",
+    "february februar fevrier febrero",
+    "march marz mrz mars marzo",
+    "april avril abril",
+    "may mai mayo",
+    "june juni juin junio",
+    "july juli juillet julio",
+    "august aout agosto",
+    "september septembre septiembre",
+    "october oktober octobre octubre",
+    "november novembre noviembre",
+    "december dezember decembre diciembre",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, 5, None)
+    if name[:length] != "jui"
+}
+_NOISE = re.compile(
+    r"(?:t| |, )\d\d?:\d\d.*|^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(?:st|nd|rd|th)\b"
+    r"|\b(?:of|de)\b|[年月日]"
+)
+_TOKEN = re.compile(r"(?:quarter|qtr|q) ?[1-4](?!\d)|[1-4] ?(?:quarter|qtr|q)|\d+|[^\W\d]+|[^ ./,'-]")
+# A letter for each token: Y four digits, N one or two, M a month's name, Q a quarter.
+# In a reading, y is a year of two digits.
+_SHAPES = {
+    "YNN": ["YMD"],
+    "NNY": ["DMY", "MDY"],
+    "NNN": ["DMy", "MDy"],
+    "YMN": ["YMD"],
+    "NMY": ["DMY"],
+    "NMN": ["DMy"],
+    "MNY": ["MDY"],
+    "MNN": ["MDy"],
+    "YN": ["YM"],
+    "NY": ["MY"],
+    "MN": ["My"],
+    "QN": ["Qy"],
+    "NQ": ["yQ"],
+    **{shape: [shape] for shape in ("YM", "MY", "QY", "YQ", "Y", "M", "Q")},
+}
+
+
+class Period(NamedTuple):
+    unit: Unit
+    year: int
+    """0 where the table gives none."""
+    index: int = 0
+    """The month or the quarter."""
+    day: int = 0
+
+    def __str__(self) -> str:
+        if self.unit == "quarter":
+            return f"{self.year}-Q{self.index}" if self.year else f"Q{self.index}"
+        if not self.year:
+            return _NAMES[self.index - 1][:3].title()
+        return "-".join(f"{part:02}" for part in (self.year, self.index, self.day) if part)
+
+
+@lru_cache(maxsize=4096)
+def _readings(text: str) -> dict[str, Period]:
+    """What the text means, by each order of its parts that gives a real date."""
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.lower()))
+    text = re.sub(r"\bfy", "", _NOISE.sub(" ", text.replace("\u2019", "'")))
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)?$", r"\1-\2-\3", text)
+    text = re.sub(r"q([1-4])(\d\d|\d{4})$", r"q\1 \2", text)
+    shape, values = "", []
+    for token in _TOKEN.findall(text):
+        if token.isdecimal() and len(token) in (1, 2, 4):
+            shape += "Y" if len(token) == 4 else "N"
+        elif token in _MONTHS:
+            shape += "M"
+        elif "q" in token and re.search("[1-4]", token):
+            shape += "Q"
+        else:
+            return {}
+        values.append(_MONTHS.get(token) or int(re.sub(r"\D", "", token)))
+    found = {}
+    for order in _SHAPES.get(shape, []):
+        with suppress(ValueError):
+            found[order.upper() if shape[:2] == "NN" else ""] = _period(
+                dict(zip(order, values, strict=True))
+            )
+    return found
+
+
+def _period(parts: dict[str, int]) -> Period:
+    year = parts.get("Y")
+    if "y" in parts:
+        year = parts["y"] + (2000 if parts["y"] < 69 else 1900)
+    if year is not None and not 1900 <= year < 2100:
+        raise ValueError(year)
+    date(year or 2000, parts.get("M", 1), parts.get("D", 1))
+    unit: Unit = (
+        "day" if "D" in parts else "month" if "M" in parts else "quarter" if "Q" in parts else "year"
+    )
+    return Period(unit, year or 0, parts.get("M", parts.get("Q", 0)), parts.get("D", 0))
+
+
+def unit_of(text: str) -> Unit | None:
+    """None for what is no period."""
+    readings = _readings(text) if len(text) <= 60 else {}
+    return next((period.unit for period in readings.values()), None)
+
+
+def read_periods(cells: Sequence[Cell]) -> dict[Cell, Period]:
+    """Days become months, unless they are all in one."""
+    orders: dict[str, Cell] = {}
+    for cell in cells:
+        if not unit_of(cell.text):
+            raise cell.error("is not a date. Write it as 2024-03-31, 2024-03, Q1 2024 or 2024.")
+        if len(readings := _readings(cell.text)) == 1 and "" not in readings:
+            orders.setdefault(next(iter(readings)), cell)
+    if len(orders) == 2:
+        other = orders["MDY"]
+        raise orders["DMY"].error(
+            f"has the day first, but {quote(other.text)} on line {other.line} has the month "
+            "first. Write dates as 2024-03-31."
+        )
+    _refuse_days_without_years(cells)
+    periods = {cell: _choose(cell, next(iter(orders), None)) for cell in cells}
+    if len({period[:3] for period in periods.values()}) > 1:
+        for cell, period in periods.items():
+            if period.unit == "day":
+                periods[cell] = Period("month", period.year, period.index)
+    for cell, period in periods.items():
+        first = periods[cells[0]]
+        if (period.unit, bool(period.year)) != (first.unit, bool(first.year)):
+            raise cell.error(
+                f"is another kind of period than {quote(cells[0].text)} on line {cells[0].line}. "
+                "Use one kind throughout, all with a year or all without."
+            )
+    return periods
+
+
+def _choose(cell: Cell, order: str | None) -> Period:
+    readings = _readings(cell.text)
+    if len(set(readings.values())) == 1:
+        return next(iter(readings.values()))
+    # Those who write dates with dots put the day first.
+    if order or re.match(r"\d+\.", cell.text):
+        return readings[order or "DMY"]
+    raise cell.error(
+        f"is ambiguous: it may be {readings['DMY']} (day first) or {readings['MDY']} "
+        "(month first). Write dates year first."
+    )
+
+
+def _refuse_days_without_years(cells: Sequence[Cell]) -> None:
+    """Mar-24 is a month, as spreadsheets write it, but not beside Mar-25 and no other month."""
+    short = [cell for cell in cells if re.fullmatch(r"[^\W\d]{3,}\.?[ /-]?\d\d?", cell.text)]
+    months = {p for cell in short for p in _readings(cell.text).values() if p.unit == "month"}
+    steps = {period.year * 12 + period.index for period in months}
+    if len(steps) > 1 and any(not {step - 1, step + 1} & steps for step in steps):
+        raise short[0].error("is ambiguous: its number may be a day or a year. Add the full year.")
+
+
+def in_order(periods: Sequence[Period]) -> list[Period]:
+    """Oldest first. Periods with no year may run over a year's end: Nov, Dec, Jan."""
+    seen = list(dict.fromkeys(periods))
+    cycle = 4 if seen[0].unit == "quarter" else 12
+    for run in (seen, seen[::-1]):
+        steps = {(b.index - a.index) % cycle for a, b in zip(run, run[1:], strict=False)}
+        if not seen[0].year and steps == {1}:
+            return run
+    return sorted(seen)
