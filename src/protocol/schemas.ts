@@ -90,6 +90,9 @@ export const agentEvent = z.strictObject({
   attempt: count.optional(),
 })
 
+/** A 1.0 agent's callback. Its token names the run, so the event need not. */
+export const eventV10 = agentEvent.partial({ paperclip_id: true })
+
 /** The payloads of the built-in events that agents send. Like any event's, they are open. */
 export const agentEventPayloads = {
   started: z.object({}),

@@ -80,7 +80,7 @@ export class Child {
   #gone = false
 
   get writable(): boolean {
-    return this.#process.stdin.writable && !this.#gone
+    return this.#process.pid !== undefined && this.#process.stdin.writable && !this.#gone
   }
 
   write(message: object, written?: () => void): void {

@@ -5,13 +5,14 @@ import { headers, httpUrl, protocolVersion, text } from '../config/values.js'
 import type { Backend, BackendHost } from '../runs/backend.js'
 import { foreignBackend } from './foreign/backend.js'
 import { HttpBackend } from './http.js'
+import { olderBackend } from './older/index.js'
 import { openaiService } from './openai/service.js'
 import { openaiSettings } from './openai/settings.js'
 import { restService } from './rest/service.js'
 import { restSettings } from './rest/settings.js'
 import { StdioBackend } from './stdio.js'
 
-const protocol = protocolVersion(['1.2']).default('1.2')
+const protocol = protocolVersion(['1.2', '1.0', 'flat']).default('1.2')
 
 export const agentConfig = z.discriminatedUnion('type', [
   commonSettings.extend({
@@ -36,12 +37,12 @@ export type AgentConfig = z.output<typeof agentConfig>
 export function createBackend(config: AgentConfig, host: BackendHost): Backend {
   switch (config.type) {
     case 'http':
-      return new HttpBackend(config, host)
+      return config.protocol === '1.2' ? new HttpBackend(config, host) : olderBackend(config, host)
     case 'openai':
       return foreignBackend(openaiService(config, host))
     case 'rest':
       return foreignBackend(restService(config, host))
     case 'stdio':
-      return new StdioBackend(config, host)
+      return config.protocol === '1.2' ? new StdioBackend(config, host) : olderBackend(config, host)
   }
 }

@@ -23,6 +23,7 @@ export class Supervisor {
   #problem?: string
   #delay = FIRST_DELAY_MS
   #timer?: NodeJS.Timeout
+  #restarting = false
   #closed = false
 
   constructor(settings: CommandSettings, host: BackendHost, handlers: SupervisorHandlers) {
@@ -33,6 +34,7 @@ export class Supervisor {
       if (readyAt === undefined) this.#settle(why)
       handlers.exited(why)
       if (this.#closed) return
+      if (this.#restarting) return this.#spawn()
       if (readyAt !== undefined && Date.now() - readyAt > STEADY_MS) this.provedItself()
       host.log.warn({ restart_in_ms: this.#delay }, why)
       host.lost()
@@ -41,6 +43,7 @@ export class Supervisor {
     }
     this.#spawn = () => {
       this.#problem = undefined
+      this.#restarting = false
       this.#timer = setTimeout(
         () => this.#settle(`it was not ready within ${START_MS} ms`),
         START_MS,
@@ -56,7 +59,7 @@ export class Supervisor {
   }
 
   get isReady(): boolean {
-    return this.#readyAt !== undefined && this.child!.writable
+    return this.#readyAt !== undefined && !this.#restarting && this.child!.writable
   }
 
   /** Resolves when a child is ready, waiting for one that is starting or about to. */
@@ -76,6 +79,13 @@ export class Supervisor {
   /** The child has done real work, so its next restart need not wait. */
   provedItself(): void {
     this.#delay = FIRST_DELAY_MS
+  }
+
+  /** Replaces a ready child at once. That is no crash, so the agent does not count as down. */
+  restart(): void {
+    if (!this.isReady) return
+    this.#restarting = true
+    this.child!.kill()
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,5 @@
 import { createBackend } from '../backends/index.js'
+import { FLAT_ERROR_MAP } from '../backends/older/flat.js'
 import type { Log } from '../log.js'
 import type { AgentSpec } from '../runs/agent.js'
 import { commonSettings } from './agent-settings.js'
@@ -10,12 +11,14 @@ export function agentSpecs(config: LoadedConfig, maxMessageBytes: number, log: L
   const { directory } = config
   return Object.entries(config.agents).map(([id, agent]) => {
     const particular = Object.entries(agent).filter(([key]) => !(key in commonSettings.shape))
+    const isFlat = 'protocol' in agent && agent.protocol === 'flat'
     return {
       id,
       settings: {
         ...agent,
         contract: config.contracts.get(id),
         share: shareOf(agent, config.resources),
+        ...(isFlat && { catch_all: true, error_map: { ...FLAT_ERROR_MAP, ...agent.error_map } }),
       },
       identity: JSON.stringify([directory, particular]),
       connect: (lost) =>

@@ -36,7 +36,7 @@ export const choice = <const Options extends readonly [string, ...string[]]>(opt
 /** YAML reads an unquoted 1.0 as the number 1. */
 export const protocolVersion = <const Options extends readonly [string, ...string[]]>(
   options: Options,
-) => converted((value) => (typeof value === 'number' ? value.toFixed(1) : value), z.enum(options))
+) => converted((value) => (typeof value === 'number' ? value.toFixed(1) : value), choice(options))
 
 export const httpUrl = z
   .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address', abort: true })

@@ -22,9 +22,10 @@ export type CallerMessage =
   | Envelope<'cancel', CancelPayload>
   | Envelope<'answer', AnswerPayload>
   | Envelope<'watch', WatchPayload>
+  | Envelope<'event', z.output<typeof schemas.eventV10>>
 
 const PAYLOADS: Record<Version, Record<string, z.ZodType>> = {
-  '1.0': { request: schemas.requestV10 },
+  '1.0': { request: schemas.requestV10, event: schemas.eventV10 },
   '1.2': {
     request: schemas.request,
     cancel: schemas.cancel,
@@ -75,16 +76,17 @@ export function readCallerMessage(message: unknown, caller: Caller): CallerMessa
   }
   const checked = check(schema, payload)
   if (checked.details) {
-    const newer = version === '1.0' && ('meta' in payload || 'paperclip_id' in payload)
+    const newer = schema === schemas.requestV10 && ('meta' in payload || 'paperclip_id' in payload)
     throw malformed(
       'payload',
       checked.details,
       newer ? ' Version 1.2 has meta and paperclip_id.' : '',
     )
   }
-  // An agent may pass its whole context on, and what it sends is stored and shown to the user.
-  const kept: unknown = caller.parent
-    ? JSON.parse(redactScopeTokens(JSON.stringify(checked.value)))
-    : checked.value
-  return { version, type, payload: kept } as CallerMessage
+  return { version, type, payload: withoutScopeTokens(checked.value, caller) } as CallerMessage
+}
+
+/** An agent may pass its whole context on, and what it sends is stored and shown to the user. */
+export function withoutScopeTokens<Value>(value: Value, caller: Caller): Value {
+  return caller.parent ? (JSON.parse(redactScopeTokens(JSON.stringify(value))) as Value) : value
 }

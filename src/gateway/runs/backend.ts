@@ -58,7 +58,7 @@ export interface Closure {
 }
 
 /** An event that an agent has sent to the gateway. Its token has said which attempt it is of. */
-export type Callback = Pick<AgentEventPayload, 'event' | 'payload'>
+export type Callback = Pick<AgentEventPayload, 'event' | 'payload' | 'seq'>
 
 export interface Connection {
   /** Stops listening. `finished` says that the agent has sent its last message. */

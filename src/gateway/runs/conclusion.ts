@@ -58,7 +58,8 @@ export class Conclusion {
     const onBackup = state.fallbacks_used > 0
     const metadata = {
       ...kept,
-      agent_version: state.sent?.agent_version ?? pinned?.contract.json.version,
+      agent_version:
+        state.sent?.agent_version ?? pinned?.contract.json.version ?? kept.agent_version,
       ...this.#runMetadata(onBackup ? state.agent_id : undefined),
       ...this.#debugInfo(raw),
     }

@@ -9,6 +9,7 @@ import type {
   RunPage,
   RunSnapshot,
 } from '../../protocol/messages.js'
+import { nearestHint } from '../../protocol/nearest.js'
 import type { Agent } from './agent.js'
 import { admit, type Started } from './admission.js'
 import { leaveAnswer, notOpen } from './answers.js'
@@ -46,6 +47,20 @@ export class Coordinator {
   /** The caller that a scope token stands for, or undefined if the token is of another kind. */
   identify(token: string): Promise<Caller | undefined> {
     return identify(this.#services, token)
+  }
+
+  /** The agent for a call that names only an action: the first that has it, else a catch-all. */
+  async agentFor(caller: Caller, action: string): Promise<string> {
+    const declaring = () =>
+      this.#callable(caller).find((one) => one.current?.contract.action(action))
+    // An agent that is still starting may turn out to have it.
+    if (!declaring()) await this.#services.agents.tried
+    const agent =
+      declaring() ?? this.#callable(caller).find((one) => one.settings.catch_all && !one.current)
+    if (agent) return agent.id
+    const actions = this.contracts(caller).flatMap((contract) => Object.keys(contract.actions))
+    const hint = nearestHint(action, actions)
+    throw refusal('tool_unavailable', `No agent has the action "${action}"${hint}.`)
   }
 
   /** Resolves once the run is stored. */
@@ -107,12 +122,16 @@ export class Coordinator {
   }
 
   /** Takes an event from a 1.0 agent, for the attempt that its scope token names. */
-  async callBack({ parent }: Caller, callback: Callback): Promise<void> {
+  async callBack({ parent }: Caller, sent: Callback & { paperclip_id?: string }): Promise<void> {
     if (!parent || !this.#services.agents.serving(parent.agent_id)?.backend.callsBack) {
       const message = 'Only a 1.0 agent may send an event, with its scope token as the bearer.'
       throw refusal('forbidden', message)
     }
-    await this.#services.store.callBack(parent.id, parent.attempt, callback)
+    const { paperclip_id = parent.id, event, payload, seq } = sent
+    if (paperclip_id !== parent.id) {
+      throw refusal('forbidden', 'The scope token is that of another run than the event names.')
+    }
+    await this.#services.store.callBack(parent.id, parent.attempt, { event, payload, seq })
   }
 
   async snapshot(caller: Caller, id: string, withInput = false): Promise<RunSnapshot> {

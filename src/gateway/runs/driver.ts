@@ -198,7 +198,10 @@ export class Driver {
       context: { ...context, ...injected, ...fresh },
       paperclip_id,
       attempt,
-      meta: { timeout_ms: Math.max(1, due_at - Date.now()) },
+      meta: {
+        timeout_ms: Math.max(1, due_at - Date.now()),
+        ...(header.priority !== 'normal' && { priority: header.priority }),
+      },
     }
   }
 

@@ -39,6 +39,8 @@ export interface AgentSettings {
   scope_secret?: string
   requires_scope?: string
   error_map?: ErrorMap
+  /** While it has no contract, it gets the calls that name only an action which no contract has. */
+  catch_all?: boolean
 }
 
 /** The name that stands for the cache in a list of fallbacks. */

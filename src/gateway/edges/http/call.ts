@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import type { Version } from '../../../protocol/messages.js'
+import { httpStatusOf } from '../../../protocol/failures.js'
+import type { ResponsePayload, Version } from '../../../protocol/messages.js'
 import type { Auth } from '../../auth/auth.js'
 import type { Config } from '../../config/schema.js'
 import type { Log } from '../../log.js'
@@ -55,6 +56,18 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
     'x-content-type-options': 'nosniff',
   })
   response.end(body)
+}
+
+/** Sends `body` under the status, and with the headers, that a response's outcome has. */
+export function sendOutcome(
+  response: ServerResponse,
+  outcome: ResponsePayload,
+  body: object,
+): void {
+  const status = outcome.status === 'error' ? httpStatusOf(outcome.metadata.code) : 200
+  if (status === 503) response.setHeader('retry-after', '1')
+  if (status === 401) response.setHeader('www-authenticate', 'Bearer')
+  sendJson(response, status, body)
 }
 
 /** Calls `closed` once the response is over, even if that has already happened. */

@@ -17,7 +17,7 @@ function format(entries: readonly Entry[], withIds: boolean): string {
 }
 
 /**
- * A response of server-sent events, one envelope each. It ends when its caller's token expires:
+ * A response of server-sent events. It ends when its caller's token expires:
  * in good order, so that it does not count as the caller's disconnecting.
  */
 export class EventStream {
@@ -63,10 +63,15 @@ export class EventStream {
   /** Sends a journal to its end, no faster than the reader takes it. */
   async follow(cursor: Cursor, withIds: boolean): Promise<void> {
     for await (const entries of cursor) {
-      this.#write(format(entries, withIds))
+      await this.send(format(entries, withIds))
       if (this.#response.writableEnded) return
-      if (this.#response.writableNeedDrain) await this.#drain()
     }
+  }
+
+  /** Sends whole SSE messages, and resolves when the reader can take more. */
+  async send(text: string): Promise<void> {
+    this.#write(text)
+    if (this.#response.writableNeedDrain) await this.#drain()
   }
 
   /** Sends events that cannot wait for a slow reader. */

@@ -2,13 +2,15 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import createRouter, { type HTTPMethod } from 'find-my-way'
 import { failure, PaperclipError } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
-import { envelope } from '../../../protocol/messages.js'
+import { envelope, type ErrorPayload } from '../../../protocol/messages.js'
 import type { Caller } from '../../runs/caller.js'
+import { toReply } from '../flat/messages.js'
+import { FLAT_API, flatRoutes } from '../flat/routes.js'
 import { toErrorPayload } from '../refusals.js'
 import { drain, peekVersion } from './body.js'
-import { API, sendJson, type Call, type Route, type Site } from './call.js'
+import { API, sendJson, sendOutcome, type Call, type Route, type Site } from './call.js'
 import { consoleRoutes } from './console-routes.js'
-import { messagesRoute, sendResponse } from './messages-route.js'
+import { messagesRoute } from './messages-route.js'
 import { operatorRoutes } from './operator-routes.js'
 import { answerPreflight, checkOrigin, requireLocal } from './origins.js'
 import { runRoutes } from './run-routes.js'
@@ -20,6 +22,7 @@ export type Handler = (
   next?: (error?: unknown) => void,
 ) => void
 
+const ROOTS = [API, FLAT_API]
 const NO_QUERY = new URLSearchParams()
 
 /** The caller until one is established: no run is theirs. */
@@ -28,7 +31,7 @@ const NOBODY: Caller = { user: '', scopes: [], admin: false }
 export function routesOf(mounted: boolean): Route[] {
   const under = mounted ? API : ''
   const forOperators = operatorRoutes.map((route) => ({ ...route, path: under + route.path }))
-  return [messagesRoute, ...runRoutes, ...consoleRoutes, ...forOperators]
+  return [messagesRoute, ...runRoutes, ...flatRoutes, ...consoleRoutes, ...forOperators]
 }
 
 export function createHandler(site: Site, mounted: boolean): Handler {
@@ -40,9 +43,13 @@ export function createHandler(site: Site, mounted: boolean): Handler {
 
   return (request, response, next) => {
     const { prefix, path, search } = locate(request, prefixes)
-    const method = request.method === 'HEAD' && !path.endsWith('events') ? 'GET' : request.method
+    const method =
+      request.method === 'HEAD' && !/(events|stream)\/?$/.test(path) ? 'GET' : request.method
     const found = router.find(method as HTTPMethod, path)
-    if (!found && next && !`${path}/`.startsWith(`${API}/`)) return next()
+    // The app may have routes of its own beside the flat ones.
+    const ours =
+      isUnder(API, path) || flatRoutes.some((route) => route.path === path.replace(/\/$/, ''))
+    if (!found && next && !ours) return next()
 
     const call: Call = {
       site,
@@ -54,19 +61,22 @@ export function createHandler(site: Site, mounted: boolean): Handler {
       caller: NOBODY,
       version: '1.2',
     }
-    serve(call, found?.store as Route | undefined, path).catch((error) => refuse(call, error))
+    serve(call, found?.store as Route | undefined, path).catch((error) => refuse(call, path, error))
   }
 }
+
+const isUnder = (root: string, path: string): boolean => `${path}/`.startsWith(`${root}/`)
 
 /** Splits off the path under which the gateway is mounted, or which a proxy has left in place. */
 function locate(request: IncomingMessage, prefixes: readonly string[]) {
   const [url = '/', baseUrl] = [request.url, (request as { baseUrl?: string }).baseUrl]
   const mark = url.includes('?') ? url.indexOf('?') : url.length
   const [path, search] = [url.slice(0, mark), url.slice(mark + 1)]
-  if (baseUrl?.endsWith(API)) {
-    return { prefix: baseUrl.slice(0, -API.length), path: API + path, search }
-  }
-  const kept = path.startsWith(API) ? undefined : prefixes.find((one) => path.startsWith(`${one}/`))
+  const root = ROOTS.find((one) => baseUrl?.endsWith(one))
+  if (root) return { prefix: baseUrl!.slice(0, -root.length), path: root + path, search }
+  const kept = ROOTS.some((one) => isUnder(one, path))
+    ? undefined
+    : prefixes.find((one) => path.startsWith(`${one}/`))
   return { prefix: (baseUrl ?? '') + (kept ?? ''), path: path.slice(kept?.length), search }
 }
 
@@ -83,7 +93,11 @@ async function serve(call: Call, route: Route | undefined, path: string): Promis
 
   const message = `There is no route ${request.method} ${clip(path)}. Requests go to POST ${API}.`
   const payload = toErrorPayload(site.log, new PaperclipError(failure('invalid_request', message)))
-  sendJson(response, 404, envelope('response', payload))
+  sendJson(response, 404, errorBody(call, path, payload))
+}
+
+function errorBody({ version }: Call, path: string, payload: ErrorPayload): object {
+  return isUnder(FLAT_API, path) ? toReply(payload) : envelope('response', payload, version)
 }
 
 /** Comes before the body is read, so that a stranger cannot make the gateway hold one. */
@@ -98,7 +112,7 @@ async function letIn(call: Call, route: Route | undefined): Promise<void> {
   else call.caller = await site.auth.identify(credentials)
 }
 
-async function refuse(call: Call, error: unknown): Promise<void> {
+async function refuse(call: Call, path: string, error: unknown): Promise<void> {
   const { site, request, response } = call
   const payload = toErrorPayload(site.log, error, call.paperclip_id)
   // A stream has no way to say so. Its reader sees it break, and resumes.
@@ -106,5 +120,5 @@ async function refuse(call: Call, error: unknown): Promise<void> {
   const drained = drain(request)
   // Node would close this connection with the reply, while the sender is still writing.
   if (!response.shouldKeepAlive) await drained
-  sendResponse(call, payload)
+  sendOutcome(response, payload, errorBody(call, path, payload))
 }

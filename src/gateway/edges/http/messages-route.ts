@@ -1,12 +1,12 @@
-/** `POST /api/paperclip`: a request, a cancel or an answer. */
+/** `POST /api/paperclip`: a request, a cancel, an answer, or a 1.0 agent's event. */
 import type { IncomingMessage } from 'node:http'
-import { httpStatusOf, refusal } from '../../../protocol/failures.js'
-import { envelope, type RequestPayload, type ResponsePayload } from '../../../protocol/messages.js'
+import { refusal } from '../../../protocol/failures.js'
+import { envelope, type RequestPayload } from '../../../protocol/messages.js'
 import type { Origin } from '../../runs/caller.js'
 import { readCallerMessage, replyVersion } from '../caller-message.js'
 import { gatewayUrl, publicBase } from './addresses.js'
 import { readJson } from './body.js'
-import { API, sendJson, whenClosed, type Call, type Route } from './call.js'
+import { API, sendJson, sendOutcome, whenClosed, type Call, type Route } from './call.js'
 import { EventStream, streamJournals } from './event-stream.js'
 
 export const messagesRoute: Route = {
@@ -25,6 +25,9 @@ export const messagesRoute: Route = {
         return sendJson(response, 200, await site.coordinator.cancel(caller, message.payload))
       case 'answer':
         return sendJson(response, 200, await site.coordinator.answer(caller, message.payload))
+      case 'event':
+        await site.coordinator.callBack(caller, message.payload)
+        return sendJson(response, 200, {})
       case 'watch':
         throw refusal('invalid_request', `Over HTTP, watch with GET ${API}/runs/{id}/events.`)
     }
@@ -51,15 +54,12 @@ async function run(call: Call, payload: RequestPayload): Promise<void> {
     return sendJson(response, 202, handshake())
   }
   if (!joined && (version === '1.0' || payload.meta?.on_disconnect === 'cancel')) {
-    whenClosed(response, () => {
-      if (response.writableEnded) return
-      // If the store is failing, the run's own timeout ends it instead.
-      coordinator
-        .cancel(caller, { paperclip_id: id, reason: 'the caller disconnected' })
-        .catch(() => {})
-    })
+    cancelOnDisconnect(call, id)
   }
-  if (mode === 'wait') return sendResponse(call, await coordinator.response(id))
+  if (mode === 'wait') {
+    const outcome = await coordinator.response(id)
+    return sendOutcome(response, outcome, envelope('response', outcome, version))
+  }
 
   const cursor = await coordinator.watch(caller, id, 0)
   const stream = new EventStream(call)
@@ -72,17 +72,18 @@ function modeOf({ headers }: IncomingMessage): 'wait' | 'stream' | 'async' {
   return /\btext\/event-stream\b/i.test(headers.accept ?? '') ? 'stream' : 'wait'
 }
 
-export function sendResponse(
-  { response, version }: Pick<Call, 'response' | 'version'>,
-  payload: ResponsePayload,
-): void {
-  const status = payload.status === 'error' ? httpStatusOf(payload.metadata.code) : 200
-  if (status === 503) response.setHeader('retry-after', '1')
-  if (status === 401) response.setHeader('www-authenticate', 'Bearer')
-  sendJson(response, status, envelope('response', payload, version))
+/** Cancels the run if the caller closes the connection before the gateway has ended it. */
+export function cancelOnDisconnect({ site, response, caller }: Call, paperclip_id: string): void {
+  whenClosed(response, () => {
+    if (response.writableEnded) return
+    // If the store is failing, the run's own timeout ends it instead.
+    site.coordinator
+      .cancel(caller, { paperclip_id, reason: 'the caller disconnected' })
+      .catch(() => {})
+  })
 }
 
-function originOf(call: Call): Origin {
+export function originOf(call: Call): Origin {
   const { headers, socket } = call.request
   // Only the last entry is the trusted proxy's own word; the caller may have written the others.
   const forwarded = call.site.config.server.trust_proxy && headers['x-forwarded-for']

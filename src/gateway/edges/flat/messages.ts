@@ -1,0 +1,68 @@
+/** The flat dialect's request and reply, in the protocol's terms. */
+import { createHash } from 'node:crypto'
+import { z } from 'zod'
+import { refusal } from '../../../protocol/failures.js'
+import { check } from '../../../protocol/issues.js'
+import { clip, findNonJson, isObject } from '../../../protocol/json.js'
+import type { ResponsePayload } from '../../../protocol/messages.js'
+import * as schemas from '../../../protocol/schemas.js'
+import type { Caller } from '../../runs/caller.js'
+import { malformed, withoutScopeTokens } from '../caller-message.js'
+
+const VERSION = /^v1\.\d+(\.\d+)?$/
+
+const requestId = z
+  .string()
+  .regex(/^req_[\w-]{8,64}$/, 'must be "req_" and then 8 to 64 letters, digits, "_" or "-"')
+
+const flatRequest = z.strictObject({
+  version: z.string(),
+  requestId,
+  action: schemas.actionName,
+  payload: schemas.openObject,
+  meta: z
+    .strictObject({
+      timeoutMs: schemas.timeoutMs.optional(),
+      priority: schemas.request.shape.meta.unwrap().shape.priority,
+      userId: z.string().optional(),
+    })
+    .optional(),
+  stream: z.boolean().optional(),
+})
+
+const streamQuery = z.object({ requestId, action: z.string().optional() })
+
+export function readRequest(body: unknown, caller: Caller): z.output<typeof flatRequest> {
+  const version = isObject(body) ? body.version : undefined
+  if (version !== undefined && !(typeof version === 'string' && VERSION.test(version))) {
+    const named = typeof version === 'object' ? '' : ` ${clip(JSON.stringify(version), 40)}`
+    const advice = 'Send "v1.x" or "v1.x.y", such as "v1.3.0".'
+    throw refusal('unsupported_version', `The version${named} is not supported. ${advice}`)
+  }
+  const checked = check(flatRequest, body)
+  if (checked.details) throw malformed('request', checked.details)
+  const nonJson = findNonJson(body)
+  if (nonJson) throw malformed('request', [{ ...nonJson, path: clip(nonJson.path, 1000) }])
+  return withoutScopeTokens(checked.value, caller)
+}
+
+export function readStreamQuery(query: URLSearchParams): z.output<typeof streamQuery> {
+  const checked = check(streamQuery, Object.fromEntries([...query].filter(([, value]) => value)))
+  if (checked.details) throw malformed('query', checked.details)
+  return checked.value
+}
+
+/** Any gateway finds the same run from a user and a `requestId`, so none has to remember it. */
+export function runIdOf({ user }: Caller, requestId: string): string {
+  const hex = createHash('sha256').update(`${requestId} ${user}`).digest('hex')
+  // A UUID of version 8, which leaves its bits to the application.
+  return hex.replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, 'pc-$1-$2-8$3-8$4-$5')
+}
+
+export function toReply({ status, data, metadata }: ResponsePayload): object {
+  // The dialect has no third status.
+  if (status === 'partial') return { status: 'success', data, partial: true }
+  if (status === 'success') return { status, data }
+  const { code: type, error: message, retryable, traceback_id: traceId } = metadata
+  return { status, error: { type, message, retryable, traceId } }
+}

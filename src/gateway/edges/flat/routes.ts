@@ -1,0 +1,123 @@
+/** The flat dialect, for front ends that name only an action. Each call is an ordinary run. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import { PaperclipError, refusal } from '../../../protocol/failures.js'
+import type { ResponsePayload, RunEvent, RunSnapshot } from '../../../protocol/messages.js'
+import { readJson } from '../http/body.js'
+import { sendJson, sendOutcome, whenClosed, type Call, type Route } from '../http/call.js'
+import { EventStream } from '../http/event-stream.js'
+import { cancelOnDisconnect, originOf } from '../http/messages-route.js'
+import { toErrorPayload } from '../refusals.js'
+import { readRequest, readStreamQuery, runIdOf, toReply } from './messages.js'
+
+export const FLAT_API = '/api/agent'
+
+const WAIT_FOR_POST_MS = 5_000
+/** The POST may reach another gateway, so the store is the only place to look for it. */
+const LOOK_EVERY_MS = 50
+/** The SSE id of a stream's reply. An EventSource that comes back with it is told to stop. */
+const END = 'end'
+
+export const flatRoutes: Route[] = [
+  { method: 'POST', path: `${FLAT_API}/execute`, handle: execute },
+  { method: 'GET', path: `${FLAT_API}/stream`, handle: stream },
+]
+
+async function execute(call: Call): Promise<void> {
+  const { site, request, response, caller } = call
+  const { coordinator } = site
+  const body = await readJson(request, site.config.paperclip.max_message_bytes)
+  const { requestId, action, payload, meta = {}, stream } = readRequest(body, caller)
+  const id = (call.paperclip_id = runIdOf(caller, requestId))
+  // A repeat joins its run, even if the action would now go to another agent.
+  const agent_id = (await find(call, id))?.agent_id ?? (await coordinator.agentFor(caller, action))
+  await coordinator.start(
+    caller,
+    {
+      agent_id,
+      action,
+      input: payload,
+      context: meta.userId === undefined ? {} : { user_id: meta.userId },
+      paperclip_id: id,
+      meta: { timeout_ms: meta.timeoutMs, priority: meta.priority },
+    },
+    originOf(call),
+  )
+  if (stream) return sendJson(response, 202, { status: 'accepted', requestId })
+  cancelOnDisconnect(call, id)
+  const outcome = await coordinator.response(id)
+  sendOutcome(response, outcome, toReply(outcome))
+}
+
+async function stream(call: Call): Promise<void> {
+  const { site, request, response, caller } = call
+  const { requestId, action } = readStreamQuery(call.query)
+  const last = request.headers['last-event-id']
+  if (last === END) return void response.writeHead(204, { 'cache-control': 'no-store' }).end()
+
+  const id = (call.paperclip_id = runIdOf(caller, requestId))
+  // Opened at once, as a page may send its POST only when the stream is open.
+  const events = new EventStream(call).open()
+  cancelOnDisconnect(call, id)
+  let outcome: ResponsePayload | undefined
+  try {
+    const run = await awaitPost(call, id, requestId)
+    if (action !== undefined && action !== run.action) {
+      throw refusal('conflict', `${requestId} is a request for "${run.action}", not that action.`)
+    }
+    await relay(call, events, id, Number(last) || 0)
+    if (!isOver(call)) outcome = await site.coordinator.response(id)
+  } catch (error) {
+    if (!isOver(call)) outcome = toErrorPayload(site.log, error, id)
+  }
+  if (outcome) {
+    const name = outcome.status === 'error' ? 'error' : 'openclaw-result'
+    await events.send(message(name, toReply(outcome), END))
+  }
+  events.end()
+}
+
+async function awaitPost(call: Call, id: string, requestId: string): Promise<RunSnapshot> {
+  const until = Date.now() + WAIT_FOR_POST_MS
+  for (; ; await sleep(LOOK_EVERY_MS)) {
+    const run = await find(call, id)
+    if (run) return run
+    if (Date.now() >= until || isOver(call)) break
+  }
+  const advice = `Send it to POST ${FLAT_API}/execute, and see whether that refuses it.`
+  throw refusal('unknown_run', `${requestId} did not arrive within 5 s. ${advice}`)
+}
+
+/** Reads from the start even for a reader that resumes, to know the progress so far. */
+async function relay(call: Call, events: EventStream, id: string, after: number): Promise<void> {
+  const cursor = (await call.site.coordinator.watch(call.caller, id, 0))!
+  whenClosed(call.response, () => cursor.close())
+  let progress = 0
+  for await (const entries of cursor) {
+    let text = ''
+    for (const { json, seq } of entries) {
+      const said = JSON.parse(json) as RunEvent
+      progress = progressAfter(said, progress)
+      const data = { event: said.event, payload: said.payload, progress }
+      if (seq > after) text += message('openclaw-progress', data, seq)
+    }
+    await events.send(text)
+  }
+}
+
+function progressAfter({ event, payload }: RunEvent, before: number): number {
+  if (event === 'progress') return payload.percent ?? before
+  if (event === 'completed') return 100
+  return event === 'retrying' ? 0 : before
+}
+
+const message = (name: string, data: object, id: number | string): string =>
+  `event: ${name}\ndata: ${JSON.stringify(data)}\nid: ${id}\n\n`
+
+const isOver = ({ response }: Call): boolean => response.closed || response.writableEnded
+
+function find({ site, caller }: Call, id: string): Promise<RunSnapshot | undefined> {
+  return site.coordinator.snapshot(caller, id).catch((error: unknown) => {
+    if (error instanceof PaperclipError && error.code === 'unknown_run') return undefined
+    throw error
+  })
+}
