@@ -8,6 +8,8 @@ import { HttpBackend } from './http.js'
 import { olderBackend } from './older/index.js'
 import { openaiService } from './openai/service.js'
 import { openaiSettings } from './openai/settings.js'
+import { openclawService } from './openclaw/service.js'
+import { openclawSettings } from './openclaw/settings.js'
 import { restService } from './rest/service.js'
 import { restSettings } from './rest/settings.js'
 import { StdioBackend } from './stdio.js'
@@ -29,6 +31,7 @@ export const agentConfig = z.discriminatedUnion('type', [
     protocol,
   }),
   openaiSettings,
+  openclawSettings,
   restSettings,
 ])
 
@@ -40,6 +43,8 @@ export function createBackend(config: AgentConfig, host: BackendHost): Backend {
       return config.protocol === '1.2' ? new HttpBackend(config, host) : olderBackend(config, host)
     case 'openai':
       return foreignBackend(openaiService(config, host))
+    case 'openclaw':
+      return foreignBackend(openclawService(config, host))
     case 'rest':
       return foreignBackend(restService(config, host))
     case 'stdio':

@@ -1,0 +1,72 @@
+import { isObject } from '../../../protocol/json.js'
+import type { ActionContract, AgentContract, JsonObject } from '../../../protocol/messages.js'
+import { Reported } from '../foreign/service.js'
+
+export const CHAT = 'chat'
+
+const string = { type: 'string' }
+const object = (properties: JsonObject, ...required: string[]) => ({
+  type: 'object',
+  properties,
+  required,
+})
+
+const chat: ActionContract = {
+  description: 'Runs one turn of the agent. Runs with the same session_id share a conversation.',
+  // A turn may call its model and tools many times, and OpenClaw retries a failing model itself.
+  timeout_ms: 600_000,
+  input: {
+    ...object({
+      message: { ...string, pattern: '\\S' },
+      messages: {
+        description: 'In place of message. Only the last from the user is sent.',
+        type: 'array',
+        minItems: 1,
+        items: object({ role: string }, 'role'),
+      },
+    }),
+    if: { required: ['messages'] },
+    else: { required: ['message'] },
+  },
+  output: object({ text: string, finish_reason: string, usage: { type: ['object', 'null'] } }, 'text'),
+  events: {
+    tool_call: object({ id: string, name: string, args: {} }, 'id', 'name'),
+    tool_result: object({ id: string, name: string, is_error: { type: 'boolean' } }, 'id', 'name'),
+  },
+}
+
+/** Action names have no capitals, dots or hyphens. */
+export const actionOf = (tool: string): string => tool.toLowerCase().replace(/[.-]/g, '_')
+
+export function contractFor(tools: string[]): AgentContract {
+  const actions: Record<string, ActionContract> = { [CHAT]: chat }
+  for (const tool of tools) {
+    actions[actionOf(tool)] = {
+      description: `Calls OpenClaw's ${tool} tool. The input is its arguments.`,
+      timeout_ms: 120_000,
+      input: { type: 'object' },
+      output: object({ text: string, content: { type: 'array' }, details: {} }, 'text'),
+    }
+  }
+  return { agent_id: 'openclaw', version: '1.0.0', description: 'An OpenClaw agent.', actions }
+}
+
+/** The text in a string, or in a list of content parts. */
+export function textOf(content: unknown): string {
+  if (!Array.isArray(content)) return typeof content === 'string' ? content : ''
+  return content
+    .flatMap((part) => (isObject(part) && typeof part.text === 'string' ? [part.text] : []))
+    .join('\n\n')
+}
+
+export function messageIn({ message, messages }: JsonObject): string {
+  const said = Array.isArray(messages) ? messages.filter(isObject) : []
+  const text = textOf(message ?? said.filter(({ role }) => role === 'user').at(-1)?.content)
+  if (text.trim()) return text
+  const problem = 'must hold a message from the user, with text'
+  throw new Reported({
+    code: 'invalid_payload',
+    error: `input/messages ${problem}.`,
+    details: [{ path: '/messages', message: problem }],
+  })
+}

@@ -1,0 +1,86 @@
+/** The connection that all of an agent's turns share. It is opened again whenever it is needed. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../../../protocol/failures.js'
+import type { Log } from '../../log.js'
+import { within } from '../../runs/within.js'
+import { Lost } from '../foreign/service.js'
+import { Socket } from './socket.js'
+
+const PAUSE_MS = 250
+/** How long a turn waits for a broken connection to mend. */
+const RECONNECT_MS = 10_000
+const ABORT_MS = 60_000
+const CLOSE_MS = 2_000
+/** Ten wrong tokens in a minute lock an address out, even once the token is right. */
+const REFUSAL_MS = 15_000
+
+export class Line {
+  readonly listeners: Socket['listeners'] = new Map()
+  readonly #url: string
+  readonly #token: string
+  readonly #log: Log
+  readonly #aborts = new Set<Promise<void>>()
+  #socket?: Socket
+  #refusedUntil = 0
+  #closed = false
+
+  constructor(url: string, token: string, log: Log) {
+    this.#url = url
+    this.#token = token
+    this.#log = log
+  }
+
+  socket(): Promise<Socket> {
+    if (!this.#socket || (this.#socket.closed && Date.now() >= this.#refusedUntil)) {
+      if (this.#closed) return Promise.reject(new Error('the gateway is stopping'))
+      this.#socket = new Socket(this.#url, this.#token, this.listeners)
+      this.#socket.opened.catch((error: unknown) => {
+        if (error instanceof Lost && error.closure.how === 'refused') {
+          this.#refusedUntil = Date.now() + REFUSAL_MS
+        }
+      })
+    }
+    return this.#socket.opened
+  }
+
+  /** A new socket for a turn that has lost its own. */
+  reconnect(signal: AbortSignal): Promise<Socket> {
+    return sleep(PAUSE_MS, undefined, { signal }).then(() =>
+      this.#persist(RECONNECT_MS, () => this.socket()),
+    )
+  }
+
+  /** Stops a turn, in the background. Closing its socket would not. */
+  abort(sessionKey: string, runId: string, sent: Promise<unknown>): void {
+    const abort = async () => {
+      const reply = await (await this.socket()).request('chat.abort', { sessionKey, runId })
+      if (!reply.ok) throw new Error(reply.error?.message)
+    }
+    const done: Promise<void> = sent
+      .then(() => this.#persist(ABORT_MS, abort))
+      .catch((error: unknown) =>
+        this.#log.warn({ cause: messageOf(error) }, 'could not stop a turn of OpenClaw'),
+      )
+      .finally(() => this.#aborts.delete(done))
+    this.#aborts.add(done)
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    await within(CLOSE_MS, Promise.all(this.#aborts))
+    this.#socket?.close()
+  }
+
+  /** Repeats `act` while the connection is what fails it. */
+  async #persist<Value>(ms: number, act: () => Promise<Value>): Promise<Value> {
+    const deadline = Date.now() + ms
+    for (;;) {
+      try {
+        return await act()
+      } catch (error) {
+        if (!(error instanceof Lost) || this.#closed || Date.now() > deadline) throw error
+        await sleep(PAUSE_MS)
+      }
+    }
+  }
+}

@@ -1,0 +1,65 @@
+/** Turns the events of OpenClaw's turn into the run's. */
+import { isObject } from '../../../protocol/json.js'
+import type { JsonObject } from '../../../protocol/messages.js'
+import type { Job } from '../foreign/service.js'
+import { redacted, RedactedStream } from './redaction.js'
+import type { AgentEvent } from './socket.js'
+
+export class Transcript {
+  usedTool = false
+  /** Set after a broken connection, during which a tool may have run unseen. */
+  missedEvents = false
+  /** Why the model failed, such as `rate_limit`. Only an event says. */
+  modelFault?: string
+  readonly #job: Job
+  readonly #stream: RedactedStream
+  /** The agent's current message, as far as it has been passed on. */
+  #message = ''
+  #messageId: unknown
+
+  constructor(job: Job, token: string) {
+    this.#job = job
+    this.#stream = new RedactedStream(token)
+  }
+
+  hear({ stream, data }: AgentEvent): void {
+    if (stream === 'assistant' && typeof data.text === 'string') this.#reach(data.text, data.itemId)
+    else if (stream === 'tool') this.#tool(data)
+    else if (stream === 'lifecycle' && isObject(data.errorObservation)) {
+      this.modelFault ??= data.errorObservation.failoverReason as string | undefined
+    }
+  }
+
+  redacted<Value>(value: Value): Value {
+    return redacted(value, this.#stream.token)
+  }
+
+  /** Passes on whatever the events left out of the final message. */
+  end(last: string): void {
+    if (this.missedEvents || last.startsWith(this.#message)) this.#reach(last, this.#messageId)
+    this.#delta(this.#stream.end())
+  }
+
+  /** Each event has its message's whole text so far, which makes up for any that were missed. */
+  #reach(text: string, id: unknown): void {
+    const same = id === this.#messageId || !this.#message
+    if (!text || (same && this.#message.startsWith(text))) return
+    const continues = same && text.startsWith(this.#message)
+    this.#delta(this.#stream.push(continues ? text.slice(this.#message.length) : `\n\n${text}`))
+    this.#message = text
+    this.#messageId = id
+  }
+
+  #delta(text: string): void {
+    if (text) this.#job.emit('delta', { text })
+  }
+
+  /** What a tool returned is for the model, and stays out of the journal. */
+  #tool({ phase, toolCallId: id, name, args, isError }: JsonObject): void {
+    this.usedTool = true
+    const emit = (event: string, rest: JsonObject) =>
+      this.#job.emit(event, this.redacted({ id, name, ...rest }))
+    if (phase === 'start') emit('tool_call', { args })
+    if (phase === 'result') emit('tool_result', { is_error: isError === true })
+  }
+}

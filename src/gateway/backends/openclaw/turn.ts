@@ -1,0 +1,85 @@
+/** One turn of the agent, followed across broken connections. */
+import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../../../protocol/failures.js'
+import { Lost, type Job, type Result } from '../foreign/service.js'
+import type { Line } from './line.js'
+import { resultOf, type Outcome } from './outcome.js'
+import type { Reply, Socket } from './socket.js'
+import { Transcript } from './transcript.js'
+
+/** OpenClaw's own limit comes after the run's, and stops a turn that the gateway could not. */
+const MARGIN_S = 5
+const WAIT_MS = 30_000
+const PENDING_MS = 250
+
+interface Turn {
+  message: string
+  sessionKey: string
+  token: string
+}
+
+export async function takeTurn(job: Job, line: Line, socket: Socket, turn: Turn): Promise<Result> {
+  const { message, sessionKey, token } = turn
+  // OpenClaw answers a key that it has seen with the old outcome, whoever sends it.
+  const runId = randomUUID()
+  const timeout = Math.ceil(job.request.meta!.timeout_ms! / 1000) + MARGIN_S
+  const params = { message, sessionKey, idempotencyKey: runId, timeout }
+  const transcript = new Transcript(job, token)
+  line.listeners.set(runId, (event) => transcript.hear(event))
+
+  let accepted = false
+  let reply!: Promise<Reply<Outcome>>
+  // An abort that overtook the acceptance would find nothing to stop.
+  const sent = new Promise((resolve) => {
+    reply = socket.request('agent', params, () => {
+      resolve((accepted = true))
+      job.started()
+    })
+    reply.then(resolve, resolve)
+  })
+  const abort = () => line.abort(sessionKey, runId, sent)
+  job.signal.addEventListener('abort', abort)
+
+  try {
+    const last = await reply.catch((error: unknown) => {
+      if (!accepted) throw error
+      transcript.missedEvents = true
+      return rejoin(line, runId, socket.bootId, job.signal)
+    })
+    return resultOf(last, accepted, transcript)
+  } catch (error) {
+    if (error instanceof Lost && error.closure.how === 'broken' && !job.signal.aborted) abort()
+    throw error
+  } finally {
+    job.signal.removeEventListener('abort', abort)
+    line.listeners.delete(runId)
+  }
+}
+
+/** Waits for the outcome on a new connection, which also gets the turn's later text. */
+async function rejoin(
+  line: Line,
+  runId: string,
+  bootId: string | undefined,
+  signal: AbortSignal,
+): Promise<Reply<Outcome>> {
+  const broken = (what: string, cause?: string) => new Lost({ how: 'broken', what, cause })
+  let socket: Socket | undefined
+  for (;;) {
+    signal.throwIfAborted()
+    socket ??= await line.reconnect(signal).catch((error: unknown) => {
+      throw broken('lost its connection', messageOf(error))
+    })
+    if (socket.bootId !== bootId) throw broken('restarted during the turn')
+    try {
+      const reply = await socket.request<Outcome>('agent.wait', { runId, timeoutMs: WAIT_MS })
+      const { status, endedAt } = reply.payload ?? {}
+      // A timeout with no end is that of the wait, not of the turn.
+      if (endedAt || (status !== 'timeout' && status !== 'pending')) return reply
+      if (status === 'pending') await sleep(PENDING_MS, undefined, { signal })
+    } catch {
+      socket = undefined
+    }
+  }
+}
