@@ -1,0 +1,30 @@
+"""`python -m paperclip_protocol serve tools/`"""
+
+import argparse
+import sys
+
+from ._agent import Agent
+from ._folder import NoActions
+from ._stdio import take_pipes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m paperclip_protocol")
+    serve = parser.add_subparsers(required=True, dest="command").add_parser(
+        "serve", help="serve actions to a gateway, over stdio"
+    )
+    serve.add_argument("path", help="a .py file, or a folder of them")
+    serve.add_argument("--agent-id", default="python", help="the name in the contract")
+    serve.add_argument("--version", help="the contract's version (default: made from its content)")
+    arguments = parser.parse_args()
+    # First, since a module may print as it is imported.
+    take_pipes()
+    try:
+        agent = Agent(arguments.path, agent_id=arguments.agent_id, version=arguments.version)
+    except NoActions as error:
+        sys.exit(str(error))
+    agent.serve_stdio()
+
+
+if __name__ == "__main__":
+    main()

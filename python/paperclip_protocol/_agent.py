@@ -1,0 +1,69 @@
+"""A set of actions, ready to serve."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from . import _asgi, _stdio
+from ._action import Action
+from ._dispatcher import Dispatcher
+from ._folder import find_actions
+from ._wire import MIB, Json, encode
+
+_UNSET: Any = object()
+
+
+class Agent:
+    """An ASGI app that speaks versions 1.0 and 1.2 on every path. It can also serve stdio.
+
+    `actions` is a list of functions with `@paperclip_action`, or a folder or file that has them.
+    """
+
+    def __init__(
+        self,
+        actions: Iterable[Callable[..., Any]] | str | os.PathLike[str],
+        *,
+        agent_id: str = "python",
+        version: str | None = None,
+        description: str | None = None,
+        scope_secret: str | None = _UNSET,
+        resumable: bool = True,
+        max_message_bytes: int = 10 * MIB,
+    ) -> None:
+        if not re.fullmatch("[a-z0-9][a-z0-9_-]{0,127}", agent_id):
+            raise ValueError(f'The agent_id "{agent_id}" must match [a-z0-9][a-z0-9_-]*.')
+        # An unset variable must not quietly turn the check off.
+        if not scope_secret:
+            raise ValueError("scope_secret is empty. Set it, or leave the argument out.")
+        if isinstance(actions, (str, os.PathLike)):
+            actions = find_actions(Path(actions).resolve())
+        named: dict[str, Action] = {}
+        for action in map(Action, actions):
+            first = named.setdefault(action.name, action)
+            if first is not action:
+                both = (f"{a.function.__module__}.{a.function.__name__}" for a in (first, action))
+                raise ValueError(f'{" and ".join(both)} are both "{action.name}". Rename one.')
+        contracts = {name: action.contract for name, action in named.items()}
+        # A new version is what makes a gateway ask for the contract again.
+        digest = hashlib.sha256(encode("contract", contracts)).hexdigest()[:8]
+        self.contract: Json = {
+            "agent_id": agent_id,
+            "version": version or f"0.0.0+{digest}",
+            **({"description": description} if description else {}),
+            "resumable": resumable,
+            "actions": contracts,
+        }
+        secret = None if scope_secret is _UNSET else scope_secret
+        self._dispatcher = Dispatcher(self.contract, named, secret, max_message_bytes)
+
+    async def __call__(
+        self, scope: _asgi.Message, receive: _asgi.Receive, send: _asgi.Send
+    ) -> None:
+        await _asgi.serve(self._dispatcher, scope, receive, send)
+
+    def serve_stdio(self) -> None:
+        """Serves the gateway that started this process. When stdin closes, the process exits."""
+        _stdio.serve(self._dispatcher)

@@ -1,0 +1,169 @@
+"""The HTTP binding, for any ASGI server that runs on asyncio."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, MutableMapping
+from typing import Any
+
+from ._connection import Connection
+from ._dispatcher import Dispatcher
+from ._errors import AgentError
+from ._wire import HEARTBEAT_S, MIB, decode, encode, version_of
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+_STATUS = {
+    **dict.fromkeys(("invalid_request", "unsupported_version", "invalid_payload"), 400),
+    **dict.fromkeys(("tool_unavailable", "unknown_run"), 404),
+    **dict.fromkeys(("conflict", "cancelled"), 409),
+    "unauthorized": 401,
+    "forbidden": 403,
+    "too_large": 413,
+    "unsupported_media_type": 415,
+}
+_JSON = [(b"content-type", b"application/json")]
+_STREAM = [
+    (b"content-type", b"application/x-ndjson"),
+    # These keep proxies, and Starlette's GZipMiddleware, from holding events back.
+    (b"cache-control", b"no-store, no-transform"),
+    (b"content-encoding", b"identity"),
+    (b"x-accel-buffering", b"no"),
+]
+#: An oversize body is read this far past the limit, so that its sender sees the refusal.
+_MAX_DRAIN_BYTES = 64 * MIB
+
+
+async def serve(dispatcher: Dispatcher, scope: Message, receive: Receive, send: Send) -> None:
+    if scope["type"] == "lifespan":
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        dispatcher.abandon_all("The agent is stopping.")
+        return await send({"type": "lifespan.shutdown.complete"})
+    if scope["type"] != "http":
+        return await send({"type": "websocket.close"})
+
+    connection = _HttpConnection()
+    message = None
+    try:
+        _check_head(scope)
+        body = await _read_body(dispatcher, receive)
+        if body is None:
+            return
+        try:
+            message = decode(body)
+        except ValueError as error:
+            raise AgentError(f"The body is not JSON: {error}.", code="invalid_request") from None
+        dispatcher.receive(message, connection)
+    except AgentError as refusal:
+        payload = {"data": None, "status": "error", "metadata": refusal.failure}
+        connection.reply(encode("response", payload, version_of(message) or "1.2"), refusal.code)
+        if scope["method"] != "POST":
+            connection.head = 405, [*_JSON, (b"allow", b"POST")]
+    await connection.pump(receive, send)
+
+
+def _check_head(scope: Message) -> None:
+    headers = dict(scope["headers"])
+    # A browser names its origin on every POST, even after DNS rebinding. A gateway names none.
+    if b"origin" in headers:
+        raise AgentError("An agent takes no browser calls. Use its gateway.", code="forbidden")
+    if scope["method"] != "POST":
+        error = "This is a Paperclip agent. Give its address to a gateway, or POST an envelope."
+        raise AgentError(error, code="invalid_request")
+    if headers.get(b"content-type", b"").split(b";")[0].strip().lower() != b"application/json":
+        raise AgentError("Send Content-Type: application/json.", code="unsupported_media_type")
+
+
+async def _read_body(dispatcher: Dispatcher, receive: Receive) -> bytearray | None:
+    """Gives None if the sender has left."""
+    body, size, limit, more = bytearray(), 0, dispatcher.max_request_bytes, True
+    while more and size <= limit + _MAX_DRAIN_BYTES:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            return None
+        chunk, more = message.get("body", b""), message.get("more_body", False)
+        size += len(chunk)
+        if size <= limit:
+            body += chunk
+    if size > limit:
+        raise dispatcher.too_large()
+    return body
+
+
+class _HttpConnection(Connection):
+    replaceable = True
+    loop: asyncio.AbstractEventLoop
+
+    def __init__(self) -> None:
+        self.loop = asyncio.get_running_loop()
+        self.head = 200, _STREAM
+        #: None marks the end.
+        self._queue: deque[bytes | None] = deque()
+        self._ready = asyncio.Event()
+        self._waking = False
+        self._sent: Callable[[], None] | None = None
+        self._on_break: Callable[[], None] = lambda: None
+
+    def open(self, lines: bytes, sent: Callable[[], None]) -> None:
+        self._sent = sent
+        self._put(lines)
+
+    def write(self, lines: bytes) -> None:
+        self._put(lines)
+
+    def end(self, lines: bytes) -> None:
+        self._put(lines, None)
+
+    def reply(self, line: bytes, code: str | None = None) -> None:
+        self.head = (_STATUS.get(code, 502) if code else 200, _JSON) if line else (204, [])
+        self.end(line)
+
+    def on_break(self, listener: Callable[[], None]) -> None:
+        self._on_break = listener
+
+    def _put(self, *items: bytes | None) -> None:
+        self._queue.extend(items)
+        if not self._waking and not self.loop.is_closed():
+            self._waking = True
+            self.loop.call_soon_threadsafe(self._ready.set)
+
+    async def pump(self, receive: Receive, send: Send) -> None:
+        """Sends what is written, all that waits at once, until the end or until the peer leaves."""
+        left = asyncio.ensure_future(receive())
+        left.add_done_callback(lambda _: self._ready.set())
+        begun, more = False, True
+        try:
+            while more:
+                if not self._queue:
+                    beat = self.loop.call_later(HEARTBEAT_S, self._ready.set)
+                    await self._ready.wait()
+                    beat.cancel()
+                self._ready.clear()
+                self._waking = False
+                if left.done():
+                    return
+                items = [self._queue.popleft() for _ in range(len(self._queue))]
+                if not begun and not items:
+                    continue
+                if not begun:
+                    status, headers = self.head
+                    start = {"type": "http.response.start", "status": status, "headers": headers[:]}
+                    await send(start)
+                begun, more = True, None not in items
+                body = b"".join(filter(None, items)) if items else b"\n"
+                await send({"type": "http.response.body", "body": body, "more_body": more})
+                self._release()
+        except OSError:
+            pass  # How some servers say that the peer has left.
+        finally:
+            left.cancel()
+            self._on_break()
+            self._release()
+
+    def _release(self) -> None:
+        sent, self._sent = self._sent, None
+        if sent:
+            sent()

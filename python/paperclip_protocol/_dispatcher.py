@@ -1,0 +1,184 @@
+"""Takes the gateway's messages from any transport, and keeps the attempts that they concern."""
+
+import threading
+from typing import Any
+
+from ._action import Action
+from ._attempt import Attempt
+from ._connection import Connection, OneReply
+from ._errors import AgentError, nearest_hint, report
+from ._memory import RecentKeys, Shelf
+from ._request import ADDRESS, REQUEST, Address, Request, read
+from ._scope import check_token, unverified_claims
+from ._wire import GRACE_S, MIB, Json, clip, encode, timestamp, version_of
+
+#: A token lives 15 minutes, and a gateway may sign one for a while after its attempt has ended.
+_TOKEN_MEMORY_S = 15 * 60 + 2 * GRACE_S
+#: A gateway adds its own context to a request that may already be at its limit.
+_CONTEXT_ALLOWANCE_BYTES = 64 * 1024
+
+
+class Dispatcher:
+    def __init__(
+        self, contract: Json, actions: dict[str, Action], secret: str | None, max_bytes: int
+    ) -> None:
+        self.max_request_bytes = max_bytes + _CONTEXT_ALLOWANCE_BYTES
+        self._contract, self._actions = contract, actions
+        self._secret, self._max_bytes = secret, max_bytes
+        self._lock = threading.RLock()
+        self._live: dict[str, Attempt] = {}
+        keep_s = _TOKEN_MEMORY_S if secret else 0
+        self._ended, self._cancelled_early = RecentKeys(50_000, keep_s), RecentKeys(10_000, keep_s)
+        # Apart, so that a flood of endings which were sent cannot push out one that was not.
+        self._sent, self._unsent = Shelf(32 * MIB), Shelf(256 * MIB)
+
+    def receive(self, message: Any, connection: Connection, oversize: bool = False) -> None:
+        """Answers through `connection`. Raises `AgentError` to refuse anything but a request."""
+        if not isinstance(message, dict) or not isinstance(message.get("payload"), dict):
+            error = 'Send one envelope: an object with "version", "type" and "payload".'
+            raise AgentError(error, code="invalid_request")
+        version, kind, payload = version_of(message), message.get("type"), message["payload"]
+        if version == "1.0" and kind == "request":
+            payload = _addressed(payload)
+            connection = OneReply(connection, self._contract["version"])
+        try:
+            if not version:
+                sent = clip(repr(message.get("version")), 40)
+                error = f"This agent speaks versions 1.0 and 1.2. It was sent {sent}."
+                raise AgentError(error, code="unsupported_version")
+            if oversize:
+                raise self.too_large()
+            with self._lock:
+                self._route(version, kind, payload, connection)
+        except AgentError as refusal:
+            if kind != "request":
+                raise
+            connection.end(self._handshake(payload, refusal.failure))
+
+    def too_large(self) -> AgentError:
+        error = f"The message is larger than the agent's max_message_bytes ({self._max_bytes})."
+        return AgentError(f"{error} Send less, or raise that limit.", code="too_large")
+
+    def abandon_all(self, reason: str) -> None:
+        with self._lock:
+            for attempt in list(self._live.values()):
+                attempt.abandon(reason)
+
+    def _route(self, version: str, kind: Any, payload: Json, connection: Connection) -> None:
+        if kind == "request":
+            request = read(REQUEST, {"agent_id": self._contract["agent_id"], **payload})
+            self._authorize(request.context.get("scope_token"), request)
+            if request.resume_after is None:
+                return self._start(request, connection)
+            return self._resume(request, request.resume_after, connection)
+        if version == "1.2" and kind == "describe":
+            contract = {**self._contract, "resumable": self._resumes(connection)}
+            return connection.reply(encode("contract", contract))
+        if version == "1.2" and kind in ("cancel", "answer"):
+            self._deliver(kind, payload)
+            return connection.reply(b"")
+        takes = "request, cancel, answer and describe" if version == "1.2" else "only request"
+        error = f"In version {version} an agent takes {takes}, not {clip(repr(kind), 40)}."
+        raise AgentError(error, code="invalid_request")
+
+    def _resumes(self, connection: Connection) -> bool:
+        return connection.replaceable and bool(self._contract["resumable"])
+
+    def _authorize(self, token: Any, address: Address) -> None:
+        if self._secret:
+            check_token(token, self._secret, address.scope)
+
+    def _start(self, request: Request, connection: Connection) -> None:
+        live = self._live.get(request.key)
+        # On a shared connection, a refusal of the repeat would read as the end of the original.
+        if live and connection.shared and not live.stream.ended:
+            return
+        if live or request.key in self._ended:
+            error = f"This agent has already had {_name(request)}. Use a new paperclip_id."
+            raise AgentError(error, code="conflict")
+        try:
+            if request.key in self._cancelled_early:
+                raise AgentError("The run was cancelled before it began.", code="cancelled")
+            action = self._actions.get(request.action)
+            if not action:
+                hint = nearest_hint(request.action, self._actions)
+                error = f'This agent has no action "{clip(request.action)}"{hint}.'
+                raise AgentError(error, code="tool_unavailable")
+            arguments = action.arguments(request.input)
+        except Exception as error:
+            self._ended.add(request.key)
+            failure = report(error, request.paperclip_id, request.action)
+            return connection.end(self._handshake(request.scope, failure))
+        resumable = self._resumes(connection)
+        attempt = Attempt(request, action, connection, resumable, self._max_bytes, self._retire)
+        self._live[request.key] = attempt
+        attempt.start(self._handshake(request.scope), arguments)
+
+    def _retire(self, attempt: Attempt) -> None:
+        key, stream = attempt.request.key, attempt.stream
+        with self._lock:
+            del self._live[key]
+            self._ended.add(key)
+            if stream.resumable and not attempt.abandoned:
+                # A gateway hangs up before it cancels, and is not waiting for that ending.
+                shelf = self._sent if stream.delivered or attempt.cancelled else self._unsent
+                shelf.add(key, stream)
+
+    def _resume(self, request: Request, after: int, connection: Connection) -> None:
+        live = self._live.get(request.key)
+        stream = live.stream if live else self._sent.get(request.key)
+        stream = stream or self._unsent.get(request.key)
+        handshake = self._handshake(request.scope)
+        if stream and stream.resume(connection, handshake, after, request.epoch):
+            if live:
+                live.context = {**live.context, **request.context}
+            return
+        if live:
+            live.abandon("The gateway lost its connection, and the run could not be resumed.")
+        else:
+            # The first request may yet arrive, and by then the gateway has given the attempt up.
+            self._cancelled_early.add(request.key)
+        error = f"This process cannot resume {_name(request)} after event {after}."
+        raise AgentError(error, code="unknown_run")
+
+    def _deliver(self, kind: str, payload: Json) -> None:
+        address = read(ADDRESS, payload)
+        live = self._live.get(address.key)
+        self._authorize(payload.get("scope_token"), live.request if live else address)
+        if live and kind == "cancel":
+            reason = payload.get("reason")
+            given = isinstance(reason, str) and clip(reason)
+            live.abort(given or "The run was cancelled.")
+        elif live:
+            live.questions.answer(payload.get("question_id"), payload.get("value"))
+        elif address.key not in self._ended:
+            if kind == "cancel":
+                self._cancelled_early.add(address.key)
+            raise AgentError(f"This process does not know {_name(address)}.", code="unknown_run")
+
+    def _handshake(self, to: Json, failure: Json | None = None) -> bytes:
+        """`to` may be any request's payload, however malformed."""
+        paperclip_id, attempt = to.get("paperclip_id"), to.get("attempt")
+        handshake = {
+            "paperclip_id": clip(paperclip_id) if isinstance(paperclip_id, str) else "",
+            "status": "rejected" if failure else "accepted",
+            "timestamp": timestamp(),
+            "version": "v1.2",
+            "attempt": attempt if type(attempt) is int and attempt > 0 else 1,
+            "agent_version": self._contract["version"],
+        }
+        return encode("handshake", {**handshake, "failure": failure} if failure else handshake)
+
+
+def _name(address: Address) -> str:
+    return f"attempt {address.attempt} of {address.paperclip_id}"
+
+
+def _addressed(payload: Json) -> Json:
+    """A 1.0 request names no attempt. A gateway's token does, and is checked later."""
+    context = payload.get("context")
+    claims = unverified_claims(context.get("scope_token") if isinstance(context, dict) else None)
+    return {
+        **{key: payload[key] for key in ("agent_id", "action", "input", "context") if key in payload},
+        **{key: claims[key] for key in ("paperclip_id", "attempt") if key in claims},
+    }

@@ -1,0 +1,62 @@
+"""The messages that an agent reads. Fields that it does not know are ignored."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ._errors import AgentError, Misfit
+from ._hints import shape_of
+from ._shapes import Shape
+from ._wire import Json, new_id
+
+
+@dataclass(kw_only=True)
+class Address:
+    paperclip_id: str
+    attempt: int = 1
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.paperclip_id) <= 128:
+            raise Misfit.at("/paperclip_id", "must have from 1 to 128 characters")
+        if self.attempt < 1:
+            raise Misfit.at("/attempt", "must be at least 1")
+
+    @property
+    def key(self) -> str:
+        return f"{self.paperclip_id}/{self.attempt}"
+
+    @property
+    def scope(self) -> Json:
+        """What a token for this message must name."""
+        return {"paperclip_id": self.paperclip_id, "attempt": self.attempt}
+
+
+@dataclass(kw_only=True)
+class Request(Address):
+    paperclip_id: str = field(default_factory=new_id)
+    agent_id: str
+    action: str
+    input: Json = field(default_factory=dict)
+    context: Json = field(default_factory=dict)
+    resume_after: int | None = None
+    epoch: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("resume_after", "epoch"):
+            if (getattr(self, name) or 0) < 0:
+                raise Misfit.at(f"/{name}", "must be at least 0")
+
+    @property
+    def scope(self) -> Json:
+        return {**super().scope, "agent_id": self.agent_id, "action": self.action}
+
+
+ADDRESS, REQUEST = shape_of(Address, "in"), shape_of(Request, "in")
+
+
+def read(shape: Shape, payload: Json) -> Any:
+    try:
+        return shape.convert(payload, "")
+    except Misfit as misfit:
+        message = f"{misfit.describe('payload')}."
+        raise AgentError(message, code="invalid_request", details=misfit.details) from None

@@ -1,0 +1,127 @@
+"""The kinds of value that a hint can name: each a JSON Schema, and the check that matches it."""
+
+import json
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, NamedTuple
+
+from ._errors import Misfit
+from ._values import Convert, convert_all, fields_of, step, to_json
+from ._wire import Json
+
+
+class Shape(NamedTuple):
+    schema: Json
+    convert: Convert
+
+
+ANYTHING = Shape({}, lambda value, path: value)
+
+
+def _scalar(name: str, wanted: str, *types: type) -> Shape:
+    def convert(value: Any, path: str) -> Any:
+        # JSON has one kind of number, so 2.0 is an integer. To Python, so is True.
+        if name == "integer" and isinstance(value, float) and value.is_integer():
+            return int(value)
+        if not isinstance(value, types) or (isinstance(value, bool) and name != "boolean"):
+            raise Misfit.at(path, f"must be {wanted}")
+        return value
+
+    return Shape({"type": name}, convert)
+
+
+SCALARS: dict[Any, Shape] = {
+    str: _scalar("string", "a string", str),
+    int: _scalar("integer", "an integer", int),
+    float: _scalar("number", "a number", int, float),
+    bool: _scalar("boolean", "a boolean", bool),
+    type(None): _scalar("null", "null", type(None)),
+}
+
+
+def choice(options: list[Any]) -> Shape:
+    values = to_json(options)
+
+    def convert(value: Any, path: str) -> Any:
+        given = value.value if isinstance(value, Enum) else value
+        for option, allowed in zip(options, values, strict=True):
+            if given == allowed and isinstance(given, bool) == isinstance(allowed, bool):
+                return option
+        raise Misfit.at(path, f"must be one of {json.dumps(values, ensure_ascii=False)[1:-1]}")
+
+    return Shape({"enum": values}, convert)
+
+
+def union(members: list[Shape]) -> Shape:
+    def convert(value: Any, path: str) -> Any:
+        misfits = []
+        for member in members:
+            try:
+                return member.convert(value, path)
+            except Misfit as misfit:
+                misfits.append(misfit)
+        # A member that failed further in is the one that was meant.
+        deeper = [misfit for misfit in misfits if misfit.details[0]["path"] != path]
+        if deeper:
+            raise min(deeper, key=lambda misfit: len(misfit.details))
+        raise Misfit.at(path, ", or ".join(misfit.details[0]["message"] for misfit in misfits))
+
+    return Shape({"anyOf": [member.schema for member in members]}, convert)
+
+
+def array(item: Shape, build: Callable[[list[Any]], Any]) -> Shape:
+    def convert(value: Any, path: str) -> Any:
+        if not isinstance(value, (list, tuple)):
+            raise Misfit.at(path, "must be an array")
+        return build(convert_all((item.convert, v, f"{path}/{i}") for i, v in enumerate(value)))
+
+    return Shape({"type": "array", "items": item.schema}, convert)
+
+
+def row(items: list[Shape]) -> Shape:
+    size = len(items)
+
+    def convert(value: Any, path: str) -> Any:
+        if not isinstance(value, (list, tuple)) or len(value) != size:
+            raise Misfit.at(path, f"must be an array of {size} items")
+        return tuple(convert_all((items[i].convert, v, f"{path}/{i}") for i, v in enumerate(value)))
+
+    schemas = [item.schema for item in items]
+    schema = {"type": "array", "prefixItems": schemas, "minItems": size, "maxItems": size}
+    return Shape(schema, convert)
+
+
+def mapping(item: Shape) -> Shape:
+    def convert(value: Any, path: str) -> Any:
+        given = _object(value, path)
+        values = convert_all((item.convert, v, step(path, key)) for key, v in given.items())
+        return dict(zip(given, values, strict=True))
+
+    return Shape({"type": "object", "additionalProperties": item.schema}, convert)
+
+
+def record(fields: dict[str, Shape], required: list[str], build: Callable[..., Any]) -> Shape:
+    """An object with named fields. Any others are dropped."""
+
+    def convert(value: Any, path: str) -> Any:
+        given = _object(value, path)
+        names = [name for name in fields if name in given or name in required]
+        values = convert_all(
+            (fields[name].convert if name in given else _missing, given.get(name), step(path, name))
+            for name in names
+        )
+        return build(**dict(zip(names, values, strict=True)))
+
+    properties = {name: shape.schema for name, shape in fields.items()}
+    return Shape({"type": "object", "properties": properties, "required": required}, convert)
+
+
+def _missing(value: Any, path: str) -> Any:
+    raise Misfit.at(path, "is required")
+
+
+def _object(value: Any, path: str) -> Any:
+    fields = fields_of(value)
+    if fields is None:
+        raise Misfit.at(path, "must be an object")
+    return fields
