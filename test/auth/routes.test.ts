@@ -31,6 +31,13 @@ interface Probe {
 const hidden = { other: 404, agent: 404 }
 const open = { owner: 200, other: 'blind', agent: 'blind', stranger: 'blind' } as const
 const rejoin = (id: string) => request({ paperclip_id: id, input: { hold: true } })
+const flatRequest = {
+  version: 'v1.3.0',
+  requestId: 'req_12345678',
+  action: 'work',
+  payload: {},
+  stream: true,
+}
 
 const PROBES: Record<string, Probe[]> = {
   [`POST ${API}`]: [
@@ -56,6 +63,9 @@ const PROBES: Record<string, Probe[]> = {
   [`GET ${API}/console/attempts/:id`]: [{ owner: 200, ...hidden }],
   // A run that is still on its first attempt has no traceback. test/console tries real ones.
   [`GET ${API}/console/tracebacks/:id`]: [{ owner: 'blind', other: 'blind', agent: 'blind' }],
+  // A requestId names a run of the caller's own. test/gateway/flat.test.ts tries another user's.
+  'POST /api/agent/execute': [{ body: () => flatRequest, owner: 202, other: 202, agent: 404 }],
+  'GET /api/agent/stream': [{ query: 'requestId=bad', owner: 400, other: 400, agent: 400 }],
   'GET /console': [open],
   'GET /healthz': [open],
   'GET /readyz': [open],
@@ -63,6 +73,7 @@ const PROBES: Record<string, Probe[]> = {
 }
 
 const CODES: Record<number, string> = {
+  400: 'invalid_request',
   401: 'unauthorized',
   403: 'forbidden',
   404: 'unknown_run',
@@ -128,7 +139,10 @@ describe.each([false, true])('mounted: %s', (mounted) => {
         return readStream(response)
       const text = await response.text()
       if (expected === 'blind') expect(text, who).not.toContain(run.id)
-      if (!response.ok) expect(JSON.parse(text).payload.metadata.code).toBe(CODES[response.status])
+      if (response.ok) return undefined
+      const { error, payload } = JSON.parse(text)
+      const code = path.startsWith('/api/agent/') ? error.type : payload.metadata.code
+      expect(code).toBe(CODES[response.status])
       return undefined
     }
 

@@ -76,11 +76,15 @@ function checkReferences(all: Record<string, AgentConfig>, context: z.Refinement
     context.addIssue({ code: 'custom', path, message })
   if (ids.includes(CACHE)) complain([CACHE], 'is the name of the cache; choose another')
 
-  for (const [id, { fallback, may_call, max_concurrent }] of Object.entries(all)) {
-    const cycle = max_concurrent !== undefined && callCycle(all, id)
+  for (const [id, agent] of Object.entries(all)) {
+    const { fallback, may_call, max_concurrent } = agent
+    const oneAtATime = agent.type === 'stdio' && agent.protocol !== '1.2'
+    const cycle = (oneAtATime || max_concurrent !== undefined) && callCycle(all, id)
     if (cycle) {
       const risk = `which would deadlock once ${id} is full`
-      const advice = `Break the cycle, or remove max_concurrent from ${id}`
+      const advice = oneAtATime
+        ? 'Break the cycle: an older agent on stdio takes one run at a time'
+        : `Break the cycle, or remove max_concurrent from ${id}`
       complain([id, 'may_call'], `makes the cycle ${cycle}, ${risk}. ${advice}`)
     }
     const lists = [

@@ -1,7 +1,7 @@
 import { errorPayload, failure } from '../../../protocol/failures.js'
+import { envelope } from '../../../protocol/messages.js'
 import { builtPage } from './built-page.js'
-import { sendJson, type Route } from './call.js'
-import { sendResponse } from './messages-route.js'
+import { sendJson, sendOutcome, type Route } from './call.js'
 
 /** At the root of a gateway that listens by itself, and under the API's path in a mounted one. */
 export const operatorRoutes: Route[] = [
@@ -19,8 +19,8 @@ export const operatorRoutes: Route[] = [
       const reason = call.site.unready()
       if (!reason) return sendJson(call.response, 200, { status: 'ready' })
       // Not thrown, since that logs a warning, and a probe that comes early is no fault.
-      const unready = failure('overloaded', `The gateway is not ready: ${reason}.`)
-      sendResponse(call, errorPayload(unready))
+      const unready = errorPayload(failure('overloaded', `The gateway is not ready: ${reason}.`))
+      sendOutcome(call.response, unready, envelope('response', unready))
     },
   },
   {
