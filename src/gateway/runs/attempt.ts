@@ -15,7 +15,15 @@ import type { Pinned } from './contracts.js'
 import { isFromOtherAttempt, judgeEvent, readAgentMessage } from './guard.js'
 import type { Journal } from './journal.js'
 import { Link } from './link.js'
-import { agentFailed, agentRejected, failed, type Completed, type Outcome } from './outcome.js'
+import {
+  agentFailed,
+  agentRejected,
+  failed,
+  withMappedStatus,
+  type Completed,
+  type Failed,
+  type Outcome,
+} from './outcome.js'
 import type { SentAttempt } from './run.js'
 import type { Services } from './services.js'
 
@@ -108,7 +116,7 @@ export class Attempt {
   #closed(closure: Closure): void {
     if (this.#held) return void this.#held.push(() => this.#closed(closure))
     if (!this.#link.connected) return
-    const { how, what, cause: raw, retry_after_ms } = closure
+    const { how, what, cause: raw, retry_after_ms, status } = closure
     if (how === 'garbled') return this.#violated(what, raw)
 
     // Once reattaching, the work may have run, whatever becomes of this one connection.
@@ -116,16 +124,18 @@ export class Attempt {
     const mendable = reattaching ? how !== 'refused' : how === 'broken'
     if (this.#sent.resumable && mendable && this.#link.reattach()) return
     const message = this.#blame(reattaching ? `was lost, and then ${what}` : what)
+    const mapped = (outcome: Failed): Failed =>
+      withMappedStatus({ ...outcome, retry_after_ms }, status, this.#agent.settings.error_map)
     if (how === 'refused' && !reattaching) {
       const retryable = retry_after_ms !== undefined
       const outcome = failed('rejected', 'rejected', message, { raw, retryable })
-      return this.#end({ ...outcome, retry_after_ms }, false)
+      return this.#end(mapped(outcome), false)
     }
     this.#agent.markDown(raw ?? what)
     if (how === 'unsent' && !reattaching) {
       return this.#end(failed('unsent', 'agent_unreachable', message, { raw }), false)
     }
-    this.#end({ ...failed('interrupted', 'interrupted', message, { raw }), retry_after_ms }, true)
+    this.#end(mapped(failed('interrupted', 'interrupted', message, { raw })), true)
   }
 
   #handshake(handshake: HandshakePayload): void {

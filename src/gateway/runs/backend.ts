@@ -55,6 +55,8 @@ export interface Closure {
   cause?: string
   /** Present if the agent is only busy: it may be tried again, after at least this long. */
   retry_after_ms?: number
+  /** Its HTTP status, which the agent's `error_map` may translate. */
+  status?: number
 }
 
 /** An event that an agent has sent to the gateway. Its token has said which attempt it is of. */

@@ -65,6 +65,16 @@ export function agentRejected(said: AgentFailure, errorMap?: ErrorMap): Failed {
   return { how: 'rejected', failure: result, raw: said }
 }
 
+/** Applies `error_map` to an HTTP status. A new name does not change whether the work may have run. */
+export function withMappedStatus(outcome: Failed, status?: number, errorMap?: ErrorMap): Failed {
+  const mapped = status === undefined ? undefined : own(errorMap, String(status))
+  if (!mapped) return outcome
+  const { message: error = outcome.failure.error, retryable = outcome.failure.retryable } = mapped
+  const code = mapped.code === 'unauthorized' ? 'agent_error' : mapped.code
+  const how = code === 'invalid_payload' ? 'final' : outcome.how
+  return { ...outcome, how, failure: { ...outcome.failure, code, error, retryable } }
+}
+
 function withDefaults(said: AgentFailure, errorMap?: ErrorMap): Failure {
   const code = said.code ?? 'agent_error'
   const mapped = own(errorMap, code)

@@ -97,6 +97,7 @@ export function lostByStatus({ statusCode, headers }: Reply, text: string, busy 
     how: isBusy || (statusCode >= 400 && statusCode < 500) ? 'refused' : 'errored',
     what: `answered with HTTP ${statusCode}`,
     cause: clip(text, MAX_ERROR_BODY),
+    status: statusCode,
     retry_after_ms: isBusy || statusCode === 503 ? waitOf(headers['retry-after']) : undefined,
   })
 }
