@@ -31,7 +31,9 @@ export class ModelCall {
   }
 
   end(reason = 'stop') {
-    this.#chunk({}, reason).response.end('data: [DONE]\n\n')
+    const usage = { prompt_tokens: 10, completion_tokens: 3, total_tokens: 13 }
+    this.#chunk({}, reason).response.write(`data: ${JSON.stringify({ choices: [], usage })}\n\n`)
+    this.response.end('data: [DONE]\n\n')
   }
 
   refuse(status: number, message: string) {
@@ -41,7 +43,9 @@ export class ModelCall {
 
   #chunk(delta: object, finish_reason?: string) {
     if (!this.response.headersSent) this.response.setHeader('content-type', 'text/event-stream')
-    this.response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`)
+    this.response.write(
+      `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`,
+    )
     return this
   }
 }

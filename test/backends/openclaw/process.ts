@@ -96,7 +96,8 @@ export async function launchOpenClaw(modelUrl: string) {
     async ready() {
       const deadline = Date.now() + START_MS
       while (!(await fetch(`${url}/readyz`).catch(() => undefined))?.ok) {
-        if (!running() || Date.now() > deadline) throw new Error(`OpenClaw did not start:\n${output}`)
+        if (!running() || Date.now() > deadline)
+          throw new Error(`OpenClaw did not start:\n${output}`)
         await sleep(500)
       }
     },

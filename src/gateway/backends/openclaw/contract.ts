@@ -28,7 +28,10 @@ const chat: ActionContract = {
     if: { required: ['messages'] },
     else: { required: ['message'] },
   },
-  output: object({ text: string, finish_reason: string, usage: { type: ['object', 'null'] } }, 'text'),
+  output: object(
+    { text: string, finish_reason: string, usage: { type: ['object', 'null'] } },
+    'text',
+  ),
   events: {
     tool_call: object({ id: string, name: string, args: {} }, 'id', 'name'),
     tool_result: object({ id: string, name: string, is_error: { type: 'boolean' } }, 'id', 'name'),

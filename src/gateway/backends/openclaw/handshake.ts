@@ -43,7 +43,8 @@ export function connectParams(token: string, { nonce, ts }: Challenge): JsonObje
   }
 }
 
-export const WRONG_TOKEN = "refused its token. Set the agent's `token` to OpenClaw's gateway.auth.token"
+export const WRONG_TOKEN =
+  "refused its token. Set the agent's `token` to OpenClaw's gateway.auth.token"
 
 const REFUSALS: [RegExp, string][] = [
   [/RATE_LIMITED/, "is locked after too many wrong tokens. Check the agent's `token`, and wait"],

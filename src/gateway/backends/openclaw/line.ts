@@ -4,7 +4,7 @@ import { messageOf } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
 import { within } from '../../runs/within.js'
 import { Lost } from '../foreign/service.js'
-import { Socket } from './socket.js'
+import { Socket, type Listeners } from './socket.js'
 
 const PAUSE_MS = 250
 /** How long a turn waits for a broken connection to mend. */
@@ -15,7 +15,7 @@ const CLOSE_MS = 2_000
 const REFUSAL_MS = 15_000
 
 export class Line {
-  readonly listeners: Socket['listeners'] = new Map()
+  readonly listeners: Listeners = new Map()
   readonly #url: string
   readonly #token: string
   readonly #log: Log
@@ -44,10 +44,8 @@ export class Line {
   }
 
   /** A new socket for a turn that has lost its own. */
-  reconnect(signal: AbortSignal): Promise<Socket> {
-    return sleep(PAUSE_MS, undefined, { signal }).then(() =>
-      this.#persist(RECONNECT_MS, () => this.socket()),
-    )
+  reconnect(): Promise<Socket> {
+    return this.#persist(RECONNECT_MS, () => this.socket())
   }
 
   /** Stops a turn, in the background. Closing its socket would not. */

@@ -5,13 +5,11 @@ import { Reported, type Result } from '../foreign/service.js'
 import type { Reply } from './socket.js'
 import type { Transcript } from './transcript.js'
 
-/** The reply to `agent`, which has `result`, or to `agent.wait`, which has `terminalReply`. */
+/** The reply to `agent`, or to `agent.wait`, which has no `result`. */
 export interface Outcome {
   status?: string
   stopReason?: string
-  timeoutPhase?: string
   endedAt?: number
-  terminalReply?: { text?: string }
   result?: {
     meta?: {
       finalAssistantVisibleText?: string
@@ -25,22 +23,24 @@ export interface Outcome {
 const PASSING_FAULTS = ['server_error', 'rate_limit', 'overloaded', 'timeout']
 
 export function resultOf(reply: Reply<Outcome>, accepted: boolean, transcript: Transcript): Result {
-  const { ok, payload: { status, result, terminalReply, stopReason } = {} } = reply
+  const { ok, payload: { status, result } = {} } = reply
   if (!ok || status !== 'ok') {
-const raw = clip(JSON.stringify(transcript.redacted(reply)), 4_000)
-throw new Reported(failureOf(reply, accepted, transcript), raw)
-}
+    const raw = clip(JSON.stringify(transcript.redacted(reply)), 4_000)
+    throw new Reported(failureOf(reply, accepted, transcript), raw)
+  }
 
   // `result.payloads` has OpenClaw's own notices mixed in.
-  const text = result?.meta?.finalAssistantVisibleText ?? terminalReply?.text ?? ''
+  const text = result?.meta?.finalAssistantVisibleText ?? ''
   transcript.end(text)
-  const truncated = (result?.meta?.stopReason ?? stopReason) === 'length'
+  const truncated = result?.meta?.stopReason === 'length'
   const used = result?.meta?.agentMeta?.usage
-  const usage = !used ? null : {
-    prompt_tokens: (used.input ?? 0) + (used.cacheRead ?? 0) + (used.cacheWrite ?? 0),
-    completion_tokens: used.output ?? 0,
-    total_tokens: used.total ?? 0,
-  }
+  const usage = !used
+    ? null
+    : {
+        prompt_tokens: (used.input ?? 0) + (used.cacheRead ?? 0) + (used.cacheWrite ?? 0),
+        completion_tokens: used.output ?? 0,
+        total_tokens: used.total ?? 0,
+      }
   return {
     status: truncated ? 'partial' : 'success',
     data: { text, finish_reason: truncated ? 'length' : 'stop', usage },

@@ -12,7 +12,10 @@ import type { OpenClawSettings } from './settings.js'
 import { invokeTool } from './tool.js'
 import { takeTurn } from './turn.js'
 
-export function openclawService({ url, token, tools }: OpenClawSettings, host: BackendHost): Service {
+export function openclawService(
+  { url, token, tools }: OpenClawSettings,
+  host: BackendHost,
+): Service {
   const line = new Line(url, token, host.log)
   const http = new HttpCalls(host.maxMessageBytes)
   const contract = contractFor(tools)

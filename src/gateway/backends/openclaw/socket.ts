@@ -28,6 +28,9 @@ export interface AgentEvent {
   data: JsonObject
 }
 
+/** By the id of the turn. OpenClaw sends the events of everyone's turns. */
+export type Listeners = Map<string, (event: AgentEvent) => void>
+
 interface Hello {
   server: { bootId?: string }
   policy: { tickIntervalMs: number; maxPayload: number }
@@ -46,8 +49,7 @@ interface Pending {
 export class Socket {
   /** Resolves once OpenClaw has let it in. */
   readonly opened: Promise<Socket>
-  /** By the id of the turn. OpenClaw sends the events of everyone's turns. */
-  readonly listeners: Map<string, (event: AgentEvent) => void>
+  readonly #listeners: Listeners
   readonly #ws: WebSocket
   readonly #pending = new Map<string, Pending>()
   readonly #token: string
@@ -56,8 +58,8 @@ export class Socket {
   #lost?: Lost
   #requests = 0
 
-  constructor(url: string, token: string, listeners: Socket['listeners']) {
-    this.listeners = listeners
+  constructor(url: string, token: string, listeners: Listeners) {
+    this.#listeners = listeners
     this.#token = token
     this.#silence = this.#breakAfter(CONNECT_MS)
     this.#ws = new WebSocket(url, { perMessageDeflate: false })
@@ -92,13 +94,20 @@ export class Socket {
   }
 
   /** `agent` is answered twice: `accepted` hears the first answer, and the promise the last. */
-  request<Payload>(method: string, params: JsonObject, accepted?: () => void): Promise<Reply<Payload>> {
+  request<Payload>(
+    method: string,
+    params: JsonObject,
+    accepted?: () => void,
+  ): Promise<Reply<Payload>> {
     if (this.#lost) return Promise.reject(this.#lost)
     const id = String(++this.#requests)
     const frame = JSON.stringify({ type: 'req', id, method, params })
     // OpenClaw would close the socket, which every turn shares.
     if (Buffer.byteLength(frame) > this.#hello!.policy.maxPayload) {
-      return Promise.resolve({ ok: false, error: { code: 'INVALID_REQUEST', message: 'too large' } })
+      return Promise.resolve({
+        ok: false,
+        error: { code: 'INVALID_REQUEST', message: 'too large' },
+      })
     }
     this.#ws.send(frame)
     return this.#reply(id, accepted)
@@ -107,7 +116,11 @@ export class Socket {
   close(cause = 'closed by the gateway'): void {
     this.#lost ??= this.#hello
       ? new Lost({ how: 'broken', what: 'lost its connection', cause })
-      : new Lost({ how: 'unsent', what: 'cannot be reached. Check that OpenClaw is running', cause })
+      : new Lost({
+          how: 'unsent',
+          what: 'cannot be reached. Check that OpenClaw is running',
+          cause,
+        })
     clearTimeout(this.#silence)
     this.#ws.terminate()
     for (const pending of this.#pending.values()) pending.reject(this.#lost)
@@ -132,7 +145,7 @@ export class Socket {
       pending?.resolve(frame)
     } else if (frame.event === 'agent') {
       const event = frame.payload as AgentEvent
-      this.listeners.get(event.runId)?.(event)
+      this.#listeners.get(event.runId)?.(event)
     } else if (frame.event === 'connect.challenge') {
       const params = connectParams(this.#token, frame.payload as Challenge)
       this.#ws.send(JSON.stringify({ type: 'req', id: 'connect', method: 'connect', params }))

@@ -11,7 +11,7 @@ import { Transcript } from './transcript.js'
 /** OpenClaw's own limit comes after the run's, and stops a turn that the gateway could not. */
 const MARGIN_S = 5
 const WAIT_MS = 30_000
-const PENDING_MS = 250
+const PAUSE_MS = 250
 
 interface Turn {
   message: string
@@ -68,18 +68,32 @@ async function rejoin(
   let socket: Socket | undefined
   for (;;) {
     signal.throwIfAborted()
-    socket ??= await line.reconnect(signal).catch((error: unknown) => {
+    socket ??= await line.reconnect().catch((error: unknown) => {
       throw broken('lost its connection', messageOf(error))
     })
     if (socket.bootId !== bootId) throw broken('restarted during the turn')
+    let reply: Reply<Outcome> | undefined
     try {
-      const reply = await socket.request<Outcome>('agent.wait', { runId, timeoutMs: WAIT_MS })
-      const { status, endedAt } = reply.payload ?? {}
-      // A timeout with no end is that of the wait, not of the turn.
-      if (endedAt || (status !== 'timeout' && status !== 'pending')) return reply
-      if (status === 'pending') await sleep(PENDING_MS, undefined, { signal })
+      reply = await outcomeOf(socket, runId)
     } catch {
       socket = undefined
     }
+    if (reply) return reply
+    await sleep(PAUSE_MS, undefined, { signal })
   }
+}
+
+/** Gives undefined while the turn is still going. */
+async function outcomeOf(socket: Socket, runId: string): Promise<Reply<Outcome> | undefined> {
+  const waited = await socket.request<Outcome>('agent.wait', { runId, timeoutMs: WAIT_MS })
+  const { status, endedAt } = waited.payload ?? {}
+  // A timeout with no end is that of the wait, not of the turn.
+  if (status === 'pending' || (status === 'timeout' && !endedAt)) return undefined
+  if (status !== 'ok') return waited
+  // `agent.wait` cuts a long reply short, but repeating the key gives the whole stored outcome.
+  // The repeat names no real agent, so that it cannot start a turn if the key has been forgotten.
+  const repeat = { idempotencyKey: runId, message: '-', agentId: `none-${runId}` }
+  const stored = await socket.request<Outcome>('agent', repeat)
+  const going = ['in_flight', 'accepted'].includes(stored.payload?.status ?? '')
+  return going ? undefined : stored
 }
