@@ -54,8 +54,11 @@ export class Line {
 
     const now = Date.now()
     const ripe = not_before <= now
+    // A retry keeps its place, which may be ahead of a run that waits for memory.
+    const next = this.#nextAmong(agent_id)
+    const isNext = ripe && (!next || precedes(run, next))
     // An attempt that is in flight has its slot, whatever the limit has become.
-    if (sent || (ripe && this.hasRoom({ agent_id, priority: run.header.priority }))) {
+    if (sent || (isNext && this.#hasSlot(agent_id) && this.#fits(agent_id))) {
       return this.#start(lane, run)
     }
     if (ripe) lane.ready.splice(placeOf(run, lane.ready), 0, run)
