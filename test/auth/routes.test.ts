@@ -64,7 +64,7 @@ const PROBES: Record<string, Probe[]> = {
   // A run that is still on its first attempt has no traceback. test/console tries real ones.
   [`GET ${API}/console/tracebacks/:id`]: [{ owner: 'blind', other: 'blind', agent: 'blind' }],
   // A requestId names a run of the caller's own. test/gateway/flat.test.ts tries another user's.
-  'POST /api/agent/execute': [{ body: () => flatRequest, owner: 202, other: 202, agent: 404 }],
+  'POST /api/agent/execute': [{ body: () => flatRequest, owner: 202, other: 202, agent: 403 }],
   'GET /api/agent/stream': [{ query: 'requestId=bad', owner: 400, other: 400, agent: 400 }],
   'GET /console': [open],
   'GET /healthz': [open],

@@ -51,12 +51,13 @@ export class Coordinator {
 
   /** The agent for a call that names only an action: the first that has it, else a catch-all. */
   async agentFor(caller: Caller, action: string): Promise<string> {
-    const declaring = () =>
-      this.#callable(caller).find((one) => one.current?.contract.action(action))
+    const { agents } = this.#services
+    const first = (fits: (agent: Agent) => unknown) => [...agents.all.values()].find(fits)
+    const hasIt = ({ current }: Agent) => current?.contract.action(action)
     // An agent that is still starting may turn out to have it.
-    if (!declaring()) await this.#services.agents.tried
-    const agent =
-      declaring() ?? this.#callable(caller).find((one) => one.settings.catch_all && !one.current)
+    const likely = first((one) => hasIt(one) ?? (!one.current && one.health === 'unknown'))
+    if (likely && !likely.current) await agents.tried
+    const agent = first(hasIt) ?? first((one) => one.settings.catch_all && !one.current)
     if (agent) return agent.id
     const actions = this.contracts(caller).flatMap((contract) => Object.keys(contract.actions))
     const hint = nearestHint(action, actions)
