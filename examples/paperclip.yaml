@@ -28,3 +28,19 @@ agents:
     type: stdio
     command: [node, --import, tsx, contract-review/main.ts]
     may_call: [documents, clause-risks]
+
+  # Every decorated function in the folder is an action. Without Python, start.ts leaves it out.
+  sales-analyzer-v2:
+    type: stdio
+    command: ['${PYTHON}', -m, paperclip_protocol, serve, sales-analyzer]
+    env: { PYTHONPATH: ../python }
+
+  # A JSON service that knows nothing of Paperclip. start.ts runs it on a free port.
+  sentiment-classifier:
+    type: rest
+    actions:
+      classify:
+        url: ${SENTIMENT_URL}/classify
+        method: POST
+        body: { text: $.input.text, session: { id: $.context.user_id } }
+        result: $.result

@@ -1,16 +1,32 @@
 /** `npm start`: the demo and the gateway on one port, with the example agents behind them. */
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { fileURLToPath } from 'node:url'
 import { serveHttp } from 'paperclip-protocol/agent'
-import { createGateway } from 'paperclip-protocol/gateway'
+import { createGateway, type GatewayConfig } from 'paperclip-protocol/gateway'
+import { parse } from 'yaml'
 import { demoServer } from './demo/server.js'
 import { agent } from './kline-analyzer/agent.js'
+import { findPython } from './python.js'
+import { sentimentService } from './sentiment-classifier/service.js'
 
 function quit(message: string): never {
   console.error(message)
   process.exit(1)
+}
+
+/** The file's configuration, less one agent. Only a file gets `${NAME}` filled in for it. */
+function without(agent: string, file: string): GatewayConfig {
+  const config = parse(readFileSync(file, 'utf8'), (key, value) => {
+    if (key === agent) return undefined
+    if (typeof value !== 'string') return value
+    return value.replace(/\$\{(\w+)\}/g, (_, name: string) => process.env[name] ?? '')
+  }) as GatewayConfig
+  // The paths in an object are relative to the working directory.
+  process.chdir(import.meta.dirname)
+  return config
 }
 
 const port = Number(process.env.PORT || 8000)
@@ -20,10 +36,16 @@ if (!Number.isInteger(port) || port < 0 || port > 65535) {
 
 const analyzer = await serveHttp(agent, { port: 0 })
 process.env.KLINE_ANALYZER_URL = analyzer.url
+const sentiment = createServer(sentimentService)
+await once(sentiment.listen(0, '127.0.0.1'), 'listening')
+process.env.SENTIMENT_URL = `http://127.0.0.1:${(sentiment.address() as AddressInfo).port}`
+const python = findPython()
+if (python.command) process.env.PYTHON = python.command
 // A store belongs to one gateway, so each port has its own.
 process.env.PAPERCLIP_DB ||= `.paperclip/runs-${port}.db`
 
-const config = fileURLToPath(new URL('paperclip.yaml', import.meta.url))
+const file = fileURLToPath(new URL('paperclip.yaml', import.meta.url))
+const config = python.command ? file : without('sales-analyzer-v2', file)
 const advice = 'Stop what is using it, or choose another port: PORT=8001 npm start'
 const gateway = await createGateway(config).catch((error: Error) => quit(error.message))
 
@@ -34,7 +56,7 @@ const stop = () =>
   (stopping ??= gateway
     .close()
     .then(analyzer.close)
-    .then(() => server.close().closeAllConnections()))
+    .then(() => [sentiment, server].forEach((each) => each.close().closeAllConnections())))
 // Under npm, one Ctrl-C arrives twice: from the terminal, and from npm.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void stop())
 
@@ -52,6 +74,14 @@ await gateway.ready()
 
 const paperclip = 'node dist/cli/main.js'
 const at = port === 8000 ? '' : ` --url ${url}`
+const sales = python.command
+  ? `  ${paperclip} call sales-analyzer-v2 analyze_report '{"text":"Product,Q1 2024,Q2 2024\\nLamp,1200,1500"}'${at}\n`
+  : ''
+if (python.problem) {
+  console.log(`
+Left out: sales-analyzer-v2, and so the demo's Sales page. It needs Python 3.10 or later, but
+${python.problem}. Install one, or name one with PYTHON=/path/to/python, and start again.`)
+}
 console.log(`
 Paperclip is running at ${url}. Ctrl-C stops it.
 Open that address for the demo, or ${url}/console for the console.
@@ -62,5 +92,6 @@ In another terminal, in this folder, try:
   ${paperclip} call documents compare_contracts '{"before":{"document_id":"GPL-2.0"},"after":{"document_id":"GPL-3.0"}}'${at}
   ${paperclip} call kline-analyzer analyze_range '{"symbol":"SPX","start_time":"2008-09","end_time":"2009-03"}'${at}
   ${paperclip} call contract-review review_contract '{"document_id":"MPL-2.0"}'${at}
-  ${paperclip} runs${at}
+  ${paperclip} call sentiment-classifier classify '{"text":"Not bad at all"}'${at}
+${sales}  ${paperclip} runs${at}
 `)

@@ -4,11 +4,15 @@ import { StrictMode, useSyncExternalStore } from 'react'
 import { createRoot } from 'react-dom/client'
 import { DocumentsPage } from './documents/page.js'
 import { PricesPage } from './prices/page.js'
+import { SalesPage } from './sales/page.js'
+import { SentimentPage } from './sentiment/page.js'
 import './style.css'
 
 const PAGES = [
   { hash: '#prices', title: 'Prices', Page: PricesPage },
   { hash: '#documents', title: 'Documents', Page: DocumentsPage },
+  { hash: '#sales', title: 'Sales', Page: SalesPage },
+  { hash: '#sentiment', title: 'Sentiment', Page: SentimentPage },
 ]
 
 // The page's own folder, so that it works under any path prefix.

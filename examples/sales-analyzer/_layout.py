@@ -14,7 +14,8 @@ _AMOUNT = ("sales|revenue|turnover|umsatz|ventes|ventas|销售额", "amount|betr
 _ITEM = ("product|item|produkt|produit|producto|artikel|产品", "sku|category|name", "region|store")
 _OTHER_MEASURE = "units?|qty|quantity|price|costs?|profit|margin|tax|discount|orders|target|id|no"
 TOTAL = re.compile(
-    r"(.* )?(sub-?)?totals?( sales| revenue| \d{4})?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE
+    r"\b((grand |sub-?)?total[es]?|sum|summe|(ins)?gesamt|average|avg)\b|^all( \w+s)?$|合计|总计",
+    re.IGNORECASE,
 )
 
 
@@ -133,8 +134,10 @@ def find_layout(table: Table) -> Layout:
     numeric = [at for at in numeric if at in free]
     measures = [at for at in numeric if _named(header, [_OTHER_MEASURE], [at])]
     plain = [at for at in numeric if at not in measures]
-    named = _named(header, _AMOUNT, plain) or _named(header, _AMOUNT, sorted(set(free) - set(measures)))
-    items = [at for at in plain if not TOTAL.fullmatch(header.texts[at])]
+    named = _named(header, _AMOUNT, plain) or _named(
+        header, _AMOUNT, sorted(set(free) - set(measures))
+    )
+    items = [at for at in plain if not TOTAL.search(header.texts[at])]
     if len(items) > 1 and not worded and not measures and not _named(header, _AMOUNT, items):
         return Layout(items, period, year=year)
     amount = _only(header, named or numeric, "amount", "Sales")

@@ -37,9 +37,11 @@ _MONTHS = {
 }
 _NOISE = re.compile(
     r"(?:t| |, )\d\d?:\d\d.*|^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(?:st|nd|rd|th)\b"
-    r"|\b(?:of|de)\b|[年月日]"
+    r"|\b(?:of|de|sales|revenue)\b|[年月日]"
 )
-_TOKEN = re.compile(r"(?:quarter|qtr|q) ?[1-4](?!\d)|[1-4] ?(?:quarter|qtr|q)|\d+|[^\W\d]+|[^ ./,'-]")
+_TOKEN = re.compile(
+    r"(?:quarter|qtr|q) ?[1-4](?!\d)|[1-4] ?(?:quarter|qtr|q)|\d+|[^\W\d]+|[^ ./,'-]"
+)
 # A letter for each token: Y four digits, N one or two, M a month's name, Q a quarter.
 # In a reading, y is a year of two digits.
 _SHAPES = {
@@ -64,16 +66,16 @@ class Period(NamedTuple):
     unit: Unit
     year: int
     """0 where the table gives none."""
-    index: int = 0
+    number: int = 0
     """The month or the quarter."""
     day: int = 0
 
     def __str__(self) -> str:
         if self.unit == "quarter":
-            return f"{self.year}-Q{self.index}" if self.year else f"Q{self.index}"
+            return f"{self.year}-Q{self.number}" if self.year else f"Q{self.number}"
         if not self.year:
-            return _NAMES[self.index - 1][:3].title()
-        return "-".join(f"{part:02}" for part in (self.year, self.index, self.day) if part)
+            return _NAMES[self.number - 1][:3].title()
+        return "-".join(f"{part:02}" for part in (self.year, self.number, self.day) if part)
 
 
 @lru_cache(maxsize=4096)
@@ -111,7 +113,13 @@ def _period(parts: dict[str, int]) -> Period:
         raise ValueError(year)
     date(year or 2000, parts.get("M", 1), parts.get("D", 1))
     unit: Unit = (
-        "day" if "D" in parts else "month" if "M" in parts else "quarter" if "Q" in parts else "year"
+        "day"
+        if "D" in parts
+        else "month"
+        if "M" in parts
+        else "quarter"
+        if "Q" in parts
+        else "year"
     )
     return Period(unit, year or 0, parts.get("M", parts.get("Q", 0)), parts.get("D", 0))
 
@@ -141,7 +149,7 @@ def read_periods(cells: Sequence[Cell]) -> dict[Cell, Period]:
     if len({period[:3] for period in periods.values()}) > 1:
         for cell, period in periods.items():
             if period.unit == "day":
-                periods[cell] = Period("month", period.year, period.index)
+                periods[cell] = Period("month", period.year, period.number)
     for cell, period in periods.items():
         first = periods[cells[0]]
         if (period.unit, bool(period.year)) != (first.unit, bool(first.year)):
@@ -166,12 +174,14 @@ def _choose(cell: Cell, order: str | None) -> Period:
 
 
 def _refuse_days_without_years(cells: Sequence[Cell]) -> None:
-    """Mar-24 is a month, as spreadsheets write it, but not beside Mar-25 and no other month."""
+    """Mar-24 is a month, as spreadsheets write it, if such months follow one another."""
     short = [cell for cell in cells if re.fullmatch(r"[^\W\d]{3,}\.?[ /-]?\d\d?", cell.text)]
     months = {p for cell in short for p in _readings(cell.text).values() if p.unit == "month"}
-    steps = {period.year * 12 + period.index for period in months}
-    if len(steps) > 1 and any(not {step - 1, step + 1} & steps for step in steps):
-        raise short[0].error("is ambiguous: its number may be a day or a year. Add the full year.")
+    steps = {period.year * 12 + period.number for period in months}
+    scattered = len(steps) > 1 and any(not {step - 1, step + 1} & steps for step in steps)
+    for cell in short:
+        if scattered or not re.search(r"[^ \d]\d\d$", cell.text):
+            raise cell.error("is ambiguous: its number may be a day or a year. Add the full year.")
 
 
 def in_order(periods: Sequence[Period]) -> list[Period]:
@@ -179,7 +189,7 @@ def in_order(periods: Sequence[Period]) -> list[Period]:
     seen = list(dict.fromkeys(periods))
     cycle = 4 if seen[0].unit == "quarter" else 12
     for run in (seen, seen[::-1]):
-        steps = {(b.index - a.index) % cycle for a, b in zip(run, run[1:], strict=False)}
+        steps = {(b.number - a.number) % cycle for a, b in zip(run, run[1:], strict=False)}
         if not seen[0].year and steps == {1}:
             return run
     return sorted(seen)

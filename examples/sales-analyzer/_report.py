@@ -78,7 +78,9 @@ def _movers(sales: list[Sale], previous: Period, last: Period) -> list[Mover]:
     for sale in sales:
         if sale.item and sale.period in (previous, last):
             items[sale.item][sale.period == last] += sale.amount
-    ranked = sorted((-abs(after - before), item, before, after) for item, (before, after) in items.items())
+    ranked = sorted(
+        (-abs(after - before), item, before, after) for item, (before, after) in items.items()
+    )
     return [
         {
             "item": item,

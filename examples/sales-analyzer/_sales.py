@@ -54,7 +54,9 @@ def read_sales(table: Table) -> tuple[list[Sale], list[str]]:
         raise TableError(f"Line {header.line} is a header, but no row below it has an amount.")
 
     stated = [row.cell(at) for row in totals for at in layout.amounts]
-    amounts = read_amounts([cell for *_, cell in entries] + [c for c in stated if is_amount(c.text)])
+    amounts = read_amounts(
+        [cell for *_, cell in entries] + [c for c in stated if is_amount(c.text)]
+    )
     periods = read_periods([cell for cell, *_ in entries])
     if layout.period is None:
         _refuse_repeats([header.cell(at) for at in layout.amounts])
@@ -65,6 +67,9 @@ def read_sales(table: Table) -> tuple[list[Sale], list[str]]:
         says = sum(amounts.get(row.cell(at), Decimal(0)) for at in layout.amounts)
         if says != total and not _is_labelled_total(row, layout):
             raise TableError(f"Line {row.line} has amounts with no label. Label or remove it.")
+        if says != total and layout.period is None and not TOTAL.fullmatch(row.filled[0]):
+            notes.append(_skipped(row, "looks like a subtotal (rename it if it is an item)"))
+            continue
         verdict = "matches the rows" if says == total else f"says {says:f}; all rows make {total:f}"
         notes.append(f"Line {row.line} is a total, and is not counted. It {verdict}.")
     return sales, notes
@@ -106,8 +111,7 @@ def _sort_rows(table: Table, layout: Layout, notes: list[str]) -> tuple[list[Row
 def _is_labelled_total(row: Row, layout: Layout) -> bool:
     """Beside a date, "Colgate Total" is a product."""
     dated = layout.period is not None and unit_of(row.cell(layout.period).text)
-    matches = (TOTAL.fullmatch(text) for text in row.filled if len(text) <= 60)
-    return any(match and not (dated and match[1]) for match in matches)
+    return any(map(TOTAL.fullmatch if dated else TOTAL.search, row.filled))
 
 
 def _period_cell(row: Row, layout: Layout) -> Cell | None:

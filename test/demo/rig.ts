@@ -16,7 +16,7 @@ const upstream = new URL('http://127.0.0.1')
 let demo: ReturnType<typeof demoServer> | undefined
 
 /** The demo, a gateway in a process of its own, and the example agents over HTTP. */
-export async function startDemo(prefix = '') {
+export async function startDemo(prefix = '', moreAgents = {}) {
   const http = async (agent: Parameters<typeof serveHttp>[0]) => {
     const { url, close } = await serveHttp(agent, { port: 0 })
     onTestFinished(close)
@@ -32,6 +32,7 @@ export async function startDemo(prefix = '') {
         ...(await http(contractReview)),
         may_call: ['documents', 'clause-risks'],
       },
+      ...moreAgents,
     },
   })
   upstream.href = gateway.url

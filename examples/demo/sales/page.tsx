@@ -1,0 +1,63 @@
+import { useClient, usePaperclipAgent } from 'paperclip-protocol/react'
+import { useEffect, useState } from 'react'
+import { RunCard } from '../run-card.js'
+import { Samples } from '../samples.js'
+import { salesAnalyzer } from './contract.js'
+import { ReportView } from './report.js'
+import { SAMPLES } from './samples.js'
+
+export function SalesPage() {
+  const client = useClient()
+  const [leftOut, setLeftOut] = useState(false)
+  useEffect(() => {
+    client.agents().then(
+      (agents) => setLeftOut(!agents.some(({ agent_id }) => agent_id === salesAnalyzer.agent_id)),
+      // A run will say what is wrong with the gateway.
+      () => {},
+    )
+  }, [client])
+  return (
+    <>
+      <h1>Analyse a sales table</h1>
+      <p className="lead">A Python function reads it, and says so when it would have to guess.</p>
+      {leftOut ? (
+        <p className="card" role="status">
+          This agent was left out, because it needs Python 3.10 or later. Install Python, then run{' '}
+          <code>npm start</code> again. The other pages work without it.
+        </p>
+      ) : (
+        <Analysis />
+      )}
+    </>
+  )
+}
+
+function Analysis() {
+  const [text, setText] = useState(SAMPLES['A clean CSV file'])
+  const run = usePaperclipAgent(salesAnalyzer, 'analyze_report')
+  const { state } = run
+  return (
+    <div className="columns">
+      <Samples
+        label="Sales table"
+        className="table"
+        note="The samples are invented. Paste your own from a spreadsheet or a CSV file."
+        samples={SAMPLES}
+        text={text}
+        onChange={setText}
+      />
+      <RunCard
+        title="Report"
+        hint="Gives the total, the change by period and the top movers."
+        run={run}
+        verb="Analyse"
+        onStart={() => void run.execute({ text })}
+      >
+        {state.status === 'completed' && state.partial && (
+          <p className="question">{String(state.metadata.reason)}</p>
+        )}
+        {run.data && <ReportView {...run.data} />}
+      </RunCard>
+    </div>
+  )
+}
