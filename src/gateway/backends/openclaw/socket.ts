@@ -132,7 +132,9 @@ export class Socket {
   }
 
   #reply<Payload>(id: string, accepted?: () => void): Promise<Reply<Payload>> {
-    return new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject, accepted }))
+    return new Promise<Reply>((resolve, reject) =>
+      this.#pending.set(id, { resolve, reject, accepted }),
+    ) as Promise<Reply<Payload>>
   }
 
   #receive(frame: Frame): void {
