@@ -131,7 +131,7 @@ class Attempt:
             task, loop = asyncio.current_task(), asyncio.get_running_loop()
             assert task
             live = self._while_live(Future())
-            live.add_done_callback(lambda _: self.cancelled and _cancel(task, loop))
+            live.add_done_callback(lambda _: _cancel(task, loop) if self.cancelled else None)
             try:
                 if not self.stream.ended:
                     self._complete(await begin())

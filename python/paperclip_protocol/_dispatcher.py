@@ -179,6 +179,10 @@ def _addressed(payload: Json) -> Json:
     context = payload.get("context")
     claims = unverified_claims(context.get("scope_token") if isinstance(context, dict) else None)
     return {
-        **{key: payload[key] for key in ("agent_id", "action", "input", "context") if key in payload},
+        **{
+            key: payload[key]
+            for key in ("agent_id", "action", "input", "context")
+            if key in payload
+        },
         **{key: claims[key] for key in ("paperclip_id", "attempt") if key in claims},
     }

@@ -51,6 +51,10 @@ class _Reader:
         origin, args = get_origin(hint) or hint, get_args(hint)
         if hint is Any or hint is object:
             return shapes.ANYTHING
+        if isinstance(hint, (dict, list)):
+            raise TypeError(
+                f"{hint!r} is not a type hint. Use a TypedDict, a dataclass or list[X]."
+            )
         if origin is Annotated and all(isinstance(note, str) for note in args[1:]):
             return _noted(self.read(args[0]), description=" ".join(args[1:]))
         if _marker(hint):
