@@ -43,6 +43,7 @@ it.each(['', '# Nothing yet\n', 'server:\n  # port: 1\nagents:\n'])('has default
       cleanup_interval_ms: 30000,
     },
     store: { type: 'sqlite', path: '.paperclip/runs.db', sync: 'normal' },
+    resources: {},
     agents: {},
     contracts: new Map(),
   })
