@@ -3,10 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from _amounts import is_amount
 from _periods import UNITS, unit_of
 from _rows import SEPARATORS, Row, TableError, quote, split_rows
+
+MAX_ROWS_ABOVE = 100
+MAX_COLUMNS = 1_000
+MAX_CELLS = 500_000
 
 # Words that name a column, best first.
 _PERIOD = ("date|datum|fecha|日期", "month|monat|mois|mes|月份", "period|quarter|day", "year|jahr")
@@ -41,10 +46,11 @@ def find_table(text: str) -> Table | None:
     """Under the separator that gives the widest header."""
     tables = []
     for separator in (separator for separator in SEPARATORS if separator in text):
-        rows = list(split_rows(text, separator))
+        rest = split_rows(text, separator)
+        rows = list(islice(rest, MAX_ROWS_ABOVE + 1))
         for at in range(len(rows) - 1):
             if _is_header(rows[at], rows[at + 1 : at + 4]):
-                tables.append(Table(rows[:at], rows[at], rows[at + 1 :]))
+                tables.append(Table(rows[:at], rows[at], [*rows[at + 1 :], *rest]))
                 break
     return max(tables, key=lambda table: len(table.header.filled), default=None)
 
@@ -95,6 +101,9 @@ def _only(header: Row, columns: Sequence[int], role: str, name: str) -> int:
 
 def find_layout(table: Table) -> Layout:
     header = table.header
+    if len(header.texts) > MAX_COLUMNS or len(header.texts) * len(table.body) > MAX_CELLS:
+        limits = f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
+        raise TableError(f"The table has over {limits}. Send it in parts.")
     everything = range(len(header.texts))
     sample = [row for row in table.body if len(row.filled) > 1][:50]
     numeric, dated, worded = [], [], []

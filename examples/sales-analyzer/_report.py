@@ -40,6 +40,8 @@ def analyze(text: str) -> Report | None:
     """None if the text holds no sales table."""
     if len(text) > MAX_CHARACTERS:
         raise TableError(f"The text is over {MAX_CHARACTERS:,} characters. Send it in parts.")
+    if "\0" in text:
+        raise TableError("The text holds NUL characters. Save the table as CSV in UTF-8.")
     table = find_table(text)
     if not table:
         return None

@@ -96,6 +96,8 @@ REFUSED = {
     CLEAN + ",,5": "Line 6 has amounts with no label",
     CLEAN + "2024-03-01;Lamp;5": "another separator",
     CLEAN.replace("Stool", '"Stool', 1): "Line 3: a quotation mark is never closed",
+    CLEAN + "\0": "NUL characters",
+    "Date,Sales" + ",x" * 999 + "\n2024-01,5": "over 1,000 columns",
     " " * (MAX_CHARACTERS + 1): "over 500,000 characters",
 }
 
