@@ -23,6 +23,8 @@ const inWords: z.core.$ZodErrorMap = (issue) => {
       return issue.input === undefined ? 'is required' : `must be ${typeInWords(issue.expected)}`
     case 'invalid_value':
       return oneOf(issue.values)
+    case 'invalid_union':
+      return Array.isArray(issue.options) ? oneOf(issue.options) : undefined
     case 'too_small':
       return issue.origin === 'number' ? `must be at least ${issue.minimum}` : 'is too short'
     case 'too_big':

@@ -82,7 +82,10 @@ describe('names the line and the cause', () => {
     ['paperclip:\n  log_level: loud', /line 2: .*must be one of .*"info"/],
     ['server:\n  cors: ["*"]', /line 2: .*"\*"/],
     ['agents:\n  words:\n    type: http', /line 2: agents.words.url /],
-    ['agents:\n  words:\n    type: htp', /line 3: agents.words.type .*http.*stdio/],
+    [
+      'agents:\n  words:\n    type: htp',
+      /line 3: agents.words.type must be one of "http", "stdio"/,
+    ],
     ['agents:\n  Words: { type: stdio, command: [a] }', /line 2: .*lower-case/],
     ['agents:\n  words:\n    type: stdio\n    command: node a.js', /line 4: .*must be a list/],
     ['server:\n\tport: 1', /line 2: Tabs/],
