@@ -1,9 +1,9 @@
 import type { Report } from './contract.js'
 
 const format = (options: Intl.NumberFormatOptions) => {
-  const { format } = new Intl.NumberFormat('en', options)
+  const formatter = new Intl.NumberFormat('en', options)
   // Given a decimal string, Intl keeps every digit.
-  return (value: string | number) => format(value as number).replace('-', '−')
+  return (value: string | number) => formatter.format(value as number).replace('-', '−')
 }
 const money = format({ minimumFractionDigits: 2 })
 const signedMoney = format({ minimumFractionDigits: 2, signDisplay: 'exceptZero' })
