@@ -93,6 +93,12 @@ async def _read_body(dispatcher: Dispatcher, receive: Receive) -> bytearray | No
     return body
 
 
+async def _departure(receive: Receive) -> None:
+    # After an early refusal, some of the body is still to come.
+    while (await receive())["type"] != "http.disconnect":
+        await asyncio.sleep(0)
+
+
 class _HttpConnection(Connection):
     replaceable = True
     loop: asyncio.AbstractEventLoop
@@ -132,28 +138,28 @@ class _HttpConnection(Connection):
 
     async def pump(self, receive: Receive, send: Send) -> None:
         """Sends what is written, all that waits at once, until the end or until the peer leaves."""
-        left = asyncio.ensure_future(receive())
+        left = asyncio.ensure_future(_departure(receive))
         left.add_done_callback(lambda _: self._ready.set())
         begun, more = False, True
         try:
             while more:
-                if not self._queue:
-                    beat = self.loop.call_later(HEARTBEAT_S, self._ready.set)
-                    await self._ready.wait()
-                    beat.cancel()
+                # Always, since `send` need not yield and a thread may refill the queue for ever.
+                beat = self.loop.call_later(HEARTBEAT_S, self._put, b"\n" if begun else b"")
+                await self._ready.wait()
+                beat.cancel()
                 self._ready.clear()
                 self._waking = False
                 if left.done():
                     return
                 items = [self._queue.popleft() for _ in range(len(self._queue))]
-                if not begun and not items:
+                body, more = b"".join(filter(None, items)), None not in items
+                if more and not body:
                     continue
                 if not begun:
                     status, headers = self.head
                     start = {"type": "http.response.start", "status": status, "headers": headers[:]}
                     await send(start)
-                begun, more = True, None not in items
-                body = b"".join(filter(None, items)) if items else b"\n"
+                    begun = True
                 await send({"type": "http.response.body", "body": body, "more_body": more})
                 self._release()
         except OSError:

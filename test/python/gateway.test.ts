@@ -1,5 +1,6 @@
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, onTestFinished } from 'vitest'
 import { envelope, request } from '../support/caller.js'
+import { cuttingProxy } from '../support/cutting-proxy.js'
 import { startGateway } from '../support/gateway.js'
 import { names } from '../support/journal.js'
 import { missing, overStdio, underUvicorn } from './python.js'
@@ -60,6 +61,23 @@ describe.skipIf(missing).each([
     await gateway.cancel(id)
     await expect.poll(agent.counts, patiently).toEqual({ begun: 51, stopped: 1 })
   })
+})
+
+it.skipIf(missing)('a Python call that loses its reply joins the same child', slow, async () => {
+  const target = new URL('http://127.0.0.1')
+  const proxy = await cuttingProxy(target)
+  onTestFinished(() => proxy.close())
+  const gateway = await startGateway({
+    server: { internal_url: proxy.url },
+    agents: { worker: { ...overStdio().config, may_call: ['helper'] }, helper: overStdio().config },
+  })
+  target.port = new URL(gateway.url).port
+  const id = await asked(gateway, 'confirm')
+  proxy.loseReplies(2)
+  await gateway.answer(id, 1, 'q-1-1')
+  expect((await gateway.journal(id)).at(-1).payload.data).toBe(2)
+  expect(proxy.requests).toHaveLength(3)
+  expect(await gateway.list(`parent_id=${id}`)).toHaveLength(1)
 })
 
 describe.skipIf(missing)('a Python agent in FastAPI', slow, () => {
