@@ -13,7 +13,9 @@ export async function serve(listener: RequestListener, port = 0): Promise<string
 
 /** A port that refuses connections, and that no other program can take until it is released. */
 export async function reservePort() {
-  const socket = connect(Number(new URL(await serve(() => {})).port), '127.0.0.1')
+  const { hostname: host, port: peer } = new URL(await serve(() => {}))
+  // Bound before it connects: a port that connecting picks may be shared with other connections.
+  const socket = connect({ host, port: Number(peer), localAddress: host })
   await once(socket, 'connect')
   socket.on('error', () => {})
   const port = socket.localPort!
