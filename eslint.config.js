@@ -40,6 +40,7 @@ export default defineConfig(
   forbid(['src/react/**'], only('protocol', 'client'), browserSafe),
   forbid(['src/agent/**'], only('protocol', 'client')),
   forbid(['src/testing/**'], only('protocol', 'client', 'agent')),
+  forbid(['src/tooling/**'], only('protocol', 'client', 'gateway')),
   forbid(['src/gateway/**'], only('protocol')),
   forbid(
     ['src/gateway/runs/**'],

@@ -1,4 +1,5 @@
 import { messageOf, PaperclipError } from '../protocol/failures.js'
+import { WrongCall } from '../tooling/wrong-call.js'
 import { line } from './terminal.js'
 
 export const EXIT = { fine: 0, failed: 1, wrongCall: 2, cancelled: 130 } as const
@@ -14,6 +15,7 @@ const WRONG_CALLS = new Set([
 ])
 
 export function exitCodeOf(error: unknown): number {
+  if (error instanceof WrongCall) return EXIT.wrongCall
   if (!(error instanceof PaperclipError)) return EXIT.failed
   if (error.code === 'cancelled') return EXIT.cancelled
   return WRONG_CALLS.has(error.code) ? EXIT.wrongCall : EXIT.failed
