@@ -3,7 +3,7 @@ import { resolve } from 'node:path'
 import { createAuth, type Authenticate } from './auth/auth.js'
 import { warnOfWeakAuth } from './auth/warnings.js'
 import { agentSpecs } from './config/agent-specs.js'
-import { loadConfig } from './config/load.js'
+import { loadConfig, type LoadedConfig } from './config/load.js'
 import type { GatewayConfig } from './config/schema.js'
 import { gatewayUrl, localUrl } from './edges/http/addresses.js'
 import type { Site } from './edges/http/call.js'
@@ -12,6 +12,7 @@ import { listen } from './edges/http/listen.js'
 import { gentleClose } from './gentle-close.js'
 import { createLog, type LogDestination } from './log.js'
 import { createMetrics } from './metrics.js'
+import type { AgentSpec } from './runs/agent.js'
 import { createEngine } from './runs/engine.js'
 import { keepSweeping } from './runs/retention.js'
 import { StartupError } from './startup-error.js'
@@ -43,9 +44,18 @@ export interface Gateway {
  * Opens the store and starts the agents. Runs are taken up, those of an earlier gateway included,
  * once it listens or is mounted. `config` is the path of a paperclip.yaml, or the same as an object.
  */
-export async function createGateway(
+export function createGateway(
   config: string | GatewayConfig,
   options: GatewayOptions = {},
+): Promise<Gateway> {
+  return openGateway(config, options, async (specs) => specs)
+}
+
+/** Not public. `choose` has the last word on the agents, at the start and at each reload. */
+export async function openGateway(
+  config: string | GatewayConfig,
+  options: GatewayOptions,
+  choose: (specs: AgentSpec[], config: LoadedConfig) => Promise<AgentSpec[]>,
 ): Promise<Gateway> {
   const ownLogin = Boolean(options.authenticate)
   const loaded = loadConfig(config, ownLogin)
@@ -56,11 +66,13 @@ export async function createGateway(
     loaded.store.sync,
     log,
   )
+  const specsOf = (from: LoadedConfig) =>
+    choose(agentSpecs(from, settings.max_message_bytes, log), from)
   let closeServer: (() => Promise<void>) | undefined
   let ownUrl: string | undefined
   const engine = await createEngine({
     store,
-    specs: agentSpecs(loaded, settings.max_message_bytes, log),
+    specs: await specsOf(loaded),
     settings,
     log,
     observe: (agents) => createMetrics(store, agents),
@@ -126,7 +138,7 @@ export async function createGateway(
         if (closing) return
         const fresh = loadConfig(next, ownLogin)
         warnOfWeakAuth({ ...loaded, agents: fresh.agents }, auth.on, log)
-        await engine.agents.configure(agentSpecs(fresh, settings.max_message_bytes, log))
+        await engine.agents.configure(await specsOf(fresh))
         await engine.agents.tried
         log.info({ agents: [...engine.agents.all.keys()] }, 'agents reloaded')
       })

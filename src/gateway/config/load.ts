@@ -42,7 +42,7 @@ export function loadConfig(from: string | GatewayConfig, ownLogin = false): Load
 }
 
 /** Fills in `${NAME}` after parsing, so that a value from the environment stays text. */
-function expand(value: unknown, path: string[], unset: Detail[]): unknown {
+export function expand(value: unknown, path: string[], unset: Detail[]): unknown {
   if (Array.isArray(value)) return value.map((item, at) => expand(item, [...path, `${at}`], unset))
   if (isObject(value)) {
     const entries = Object.entries(value)
