@@ -1,0 +1,14 @@
+'use client'
+// Calls the page's own origin, so have your web server pass /api/paperclip on to the gateway.
+import { usePaperclipAgent } from 'paperclip-protocol/react'
+import { greeter } from './contract.js'
+
+export function Greeting() {
+  const { execute, cancel, loading, data, error } = usePaperclipAgent(greeter, 'greet')
+  if (loading) return <button onClick={() => cancel()}>Stop</button>
+  return (
+    <p>
+      <button onClick={() => execute({ name: 'world' })}>Greet</button> {error ?? data?.greeting}
+    </p>
+  )
+}
