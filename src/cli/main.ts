@@ -5,11 +5,14 @@ import { agentsCommand } from './agents.js'
 import { answerCommand } from './answer.js'
 import { callCommand } from './call.js'
 import { cancelCommand } from './cancel.js'
+import { devCommand } from './dev.js'
 import { EXIT, report } from './exit.js'
+import { initCommand } from './init.js'
 import { logsCommand } from './logs.js'
 import { examples } from './options.js'
 import { runsCommand } from './runs.js'
 import { serveCommand } from './serve.js'
+import { serviceCommand } from './service.js'
 import { tokenCommand } from './token.js'
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string }
@@ -23,7 +26,10 @@ const program = new Command('paperclip')
 
 // A command imports what is heavy inside its action, so that the others start quickly.
 for (const command of [
+  initCommand,
+  devCommand,
   serveCommand,
+  serviceCommand,
   callCommand,
   agentsCommand,
   runsCommand,
@@ -39,7 +45,7 @@ for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error
     // The reader, such as `head`, has all that it wants. A gateway outlives its log's reader.
-    if (stream === process.stdout && program.args[0] !== 'serve') process.exit()
+    if (stream === process.stdout && !['serve', 'dev'].includes(program.args[0]!)) process.exit()
   })
 }
 
