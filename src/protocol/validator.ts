@@ -15,7 +15,7 @@ export type Validator = (value: unknown) => Detail[] | undefined
 const EXPLAIN_ALL_UP_TO = 2_000
 
 /** Unicode mode refuses escapes such as `\_`, which Zod and Python both allow. */
-const regExp = Object.assign(
+export const regExp = Object.assign(
   (pattern: string, flags: string): RegExp => {
     try {
       return new RegExp(pattern, flags)
