@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { examples } from './options.js'
 import { readContracts, sourceCommand } from './sources.js'
-import { printJson } from './terminal.js'
+import { print } from './terminal.js'
 
 export function contractCommand(): Command {
   const command = sourceCommand('contract')
@@ -12,5 +12,9 @@ export function contractCommand(): Command {
       'after',
       examples('contract contract.ts > contract.json', 'contract -- python3 agent.py'),
     )
-    .action(async () => printJson((await readContracts(command))[0]))
+    .action(async () => {
+      const [contract] = await readContracts(command)
+      // Indented in a pipe too, since the file is for committing and reviewing.
+      print(JSON.stringify(contract, null, 2))
+    })
 }
