@@ -5,6 +5,8 @@ import { agentsCommand } from './agents.js'
 import { answerCommand } from './answer.js'
 import { callCommand } from './call.js'
 import { cancelCommand } from './cancel.js'
+import { contractCommand } from './contract.js'
+import { diffCommand } from './diff.js'
 import { devCommand } from './dev.js'
 import { EXIT, report } from './exit.js'
 import { initCommand } from './init.js'
@@ -37,6 +39,8 @@ for (const command of [
   answerCommand,
   cancelCommand,
   tokenCommand,
+  contractCommand,
+  diffCommand,
 ]) {
   program.addCommand(command().copyInheritedSettings(program))
 }
