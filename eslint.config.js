@@ -2,9 +2,20 @@ import js from '@eslint/js'
 import { defineConfig } from 'eslint/config'
 import reactHooks from 'eslint-plugin-react-hooks'
 import globals from 'globals'
+import paperclip from 'paperclip-protocol/eslint'
 import tseslint from 'typescript-eslint'
 
-const LAYERS = ['protocol', 'client', 'react', 'agent', 'gateway', 'tooling', 'testing', 'cli']
+const LAYERS = [
+  'protocol',
+  'client',
+  'react',
+  'agent',
+  'gateway',
+  'tooling',
+  'testing',
+  'eslint',
+  'cli',
+]
 
 const forbid = (files, ...patterns) => ({
   files,
@@ -33,6 +44,7 @@ export default defineConfig(
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   { files: ['{src/react,console,examples}/**'], ...reactHooks.configs['recommended-latest'] },
+  { files: ['examples/**'], ...paperclip.configs.recommended },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
 
   forbid(['src/protocol/**'], only('protocol'), browserSafe),
@@ -41,6 +53,7 @@ export default defineConfig(
   forbid(['src/agent/**'], only('protocol', 'client')),
   forbid(['src/testing/**'], only('protocol', 'client', 'agent')),
   forbid(['src/tooling/**'], only('protocol', 'client', 'gateway')),
+  forbid(['src/eslint/**'], only('protocol')),
   forbid(['src/gateway/**'], only('protocol')),
   forbid(
     ['src/gateway/runs/**'],
