@@ -5,8 +5,8 @@ import { createClient } from 'paperclip-protocol/client'
 const TOKEN_KEY = 'paperclip-console-token'
 const TIMEOUT_MS = 10_000
 
-const prefix = location.pathname.replace(/(\/api\/paperclip)?\/console\/?$/, '')
-const url = location.origin + prefix
+const prefix = location.pathname.replace(/(\/api\/paperclip)?\/(console|docs)\/?$/, '')
+export const url = location.origin + prefix
 
 export const token = sessionStorage.getItem(TOKEN_KEY) ?? undefined
 export const client = createClient({ url, token })
@@ -38,8 +38,8 @@ export interface AttemptNote {
 /** An error from the client or from the console's own routes. */
 export type Problem = Error & { code?: string }
 
-async function get<Reply>(path: string): Promise<Reply> {
-  const response = await fetch(`${url}/api/paperclip/console/${path}`, {
+export async function getJson<Reply>(address: string): Promise<Reply> {
+  const response = await fetch(address, {
     headers: token ? { authorization: `Bearer ${token}` } : {},
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch((cause: unknown) => {
@@ -53,6 +53,8 @@ async function get<Reply>(path: string): Promise<Reply> {
   const message = error ?? `Something in front of the gateway replied HTTP ${response.status}.`
   throw Object.assign(new Error(message), { code })
 }
+
+const get = <Reply>(path: string) => getJson<Reply>(`${url}/api/paperclip/console/${path}`)
 
 export const getOverview = () => get<Overview>('overview')
 

@@ -23,7 +23,7 @@ const jwt = z
     'needs either secret or jwks_url',
   )
 
-const login = z
+export const login = z
   .strictObject({
     jwt: jwt.optional(),
     cookie: z

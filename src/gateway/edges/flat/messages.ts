@@ -15,8 +15,8 @@ const requestId = z
   .string()
   .regex(/^req_[\w-]{8,64}$/, 'must be "req_" and then 8 to 64 letters, digits, "_" or "-"')
 
-const flatRequest = z.strictObject({
-  version: z.string(),
+export const flatRequest = z.strictObject({
+  version: z.string().regex(VERSION),
   requestId,
   action: schemas.actionName,
   payload: schemas.openObject,

@@ -26,6 +26,8 @@ export interface Site {
 /** One HTTP request on its way through a route. */
 export interface Call {
   site: Site
+  /** Every route that is served beside this one. */
+  routes: readonly Route[]
   request: IncomingMessage
   response: ServerResponse
   params: Record<string, string | undefined>

@@ -36,7 +36,8 @@ export function routesOf(mounted: boolean): Route[] {
 
 export function createHandler(site: Site, mounted: boolean): Handler {
   const router = createRouter({ ignoreTrailingSlash: true, querystringParser: () => undefined })
-  for (const route of routesOf(mounted)) router.on(route.method, route.path, () => {}, route)
+  const routes = routesOf(mounted)
+  for (const route of routes) router.on(route.method, route.path, () => {}, route)
 
   const { public_url, internal_url } = site.config.server
   const prefixes = [public_url, internal_url].flatMap((url) => (url ? new URL(url).pathname : []))
@@ -53,6 +54,7 @@ export function createHandler(site: Site, mounted: boolean): Handler {
 
     const call: Call = {
       site,
+      routes,
       request,
       response,
       params: found?.params ?? {},
