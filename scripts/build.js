@@ -13,8 +13,8 @@ import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { build } from 'esbuild'
 
-/** Folders with an index.html and a main.tsx. Each becomes one file, dist/pages/NAME.html. */
-const PAGES = ['console']
+/** Folders with an index.html and a main.tsx, by name. Each becomes dist/pages/NAME.html. */
+const PAGES = { console: 'console', docs: 'console/docs' }
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc')
 execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inherit' })
@@ -29,9 +29,9 @@ for (const file of readdirSync('dist', { recursive: true })) {
 if (existsSync('dist/cli/main.js')) chmodSync('dist/cli/main.js', 0o755)
 
 mkdirSync('dist/pages', { recursive: true })
-for (const name of PAGES) {
+for (const [name, folder] of Object.entries(PAGES)) {
   const { outputFiles } = await build({
-    entryPoints: [join(name, 'main.tsx')],
+    entryPoints: [join(folder, 'main.tsx')],
     outdir: 'dist/pages',
     write: false,
     bundle: true,
@@ -41,7 +41,7 @@ for (const name of PAGES) {
   })
   const output = (extension) => outputFiles.find(({ path }) => path.endsWith(extension)).text
   const inline = `<style>${output('.css')}</style><script type="module">${output('.js')}</script>`
-  const html = readFileSync(join(name, 'index.html'), 'utf8')
+  const html = readFileSync(join(folder, 'index.html'), 'utf8')
   writeFileSync(
     `dist/pages/${name}.html`,
     html.replace('</head>', () => `${inline}</head>`),

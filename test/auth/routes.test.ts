@@ -67,6 +67,8 @@ const PROBES: Record<string, Probe[]> = {
   'POST /api/agent/execute': [{ body: () => flatRequest, owner: 202, other: 202, agent: 403 }],
   'GET /api/agent/stream': [{ query: 'requestId=bad', owner: 400, other: 400, agent: 400 }],
   'GET /console': [open],
+  'GET /docs': [open],
+  'GET /openapi.json': [{ owner: 200, other: 'blind', agent: 'blind' }],
   'GET /healthz': [open],
   'GET /readyz': [open],
   'GET /metrics': [{ owner: 403, admin: 200, other: 403, agent: 403 }],

@@ -2,6 +2,7 @@ import { errorPayload, failure } from '../../../protocol/failures.js'
 import { envelope } from '../../../protocol/messages.js'
 import { builtPage } from './built-page.js'
 import { sendJson, sendOutcome, type Route } from './call.js'
+import { openApiDocument } from './openapi/document.js'
 
 /** At the root of a gateway that listens by itself, and under the API's path in a mounted one. */
 export const operatorRoutes: Route[] = [
@@ -32,5 +33,12 @@ export const operatorRoutes: Route[] = [
       response.writeHead(200, { 'content-type': metrics.contentType }).end(text)
     },
   },
+  {
+    // It holds the contracts, so it is for whoever may read those.
+    method: 'GET',
+    path: '/openapi.json',
+    handle: (call) => sendJson(call.response, 200, openApiDocument(call)),
+  },
+  { method: 'GET', path: '/docs', access: 'anyone', handle: builtPage('docs') },
   { method: 'GET', path: '/console', access: 'anyone', handle: builtPage('console') },
 ]

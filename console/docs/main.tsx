@@ -1,0 +1,7 @@
+import { createRoot } from 'react-dom/client'
+import { App } from './app.js'
+import '../base.css'
+import '../pages.css'
+import './docs.css'
+
+createRoot(document.getElementById('root')!).render(<App />)

@@ -1,0 +1,215 @@
+/**
+ * What each route takes and gives. A new route needs one entry here, under its method and path.
+ * Path parameters, sign-in and the form of a failure are filled in from the route itself.
+ */
+import { MAX_JOURNALS_PER_STREAM } from '../../../../protocol/limits.js'
+import type { JsonObject } from '../../../../protocol/messages.js'
+import { API } from '../call.js'
+import { ref } from './embed.js'
+
+export interface Operation {
+  operationId: string
+  summary: string
+  description?: string
+  parameters?: JsonObject[]
+  requestBody?: JsonObject
+  responses: Record<string, JsonObject>
+}
+
+const text = { type: 'string' }
+const whole = { type: 'integer', minimum: 0 }
+const object = (properties: JsonObject, ...optional: string[]) => ({
+  type: 'object',
+  properties,
+  required: Object.keys(properties).filter((key) => !optional.includes(key)),
+})
+
+const parameter =
+  (place: string) =>
+  (name: string, description: string, schema: object = text) => ({
+    name,
+    in: place,
+    description,
+    schema,
+  })
+const query = parameter('query')
+const header = parameter('header')
+
+const reply = (description: string, schema: object, type = 'application/json') => ({
+  description,
+  content: { [type]: { schema } },
+})
+const body = (schema: object) => ({ required: true, content: { 'application/json': { schema } } })
+const page = { 200: reply('The page.', text, 'text/html') }
+const erased = { 204: { description: 'Erased.' } }
+const nothingMore = { description: 'Nothing more will come.' }
+
+// OpenAPI 3.1 cannot give the schema of a stream's items. 3.2 calls it `itemSchema`.
+const stream = { 'text/event-stream': { schema: text, 'x-data-schema': ref('GatewayToCaller') } }
+const events = { description: 'Server-sent events. Each `data` is an Event.', content: stream }
+
+const flatError = reply(
+  'A refusal, or a run that failed.',
+  object({
+    status: { const: 'error' },
+    error: object(
+      { type: text, message: text, retryable: { type: 'boolean' }, traceId: text },
+      'traceId',
+    ),
+  }),
+)
+const requestId = { type: 'string', pattern: '^req_[\\w-]{8,64}$' }
+
+const forConsole = (operationId: string, summary: string): Operation => ({
+  operationId,
+  summary,
+  description: 'Private to the console. It may change in any release.',
+  responses: { 200: reply('What the console shows.', { type: 'object' }) },
+})
+
+/** By tag. The operator's routes are listed at the root, wherever they are served. */
+export const OPERATIONS: Record<string, Record<string, Operation>> = {
+  Runs: {
+    [`POST ${API}`]: {
+      operationId: 'sendMessage',
+      summary: 'Start, cancel or answer a run',
+      description:
+        'Every action is called here. A request waits for its response, unless it has `Accept: text/event-stream` or `Prefer: respond-async`.',
+      parameters: [
+        header('Prefer', 'Reply as soon as the run is stored.', { const: 'respond-async' }),
+      ],
+      requestBody: body(ref('Message')),
+      responses: {
+        200: {
+          description: "A request's response or stream. For a cancel or an answer, the snapshot.",
+          content: { 'application/json': { schema: ref('Reply') }, ...stream },
+        },
+        202: reply('The run is stored. `Location` is its address.', ref('Handshake')),
+      },
+    },
+    [`GET ${API}/runs`]: {
+      operationId: 'listRuns',
+      summary: 'List runs',
+      parameters: [
+        ...['agent_id', 'status', 'user_id', 'session_id', 'parent_id'].map((name) =>
+          query(name, `Only the runs with this \`${name}\`.`),
+        ),
+        query('limit', 'Runs in a page.', { ...whole, minimum: 1, maximum: 1000, default: 50 }),
+        query('cursor', 'The `next_cursor` of the page before.'),
+      ],
+      responses: { 200: reply('Snapshots with no `response`.', ref('RunPage')) },
+    },
+    [`GET ${API}/runs/:id`]: {
+      operationId: 'getRun',
+      summary: 'Read a run',
+      parameters: [query('include', "Adds the run's input.", { const: 'input' })],
+      responses: { 200: reply('Its snapshot.', ref('RunSnapshot')) },
+    },
+    [`GET ${API}/runs/:id/events`]: {
+      operationId: 'watchRun',
+      summary: "Stream a run's events",
+      parameters: [
+        query('after', 'The last `seq` that you have.', whole),
+        header('Last-Event-ID', 'The same. It wins over `after`.', whole),
+      ],
+      responses: { 200: events, 204: nothingMore },
+    },
+    [`GET ${API}/events`]: {
+      operationId: 'watchRuns',
+      summary: 'Stream the events of many runs',
+      description: 'With no `run`, the events of all runs that you may see, from now on.',
+      parameters: [
+        query('run', 'Each is `{id}:{after}`.', {
+          type: 'array',
+          items: text,
+          maxItems: MAX_JOURNALS_PER_STREAM,
+        }),
+        query('agent_id', "With no `run`, only this agent's events."),
+      ],
+      responses: { 200: events, 204: nothingMore },
+    },
+    [`DELETE ${API}/runs/:id`]: {
+      operationId: 'deleteRun',
+      summary: 'Cancel and erase a run',
+      responses: erased,
+    },
+    [`DELETE ${API}/runs`]: {
+      operationId: 'deleteRunsOfUser',
+      summary: "Cancel and erase all of a user's runs",
+      parameters: [{ ...query('user_id', 'Whose runs.'), required: true }],
+      responses: erased,
+    },
+    [`GET ${API}/agents`]: {
+      operationId: 'listAgents',
+      summary: 'Read the contracts',
+      responses: {
+        200: reply(
+          'Those of the agents that you may call.',
+          object({ agents: { type: 'array', items: ref('Contract') } }),
+        ),
+      },
+    },
+  },
+  'Flat dialect': {
+    'POST /api/agent/execute': {
+      operationId: 'executeFlat',
+      summary: 'Run an action on the first agent that has it',
+      requestBody: body(ref('FlatRequest')),
+      responses: {
+        200: reply(
+          'The result.',
+          object({ status: { const: 'success' }, data: {}, partial: { const: true } }, 'partial'),
+        ),
+        202: reply('With `stream: true`.', object({ status: { const: 'accepted' }, requestId })),
+        default: flatError,
+      },
+    },
+    'GET /api/agent/stream': {
+      operationId: 'streamFlat',
+      summary: 'Stream a flat request',
+      parameters: [
+        { ...query('requestId', 'As in the POST.', requestId), required: true },
+        query('action', "If given, it must be the request's."),
+      ],
+      responses: {
+        200: reply(
+          '`openclaw-progress` events, then `openclaw-result` or `error`.',
+          text,
+          'text/event-stream',
+        ),
+        204: nothingMore,
+        default: flatError,
+      },
+    },
+  },
+  Operation: {
+    'GET /healthz': {
+      operationId: 'getHealth',
+      summary: 'Whether the process serves',
+      responses: { 200: reply('It does.', object({ status: { const: 'ok' } })) },
+    },
+    'GET /readyz': {
+      operationId: 'getReadiness',
+      summary: 'Whether the gateway should get traffic',
+      responses: { 200: reply('It should. If not, 503.', object({ status: { const: 'ready' } })) },
+    },
+    'GET /metrics': {
+      operationId: 'getMetrics',
+      summary: 'Prometheus metrics',
+      description: 'With auth on, it needs `server.metrics_token` or an admin.',
+      responses: { 200: reply('The metrics.', text, 'text/plain') },
+    },
+    'GET /openapi.json': {
+      operationId: 'getOpenApi',
+      summary: 'This document',
+      responses: { 200: reply('With the actions that you may call.', { type: 'object' }) },
+    },
+    'GET /docs': { operationId: 'getDocs', summary: 'This document as a page', responses: page },
+  },
+  Console: {
+    'GET /console': { operationId: 'getConsole', summary: 'The console', responses: page },
+    [`GET ${API}/console/overview`]: forConsole('getOverview', 'The health of each agent'),
+    [`GET ${API}/console/attempts/:id`]: forConsole('getAttempts', "A run's attempts"),
+    [`GET ${API}/console/tracebacks/:id`]: forConsole('findTraceback', 'The run of a failure'),
+  },
+}
