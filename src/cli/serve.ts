@@ -1,18 +1,25 @@
 import { Command, InvalidArgumentError } from 'commander'
+import { checkNode } from '../tooling/doctor/node.js'
 import { examples } from './options.js'
+import { line } from './terminal.js'
 
-interface ServeOptions {
+export interface ServeOptions {
   config: string
   port?: number
   host?: string
 }
 
-export function serveCommand(): Command {
-  return new Command('serve')
-    .description('run the gateway; SIGHUP reloads its agents')
+/** A command that takes a gateway's set-up. */
+export function setupCommand(name: string): Command {
+  return new Command(name)
     .option('-c, --config <file>', 'the configuration', 'paperclip.yaml')
     .option('-p, --port <number>', 'instead of server.port; 0 takes any free one', readPort)
     .option('--host <address>', 'instead of server.host')
+}
+
+export function serveCommand(): Command {
+  return setupCommand('serve')
+    .description('run the gateway; SIGHUP reloads its agents')
     .addHelpText('after', examples('serve --config paperclip.yaml --port 8000'))
     .action(serve)
 }
@@ -23,6 +30,9 @@ function readPort(text: string): number {
 }
 
 async function serve({ config, port, host }: ServeOptions): Promise<void> {
+  const node = checkNode()
+  if (node.status === 'failed') throw new Error(`${node.message} ${node.fix}`)
+
   const stopped = new Promise((stop) => process.on('SIGINT', stop).on('SIGTERM', stop))
   const opening = import('../gateway/index.js').then(({ createGateway }) => createGateway(config))
   // The gateway logs why a reload failed.
@@ -30,10 +40,19 @@ async function serve({ config, port, host }: ServeOptions): Promise<void> {
 
   const gateway = await opening
   try {
+    await warnOfLowSpace(config)
     const url = await gateway.listen({ port, host })
     if (process.stderr.isTTY) process.stderr.write(`Paperclip is listening on ${url}\n`)
     await stopped
   } finally {
     await gateway.close()
   }
+}
+
+/** Opening the store and listening are the other local checks, and fail by themselves. */
+async function warnOfLowSpace(file: string): Promise<void> {
+  const { loadConfig } = await import('../gateway/config/load.js')
+  const { checkSpace } = await import('../tooling/doctor/store.js')
+  const { status, message, fix } = checkSpace(loadConfig(file))
+  if (status !== 'ok') console.error(line(`warning: ${message} ${fix}`))
 }

@@ -1,6 +1,7 @@
 /** HTTP for services: it tells a request that never left from one that was lost. */
 import { once } from 'node:events'
-import { connect } from 'node:net'
+import { connect, isIP } from 'node:net'
+import { connect as connectSecurely } from 'node:tls'
 import { Agent, type Dispatcher } from 'undici'
 import { messageOf } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
@@ -112,9 +113,14 @@ function waitOf(header: string | string[] = '0'): number {
 export async function knock(url: string | URL): Promise<void> {
   const { hostname, port, protocol } = new URL(url)
   const host = hostname.replace(/^\[|\]$/g, '')
-  const socket = connect({ host, port: Number(port) || (protocol === 'https:' ? 443 : 80) })
+  const secure = protocol === 'https:'
+  const socket = secure
+    ? connectSecurely({ host, port: Number(port) || 443, servername: isIP(host) ? '' : host })
+    : connect({ host, port: Number(port) || 80 })
   try {
-    await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_MS) })
+    await once(socket, secure ? 'secureConnect' : 'connect', {
+      signal: AbortSignal.timeout(CONNECT_MS),
+    })
   } finally {
     socket.destroy()
   }

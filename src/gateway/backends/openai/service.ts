@@ -22,13 +22,7 @@ const TRUNCATED = ['length', 'content_filter']
 
 export function openaiService(settings: OpenaiSettings, host: BackendHost): Service {
   const http = new HttpCalls(host.maxMessageBytes)
-  const url = new URL(settings.url)
-  url.pathname = url.pathname.replace(/\/*$/, '/chat/completions')
-  const headers: Record<string, string> = { accept: 'text/event-stream' }
-  if (settings.api_key) headers.authorization = `Bearer ${settings.api_key}`
-  for (const [name, value] of Object.entries(settings.headers ?? {})) {
-    headers[name.toLowerCase()] = value
-  }
+  const { url, headers } = endpoint(settings, '/chat/completions', 'text/event-stream')
 
   return {
     contract,
@@ -53,6 +47,21 @@ export function openaiService(settings: OpenaiSettings, host: BackendHost): Serv
       return { data: readJson ? { ...data, json: readJson(data.text) } : data }
     },
   }
+}
+
+export function endpoint(
+  settings: OpenaiSettings,
+  path: string,
+  accept: string,
+): { url: URL; headers: Record<string, string> } {
+  const url = new URL(settings.url)
+  url.pathname = url.pathname.replace(/\/*$/, path)
+  const headers: Record<string, string> = { accept }
+  if (settings.api_key) headers.authorization = `Bearer ${settings.api_key}`
+  for (const [name, value] of Object.entries(settings.headers ?? {})) {
+    headers[name.toLowerCase()] = value
+  }
+  return { url, headers }
 }
 
 function bodyOf({ model, options }: OpenaiSettings, input: JsonObject): JsonObject {

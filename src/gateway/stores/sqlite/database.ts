@@ -66,11 +66,20 @@ export function openDatabase(path: string, sync: 'normal' | 'full'): OpenDatabas
     }
   } catch (cause) {
     unlock?.()
-    if (cause instanceof StartupError) throw cause
-    const { what, advice } = explain(cause)
-    throw new StartupError(`The store ${path} cannot be opened: ${what}. ${advice}`, { cause })
+    throw cannotOpen(path, cause)
   }
 }
+
+export function cannotOpen(path: string, cause: unknown): StartupError {
+  if (cause instanceof StartupError) return cause
+  const { what, advice } = explain(cause)
+  return new StartupError(`The store ${path} cannot be opened: ${what}. ${advice}`, { cause })
+}
+
+export const lockFileOf = (path: string): string => `${realpathSync(path)}.lock`
+
+export const isBusy = (error: unknown): boolean =>
+  String((error as { code?: string }).code).startsWith('SQLITE_BUSY')
 
 /** Makes the file readable by its owner alone. SQLite gives its side files the same mode. */
 function create(path: string): void {
@@ -87,12 +96,12 @@ function create(path: string): void {
  * leaves the store open to `sqlite3 .backup`.
  */
 function lock(path: string): () => void {
-  const holder = new Database(`${realpathSync(path)}.lock`, { timeout: 0 })
+  const holder = new Database(lockFileOf(path), { timeout: 0 })
   try {
     holder.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE')
   } catch (error) {
     holder.close()
-    if (!String((error as { code?: string }).code).startsWith('SQLITE_BUSY')) throw error
+    if (!isBusy(error)) throw error
     throw new StartupError(
       `The store ${path} is in use by another gateway. Stop that one, or give this one its own store.path.`,
     )
@@ -103,7 +112,8 @@ function lock(path: string): () => void {
   }
 }
 
-function prepare(db: Database.Database, path: string, sync: string): void {
+/** Throws unless this version can use the file. */
+export function checkFormat(db: Database.Database, path: string): { empty: boolean } {
   const number = (sql: string): number => (db.prepare(sql).raw().all() as [[number]])[0][0]
   const empty = number('SELECT count(*) FROM sqlite_schema') === 0
   if (!empty && number('PRAGMA application_id') !== APPLICATION_ID) {
@@ -115,6 +125,11 @@ function prepare(db: Database.Database, path: string, sync: string): void {
       `The store ${path} has format version ${version}, from a newer Paperclip; this one reads up to ${FORMAT_VERSION}. Upgrade paperclip-protocol, or choose another store.path.`,
     )
   }
+  return { empty }
+}
+
+function prepare(db: Database.Database, path: string, sync: string): void {
+  const { empty } = checkFormat(db, path)
   // secure_delete overwrites what is erased, so that a deleted run cannot be read from the file.
   db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = ${sync}; PRAGMA secure_delete = ON;
     PRAGMA busy_timeout = 0; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864`)
