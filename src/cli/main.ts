@@ -8,6 +8,7 @@ import { cancelCommand } from './cancel.js'
 import { contractCommand } from './contract.js'
 import { diffCommand } from './diff.js'
 import { devCommand } from './dev.js'
+import { doctorCommand } from './doctor.js'
 import { EXIT, report } from './exit.js'
 import { initCommand } from './init.js'
 import { logsCommand } from './logs.js'
@@ -39,6 +40,7 @@ for (const command of [
   answerCommand,
   cancelCommand,
   tokenCommand,
+  doctorCommand,
   contractCommand,
   diffCommand,
 ]) {
