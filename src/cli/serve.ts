@@ -1,20 +1,12 @@
-import { Command, InvalidArgumentError } from 'commander'
+import type { Command } from 'commander'
 import { checkNode } from '../tooling/doctor/node.js'
 import { examples } from './options.js'
+import { servingCommand, type ServeOptions } from './serve-options.js'
 import { line } from './terminal.js'
 
-export interface ServeOptions {
-  config: string
-  port?: number
-  host?: string
-}
-
-/** A command that takes a gateway's set-up. */
+export /** A command that takes a gateway's set-up. */
 export function setupCommand(name: string): Command {
   return new Command(name)
-    .option('-c, --config <file>', 'the configuration', 'paperclip.yaml')
-    .option('-p, --port <number>', 'instead of server.port; 0 takes any free one', readPort)
-    .option('--host <address>', 'instead of server.host')
 }
 
 export function serveCommand(): Command {
@@ -22,11 +14,6 @@ export function serveCommand(): Command {
     .description('run the gateway; SIGHUP reloads its agents')
     .addHelpText('after', examples('serve --config paperclip.yaml --port 8000'))
     .action(serve)
-}
-
-function readPort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text)
-  throw new InvalidArgumentError('It must be a whole number from 0 to 65535.')
 }
 
 async function serve({ config, port, host }: ServeOptions): Promise<void> {
