@@ -24,7 +24,7 @@ export function moduleOf(node: Node): Module {
 
 /** Makes the file being linted known to `moduleOf`. */
 export function enter({ physicalFilename, sourceCode, languageOptions }: Rule.RuleContext): void {
-  const parser = languageOptions.parser as Module['parser']
+  const parser = languageOptions.parser
   byProgram.set(sourceCode.ast, { filename: physicalFilename, code: sourceCode, parser })
 }
 
