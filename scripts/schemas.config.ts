@@ -39,6 +39,8 @@ function convert(schema: z.ZodType): Schema {
 /** Says what Zod cannot: its custom checks, and the spellings that values.ts converts. */
 function amend(schema: unknown, json: Schema): void {
   if (json.maximum === Number.MAX_SAFE_INTEGER) delete json.maximum
+  // The format would refuse the {name} in a REST action's address.
+  if (json.format === 'uri') Object.assign(json, { format: undefined, pattern: '^\\w+://' })
   if (schema === authSettings) json.anyOf = [{ const: 'none' }, convert(login)]
   if (schema === commonSettings.shape.contract)
     json.anyOf = [{ type: 'string' }, { type: 'object' }]

@@ -58,9 +58,7 @@ function Reference({ api }: { api: OpenApi }) {
       </nav>
       <div className="stack">
         {agents.length === 0 && (
-          <Empty title="No actions">
-            Those that you may call appear once their agent has described them.
-          </Empty>
+          <Empty title="No actions">They appear once their agent has described them.</Empty>
         )}
         {agents.map((contract) => (
           <div key={contract.agent_id} className="stack" id={`agent-${contract.agent_id}`}>

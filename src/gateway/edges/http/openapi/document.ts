@@ -1,4 +1,4 @@
-/** The OpenAPI document of this gateway, as one caller may use it. */
+/** The OpenAPI document of this gateway, with the contracts that the caller may read. */
 import { z } from 'zod'
 import type { AgentContract, JsonObject } from '../../../../protocol/messages.js'
 import { flatRequest } from '../../flat/messages.js'
@@ -29,7 +29,7 @@ export function openApiDocument(call: Call): JsonObject {
     info: {
       title: 'Paperclip gateway',
       version: '1.2',
-      description: 'The routes of this gateway, and the actions that you may call through it.',
+      description: 'The routes of this gateway, and the actions of its agents.',
     },
     servers: [{ url: publicBase(call) || '/' }],
     security: Object.keys(securitySchemes).map((name) => ({ [name]: [] })),

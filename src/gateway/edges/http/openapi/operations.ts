@@ -144,7 +144,7 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       summary: 'Read the contracts',
       responses: {
         200: reply(
-          'Those of the agents that you may call.',
+          'One for each agent that has given one.',
           object({ agents: { type: 'array', items: ref('Contract') } }),
         ),
       },
@@ -182,7 +182,7 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       },
     },
   },
-  Operation: {
+  Gateway: {
     'GET /healthz': {
       operationId: 'getHealth',
       summary: 'Whether the process serves',
@@ -202,7 +202,7 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
     'GET /openapi.json': {
       operationId: 'getOpenApi',
       summary: 'This document',
-      responses: { 200: reply('With the actions that you may call.', { type: 'object' }) },
+      responses: { 200: reply('OpenAPI 3.1.', { type: 'object' }) },
     },
     'GET /docs': { operationId: 'getDocs', summary: 'This document as a page', responses: page },
   },
