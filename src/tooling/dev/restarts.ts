@@ -35,7 +35,8 @@ export class Restarts {
       const tried = last?.identity === spec.identity ? spec : await this.#try(spec, givenUp, last)
       const chosen = tried ?? (last && { ...last, settings: spec.settings })
       if (chosen) good.set(spec.id, chosen)
-      return chosen ?? spec
+      // With none to keep, the gateway goes on trying it, under an identity that a good one replaces.
+      return chosen ?? { ...spec, identity: `failed ${spec.identity}` }
     })
     const chosen = await Promise.all(choices)
     this.#good = good

@@ -19,7 +19,7 @@ const KITS = {
   typescript: {
     files: ['contract.ts', 'agent.ts', 'Greeting.tsx'],
     needs: [PACKAGE, 'zod', 'jiti'],
-    settings: () => ['command: [node, --import, jiti/register, greeter/agent.ts]'],
+    settings: (pathOf) => [`command: [node, ${pathOf('jiti')}/lib/jiti-cli.mjs, greeter/agent.ts]`],
   },
   python: {
     files: ['contract.py', 'agent.py', 'Greeting.tsx'],
