@@ -3,7 +3,7 @@ import { MAX_TIMEOUT_MS } from '../protocol/limits.js'
 import type { Check } from '../tooling/doctor/check.js'
 import { EXIT } from './exit.js'
 import { examples, positiveInteger } from './options.js'
-import { setupCommand, type ServeOptions } from './serve.js'
+import { servingCommand, type ServeOptions } from './serve-options.js'
 import { line, print, printJson } from './terminal.js'
 
 interface DoctorOptions extends ServeOptions {
@@ -14,7 +14,7 @@ interface DoctorOptions extends ServeOptions {
 const INDENT = ' '.repeat(26)
 
 export function doctorCommand(): Command {
-  return setupCommand('doctor')
+  return servingCommand('doctor')
     .description('Find the broken layer of a set-up, and say how to fix it.')
     .option('--timeout-ms <ms>', 'how long each agent has', positiveInteger, 10_000)
     .option('--json', 'print the checks as JSON')

@@ -4,13 +4,8 @@ import { examples } from './options.js'
 import { servingCommand, type ServeOptions } from './serve-options.js'
 import { line } from './terminal.js'
 
-export /** A command that takes a gateway's set-up. */
-export function setupCommand(name: string): Command {
-  return new Command(name)
-}
-
 export function serveCommand(): Command {
-  return setupCommand('serve')
+  return servingCommand('serve')
     .description('run the gateway; SIGHUP reloads its agents')
     .addHelpText('after', examples('serve --config paperclip.yaml --port 8000'))
     .action(serve)
