@@ -1,0 +1,18 @@
+"""One action: on stdio, or with the argument `http` under uvicorn, which writes its port."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+
+from paperclip_protocol import Agent
+
+agent = Agent(Path(__file__).with_name("tools"), scope_secret=os.environ["SECRET"])
+if sys.argv[1:] == ["http"]:
+    import uvicorn
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(listener.getsockname()[1], flush=True)
+    uvicorn.Server(uvicorn.Config(agent, log_level="warning")).run([listener])
+else:
+    agent.serve_stdio()
