@@ -3,7 +3,7 @@ import { canonicalJson } from '../../protocol/json.js'
 import type { JsonSchema } from '../../protocol/messages.js'
 import { compareVariant } from './compare-variant.js'
 import type { Comparison, Fault } from './comparison.js'
-import { graphOf, isSame, Schema, Unjudged } from './graph.js'
+import { graphOf, isSame, Schema, targetOf, Unjudged } from './graph.js'
 import { variantsOf } from './variants.js'
 
 /** A shared definition can put one fault at more paths than anyone would read. */
@@ -80,4 +80,4 @@ function prove(rootSent: Schema[], rootTaken: Schema[], { side, lenient }: Quest
 }
 
 const keyOf = (schemas: readonly Schema[]): string =>
-  [...new Set(schemas.map(({ id }) => id))].sort().join()
+  [...new Set(schemas.map((schema) => targetOf(schema).id))].sort().join()

@@ -119,6 +119,12 @@ function fromDraft07(source: JsonObject): JsonObject {
   return { ...json, prefixItems: json.items, items: json.additionalItems }
 }
 
+/** What a schema refers to, if that is all that it does. */
+export function targetOf(schema: Schema): Schema {
+  const { allOf } = schema.rules
+  return allOf?.length === 1 && Object.keys(schema.rules).length === 1 ? allOf[0]! : schema
+}
+
 /** Whether two schemas, or two parts of their rules, say the same thing in the same way. */
 export function isSame(one: unknown, other: unknown): boolean {
   const seen = new Set<string>()

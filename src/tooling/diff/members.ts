@@ -46,19 +46,12 @@ export function compareFields(comparison: Comparison, sent: Variant, taken: Vari
     }
     const faults = comparison.compare(from, to)
     if (isMissing) return [...fault(comparison, 'is now required', 'may now be absent'), ...faults]
-    if (
-      onlyTaken &&
-      !isInput &&
-      (faults.length > 0 || isEmpty(from)) &&
-      !isEmpty(to) &&
-      (isFree(from) || isEmpty(from))
-    ) {
-      return [{ path: [], message: 'was removed' }]
-    }
+    const isGone = isEmpty(from) ? !isEmpty(to) : isFree(from) && faults.length > 0
+    if (onlyTaken && !isInput && isGone) return [{ path: [], message: 'was removed' }]
     if (onlyTaken && faults.length > 0 && isFree(from) && !isRecord && !promised.has(name)) {
       return doubt('is new in an open object: a caller that already sends it may be refused')
     }
-    if (onlySent && isInput && isFree(to) && takenNames.size > 0) {
+    if (onlySent && isInput && isFree(to) && stated(taken, 'properties').length > 0) {
       return doubt('is no longer declared: it is still accepted, but may be ignored')
     }
     return faults
