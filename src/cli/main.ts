@@ -5,6 +5,7 @@ import { agentsCommand } from './agents.js'
 import { answerCommand } from './answer.js'
 import { callCommand } from './call.js'
 import { cancelCommand } from './cancel.js'
+import { conformanceCommand } from './conformance.js'
 import { contractCommand } from './contract.js'
 import { diffCommand } from './diff.js'
 import { devCommand } from './dev.js'
@@ -43,6 +44,7 @@ for (const command of [
   doctorCommand,
   contractCommand,
   diffCommand,
+  conformanceCommand,
 ]) {
   program.addCommand(command().copyInheritedSettings(program))
 }
