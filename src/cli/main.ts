@@ -5,6 +5,7 @@ import { agentsCommand } from './agents.js'
 import { answerCommand } from './answer.js'
 import { callCommand } from './call.js'
 import { cancelCommand } from './cancel.js'
+import { codegenCommand } from './codegen.js'
 import { conformanceCommand } from './conformance.js'
 import { contractCommand } from './contract.js'
 import { diffCommand } from './diff.js'
@@ -41,6 +42,7 @@ for (const command of [
   answerCommand,
   cancelCommand,
   tokenCommand,
+  codegenCommand,
   doctorCommand,
   contractCommand,
   diffCommand,
