@@ -57,7 +57,7 @@ it("the unit's command serves, reloads on SIGHUP and stops cleanly", async () =>
   expect(program).toBe(process.execPath)
   const { child, output, done } = node(args)
   onTestFinished(() => void child.kill('SIGKILL'))
-  await expect.poll(() => output.stdout).toContain('listening')
+  await expect.poll(() => output.stdout + output.stderr).toContain('listening')
   child.kill('SIGHUP')
   await expect.poll(() => output.stdout).toContain('agents reloaded')
   child.kill('SIGTERM')
