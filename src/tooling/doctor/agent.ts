@@ -62,16 +62,19 @@ export async function checkAgent(
     }
   } catch (error) {
     const fault = faultOf(signal.aborted ? new NoAnswer() : error, agent, config.directory)
-    checks.push(output.length > 0 ? { ...fault, output: [...output] } : fault)
+    // A fault that shows late overrules what its layer, and those after it, seemed to be.
+    const at = checks.findIndex(({ layer }) => layer === fault.layer)
+    if (at >= 0) checks.length = at
+    // Given a contract, the gateway calls an HTTP agent that cannot describe itself.
+    const harmless = agent.type === 'http' && fault.layer === 'contract' && config.contracts.has(id)
+    checks.push({
+      ...fault,
+      ...(harmless && { status: 'warning' }),
+      ...(output.length > 0 && { output: [...output] }),
+    })
   } finally {
     await backend.close()
   }
-  // A fault that shows late overrules what its layer and those above it seemed to be.
-  checks.splice(
-    checks.findIndex(({ layer }) => layer === checks.at(-1)!.layer),
-    Infinity,
-    checks.at(-1)!,
-  )
   return checks.map((check) => ({ agent_id: id, ...check }))
 }
 

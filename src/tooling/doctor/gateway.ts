@@ -61,8 +61,9 @@ export async function checkGateway(config: LoadedConfig, held?: boolean): Promis
 /** Listens as the gateway does, and stops before any request can be taken. */
 async function tryToListen(config: LoadedConfig): Promise<Error | undefined> {
   const auth = createAuth(config, { identify: async () => undefined })
+  const site: Partial<Site> = { config, auth }
   try {
-    const server = await listen({ config, auth } as Site, config.server.host, config.server.port)
+    const server = await listen(site as Site, config.server.host, config.server.port)
     await once(server.close(), 'close')
     return undefined
   } catch (error) {
