@@ -30,7 +30,7 @@ export async function diagnose(examination: Examination): Promise<Check[]> {
     config = loadConfig(file)
   } catch (error) {
     const fix = 'Mend that, or name another file with --config.'
-    return fitToShow([node, failed('configuration', messageOf(error), fix)])
+    return [node, ...fitToShow([failed('configuration', messageOf(error), fix)])]
   }
   const { server } = config
   config = {
@@ -46,7 +46,7 @@ export async function diagnose(examination: Examination): Promise<Check[]> {
     checkGateway(config, store.held),
     ...ids.map((id) => withDeadline(timeoutMs, signal, (own) => checkAgent(id, config, own))),
   ])
-  return fitToShow([node, read, ...auth, ...store.checks, ...gateway, ...agents.flat()], config)
+  return [node, read, ...auth, ...store.checks, ...gateway, ...fitToShow(agents.flat(), config)]
 }
 
 async function withDeadline<Value>(
@@ -60,6 +60,7 @@ async function withDeadline<Value>(
   return work(AbortSignal.any([signal, deadline.signal])).finally(() => clearTimeout(timer))
 }
 
+/** For checks that quote what others wrote. */
 function fitToShow(checks: Check[], config?: LoadedConfig): Check[] {
   const redact = redactor(config)
   return checks.map((check) => ({
