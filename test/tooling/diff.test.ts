@@ -84,6 +84,15 @@ describe('fields', () => {
     expect(json('input', older, newer, true)).toEqual(changes)
   })
 
+  it('are warned of in the branch of a union that takes them', () => {
+    const text = { type: 'string' }
+    const newer = { anyOf: [{ required: ['id'] }, open({ a: text, b: text })] }
+    expect(json('input', open({}), newer)).toEqual([
+      expect.stringContaining('? input/a is new in an open object'),
+      expect.stringContaining('? input/b is new in an open object'),
+    ])
+  })
+
   it('get no such leave in a record, or when the input closes', () => {
     const record = { type: 'object', additionalProperties: true }
     expect(

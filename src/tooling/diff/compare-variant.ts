@@ -53,11 +53,12 @@ export function compareVariant(comparison: Comparison, sent: Variant, taken: Var
 
 /** No faults if any candidate has none, else those of the nearest. */
 function best(candidates: Variant[], faultsOf: (candidate: Variant) => Fault[]): Fault[] {
+  const weight = (faults: Fault[]): number => faults.filter((each) => !each.isWarning).length
   let fewest: Fault[] | undefined
   for (const candidate of candidates) {
     const faults = faultsOf(candidate)
     if (faults.length === 0) return faults
-    if (!fewest || faults.length < fewest.length) fewest = faults
+    if (!fewest || weight(faults) < weight(fewest)) fewest = faults
   }
   return fewest!
 }

@@ -4,6 +4,8 @@ import type { Schema } from './graph.js'
 export interface Fault {
   path: string[]
   message: string
+  /** A lenient comparison lets it pass. */
+  isWarning?: boolean
 }
 
 /**
@@ -27,4 +29,4 @@ export const unmet = (comparison: Comparison, rule: string): Fault[] =>
   fault(comparison, `must now ${rule}`, `is no longer sure to ${rule}`)
 
 export const under = (step: string, faults: Fault[]): Fault[] =>
-  faults.map(({ path, message }) => ({ path: [step, ...path], message }))
+  faults.map((each) => ({ ...each, path: [step, ...each.path] }))

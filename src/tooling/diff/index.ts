@@ -2,7 +2,7 @@
 import { own, pointer } from '../../protocol/json.js'
 import type { ActionContract, AgentContract, JsonSchema } from '../../protocol/messages.js'
 import { compareSchemas } from './compare-schemas.js'
-import type { Fault } from './comparison.js'
+import { under, type Fault } from './comparison.js'
 
 export interface Change {
   /** Such as `/actions/parse/input/pages/*`, in which `*` is any item or key. */
@@ -17,14 +17,12 @@ export interface Diff {
   warnings: Change[]
 }
 
-type Finding = Fault & { isWarning?: boolean }
-
-const at = (path: string[], findings: Finding[]): Finding[] =>
-  findings.map((finding) => ({ ...finding, path: [...path, ...finding.path] }))
+const at = (path: string[], findings: Fault[]): Fault[] =>
+  path.reduceRight((inner, step) => under(step, inner), findings)
 
 /** With `strict`, every warning counts as breaking. */
 export function diffContracts(older: AgentContract, newer: AgentContract, strict = false): Diff {
-  const findings: Finding[] = []
+  const findings: Fault[] = []
   if (older.agent_id !== newer.agent_id) {
     const message = `changed from "${older.agent_id}" to "${newer.agent_id}"`
     findings.push({ path: ['agent_id'], message })
@@ -39,7 +37,7 @@ export function diffContracts(older: AgentContract, newer: AgentContract, strict
   return { ...diff, compatible: diff.breaking.length === 0 }
 }
 
-function diffAction(older: ActionContract, newer: ActionContract | undefined): Finding[] {
+function diffAction(older: ActionContract, newer: ActionContract | undefined): Fault[] {
   if (!newer) return [{ path: [], message: 'was removed' }]
   const promises = (a: JsonSchema | undefined, b: JsonSchema | undefined, onlyObjects: boolean) =>
     compareSchemas(a, b, { side: 'output', lenient: false, onlyObjects })
@@ -64,7 +62,7 @@ function diffAction(older: ActionContract, newer: ActionContract | undefined): F
 }
 
 /** What fails the strict proof, but not the lenient one, is a warning. */
-function diffInput(older: JsonSchema | undefined, newer: JsonSchema | undefined): Finding[] {
+function diffInput(older: JsonSchema | undefined, newer: JsonSchema | undefined): Fault[] {
   const faultsIf = (lenient: boolean): Fault[] =>
     compareSchemas(older, newer, { side: 'input', lenient, onlyObjects: true })
   const doubts = faultsIf(false)

@@ -33,7 +33,8 @@ export function compareFields(comparison: Comparison, sent: Variant, taken: Vari
   const isInput = comparison.side === 'input'
   // An object that has only `additionalProperties` is a record: any name in it is meant.
   const isRecord = sentNames.size === 0 && stated(sent, 'additionalProperties').length > 0
-  const doubt = (message: string): Fault[] => (comparison.lenient ? [] : [{ path: [], message }])
+  const doubt = (message: string): Fault[] =>
+    comparison.lenient ? [] : [{ path: [], message, isWarning: true }]
 
   function compareField(name: string): Fault[] {
     const [from, to] = [fieldOf(sent, name), fieldOf(taken, name)]
