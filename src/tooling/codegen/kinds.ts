@@ -1,5 +1,6 @@
 /** Reads the keywords of each JSON type. */
 import type { JsonObject } from '../../protocol/messages.js'
+import { compileSchema } from '../../protocol/validator.js'
 import { NEVER, pascal, type Fields, type Part, type Type } from './model.js'
 import {
   child,
@@ -11,6 +12,8 @@ import {
   sizeOf,
   toPart,
   valuesOf,
+  KEYWORDS,
+  typeOfValue,
 } from './parts.js'
 
 export interface Reading {
@@ -20,6 +23,22 @@ export interface Reading {
   /** Notes that the types leave out these keywords, wherever a part has one. */
   gap(parts: Part[], ...keywords: string[]): void
   where(part: Part, keyword: string): string
+}
+
+/** Keeps those of the `listed` values that the constraints beside them allow. */
+export function readValues(reading: Reading, parts: Part[], listed: unknown[]): Type {
+  const scalar = [...KEYWORDS.string!, ...KEYWORDS.number!]
+  const allOf = parts.flatMap(({ schema }) =>
+    scalar
+      .filter((keyword) => keyword in schema)
+      .map((keyword) => ({ [keyword]: schema[keyword] })),
+  )
+  const validate = compileSchema(allOf.length === 0 || { allOf })
+  const values = listed.filter((value) => !validate(value))
+  for (const type of ['array', 'object']) {
+    if (values.some((value) => typeOfValue(value) === type)) reading.gap(parts, ...KEYWORDS[type]!)
+  }
+  return values.length > 0 ? { kind: 'literal', values } : NEVER
 }
 
 export function readString(reading: Reading, parts: Part[]): Type {

@@ -3,6 +3,12 @@
 /** Each comes after those that it uses. */
 const HELPERS: Record<string, string> = {
   _Model: `
+def _no_null_defaults(schema: dict[str, Any]) -> None:
+    for field in schema["properties"].values():
+        if field.get("default", ...) is None:
+            del field["default"]
+
+
 class _Model(BaseModel):
     model_config = ConfigDict(
         strict=True,
@@ -10,23 +16,27 @@ class _Model(BaseModel):
         extra="allow",
         serialize_by_alias=True,
         protected_namespaces=(),
+        json_schema_extra=_no_null_defaults,
     )
 
-    @model_validator(mode="before")
+    # Left alone, Pydantic mistakes a key that is a renamed field's own name for that field.
+    @model_validator(mode="wrap")
     @classmethod
-    def _as_python(cls, value: Any) -> Any:
-        """Straight from JSON, Pydantic would overlook a key that is a renamed field's own name."""
-        return value
+    def _by_wire_name(cls, value: Any, handler: Any) -> Any:
+        model = handler(value)
+        for name in cls.model_fields.keys() & (model.model_extra or {}):
+            if isinstance(value, dict) and cls.model_fields[name].alias not in value:
+                model.model_fields_set.discard(name)
+        return model
 
     # A return type would replace the model's JSON Schema.
     @model_serializer(mode="wrap")
-    def _omit_unset(self, handler: Any):  # type: ignore[no-untyped-def]
+    def _omit_unset(self, handler: Any, info: Any):  # type: ignore[no-untyped-def]
         data = handler(self)
         # In a union, Pydantic also passes the other members' values through here.
         for name, field in getattr(type(self), "model_fields", {}).items():
-            shadowed = name in (self.model_extra or {}) and getattr(self, name) == field.default
-            if shadowed or name not in self.model_fields_set:
-                data.pop(field.alias if field.alias in data or shadowed else name, None)
+            if name not in self.model_fields_set:
+                data.pop(name if field.alias is None or info.by_alias is False else field.alias, None)
         return data`,
   _NotNull: `
 class _NotNull:
@@ -44,7 +54,8 @@ class _NotNull:
 
     @classmethod
     def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
-        return handler(schema["schema"]["schema"])`,
+        kept = [each for each in handler(schema)["anyOf"] if each != {"type": "null"}]
+        return kept[0] if len(kept) == 1 else {"anyOf": kept}`,
   _Rule: `
 class _Rule:
     """A check on a value as it is given, and the JSON Schema keywords that say the same."""

@@ -8,7 +8,8 @@ import { banner, indent, linesOf, quote, spell } from './text.js'
 /** `gaps` has the place in the contract of each rule that the models do not check. */
 export function writePython(contract: AgentContract, model: Model) {
   const scope: Scope = { defined: new Set(), recursive: new Set(), gaps: new Set(model.gaps) }
-  const types = new Map(model.declarations.map(({ name, type }) => [name, type]))
+  const aliases = model.declarations.filter(({ root }) => !root)
+  const types = new Map(aliases.map(({ name, type }) => [name, type]))
   const code = model.declarations.map((declaration) => {
     const text = declare(declaration, scope, types)
     scope.defined.add(declaration.name)
@@ -87,7 +88,9 @@ function holds(type: Type | Fields, json: unknown, types: Types, seen: string[] 
       return json !== undefined
     case 'named':
       return (
-        !seen.includes(type.name) && holds(types.get(type.name)!, json, types, [...seen, type.name])
+        types.has(type.name) &&
+        !seen.includes(type.name) &&
+        holds(types.get(type.name)!, json, types, [...seen, type.name])
       )
     case 'union':
       return type.members.some((member) => holds(member, json, types, seen))

@@ -1,21 +1,11 @@
 /** Turns JSON Schema into the model. What the model cannot hold widens a type, and is a gap. */
 import type { AgentContract, JsonSchema } from '../../protocol/messages.js'
 import { WrongCall } from '../wrong-call.js'
-import { readArray, readNumber, readObject, readString, type Reading } from './kinds.js'
+import { readArray, readNumber, readObject, readString, readValues, type Reading } from './kinds.js'
 import { ANY, claim, pascal, union } from './model.js'
 import type { Fields, Model, Part, Type } from './model.js'
-import {
-  areApart,
-  binds,
-  child,
-  children,
-  flatten,
-  KEYWORDS,
-  said,
-  tagOf,
-  target,
-} from './parts.js'
-import { toPart, typeOfValue, typesOf, UNCARRIED, valuesOf } from './parts.js'
+import { areApart, binds, child, children, flatten, said, tagOf, target } from './parts.js'
+import { toPart, typesOf, UNCARRIED, valuesOf } from './parts.js'
 
 /** Unions under `allOf` multiply, so a small schema could have no end of types. */
 const MAX_PARTS = 50_000
@@ -142,10 +132,7 @@ class Reader implements Reading {
       }
     }
     const values = valuesOf(parts)
-    if (values) {
-      this.gap(parts, ...new Set(values.flatMap((value) => KEYWORDS[typeOfValue(value)]!)))
-      return union(values.length > 0 ? [{ kind: 'literal', values }] : [])
-    }
+    if (values) return readValues(this, parts, values)
     const types = typesOf(parts).map((type): Type | Fields => {
       if (type === 'string') return readString(this, parts)
       if (type === 'array') return readArray(this, parts, name)

@@ -1,0 +1,59 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { expect, it } from 'vitest'
+import { node } from '../cli/command.js'
+import { tempFolder } from '../support/folder.js'
+
+const main = resolve('dist/cli/main.js')
+
+function project() {
+  const cwd = tempFolder()
+  const declare = (output: object) =>
+    writeFileSync(
+      join(cwd, 'contract.json'),
+      JSON.stringify({ agent_id: 'mail', version: '1', actions: { find: { output } } }),
+    )
+  declare({ type: 'string', format: 'email' })
+  const codegen = (...args: string[]) =>
+    node([main, 'codegen', 'contract.json', ...args], { cwd }).done
+  return { cwd, declare, codegen }
+}
+
+it('writes to stdout or a file, and checks that file', async () => {
+  const { cwd, declare, codegen } = project()
+  const toFile = ['--lang', 'python', '--out', 'made/models.py']
+  const file = join(cwd, 'made/models.py')
+  const printed = await codegen('--lang', 'python')
+  expect(printed).toMatchObject({
+    code: 0,
+    stderr: 'note: only the gateway checks find/output/format\n',
+  })
+  expect(await codegen(...toFile, '--check')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('is missing'),
+  })
+  expect(existsSync(file)).toBe(false)
+
+  expect(await codegen(...toFile)).toMatchObject({ code: 0, stdout: '' })
+  expect(readFileSync(file, 'utf8')).toBe(printed.stdout)
+  writeFileSync(file, `\ufeff${printed.stdout.replaceAll('\n', '\r\n')}`)
+  expect(await codegen(...toFile, '--check')).toEqual({ code: 0, stdout: '', stderr: '' })
+  declare({ type: 'integer' })
+  expect(await codegen(...toFile, '--check')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('is stale'),
+  })
+})
+
+it.each([
+  [[], '--lang'],
+  [['--lang', 'rust'], 'typescript, python'],
+  [['--lang', 'python', '--check'], 'Add --out'],
+  [['--lang', 'python', '--out', '.'], 'Cannot read .'],
+  [['--lang', 'typescript', '--out', 'contract.json'], 'was not written by codegen'],
+])('takes %j for a wrong call', async (args, message) => {
+  expect(await project().codegen(...args)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(message),
+  })
+})
