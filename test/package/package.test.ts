@@ -1,11 +1,21 @@
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { delimiter, dirname, join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
-import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest'
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
+import { missing, python } from '../python/python.js'
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 const USER_PROJECT = fileURLToPath(new URL('user-project', import.meta.url))
@@ -18,6 +28,7 @@ const inherited = Object.entries(process.env).filter(
 )
 const env = {
   ...Object.fromEntries(inherited),
+  PATH: [dirname(python), process.env.PATH].join(delimiter),
   npm_config_prefer_offline: 'true',
   npm_config_audit: 'false',
   npm_config_fund: 'false',
@@ -77,28 +88,103 @@ it('has types that resolve wherever ES modules do', async () => {
   )
 })
 
+const installs = new Map<string, Promise<string>>()
+
+/** A folder that holds only the installed package. Tests share it, each with a copy of its own. */
+async function project(source: string): Promise<string> {
+  if (!installs.has(source)) {
+    const folder = mkdtempSync(join(scratch, 'install-'))
+    installs.set(
+      source,
+      run(folder, 'npm', 'install', '--prefix', '.', source).then(() => folder),
+    )
+  }
+  const copy = mkdtempSync(join(scratch, 'my project '))
+  cpSync(await installs.get(source)!, copy, { recursive: true, verbatimSymlinks: true })
+  return copy
+}
+
+const paperclip = (cwd: string, ...args: string[]) =>
+  run(cwd, 'npx', '--no', '--', 'paperclip', ...args)
+
 it.each([
   ['a tarball', () => tarball],
   ['a git URL', () => `git+${pathToFileURL(repository)}`],
 ])(
   "serves a user's agent when installed from %s",
-  async (name, source) => {
-    const folder = join(scratch, name)
-    mkdirSync(folder)
-    await run(folder, 'npm', 'install', '--prefix', '.', source())
+  async (_name, source) => {
+    const folder = await project(source())
     cpSync(USER_PROJECT, folder, { recursive: true })
 
-    const url = await serve(folder)
+    const url = await start(folder, 'serve')
     expect(await (await fetch(`${url}/console`)).text()).toContain('<title>Paperclip console')
-    const call = ['paperclip', 'call', 'words', 'count', '{"text":"one two three"}', '--url', url]
-    expect(JSON.parse(await run(folder, 'npx', '--no', '--', ...call))).toEqual({ words: 3 })
+    const call = ['call', 'words', 'count', '{"text":"one two three"}', '--url', url]
+    expect(JSON.parse(await paperclip(folder, ...call))).toEqual({ words: 3 })
   },
   INSTALL_TIMEOUT_MS,
 )
 
-async function serve(cwd: string): Promise<string> {
+describe('init, then dev', { timeout: INSTALL_TIMEOUT_MS }, () => {
+  async function greets(folder: string, agent: string) {
+    const url = await start(folder, 'dev')
+    const greet = async () =>
+      JSON.parse(
+        await paperclip(folder, 'call', 'greeter', 'greet', '{"name":"world"}', '--url', url),
+      )
+    expect(await greet()).toEqual({ greeting: 'Hello, world' })
+
+    const file = join(folder, 'greeter', agent)
+    writeFileSync(file, readFileSync(file, 'utf8').replace('Hello', 'Good day'))
+    await expect.poll(greet).toEqual({ greeting: 'Good day, world' })
+
+    const configuration = readFileSync(join(folder, 'paperclip.yaml'), 'utf8')
+    const [, schema] = /^# yaml-language-server: \$schema=(.*)/.exec(configuration)!
+    expect(JSON.parse(readFileSync(join(folder, schema), 'utf8')).properties).toHaveProperty(
+      'agents',
+    )
+  }
+
+  async function typeChecks(folder: string) {
+    symlinkSync(join(ROOT, 'node_modules/@types'), join(folder, 'node_modules/@types'))
+    const compilerOptions = {
+      module: 'nodenext',
+      jsx: 'react-jsx',
+      strict: true,
+      noEmit: true,
+      skipLibCheck: true,
+    }
+    writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ compilerOptions }))
+    expect(await run(folder, join(ROOT, 'node_modules/.bin/tsc'))).toBe('')
+  }
+
+  it.each([undefined, 'module', 'commonjs'])(
+    'works in TypeScript, with "type": %s',
+    async (type) => {
+      const folder = await project(tarball)
+      if (type) await run(folder, 'npm', 'pkg', 'set', `type=${type}`)
+      await paperclip(folder, 'init')
+      await greets(folder, 'agent.ts')
+      await typeChecks(folder)
+    },
+  )
+
+  it.skipIf(missing)('works in Python, from a subfolder', async () => {
+    const root = await project(tarball)
+    const folder = join(root, 'agents')
+    mkdirSync(folder)
+    await paperclip(folder, 'init', '--lang', 'python')
+    await greets(folder, 'agent.py')
+    await typeChecks(root)
+    const sdk = join(root, 'node_modules/paperclip-protocol/python')
+    expect(await run(folder, 'env', `MYPYPATH=${sdk}`, 'mypy', '--strict', 'greeter')).toContain(
+      'Success',
+    )
+  })
+})
+
+async function start(cwd: string, command: 'serve' | 'dev'): Promise<string> {
   // In a process group of its own, so that the signal reaches the gateway and not only npx.
-  const args = ['--no', '--', 'paperclip', 'serve', '--port', '0']
+  const args = ['--no', '--', 'paperclip', command, '--port', '0']
   const gateway = spawn('npx', args, { cwd, env, detached: true })
   const closed = once(gateway, 'close')
   onTestFinished(async () => {
@@ -109,7 +195,7 @@ async function serve(cwd: string): Promise<string> {
   for (const stream of [gateway.stdout, gateway.stderr])
     stream.on('data', (text) => (output += text))
 
-  const listening = /^.*"msg":"listening".*\n/m
+  const listening = /(?:"url":"|Paperclip is at )(http:[^",]+)[",]/
   await expect.poll(() => output, { timeout: 60_000 }).toMatch(listening)
-  return JSON.parse(listening.exec(output)![0]).url
+  return listening.exec(output)![1]
 }
