@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import type { Command } from 'commander'
 import { checkNode } from '../tooling/doctor/node.js'
 import { examples } from './options.js'
@@ -35,6 +36,8 @@ async function serve({ config, port, host }: ServeOptions): Promise<void> {
 async function warnOfLowSpace(file: string): Promise<void> {
   const { loadConfig } = await import('../gateway/config/load.js')
   const { checkSpace } = await import('../tooling/doctor/store.js')
-  const { status, message, fix } = checkSpace(loadConfig(file))
+  const { store, directory } = loadConfig(file)
+  if (store.type !== 'sqlite') return
+  const { status, message, fix } = checkSpace(resolve(directory, store.path))
   if (status !== 'ok') console.error(line(`warning: ${message} ${fix}`))
 }

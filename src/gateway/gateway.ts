@@ -1,5 +1,4 @@
 import type { AddressInfo } from 'node:net'
-import { resolve } from 'node:path'
 import { createAuth, type Authenticate } from './auth/auth.js'
 import { warnOfWeakAuth } from './auth/warnings.js'
 import { agentSpecs } from './config/agent-specs.js'
@@ -16,7 +15,7 @@ import type { AgentSpec } from './runs/agent.js'
 import { createEngine } from './runs/engine.js'
 import { keepSweeping } from './runs/retention.js'
 import { StartupError } from './startup-error.js'
-import { openSqliteStore } from './stores/sqlite/store.js'
+import { openStore } from './stores/index.js'
 
 export interface GatewayOptions {
   /** Where the JSON log goes. The default is standard output. */
@@ -61,11 +60,7 @@ export async function openGateway(
   const loaded = loadConfig(config, ownLogin)
   const { server: serverConfig, paperclip: settings } = loaded
   const log = createLog(settings.log_level, options.log)
-  const store = openSqliteStore(
-    resolve(loaded.directory, loaded.store.path),
-    loaded.store.sync,
-    log,
-  )
+  const store = await openStore(loaded.store, loaded.directory, log)
   const specsOf = (from: LoadedConfig) =>
     choose(agentSpecs(from, settings.max_message_bytes, log), from)
   let closeServer: (() => Promise<void>) | undefined

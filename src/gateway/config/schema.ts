@@ -4,6 +4,7 @@ import { nearestHint } from '../../protocol/nearest.js'
 import { agentId } from '../../protocol/schemas.js'
 import { agentConfig, type AgentConfig } from '../backends/index.js'
 import { CACHE } from '../runs/settings.js'
+import { storeConfig } from '../stores/index.js'
 import { authSettings } from './auth-settings.js'
 import { callCycle } from './call-cycles.js'
 import { checkResources, resources } from './resources.js'
@@ -47,19 +48,13 @@ const paperclip = z.strictObject({
   cleanup_interval_ms: duration.default(30_000),
 })
 
-const store = z.strictObject({
-  type: choice(['sqlite']).default('sqlite'),
-  path: z.string().min(1).default('.paperclip/runs.db'),
-  sync: choice(['normal', 'full']).default('normal'),
-})
-
 const agents = z.record(agentId, agentConfig).superRefine(checkReferences)
 
 export const configSchema = z
   .strictObject({
     server: section(server).prefault({}),
     paperclip: section(paperclip).prefault({}),
-    store: section(store).prefault({}),
+    store: section(storeConfig).prefault({}),
     auth: authSettings.optional(),
     resources: section(resources).prefault({}),
     agents: section(agents).prefault({}),

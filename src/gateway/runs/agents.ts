@@ -49,13 +49,7 @@ export class Agents {
     for (const agent of next.values()) this.#retired.delete(agent)
     this.#configured = next
     this.tried = within(FIRST_TRY_MS, Promise.all([...next.values()].map((one) => one.refresh())))
-
-    const limits = new Map<string, Limit>()
-    for (const { id, settings, backend } of [...this.#retired, ...next.values()]) {
-      const slots = Math.min(settings.max_concurrent ?? Infinity, backend.capacity ?? Infinity)
-      limits.set(id, { slots, share: settings.share })
-    }
-    await this.#store.setLimits(limits)
+    await this.#setLimits()
     this.#closeIdleLater()
   }
 
@@ -66,6 +60,15 @@ export class Agents {
     await Promise.all(agents.map((agent) => agent.close()))
   }
 
+  #setLimits(): Promise<void> {
+    const limits = new Map<string, Limit>()
+    for (const { id, settings, backend } of [...this.#retired, ...this.#configured.values()]) {
+      const slots = Math.min(settings.max_concurrent ?? Infinity, backend.capacity ?? Infinity)
+      limits.set(id, { slots, share: settings.share })
+    }
+    return this.#store.setLimits(limits)
+  }
+
   #closeIdleLater(): void {
     if (this.#retired.size === 0) return
     const check = async (): Promise<void> => {
@@ -74,7 +77,7 @@ export class Agents {
         const needed = this.serving(agent.id) === agent && load!.has(agent.id)
         if (needed || agent.users > 0) continue
         await agent.close()
-        this.#retired.delete(agent)
+        if (this.#retired.delete(agent)) await this.#setLimits()
       }
       this.#retiring = undefined
       this.#closeIdleLater()

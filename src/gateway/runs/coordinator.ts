@@ -31,6 +31,8 @@ export interface AgentHealth {
   load?: { waiting: number; active: number }
 }
 
+const ends = ({ event }: Entry): boolean => isEnding(event)
+
 function unknownRun(id: string): PaperclipError {
   const message = `There is no run ${id}. It may have been deleted, or be past retention.`
   return new PaperclipError(failure('unknown_run', message), { paperclip_id: id })
@@ -71,7 +73,7 @@ export class Coordinator {
 
   /** Waits for the response of a run that `start` has given. Rejects if the store fails first. */
   async response(id: string): Promise<ResponsePayload> {
-    const ending = await this.#waitFor(id, isEnding, hasEnded)
+    const ending = await this.#waitFor(id, ends, hasEnded)
     if (ending?.event === 'completed') return resultOf(ending)
     const { store } = this.#services
     const run = await store.get(id)
@@ -113,8 +115,8 @@ export class Coordinator {
   async answer(caller: Caller, answer: AnswerPayload): Promise<RunSnapshot> {
     const id = answer.paperclip_id
     const seq = await leaveAnswer(this.#services.store, await this.#find(caller, id), answer)
-    const closes = (event: string) =>
-      event === 'answered' || event === 'retrying' || isEnding(event)
+    const closes = (entry: Entry) =>
+      entry.seq > seq && (entry.event === 'answered' || entry.event === 'retrying' || ends(entry))
     await this.#waitFor(id, closes, ({ state }) => state.sent?.question?.seq !== seq)
     // The attempt may have ended between the answer's being left and its holder's seeing it.
     const { answered = 0 } = (await this.#find(caller, id)).state
@@ -202,13 +204,13 @@ export class Coordinator {
   async #stop(run: Run, reason: string | undefined): Promise<void> {
     if (hasEnded(run)) return
     await this.#services.store.cancel(run.header.id, { reason })
-    await this.#waitFor(run.header.id, isEnding, hasEnded)
+    await this.#waitFor(run.header.id, ends, hasEnded)
   }
 
   /** Resolves with the event that is awaited, or with nothing if the run is already past it. */
   #waitFor(
     id: string,
-    awaited: (event: string) => boolean,
+    awaited: (entry: Entry) => boolean,
     past: (run: Run) => boolean,
   ): Promise<Entry | undefined> {
     const { store } = this.#services
@@ -216,7 +218,7 @@ export class Coordinator {
     return new Promise<Entry | undefined>((resolve, reject) => {
       unsubscribe = store.subscribe(id, {
         entries(entries) {
-          const entry = entries.findLast(({ event }) => awaited(event))
+          const entry = entries.findLast(awaited)
           if (entry) resolve(entry)
         },
         trouble: reject,

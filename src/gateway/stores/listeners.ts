@@ -13,6 +13,10 @@ export class Listeners {
     }
   }
 
+  want(id: string): boolean {
+    return this.#byRun.has(id) || this.#byRun.has(undefined)
+  }
+
   announce(header: RunHeader, entries: readonly Entry[]): void {
     if (entries.length === 0) return
     this.#byRun.get(header.id)?.forEach((listener) => listener.entries(entries, header))

@@ -40,7 +40,7 @@ export async function diagnose(examination: Examination): Promise<Check[]> {
 
   const ids = Object.keys(config.agents)
   const read = ok('configuration', `${file} has ${ids.length} agent${ids.length === 1 ? '' : 's'}.`)
-  const store = checkStore(config)
+  const store = await checkStore(config)
   const [auth, gateway, ...agents] = await Promise.all([
     checkAuth(config),
     checkGateway(config, store.held),

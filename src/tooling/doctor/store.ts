@@ -2,6 +2,7 @@
 import { statfsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { LoadedConfig } from '../../gateway/config/load.js'
+import { withRedis, type RedisSettings } from '../../gateway/stores/index.js'
 import { failed, inGatewaysWords, ok, warning, type Check } from './check.js'
 import { inspectDatabase, nearestExisting } from './sqlite.js'
 
@@ -14,22 +15,35 @@ const STATES = {
   held: 'is open in a gateway',
 }
 
-const pathOf = ({ directory, store }: LoadedConfig): string => resolve(directory, store.path)
-
-/** `held` says whether a gateway has the store open, if that can be told. */
-export function checkStore(config: LoadedConfig): { checks: Check[]; held?: boolean } {
-  const path = pathOf(config)
+/** `held` says whether a gateway has the store to itself, if that can be told. */
+export async function checkStore(
+  config: LoadedConfig,
+): Promise<{ checks: Check[]; held?: boolean }> {
+  const { store, directory } = config
+  if (store.type === 'redis') return { checks: await checkRedis(store) }
+  const path = resolve(directory, store.path)
   try {
     const state = inspectDatabase(path)
-    const checks = [ok('store', `${path} ${STATES[state]}.`), checkSpace(config)]
+    const checks = [ok('store', `${path} ${STATES[state]}.`), checkSpace(path)]
     return { checks, held: state === 'held' }
   } catch (error) {
     return { checks: [failed('store', ...inGatewaysWords(error, 'Check store.path.'))] }
   }
 }
 
-export function checkSpace(config: LoadedConfig): Check {
-  const { bavail, bsize } = statfsSync(nearestExisting(pathOf(config)))
+async function checkRedis(settings: RedisSettings): Promise<Check[]> {
+  try {
+    const { inspectServer } = await withRedis(() => import('../../gateway/stores/redis/server.js'))
+    const weaknesses = await inspectServer(settings)
+    const reached = ok('store', `Redis at ${new URL(settings.url).host} answers.`)
+    return [reached, ...weaknesses.map(({ what, fix }) => warning('store', what, fix))]
+  } catch (error) {
+    return [failed('store', ...inGatewaysWords(error, 'Check store.url.'))]
+  }
+}
+
+export function checkSpace(path: string): Check {
+  const { bavail, bsize } = statfsSync(nearestExisting(path))
   const free = Math.floor((bavail * bsize) / 2 ** 20)
   const fix = 'Free some space, lower paperclip.retention_ms, or choose another store.path.'
   if (free === 0) return failed('space', "The store's disk is full.", fix)

@@ -1,5 +1,7 @@
 import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
 import type { Claim, Debt } from '../../runs/store.js'
+import { follows } from '../chunks.js'
+import { refusedWrite } from '../pending.js'
 import type { Commits } from './commits.js'
 import type { Line } from './line.js'
 import type { LiveRun } from './live-run.js'
@@ -37,11 +39,9 @@ export class SqliteClaim implements Claim {
   append(entries: readonly Entry[], state: RunState, debt?: Debt): Promise<void> {
     const live = this.#live
     const { commits, line } = this.#parts
-    if (live.claim !== this) return refused(`epoch ${this.epoch} no longer holds the run`)
-    const next = live.state.last_seq + 1
-    const inOrder = entries.every(({ seq }, index) => seq === next + index)
-    if (!inOrder || state.last_seq !== next + entries.length - 1) {
-      return refused(`the next seq is ${next}`)
+    if (live.claim !== this) return refusedWrite(`epoch ${this.epoch} no longer holds the run`)
+    if (!follows(live.state, entries, state)) {
+      return refusedWrite(`the next seq is ${live.state.last_seq + 1}`)
     }
 
     live.state = state
@@ -65,11 +65,4 @@ export class SqliteClaim implements Claim {
     this.#parts.line.leave(this.#live)
     this.#parts.line.join(this.#live)
   }
-}
-
-/** Appends need not be awaited, so a refusal must not count as unhandled. */
-function refused(why: string): Promise<never> {
-  const refusal = Promise.reject(new Error(`The store refused a write: ${why}.`))
-  refusal.catch(() => {})
-  return refusal
 }

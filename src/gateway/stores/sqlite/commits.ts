@@ -1,23 +1,11 @@
 import { refusal } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
+import { Pending } from '../pending.js'
 import { explain } from './database.js'
 import type { LiveRun } from './live-run.js'
 import type { Tables } from './tables.js'
 
 const RETRY_MS = 250
-
-class Pending {
-  resolve!: () => void
-  reject!: (error: Error) => void
-  readonly promise = new Promise<void>((resolve, reject) => {
-    this.resolve = resolve
-    this.reject = reject
-  })
-
-  constructor() {
-    this.promise.catch(() => {})
-  }
-}
 
 export interface CommitHooks {
   committed(run: LiveRun): void

@@ -14,6 +14,7 @@ import {
 import type { Debt, Limit, Listener, NewRun, RunFilter, Store, Worker } from '../../runs/store.js'
 import { StartupError } from '../../startup-error.js'
 import { Listeners } from '../listeners.js'
+import { numberBefore, toPage } from '../paging.js'
 import { DEBT, SqliteClaim, type Parts } from './claim.js'
 import { Commits } from './commits.js'
 import { explain, openDatabase, type OpenDatabase } from './database.js'
@@ -159,13 +160,9 @@ class SqliteStore implements Store {
   }
 
   async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
-    const { cursor = String(Number.MAX_SAFE_INTEGER), limit } = filter
-    if (!/^\d{1,16}$/.test(cursor)) {
-      throw refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
-    }
-    const rows = this.#use((tables) => tables.list({ ...filter, limit: limit + 1 }, Number(cursor)))
-    const runs = rows.slice(0, limit)
-    return { runs, next_cursor: rows.length > limit ? String(runs.at(-1)!.n) : null }
+    const [before, limit] = [numberBefore(filter.cursor), filter.limit + 1]
+    const found = this.#use((tables) => tables.list({ ...filter, limit }, before))
+    return toPage(found, filter.limit)
   }
 
   async cached(key: string): Promise<Run | undefined> {

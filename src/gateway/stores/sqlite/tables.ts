@@ -2,10 +2,8 @@
 import type Database from 'libsql'
 import type { Entry, Run, RunHeader, RunRequest, RunState, Signals } from '../../runs/run.js'
 import type { RunFilter } from '../../runs/store.js'
+import { fromChunk, PAGE_BYTES, PAGE_CHUNKS, toChunks } from '../chunks.js'
 
-const CHUNK_CHARS = 64 * 1024
-const PAGE_BYTES = 256 * 1024
-const PAGE_CHUNKS = 256
 const PURGE_BYTES = 2 * 1024 * 1024
 const PURGE_CHUNKS = 400
 
@@ -89,13 +87,7 @@ export class Tables {
   }
 
   append(n: number, entries: readonly Entry[]): void {
-    let body = ''
-    for (const [index, { seq, json }] of entries.entries()) {
-      body += body ? `\n${json}` : json
-      if (body.length < CHUNK_CHARS && index < entries.length - 1) continue
-      this.#insertChunk(n, seq, body)
-      body = ''
-    }
+    for (const [last, body] of toChunks(entries)) this.#insertChunk(n, last, body)
   }
 
   find(id: string): Row | undefined {
@@ -157,16 +149,7 @@ export class Tables {
       `SELECT key & 1048575, body FROM chunks WHERE key > ${KEY} AND key <= (?1 << 20) + CAST(?3 AS INTEGER) ORDER BY key`,
       [n, after, through],
     )
-    return chunks.flatMap(([last, body]) => {
-      const lines = body.split('\n')
-      const first = last - lines.length + 1
-      const entries = lines.map((json, index) => ({
-        seq: first + index,
-        event: nameIn(json),
-        json,
-      }))
-      return first > after ? entries : entries.slice(after - first + 1)
-    })
+    return chunks.flatMap((chunk) => fromChunk(chunk, after))
   }
 
   /** The run is gone at once. `purge` removes its chunks. */
@@ -261,10 +244,4 @@ function changing(epoch: number, state: RunState, signals: Signals): Value[] {
     JSON.stringify(state),
     JSON.stringify(signals),
   ]
-}
-
-/** The name is an event's second field, so it can be read without parsing the payload. */
-function nameIn(json: string): string {
-  const start = json.indexOf('"event":"') + 9
-  return json.slice(start, json.indexOf('"', start))
 }

@@ -1,0 +1,54 @@
+/** The kinds of store: each one's settings, and how it is opened. */
+import { resolve } from 'node:path'
+import { z } from 'zod'
+import { isObject } from '../../protocol/json.js'
+import { choice, whole } from '../config/values.js'
+import type { Log } from '../log.js'
+import { withPeers } from '../optional-peers.js'
+import type { Store } from '../runs/store.js'
+import { openSqliteStore } from './sqlite/store.js'
+
+const sqlite = z.strictObject({
+  type: z.literal('sqlite').default('sqlite'),
+  path: z.string().min(1).default('.paperclip/runs.db'),
+  sync: choice(['normal', 'full']).default('normal'),
+})
+
+const redis = z.strictObject({
+  type: z.literal('redis'),
+  url: z
+    .url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// address', abort: true })
+    .refine((url) => /^\/?\d*$/.test(new URL(url).pathname), 'may have only a number as its path'),
+  prefix: z
+    .string()
+    .regex(/^[\w.:-]{1,64}$/, 'must be 1 to 64 letters, digits, or any of _ . : -')
+    .default('paperclip'),
+  takeover_ms: whole(1_000, 600_000).default(15_000),
+})
+
+const kinds = z.discriminatedUnion('type', [sqlite, redis])
+
+export const storeConfig = z.preprocess<unknown, typeof kinds, z.input<typeof kinds>>(
+  (value) =>
+    isObject(value) && typeof value.type === 'string'
+      ? { ...value, type: value.type.toLowerCase() }
+      : value,
+  kinds,
+)
+
+export type RedisSettings = z.output<typeof redis>
+
+export const withRedis = <Part>(load: () => Promise<Part>): Promise<Part> =>
+  withPeers('The Redis store', 'bullmq@6 ioredis@6', load)
+
+export async function openStore(
+  config: z.output<typeof kinds>,
+  directory: string,
+  log: Log,
+): Promise<Store> {
+  if (config.type === 'sqlite') {
+    return openSqliteStore(resolve(directory, config.path), config.sync, log)
+  }
+  const { openRedisStore } = await withRedis(() => import('./redis/store.js'))
+  return openRedisStore(config, log)
+}

@@ -1,0 +1,132 @@
+/** Stored runs: reading them, finding them through their indexes, and erasing them. */
+import type { Entry, Run, RunHeader, RunRequest, RunState, Signals } from '../../runs/run.js'
+import type { RunFilter } from '../../runs/store.js'
+import { fromChunk, type Chunk } from '../chunks.js'
+import { numberBefore, toPage } from '../paging.js'
+import type { Connection } from './connection.js'
+
+const STEP = 100
+
+type Field = string | null | undefined
+export type Row = [n: string, header: string, state: string, cancel?: Field, answer?: Field]
+type Numbered = Run & { n: number }
+type Facets = Partial<Record<keyof typeof FACETS, string>>
+
+/** What a list can ask for, the most selective first. */
+const FACETS = {
+  traceback_id: ({ state }: Stored) => (state.past ?? []).map((past) => past.traceback_id),
+  parent_id: ({ header }: Stored) => [header.parent?.id],
+  session_id: ({ header }: Stored) => [header.session_id],
+  status: ({ state }: Stored) => [state.status],
+  user: ({ header }: Stored) => [header.user],
+  agent_id: ({ header }: Stored) => [header.agent_id],
+}
+const NAMES = Object.keys(FACETS) as (keyof typeof FACETS)[]
+
+type Stored = Pick<Run, 'header' | 'state'>
+
+export const toSignals = (cancel: Field, answer: Field): Signals => ({
+  cancel: cancel ? (JSON.parse(cancel) as Signals['cancel']) : undefined,
+  answer: answer ? (JSON.parse(answer) as Signals['answer']) : undefined,
+})
+
+export const toRun = ([n, header, state, cancel, answer]: [...Row, ...unknown[]]): Numbered => ({
+  n: Number(n),
+  header: JSON.parse(header) as RunHeader,
+  state: JSON.parse(state) as RunState,
+  signals: toSignals(cancel, answer),
+})
+
+export class Records {
+  readonly #connection: Connection
+  readonly #prefix: string
+
+  constructor(connection: Connection) {
+    this.#connection = connection
+    this.#prefix = connection.prefix
+  }
+
+  /** The indexes that hold a run under these names. */
+  indexesOf(run: Stored, names = NAMES): string[] {
+    return names.flatMap((name) => FACETS[name](run).flatMap((it) => this.#index(name, it) ?? []))
+  }
+
+  cacheIndex(key: string): string {
+    return `${this.#prefix}by:cache:${key}`
+  }
+
+  fields(id: string, ...names: string[]): Promise<(string | null)[]> {
+    return this.#connection.use((redis) => redis.hmget(`${this.#prefix}run:${id}`, ...names))
+  }
+
+  async get(id: string): Promise<Numbered | undefined> {
+    const row = await this.fields(id, 'n', 'header', 'state', 'cancel', 'answer')
+    return row[0] ? toRun(row as Row) : undefined
+  }
+
+  async request(id: string): Promise<RunRequest | undefined> {
+    const [request] = await this.fields(id, 'request')
+    return request ? (JSON.parse(request) as RunRequest) : undefined
+  }
+
+  async read(id: string, after: number): Promise<Entry[]> {
+    const chunks = await this.#connection.script<Chunk[]>('read', id, after)
+    return chunks.flatMap((chunk) => fromChunk(chunk, after))
+  }
+
+  async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
+    const wanted: Facets = filter
+    const given = NAMES.filter((name) => wanted[name] !== undefined)
+    const [index = `${this.#prefix}all`] = given.flatMap((it) => this.#index(it, wanted[it]) ?? [])
+    const fits = (run: Run) =>
+      given.every((it) => FACETS[it](run).some((has) => has === wanted[it]))
+
+    const found: Numbered[] = []
+    let [below, count] = [numberBefore(filter.cursor), filter.limit + 1]
+    while (found.length <= filter.limit) {
+      const runs = await this.#scan(index, below, count)
+      found.push(...runs.filter(fits))
+      if (runs.length < count) break
+      ;[below, count] = [runs.at(-1)!.n, STEP]
+    }
+    return toPage(found, filter.limit)
+  }
+
+  async cached(key: string): Promise<Run | undefined> {
+    return (await this.#scan(this.cacheIndex(key), '+inf', 1))[0]
+  }
+
+  async erase(ids: readonly string[]): Promise<void> {
+    const runs = await Promise.all(ids.map((id) => this.get(id)))
+    await this.#erase(runs.filter((run) => run !== undefined))
+  }
+
+  async sweep(time: number): Promise<void> {
+    for (let more = true; more;) {
+      const runs = await this.#scan(`${this.#prefix}ended`, time, STEP)
+      await this.#erase(runs)
+      more = runs.length > 0
+    }
+  }
+
+  async #erase(runs: readonly Numbered[]): Promise<void> {
+    const everyone = [`${this.#prefix}all`, `${this.#prefix}ended`]
+    const erased = runs.map((run) => {
+      const cache = run.state.cache_key ? [this.cacheIndex(run.state.cache_key)] : []
+      const indexes = [...everyone, ...cache, ...this.indexesOf(run)]
+      return this.#connection.script('erase', run.header.id, run.n, ...indexes)
+    })
+    await Promise.all(erased)
+  }
+
+  async #scan(index: string, below: number | string, count: number): Promise<Numbered[]> {
+    return (await this.#connection.script<Row[]>('scan', index, below, count)).map(toRun)
+  }
+
+  /** Users' strings are indexed as JSON, which keeps lone surrogates distinct. */
+  #index(name: keyof Facets, value: string | undefined): string | undefined {
+    // Most runs are completed, so the other indexes find those soon enough.
+    if (value === undefined || (name === 'status' && value === 'completed')) return undefined
+    return `${this.#prefix}by:${name}:${name === 'status' ? value : JSON.stringify(value)}`
+  }
+}

@@ -1,0 +1,87 @@
+/** Reaching a Redis server, and judging whether it is fit to hold runs. */
+import { Redis, type RedisOptions } from 'ioredis'
+import { messageOf } from '../../../protocol/failures.js'
+import { within } from '../../runs/within.js'
+import { StartupError } from '../../startup-error.js'
+import type { RedisSettings } from '../index.js'
+
+export const FORMAT = 1
+const CONNECT_MS = 5_000
+const RECONNECT_MS = 200
+
+/** A command fails at once while Redis is away, and none is sent twice behind the store's back. */
+export const FAIL_FAST: RedisOptions = {
+  enableOfflineQueue: false,
+  maxRetriesPerRequest: 0,
+  autoResendUnfulfilledCommands: false,
+  autoResubscribe: false,
+}
+
+export function createRedis(url: string, options: RedisOptions): Redis {
+  return new Redis(url, {
+    lazyConnect: true,
+    connectTimeout: CONNECT_MS,
+    disconnectTimeout: 0,
+    retryStrategy: () => RECONNECT_MS,
+    // After a failover, the address may lead to the new primary.
+    reconnectOnError: ({ message }) => message.includes('READONLY'),
+    ...options,
+  }).on('error', () => {})
+}
+
+export interface Weakness {
+  what: string
+  fix: string
+}
+
+/** Looks at the server, and changes nothing. Throws a StartupError if it cannot be used. */
+export async function inspectServer({ url, prefix }: RedisSettings): Promise<Weakness[]> {
+  const redis = createRedis(url, FAIL_FAST)
+  // The address may hold a password.
+  const name = `Redis at ${new URL(url).host}`
+  let fault: unknown
+  let found: [info: string, format: string | null] | undefined
+  redis.on('error', (error) => (fault ??= error))
+  const asked = redis.connect().then(async () => {
+    found = await Promise.all([redis.info(), redis.get(`${prefix}:format`)])
+  })
+  await within(
+    CONNECT_MS,
+    asked.catch((error: unknown) => (fault ??= error)),
+  )
+  redis.disconnect()
+  if (fault || !found) {
+    const why = fault ? messageOf(fault).replace(/\.$/, '') : `no answer in ${CONNECT_MS} ms`
+    const fix = /NOAUTH|WRONGPASS|NOPERM/.test(why)
+      ? 'Check the user and password in store.url.'
+      : 'Start it, or correct store.url.'
+    throw new StartupError(`${name} cannot be used: ${why}. ${fix}`, { cause: fault })
+  }
+
+  const [info, format] = found
+  const fact = (key: string) => new RegExp(`^${key}:(.*)$`, 'm').exec(info)?.[1]
+  const refuse = (why: string): never => {
+    throw new StartupError(`${name} cannot be used: ${why}`)
+  }
+  if (parseInt(fact('redis_version') ?? '7') < 7) {
+    refuse(`it is version ${fact('redis_version')}. Use Redis 7 or later, or Valkey.`)
+  }
+  if (fact('cluster_enabled') === '1') refuse('it is part of a Redis Cluster. Use a single server.')
+  if (fact('role') === 'slave') refuse('it is a replica. Name the primary in store.url.')
+  if (format !== null && format !== String(FORMAT)) {
+    const mine = `this release reads format ${FORMAT}`
+    refuse(`"${prefix}" holds format ${format}, and ${mine}. Upgrade, or change store.prefix.`)
+  }
+
+  const weaknesses: Weakness[] = []
+  const policy = fact('maxmemory_policy') ?? 'noeviction'
+  if (policy !== 'noeviction') {
+    const what = `${name} may evict runs when it is full: its maxmemory-policy is ${policy}.`
+    weaknesses.push({ what, fix: 'Set maxmemory-policy to noeviction.' })
+  }
+  if (fact('aof_enabled') === '0') {
+    const what = `${name} has no append-only file, so a restart loses runs.`
+    weaknesses.push({ what, fix: 'Set appendonly to yes.' })
+  }
+  return weaknesses
+}
