@@ -8,7 +8,7 @@ import { ignore, type Connection } from './connection.js'
 import { concurrencyOf, type Limits } from './limits.js'
 
 /** BullMQ starts the lowest first. A retry takes the number below, and so keeps its place. */
-const RANK = { high: 2, normal: 4, low: 6 }
+export const RANK = { high: 2, normal: 4, low: 6 }
 const CROWDED_MS = 50
 const CLOSE_MS = 2_000
 const UNLIMITED = 2 ** 30

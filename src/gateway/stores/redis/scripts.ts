@@ -8,7 +8,7 @@
  *   live              live runs, scored by when a gateway should next look at them
  *   lane:AGENT        an agent's live runs, scored by when they may start
  *   active:AGENT      those that have a slot
- *   wants:AGENT       those that have a slot in BullMQ, and wait for room in a pool
+ *   wants:AGENT       those that wait for room in a pool, scored by rank and then number
  *   debts             scored by when any gateway may take them over
  *   jobs:AGENT:…      BullMQ's
  *   early:…, hold:ID  an early cancel; the lock of a claim that has no job
@@ -25,6 +25,7 @@ local call = redis.call
 local function runOf(id) return P .. 'run:' .. id end
 local function jobOf(lane, job) return P .. 'jobs:' .. lane .. ':' .. job end
 local function isHeld(lock) return lock and call('EXISTS', lock) == 1 end
+local function placeOf(rank, n) return rank * 2 ^ 40 + n end
 local function fields(id, ...) return unpack(call('HMGET', runOf(id), ...)) end
 
 -- Makes any earlier job void. BullMQ orders the jobs that it takes back by id, hence the padding.
@@ -59,8 +60,8 @@ end
 
 const scripts = {
   create: `
-local id, now, most, lane, dueAt, early, header, request, state, room, queued, queuedState =
-  unpack(ARGV, 1, 12)
+local id, now, most, lane, dueAt, early, header, request, state, room, queued, queuedState, rank =
+  unpack(ARGV, 1, 13)
 if call('EXISTS', runOf(id)) == 1 then return {'exists'} end
 if call('ZCARD', P .. 'live') >= tonumber(most) then return {'full'} end
 
@@ -68,19 +69,22 @@ local function hasRoom(pool)
   local used = pool.agents[1].need
   for index, agent in ipairs(pool.agents) do
     local ahead = call('ZCOUNT', P .. 'lane:' .. agent.id, '-inf', now)
+      - call('ZCOUNT', P .. 'wants:' .. agent.id, placeOf(rank + 1, 0), '+inf')
     if index == 1 and ahead >= agent.slots then return false end
     used = used + math.min(ahead, agent.slots) * agent.need
   end
   return used <= pool.size
 end
 local cancel = call('GET', early)
-local deferred = not cancel and room ~= '' and not hasRoom(cjson.decode(room))
+local pool = room ~= '' and cjson.decode(room)
+local deferred = not cancel and pool and not hasRoom(pool)
 
 local n = call('INCR', P .. 'count')
 call('HSET', runOf(id), 'n', n, 'header', header, 'request', request, 'status', 'queued',
   'state', deferred and queuedState or state, 'due_at', dueAt)
 if cancel then call('HSET', runOf(id), 'cancel', cancel) end
-for index = 13, #ARGV do call('ZADD', ARGV[index], n, id) end
+for index = 14, #ARGV do call('ZADD', ARGV[index], n, id) end
+if deferred and pool.size > 0 then call('ZADD', P .. 'wants:' .. lane, placeOf(rank, n), id) end
 if deferred then journal(id, header, 1, queued) end
 return {deferred and 'deferred' or 'accepted', putInLine(id, n, lane, now, 0, dueAt, cancel)}`,
 
@@ -93,7 +97,7 @@ if not job or jobOf(lane, job) ~= jobKey or call('GET', lock) ~= token then retu
 if held and epoch == ownEpoch then return 'yours' end
 
 if room ~= '' and not cancel and call('SISMEMBER', P .. 'active:' .. lane, id) == 0 then
-  local pool, place = cjson.decode(room), rank * 2 ^ 40 + n
+  local pool, place = cjson.decode(room), placeOf(rank, n)
   local used, first = pool.agents[1].need, true
   for _, agent in ipairs(pool.agents) do
     local active = call('SCARD', P .. 'active:' .. agent.id)

@@ -11,6 +11,7 @@ import type { RedisSettings } from '../index.js'
 import { Listeners } from '../listeners.js'
 import { Claims } from './claims.js'
 import { Connection, ignore } from './connection.js'
+import { RANK } from './jobs.js'
 import { roomOf } from './limits.js'
 import { Records, toSignals } from './records.js'
 import { inspectServer } from './server.js'
@@ -80,6 +81,7 @@ class RedisStore implements Store {
       this.#earlyKey(header.id, header.user),
       ...[header, request, state].map((part) => JSON.stringify(part)),
       ...[room, deferred?.entry.json ?? '', deferred ? JSON.stringify(deferred.state) : ''],
+      RANK[header.priority],
       ...[`${this.#connection.prefix}all`, ...this.#records.indexesOf(run)],
     )
     // Awaited, so that a caller's next run stands behind this one.
