@@ -1,15 +1,18 @@
 /** Calls in Paperclip's dialect, made with little CPU, since the load shares the servers' cores. */
 import type { Envelope, ResponsePayload } from 'paperclip-protocol'
-import { Pool, type Dispatcher } from 'undici'
+import { BalancedPool, Pool, type Dispatcher } from 'undici'
 
 const REPLY_TIMEOUT_MS = 10_000
 
-export function connect(url: string, connections: number): Pool {
-  return new Pool(new URL(url).origin, {
-    connections,
+/** Several addresses share the connections equally. */
+export function connect(urls: string | string[], connections: number): Dispatcher {
+  const origins = [urls].flat().map((url) => new URL(url).origin)
+  const options = {
+    connections: connections / origins.length,
     headersTimeout: REPLY_TIMEOUT_MS,
     bodyTimeout: REPLY_TIMEOUT_MS,
-  })
+  }
+  return origins.length > 1 ? new BalancedPool(origins, options) : new Pool(origins[0]!, options)
 }
 
 /** Returns the reply's body. Throws unless its status is 200. */

@@ -2,11 +2,13 @@
 import { availableParallelism, cpus } from 'node:os'
 import { Rig } from './rig.js'
 import { cancelLatency } from './scenarios/cancel.js'
+import { cluster } from './scenarios/cluster.js'
 import { paint } from './scenarios/paint.js'
 import { throughput } from './scenarios/throughput.js'
 
 const SCENARIOS = new Map([
   ['throughput', throughput],
+  ['cluster', cluster],
   ['cancel', cancelLatency],
   ['paint', paint],
 ])

@@ -5,10 +5,13 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
+import { startRedis } from '../test/support/redis.js'
 
 export interface Server {
   url: string
   process: ChildProcess
+  /** The addresses of further servers that share its load. */
+  peers?: string[]
 }
 
 export type Scenario = (rig: Rig, agent: Server) => Promise<{ errors: number }>
@@ -20,6 +23,7 @@ const LISTENING = /^(?=.*"msg":"listening").*"url":"([^"]+)"/m
 export class Rig {
   readonly #root = mkdtempSync(join(tmpdir(), 'paperclip-bench-'))
   readonly #children: ChildProcess[] = []
+  readonly #stops: (() => Promise<void>)[] = []
 
   newFolder(): string {
     return mkdtempSync(join(this.#root, 'server-'))
@@ -51,12 +55,19 @@ export class Rig {
     return this.start(['--import', import.meta.resolve('tsx'), path, ...args])
   }
 
+  /** A Redis with an append-only file that it syncs each second. Gives its address. */
+  async startRedis(): Promise<string> {
+    const redis = await startRedis(this.newFolder())
+    this.#stops.push(() => redis.stop())
+    return redis.url
+  }
+
   async close(): Promise<void> {
     const exits = this.#children.filter(isRunning).map((child) => {
       child.kill('SIGKILL')
       return once(child, 'exit')
     })
-    await Promise.all(exits)
+    await Promise.all([...exits, ...this.#stops.map((stop) => stop())])
     rmSync(this.#root, { recursive: true, force: true })
   }
 }
