@@ -5,7 +5,7 @@ import { forwardTo, serveCalls } from './proxy.js'
 
 const forward = forwardTo(process.argv[2]!)
 const connection = new Redis(process.argv[3]!, { maxRetriesPerRequest: null })
-const queue = new Queue<string, string>('calls', { connection })
+const queue = new Queue<string, string>('calls', { connection }).setMaxListeners(0)
 const events = new QueueEvents('calls', { connection })
 new Worker<string, string>('calls', ({ data }) => forward(data), { connection, concurrency: 1000 })
 await events.waitUntilReady()
