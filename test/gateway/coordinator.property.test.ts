@@ -1,12 +1,13 @@
-import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { afterEach, expect, it, vi } from 'vitest'
 import { createLog } from '../../src/gateway/log.js'
 import type { Backend, Sink } from '../../src/gateway/runs/backend.js'
 import { LOCAL } from '../../src/gateway/runs/caller.js'
 import { createEngine } from '../../src/gateway/runs/engine.js'
-import { openSqliteStore } from '../../src/gateway/stores/sqlite/store.js'
+import { openStore, storeConfig } from '../../src/gateway/stores/index.js'
 import { tempFolder } from '../support/folder.js'
+import { onRedis, storeFor } from '../support/gateway.js'
 
 const TIMEOUT_MS = 5_000
 const ENDINGS = ['completed', 'failed', 'cancelled']
@@ -76,9 +77,10 @@ type Scenario = typeof scenario extends fc.Arbitrary<infer Value> ? Value : neve
 async function pass(ms: number) {
   vi.advanceTimersByTime(ms)
   for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate)
+  if (onRedis) await sleep(5)
 }
 
-async function open(path: string, { steps, resumable, ...settings }: Scenario, sent: Sent[]) {
+async function open(folder: string, { steps, resumable, ...settings }: Scenario, sent: Sent[]) {
   const actions = { work: { output: { type: 'object' } } }
   const backend: Backend = {
     reattaches: true,
@@ -94,7 +96,7 @@ async function open(path: string, { steps, resumable, ...settings }: Scenario, s
   const common = { retry: { max_attempts: 3, base_delay_ms: 50 }, may_call: [] }
   const log = createLog('silent')
   const engine = await createEngine({
-    store: openSqliteStore(path, 'normal', log),
+    store: await openStore(storeConfig.parse(storeFor(folder)), folder, log),
     specs: [
       { id: 'main', settings: { ...common, ...settings, fallback: [...settings.fallback] } },
       { id: 'backup', settings: { ...common, fallback: [] } },
@@ -116,9 +118,9 @@ async function open(path: string, { steps, resumable, ...settings }: Scenario, s
   return engine
 }
 
-async function play(path: string, plan: Scenario) {
+async function play(folder: string, plan: Scenario) {
   const sent: Sent[] = []
-  let engine = await open(path, plan, sent)
+  let engine = await open(folder, plan, sent)
   const ids: string[] = []
   for (let n = 0; n < 3; n++) {
     ids.push((await engine.coordinator.start(LOCAL, { agent_id: 'main', action: 'work' }, {})).id)
@@ -135,7 +137,7 @@ async function play(path: string, plan: Scenario) {
       engine.coordinator.answer(LOCAL, answer).catch(() => {})
     } else if (move === 'restart') {
       await engine.stop()
-      engine = await open(path, plan, sent)
+      engine = await open(folder, plan, sent)
     } else if (attempt) {
       MOVES[move]?.(attempt)
     }
@@ -145,7 +147,12 @@ async function play(path: string, plan: Scenario) {
 
   const journals = []
   for (const id of ids) {
-    const { status } = await engine.coordinator.snapshot(LOCAL, id)
+    const statusNow = async () => (await engine.coordinator.snapshot(LOCAL, id)).status
+    // Redis keeps real time, so its timers cannot all be skipped at once.
+    for (let n = 0; onRedis && n < 2_000 && !ENDINGS.includes(await statusNow()); n++) {
+      await pass(TIMEOUT_MS)
+    }
+    const status = await statusNow()
     expect(ENDINGS).toContain(status)
     const events = []
     for await (const entries of (await engine.coordinator.watch(LOCAL, id, 0))!) {
@@ -163,11 +170,11 @@ afterEach(() => void vi.useRealTimers())
 
 it('keeps every journal gapless, with one ending, whatever happens in whatever order', async () => {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date'] })
-  const path = join(tempFolder(), 'runs.db')
+  const folder = tempFolder()
   const seen = new Set<string>()
 
   const property = fc.asyncProperty(scenario, async (plan) => {
-    for (const { status, last_seq, events, requests } of await play(path, plan)) {
+    for (const { status, last_seq, events, requests } of await play(folder, plan)) {
       expect(events.map(({ seq }) => seq)).toEqual(
         Array.from({ length: last_seq }, (_, n) => n + 1),
       )
@@ -185,9 +192,11 @@ it('keeps every journal gapless, with one ending, whatever happens in whatever o
       }
     }
   })
-  await fc.assert(property, { seed: 20261225, numRuns: 300 })
+  await fc.assert(property, { seed: 20261225, numRuns: onRedis ? 30 : 300 })
 
   // The property proves little unless the scenarios reach every way of ending.
+  // On Redis the order also depends on real time, so only what every order reaches is asked for.
+  if (onRedis) return expect([...seen]).toEqual(expect.arrayContaining(['queued', 'cancelled']))
   const codes = ['agent_error', 'interrupted', 'handshake_timeout', 'invalid_execution_flow']
   expect([...seen]).toEqual(
     expect.arrayContaining([

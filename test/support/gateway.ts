@@ -1,5 +1,6 @@
+import { createHash } from 'node:crypto'
 import { join } from 'node:path'
-import { onTestFinished } from 'vitest'
+import { inject, onTestFinished } from 'vitest'
 import { createGateway } from '../../src/gateway/index.js'
 import { caller } from './caller.js'
 import { tempFolder } from './folder.js'
@@ -7,8 +8,15 @@ import { contractWith, rawAgent, type Script } from './raw-agent.js'
 
 export type Config = Record<string, any>
 
+const redisUrl = inject('redisUrl')
+export const onRedis = redisUrl !== undefined
+
 /** The store of every gateway under test. Gateways given the same folder share their runs. */
-const storeFor = (folder: string) => ({ type: 'sqlite', path: join(folder, 'runs.db') })
+export function storeFor(folder: string) {
+  if (!onRedis) return { type: 'sqlite', path: join(folder, 'runs.db') }
+  const prefix = createHash('sha256').update(folder).digest('hex').slice(0, 16)
+  return { type: 'redis', url: redisUrl, prefix, takeover_ms: 2_000 }
+}
 
 /** Adds the store, a handshake deadline that a busy machine can meet, and a quick stop. */
 export const withTestDefaults = (config: Config, folder: string): Config => ({
