@@ -2,9 +2,12 @@ import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { tempFolder } from '../support/folder.js'
+import { nginx } from '../support/nginx.js'
+import { findProgram } from '../support/programs.js'
 import { ps } from './agents.js'
 import { runChaos } from './chaos.js'
 import { check } from './check.js'
+import { cluster } from './cluster.js'
 import { figures } from './figures.js'
 import { oneGateway } from './one-gateway.js'
 import { plan } from './plan.js'
@@ -39,6 +42,33 @@ it.skipIf(!ps)('keeps every guarantee through kills, stops and cuts', { timeout 
   for (const count of [child_runs, completed, failed, cancelled, answers]) {
     expect(count).toBeGreaterThan(0)
   }
+})
+
+describe.skipIf(!ps || !nginx || !findProgram('redis-server'))('a cluster', { timeout }, () => {
+  it('keeps every guarantee through kills, pauses and a restart of Redis', async () => {
+    const faults = { kill_node: 2, short_pause: 1, long_pause: 1, kill_redis: 1, cut_agents: 1 }
+    const history = await chaos(300, faults, cluster)
+    expect(check(history)).toEqual([])
+
+    const { child_runs, completed, failed, cancelled, answers, retries } = figures(history)
+    for (const count of [child_runs, completed, failed, cancelled, answers, retries]) {
+      expect(count).toBeGreaterThan(0)
+    }
+  })
+
+  it('fails and retries no run of a resumable agent in a rolling restart', async () => {
+    const history = await chaos(400, { stop_next_node: 3 }, (config, folder) => {
+      // The default, which leaves an attempt that has just been sent time for its handshake.
+      delete config.paperclip.shutdown_grace_ms
+      return cluster(config, folder)
+    })
+    expect(check(history)).toEqual([])
+
+    const runs = history.runs.filter(({ request }) => request.agent_id === 'resumable')
+    const { completed, failed, retries } = figures({ ...history, runs })
+    expect({ failed, retries }).toEqual({ failed: 0, retries: 0 })
+    expect(completed).toBeGreaterThan(150)
+  })
 })
 
 it('plans the same work for the same seed, and other work for another', () => {

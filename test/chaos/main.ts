@@ -6,18 +6,38 @@ import { join } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
 import { runChaos } from './chaos.js'
 import { check } from './check.js'
+import { cluster } from './cluster.js'
 import { figures } from './figures.js'
 import { oneGateway } from './one-gateway.js'
 
-const RUNS = 10_000
-const FAULTS = {
-  kill_gateway: 55,
-  kill_resumable: 15,
-  kill_plain: 15,
-  kill_stdio: 15,
-  stop_gateway: 5,
-  cut_callers: 20,
-  cut_agents: 25,
+const ONE_GATEWAY = {
+  startSystem: oneGateway,
+  runs: 10_000,
+  faults: {
+    kill_gateway: 55,
+    kill_resumable: 15,
+    kill_plain: 15,
+    kill_stdio: 15,
+    stop_gateway: 5,
+    cut_callers: 20,
+    cut_agents: 25,
+  },
+}
+const CLUSTER = {
+  startSystem: cluster,
+  runs: 3_000,
+  faults: {
+    kill_node: 10,
+    stop_next_node: 3,
+    short_pause: 6,
+    long_pause: 6,
+    kill_redis: 5,
+    kill_resumable: 2,
+    kill_plain: 2,
+    kill_stdio: 2,
+    cut_callers: 2,
+    cut_agents: 2,
+  },
 }
 
 function wholeNumber(text: string): number {
@@ -25,10 +45,13 @@ function wholeNumber(text: string): number {
   throw new InvalidArgumentError('It must be a whole number of at most 15 digits.')
 }
 
-const { seed = randomInt(1e9) } = new Command('npm run chaos --')
+const options = new Command('npm run chaos --')
   .option('--seed <number>', 'repeat the work and the faults of an earlier run', wholeNumber)
+  .option('--cluster', 'test three gateways on one Redis, behind nginx')
   .parse()
   .opts()
+const seed = options.seed ?? randomInt(1e9)
+const setup = options.cluster ? CLUSTER : ONE_GATEWAY
 
 const folder = mkdtempSync(join(tmpdir(), 'paperclip-chaos-'))
 const stop = new AbortController()
@@ -39,9 +62,7 @@ const began = Date.now()
 const seconds = () => Math.round((Date.now() - began) / 1000)
 const history = await runChaos({
   seed,
-  runs: RUNS,
-  faults: FAULTS,
-  startSystem: oneGateway,
+  ...setup,
   folder,
   signal: stop.signal,
   onRound: (done, all) => done % 10 === 0 && console.log(`${done}/${all} faults, ${seconds()} s`),
@@ -51,7 +72,7 @@ const history = await runChaos({
 })
 
 const { endings, ...totals } = figures(history)
-console.table({ ...FAULTS, ...totals, seconds: seconds() })
+console.table({ ...setup.faults, ...totals, seconds: seconds() })
 console.table(endings)
 
 const violations = check(history)

@@ -60,6 +60,11 @@ export async function service(args: string[], logFile: string) {
     pid: () => child!.pid!,
     start,
     restart: (signal: NodeJS.Signals) => stop(signal).then(start),
+    async pause(ms: number) {
+      child!.kill('SIGSTOP')
+      await sleep(ms)
+      child!.kill('SIGCONT')
+    },
     cut: async () => proxy.cut(),
     async close() {
       child?.kill('SIGKILL')
