@@ -14,10 +14,23 @@ const sqlite = z.strictObject({
   sync: choice(['normal', 'full']).default('normal'),
 })
 
+const REDIS_URL =
+  'must be a redis:// or rediss:// address with a host (percent-encode any of % / ? # in a password)'
+
+function canDecode(url: string): boolean {
+  try {
+    return Boolean(decodeURIComponent(url))
+  } catch {
+    return false
+  }
+}
+
 const redis = z.strictObject({
   type: z.literal('redis'),
   url: z
-    .url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// address', abort: true })
+    // Normalized, as the client uses TLS only if `rediss` is in lower case.
+    .url({ protocol: /^rediss?$/, hostname: /./, normalize: true, error: REDIS_URL, abort: true })
+    .refine(canDecode, REDIS_URL)
     .refine((url) => /^\/?\d*$/.test(new URL(url).pathname), 'may have only a number as its path'),
   prefix: z
     .string()
@@ -29,10 +42,13 @@ const redis = z.strictObject({
 const kinds = z.discriminatedUnion('type', [sqlite, redis])
 
 export const storeConfig = z.preprocess<unknown, typeof kinds, z.input<typeof kinds>>(
-  (value) =>
-    isObject(value) && typeof value.type === 'string'
-      ? { ...value, type: value.type.toLowerCase() }
-      : value,
+  (value, context) => {
+    if (!isObject(value)) return value
+    if (value.url !== undefined && value.type === undefined) {
+      context.addIssue({ code: 'custom', path: ['url'], message: 'needs "type: redis" beside it' })
+    }
+    return typeof value.type === 'string' ? { ...value, type: value.type.toLowerCase() } : value
+  },
   kinds,
 )
 

@@ -23,8 +23,9 @@ export class Listeners {
     this.#byRun.get(undefined)?.forEach((listener) => listener.entries(entries, header))
   }
 
-  trouble(error: Error): void {
-    for (const listeners of this.#byRun.values()) {
+  /** Tells those who listen to one run, or else everyone. */
+  trouble(error: Error, id?: string): void {
+    for (const listeners of id ? [this.#byRun.get(id) ?? []] : this.#byRun.values()) {
       for (const listener of listeners) listener.trouble?.(error)
     }
   }

@@ -33,7 +33,8 @@ export async function checkStore(
 
 async function checkRedis(settings: RedisSettings): Promise<Check[]> {
   try {
-    const { inspectServer } = await withRedis(() => import('../../gateway/stores/redis/server.js'))
+    await withRedis(() => import('../../gateway/stores/redis/store.js'))
+    const { inspectServer } = await import('../../gateway/stores/redis/server.js')
     const weaknesses = await inspectServer(settings)
     const reached = ok('store', `Redis at ${new URL(settings.url).host} answers.`)
     return [reached, ...weaknesses.map(({ what, fix }) => warning('store', what, fix))]

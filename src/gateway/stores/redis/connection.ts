@@ -52,7 +52,8 @@ export class Connection extends EventEmitter<{ up: []; down: [Error]; news: [str
     this.#news.on('message', (_channel, message) => this.emit('news', message))
     this.#news.on('close', () => (this.#listening = false))
     for (const redis of [this.commands, this.#news]) {
-      redis.setMaxListeners(0)
+      // Not 0, to which BullMQ would add.
+      redis.setMaxListeners(Infinity)
       redis.on('ready', () => void this.#beat())
       redis.on('close', () => this.#down(new Error('the connection closed')))
     }

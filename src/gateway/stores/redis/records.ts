@@ -74,6 +74,13 @@ export class Records {
     return chunks.flatMap((chunk) => fromChunk(chunk, after))
   }
 
+  /** The body of the chunk that ends at `last`, unless the run has been erased. */
+  async chunk(id: string, last: number): Promise<string | undefined> {
+    const [key, at] = [`${this.#prefix}journal:${id}`, `0-${last}`]
+    const [found] = await this.#connection.use((redis) => redis.xrange(key, at, at))
+    return found?.[1][1]
+  }
+
   async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
     const wanted: Facets = filter
     const given = NAMES.filter((name) => wanted[name] !== undefined)

@@ -19,6 +19,8 @@ import { PAGE_BYTES, PAGE_CHUNKS } from '../chunks.js'
 /** A gateway that has stored a run has this long to add its job, before another one does. */
 const ADD_MS = 2_000
 const OVERDUE_STEP = 500
+/** Redis drops a listener for which it holds too much, so news of a larger chunk has no body. */
+const NEWS_BYTES = 256 * 1024
 
 const shared = `
 local call = redis.call
@@ -54,6 +56,7 @@ end
 
 local function journal(id, header, last, body)
   call('XADD', P .. 'journal:' .. id, '0-' .. last, 'events', body)
+  if #body > ${NEWS_BYTES} then body = '' end
   call('PUBLISH', NEWS, 'E' .. id .. '\\n' .. header .. '\\n' .. last .. '\\n' .. body)
 end
 `

@@ -6,9 +6,9 @@ import type { Callback } from '../../runs/backend.js'
 import type { AnswerSignal, CancelSignal, RunHeader } from '../../runs/run.js'
 import type { Limit, Listener, NewRun, Store, Worker } from '../../runs/store.js'
 import { StartupError } from '../../startup-error.js'
-import { fromChunk } from '../chunks.js'
 import type { RedisSettings } from '../index.js'
 import { Listeners } from '../listeners.js'
+import { Announcer } from './announcer.js'
 import { Claims } from './claims.js'
 import { Connection, ignore } from './connection.js'
 import { RANK } from './jobs.js'
@@ -37,10 +37,12 @@ class RedisStore implements Store {
   readonly #records: Records
   readonly #claims: Claims
   readonly #listeners = new Listeners()
+  readonly #announcer: Announcer
 
   constructor(connection: Connection, takeoverMs: number, log: Log) {
     this.#connection = connection
     this.#records = new Records(connection)
+    this.#announcer = new Announcer(this.#listeners, this.#records)
     this.#claims = new Claims(connection, this.#records, takeoverMs, log)
     connection.on('news', (message) => this.#hear(message))
     connection.on('down', (error) => this.#listeners.trouble(error))
@@ -158,7 +160,7 @@ class RedisStore implements Store {
     } else if (message[0] === 'E' && this.#listeners.want(id)) {
       const [, header = '', last = ''] = message.split('\n', 3)
       const body = message.slice(end + header.length + last.length + 3)
-      this.#listeners.announce(JSON.parse(header) as RunHeader, fromChunk([Number(last), body]))
+      this.#announcer.announce(JSON.parse(header) as RunHeader, [Number(last), body])
     }
   }
 
