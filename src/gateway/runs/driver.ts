@@ -61,7 +61,7 @@ export class Driver {
     this.#claim.onCallback = (attempt, callback) => {
       if (attempt === this.#journal.state.attempt) this.#attempt?.calledBack(callback)
     }
-    this.#claim.onLost = () => this.#abandon()
+    this.#claim.onLost = () => this.#lost()
     this.#signalled(this.#signals)
     this.#drive().catch((raw: unknown) => {
       const message = 'The gateway could not carry on the run.'
@@ -75,6 +75,16 @@ export class Driver {
     if (!sent || sent.resumable) return this.#abandon()
     const message = 'The gateway stopped while the agent was working.'
     this.#conclude(failed('interrupted', 'interrupted', message))
+  }
+
+  /** The next holder gives up an attempt that it cannot reattach to, but may not reach its agent. */
+  #lost(): void {
+    this.#abandon()
+    if (!this.#attempt || !this.#working || this.#agent!.backend.reattaches) return
+    const { id, action, user } = this.#journal.header
+    const { attempt, agent_id } = this.#claim.run.state
+    const owed = { cancel: { reason: 'interrupted' }, children: false, until: Date.now() }
+    void this.#courier.pay({ id, attempt, agent_id, action, user, ...owed }, this.#agent)
   }
 
   /** Lets go without writing, as a crash would. */
