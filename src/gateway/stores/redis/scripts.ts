@@ -8,7 +8,8 @@
  *   live              live runs, scored by when a gateway should next look at them
  *   lane:AGENT        an agent's live runs, scored by when they may start
  *   active:AGENT      those that have a slot
- *   wants:AGENT       those that wait for room in a pool, scored by rank and then number
+ *   wants:AGENT       those that have a slot in BullMQ, and wait for room in a pool
+ *   deferred:AGENT    those in a pool that have waited since they were stored, scored by rank
  *   debts             scored by when any gateway may take them over
  *   jobs:AGENT:…      BullMQ's
  *   early:…, hold:ID  an early cancel; the lock of a claim that has no job
@@ -27,7 +28,6 @@ local call = redis.call
 local function runOf(id) return P .. 'run:' .. id end
 local function jobOf(lane, job) return P .. 'jobs:' .. lane .. ':' .. job end
 local function isHeld(lock) return lock and call('EXISTS', lock) == 1 end
-local function placeOf(rank, n) return rank * 2 ^ 40 + n end
 local function fields(id, ...) return unpack(call('HMGET', runOf(id), ...)) end
 
 -- Makes any earlier job void. BullMQ orders the jobs that it takes back by id, hence the padding.
@@ -51,6 +51,7 @@ local function take(id, lane, lock, now)
   call('HINCRBY', runOf(id), 'epoch', 1)
   call('ZADD', P .. 'live', now + TAKEOVER, id)
   call('ZREM', P .. 'wants:' .. lane, id)
+  call('ZREM', P .. 'deferred:' .. lane, id)
   return call('HMGET', runOf(id), 'n', 'header', 'state', 'cancel', 'answer', 'epoch', 'request')
 end
 
@@ -72,7 +73,7 @@ local function hasRoom(pool)
   local used = pool.agents[1].need
   for index, agent in ipairs(pool.agents) do
     local ahead = call('ZCOUNT', P .. 'lane:' .. agent.id, '-inf', now)
-      - call('ZCOUNT', P .. 'wants:' .. agent.id, placeOf(rank + 1, 0), '+inf')
+      - call('ZCOUNT', P .. 'deferred:' .. agent.id, '(' .. rank, '+inf')
     if index == 1 and ahead >= agent.slots then return false end
     used = used + math.min(ahead, agent.slots) * agent.need
   end
@@ -87,7 +88,7 @@ call('HSET', runOf(id), 'n', n, 'header', header, 'request', request, 'status', 
   'state', deferred and queuedState or state, 'due_at', dueAt)
 if cancel then call('HSET', runOf(id), 'cancel', cancel) end
 for index = 14, #ARGV do call('ZADD', ARGV[index], n, id) end
-if deferred and pool.size > 0 then call('ZADD', P .. 'wants:' .. lane, placeOf(rank, n), id) end
+if deferred and pool.size > 0 then call('ZADD', P .. 'deferred:' .. lane, rank, id) end
 if deferred then journal(id, header, 1, queued) end
 return {deferred and 'deferred' or 'accepted', putInLine(id, n, lane, now, 0, dueAt, cancel)}`,
 
@@ -100,7 +101,7 @@ if not job or jobOf(lane, job) ~= jobKey or call('GET', lock) ~= token then retu
 if held and epoch == ownEpoch then return 'yours' end
 
 if room ~= '' and not cancel and call('SISMEMBER', P .. 'active:' .. lane, id) == 0 then
-  local pool, place = cjson.decode(room), placeOf(rank, n)
+  local pool, place = cjson.decode(room), rank * 2 ^ 40 + n
   local used, first = pool.agents[1].need, true
   for _, agent in ipairs(pool.agents) do
     local active = call('SCARD', P .. 'active:' .. agent.id)
