@@ -1,0 +1,79 @@
+import { describe, expect, it } from 'vitest'
+import { names, textOf } from '../support/journal.js'
+import { echo, echoOrHold, holdAndResume } from '../support/raw-agent.js'
+import { cluster, missing, readiness, type ownRedis } from './rig.js'
+
+type Step = (redis: Awaited<ReturnType<typeof ownRedis>>) => unknown
+
+const flags = ['--appendfsync', 'always']
+const outages: [string, Step, Step][] = [
+  ['killed', (redis) => redis.stop(), (redis) => redis.start()],
+  ['frozen', (redis) => redis.signal('SIGSTOP'), (redis) => redis.signal('SIGCONT')],
+  [
+    'full',
+    ({ client }) => client.config('SET', 'maxmemory', 1),
+    ({ client }) => client.config('SET', 'maxmemory', 0),
+  ],
+]
+
+describe.skipIf(missing).each(outages)('while Redis is %s', (_, begin, end) => {
+  it('callers get overloaded, and afterwards everything goes on', async () => {
+    const { agent, node, redis } = await cluster(echoOrHold, {
+      flags,
+      worker: { max_concurrent: 1 },
+    })
+    const nodes = await Promise.all([node(), node()])
+    const working = await nodes[0].start({ input: { hold: true } })
+    await nodes[0].reaches(working, { status: 'running' })
+    const waiting = await nodes[1].start()
+
+    await begin(redis)
+    agent.attempts[0]!.emit('delta', { text: 'meanwhile' }).complete()
+    for (const reply of await Promise.all(nodes.map((one) => one.call()))) {
+      expect(reply).toMatchObject({ status: 503, code: 'overloaded' })
+    }
+    for (const one of nodes) await expect.poll(() => readiness(one)).toBe(503)
+    expect((await nodes[0].call()).code).toBe('overloaded')
+    expect((await fetch(`${nodes[0].url}/healthz`)).status).toBe(200)
+
+    await end(redis)
+    for (const one of nodes) await expect.poll(() => readiness(one)).toBe(200)
+    const events = await nodes[1].journal(working)
+    expect([textOf(events), events.at(-1).event]).toEqual(['meanwhile', 'completed'])
+    expect(names(await nodes[0].journal(waiting))).toEqual(['queued', 'started', 'completed'])
+    for (const one of nodes) expect((await one.call()).status).toBe(200)
+    const sent = agent.attempts.map(({ request }) => request.paperclip_id)
+    expect(new Set(sent).size).toBe(sent.length)
+  })
+
+  it('a gateway stops cleanly, and its run is taken up later', async () => {
+    const setup = { flags, resumable: true, store: { takeover_ms: 1_500 } }
+    const { agent, node, spawn, redis } = await cluster(holdAndResume, setup)
+    const gateway = await spawn()
+    const id = await gateway.start()
+    await gateway.reaches(id, { status: 'running' })
+    await begin(redis)
+    agent.attempts[0]!.emit('delta', { text: 'a' }, { seq: 2 })
+    expect(await gateway.stop('SIGTERM')).toBe(0)
+
+    await end(redis)
+    const next = await node()
+    ;(await agent.attempt(1)).emit('delta', { text: 'a' }, { seq: 2 }).complete()
+    expect(names(await next.journal(id))).toEqual(['started', 'delta', 'completed'])
+  })
+})
+
+it.skipIf(missing)('a Redis that comes back empty takes new runs, within limits', async () => {
+  const setup = { flags: ['--appendonly', 'no'], worker: { max_concurrent: 1 } }
+  const { agent, node, redis } = await cluster(echoOrHold, setup)
+  const gateway = await node()
+  const id = await gateway.start({ input: { hold: true } })
+  await gateway.reaches(id, { status: 'running' })
+  await redis.stop()
+  await redis.start()
+  await expect.poll(async () => (await gateway.get(`/runs/${id}`)).code).toBe('unknown_run')
+  await expect.poll(() => agent.attempts[0]!.closed).toBe(true)
+  await expect.poll(() => redis.client.hget('paperclip:jobs:worker:meta', 'concurrency')).toBe('1')
+  agent.script = echo
+  expect((await gateway.call()).status).toBe(200)
+})
