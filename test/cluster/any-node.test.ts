@@ -87,13 +87,15 @@ describe.skipIf(missing)('any gateway', () => {
     expect(reply).toMatchObject({ data: { a: 1 }, metadata: { served_by: 'cache' } })
   })
 
-  it("passes a 1.0 agent's callbacks to the holder", async () => {
+  it("passes a 1.0 agent's callbacks to the holder, however large", async () => {
     const contexts: any[] = []
     const url = await serve(async (request, response) => {
       contexts.push(((await json(request)) as any).payload.context)
       response.writeHead(202).end()
     })
-    const { node } = await cluster(echo, { worker: { url, protocol: '1.0' } })
+    const { node, redis } = await cluster(echo, { worker: { url, protocol: '1.0' } })
+    await redis.client.config('SET', 'client-output-buffer-limit', 'pubsub 1mb 0 0')
+    const data = 'a'.repeat(2_000_000)
     const holder = await node()
     const id = await holder.start()
     await holder.reaches(id, { status: 'running' })
@@ -104,15 +106,16 @@ describe.skipIf(missing)('any gateway', () => {
     }
     expect(context.gateway_url).toContain(other.url)
     expect((await callBack(context, 'progress', { percent: 5 })).status).toBe(200)
-    expect((await callBack(context, 'completed', { data: 7 })).status).toBe(200)
+    expect((await callBack(context, 'completed', { data })).status).toBe(200)
     const events = await other.journal(id)
     expect(names(events)).toEqual(['started', 'progress', 'completed'])
-    expect(events[2].payload.data).toBe(7)
+    expect(events[2].payload.data === data).toBe(true)
+    expect(await redis.client.keys('*:callback:*')).toEqual([])
   })
 
   it('gives callers and feeds 9 MB results that come at once, in order', async () => {
     const { agent, node, redis } = await cluster(hold)
-    // The limit at which Redis drops a listener, lowered so that two results pass it.
+    // The limit at which Redis drops a listener, lowered so that one result passes it.
     await redis.client.config('SET', 'client-output-buffer-limit', 'pubsub 8mb 0 0')
     const [a, b] = await Promise.all([node(), node()])
     const text = 'é\n"'.repeat(1_500_000)

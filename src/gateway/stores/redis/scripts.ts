@@ -13,6 +13,7 @@
  *   debts             scored by when any gateway may take them over
  *   jobs:AGENT:…      BullMQ's
  *   early:…, hold:ID  an early cancel; the lock of a claim that has no job
+ *   callback:UUID     a large callback, until its run's holder has read it
  *   value:KEY
  */
 import { PAGE_BYTES, PAGE_CHUNKS } from '../chunks.js'
@@ -20,8 +21,8 @@ import { PAGE_BYTES, PAGE_CHUNKS } from '../chunks.js'
 /** A gateway that has stored a run has this long to add its job, before another one does. */
 const ADD_MS = 2_000
 const OVERDUE_STEP = 500
-/** Redis drops a listener for which it holds too much, so news of a larger chunk has no body. */
-const NEWS_BYTES = 256 * 1024
+/** Redis drops a listener for which it holds too much, so anything larger is left to be read. */
+export const NEWS_BYTES = 256 * 1024
 
 const shared = `
 local call = redis.call

@@ -2,17 +2,16 @@ import { messageOf } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
 import { GRACE_MS } from '../../../protocol/limits.js'
 import type { Log } from '../../log.js'
-import type { Callback } from '../../runs/backend.js'
-import type { AnswerSignal, CancelSignal, RunHeader } from '../../runs/run.js'
+import type { AnswerSignal, CancelSignal } from '../../runs/run.js'
 import type { Limit, Listener, NewRun, Store, Worker } from '../../runs/store.js'
 import { StartupError } from '../../startup-error.js'
 import type { RedisSettings } from '../index.js'
 import { Listeners } from '../listeners.js'
-import { Announcer } from './announcer.js'
 import { Claims } from './claims.js'
 import { Connection, ignore } from './connection.js'
 import { RANK } from './jobs.js'
 import { roomOf } from './limits.js'
+import { News } from './news.js'
 import { Records, toSignals } from './records.js'
 import { inspectServer } from './server.js'
 
@@ -37,14 +36,14 @@ class RedisStore implements Store {
   readonly #records: Records
   readonly #claims: Claims
   readonly #listeners = new Listeners()
-  readonly #announcer: Announcer
+  readonly #news: News
 
   constructor(connection: Connection, takeoverMs: number, log: Log) {
     this.#connection = connection
     this.#records = new Records(connection)
-    this.#announcer = new Announcer(this.#listeners, this.#records)
     this.#claims = new Claims(connection, this.#records, takeoverMs, log)
-    connection.on('news', (message) => this.#hear(message))
+    this.#news = new News(this.#claims, this.#listeners)
+    connection.on('news', (message) => this.#news.hear(message))
     connection.on('down', (error) => this.#listeners.trouble(error))
   }
 
@@ -108,10 +107,7 @@ class RedisStore implements Store {
     return toSignals(null, await this.#connection.script<string | null>('answer', ...values)).answer
   }
 
-  async callBack(id: string, attempt: number, callback: Callback): Promise<void> {
-    const message = `C${id}\n${JSON.stringify([attempt, callback])}`
-    await this.#connection.use((redis) => redis.publish(this.#connection.channel, message))
-  }
+  callBack: Store['callBack'] = (...sent) => this.#news.callBack(...sent)
 
   async load(): Promise<Map<string, { waiting: number; active: number }>> {
     const { prefix } = this.#connection
@@ -147,21 +143,6 @@ class RedisStore implements Store {
     if (this.#connection.closed) return
     await this.#claims.close()
     await this.#connection.close()
-  }
-
-  /** A letter, a run's id, and lines: `E` events, `S` a signal or a new holder, `C` a callback. */
-  #hear(message: string): void {
-    if (message[0] === 'S') return this.#claims.refresh(message.slice(1))
-    const end = message.indexOf('\n')
-    const id = message.slice(1, end)
-    if (message[0] === 'C') {
-      const [attempt, callback] = JSON.parse(message.slice(end + 1)) as [number, Callback]
-      this.#claims.holder(id)?.onCallback?.(attempt, callback)
-    } else if (message[0] === 'E' && this.#listeners.want(id)) {
-      const [, header = '', last = ''] = message.split('\n', 3)
-      const body = message.slice(end + header.length + last.length + 3)
-      this.#announcer.announce(JSON.parse(header) as RunHeader, [Number(last), body])
-    }
   }
 
   #earlyKey(id: string, user: string): string {
