@@ -6,6 +6,7 @@ import { pausesOf } from './clock.js'
 import type { Pinned } from './contracts.js'
 import type { Courier } from './courier.js'
 import type { Journal } from './journal.js'
+import { throughOutage } from './outage.js'
 import type { Cancelled, Completed, Failed, Outcome } from './outcome.js'
 import { afterFailure } from './retry-policy.js'
 import type { RunRequest, RunState } from './run.js'
@@ -70,7 +71,9 @@ export class Conclusion {
   async #pinned(): Promise<Pinned | undefined> {
     const digest = this.journal.state.sent?.contract
     const current = this.ended.agent?.current
-    return digest === current?.digest ? current : this.services.contracts.find(digest)
+    if (digest === current?.digest) return current
+    const wanted = (): boolean => !this.services.stopping
+    return throughOutage(() => this.services.contracts.find(digest), wanted)
   }
 
   /** Returns false if the run has nothing left to try. */

@@ -11,6 +11,7 @@ import type { Courier } from './courier.js'
 import { Deadlines } from './deadlines.js'
 import { isAttemptLive } from './family.js'
 import { Journal } from './journal.js'
+import { throughOutage } from './outage.js'
 import { failed, type Outcome } from './outcome.js'
 import type { AnswerSignal, RunRequest, Signals } from './run.js'
 import type { Services } from './services.js'
@@ -63,7 +64,8 @@ export class Driver {
     }
     this.#claim.onLost = () => this.#lost()
     this.#signalled(this.#signals)
-    this.#drive().catch((raw: unknown) => {
+    const wanted = (): boolean => !this.#over
+    throughOutage(() => this.#drive(), wanted).catch((raw: unknown) => {
       const message = 'The gateway could not carry on the run.'
       this.#conclude(failed('final', 'internal', message, { raw }))
     })
