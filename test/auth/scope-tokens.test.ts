@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { decodeJwt } from 'jose'
 import { expect, it } from 'vitest'
 import { rawAgent } from '../support/raw-agent.js'
+import { storedIn } from '../support/stored.js'
 import { asAgent, bearer, held, login, SECRET, sign, startSecured } from './rig.js'
 
 const ada = await login()
@@ -72,9 +71,7 @@ it.each(['completes', 'fails'])(
       shown.push((await gateway.get(`/runs/${run}?include=input`, ada)).body)
     }
     await gateway.instance.close()
-    const files = readdirSync(gateway.folder).map((name) => join(gateway.folder, name))
-    const stored = files.map((file) => readFileSync(file, 'latin1')).join()
-    for (const text of [JSON.stringify(shown), stored]) {
+    for (const text of [JSON.stringify(shown), await storedIn(gateway.folder)]) {
       expect(text.includes('[scope token]')).toBe(true)
       expect(text.includes(context.scope_token.split('.')[2])).toBe(false)
     }

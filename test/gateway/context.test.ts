@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { jwtVerify } from 'jose'
 import { describe, expect, it } from 'vitest'
 import { startPair, type Setup } from '../support/gateway.js'
 import { echo } from '../support/raw-agent.js'
+import { storedIn } from '../support/stored.js'
 
 const TRACEPARENT = /^00-[0-9a-f]{32}-[0-9a-f]{16}-0[01]$/
 
@@ -76,10 +75,9 @@ describe('the scope token', () => {
     const signature = agent.attempts[0].request.context.scope_token.split('.')[2]
     const snapshot = await gateway.get(`/runs/${run.id}?include=input`)
     await gateway.instance.close()
-    const files = readdirSync(gateway.folder).map((name) =>
-      readFileSync(join(gateway.folder, name), 'latin1'),
-    )
-    expect(JSON.stringify([run, snapshot, gateway.logs, files]).includes(signature)).toBe(false)
+    const stored = await storedIn(gateway.folder)
+    expect(stored.includes(run.id)).toBe(true)
+    expect(JSON.stringify([run, snapshot, gateway.logs, stored]).includes(signature)).toBe(false)
   })
 })
 
