@@ -44,7 +44,7 @@ const kinds = z.discriminatedUnion('type', [sqlite, redis])
 export const storeConfig = z.preprocess<unknown, typeof kinds, z.input<typeof kinds>>(
   (value, context) => {
     if (!isObject(value)) return value
-    if (value.url !== undefined && value.type === undefined) {
+    if ('url' in value && !('type' in value)) {
       context.addIssue({ code: 'custom', path: ['url'], message: 'needs "type: redis" beside it' })
     }
     return typeof value.type === 'string' ? { ...value, type: value.type.toLowerCase() } : value

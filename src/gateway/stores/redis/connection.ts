@@ -63,7 +63,7 @@ export class Connection extends EventEmitter<{ up: []; down: [Error]; news: [str
     const up = once(this, 'up')
     await Promise.all([this.commands, this.patient, this.#news].map((redis) => redis.connect()))
     await within(BEAT_MS * SILENT_BEATS * 2, up)
-    if (this.failure) throw this.failure.cause ?? new Error('it does not answer')
+    if (this.failure) throw new Error(messageOf(this.failure.cause ?? 'it does not answer'))
   }
 
   /** Turns any failure into `overloaded`. A reader that could miss news is refused too. */
