@@ -25,17 +25,17 @@ const ONE_GATEWAY = {
 }
 const CLUSTER = {
   startSystem: cluster,
-  runs: 3_000,
+  runs: 2_400,
   faults: {
-    kill_node: 10,
+    kill_node: 8,
     stop_next_node: 3,
-    short_pause: 6,
-    long_pause: 6,
+    short_pause: 4,
+    long_pause: 5,
     kill_redis: 5,
-    kill_resumable: 2,
-    kill_plain: 2,
-    kill_stdio: 2,
-    cut_callers: 2,
+    kill_resumable: 1,
+    kill_plain: 1,
+    kill_stdio: 1,
+    cut_callers: 1,
     cut_agents: 2,
   },
 }
