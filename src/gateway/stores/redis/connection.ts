@@ -10,7 +10,7 @@ import { createRedis, FAIL_FAST, FORMAT } from './server.js'
 const BEAT_MS = 500
 /** Counted in beats, not in time, so that a stall of the gateway's own counts only once. */
 const SILENT_BEATS = 4
-const LAST_NEWS_MS = 1_000
+const LAST_NEWS_MS = 3_000
 
 export type Argument = string | number
 type Scripts = Record<ScriptName, (values: Argument[]) => Promise<unknown>>
@@ -83,9 +83,10 @@ export class Connection extends EventEmitter<{ up: []; down: [Error]; news: [str
     })
   }
 
-  async close(): Promise<void> {
+  /** `told` waits for whatever the last news has set going. */
+  async close(told?: () => Promise<unknown>): Promise<void> {
     // The answer comes behind any news of this gateway's last writes.
-    if (this.#listening) await within(LAST_NEWS_MS, this.#news.ping().catch(ignore))
+    if (this.#listening) await within(LAST_NEWS_MS, this.#news.ping().then(told).catch(ignore))
     clearInterval(this.#beating)
     this.closed = true
     this.#listening = false

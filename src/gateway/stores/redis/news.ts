@@ -53,6 +53,11 @@ export class News {
     }
   }
 
+  /** Resolves once all that has been heard so far has been told. */
+  told(): Promise<unknown> {
+    return Promise.all(this.#behind.values())
+  }
+
   #inOrder(
     id: string,
     sent: string,

@@ -142,7 +142,7 @@ class RedisStore implements Store {
   async close(): Promise<void> {
     if (this.#connection.closed) return
     await this.#claims.close()
-    await this.#connection.close()
+    await this.#connection.close(() => this.#news.told())
   }
 
   #earlyKey(id: string, user: string): string {
