@@ -8,6 +8,7 @@ import { gatewayUrl, localUrl } from './edges/http/addresses.js'
 import type { Site } from './edges/http/call.js'
 import { createHandler, type Handler } from './edges/http/handler.js'
 import { listen } from './edges/http/listen.js'
+import { EDGES } from './edges/index.js'
 import { gentleClose } from './gentle-close.js'
 import { createLog, type LogDestination } from './log.js'
 import { createMetrics } from './metrics.js'
@@ -88,6 +89,7 @@ export async function openGateway(
     metrics: engine.observer,
     log,
     streams: new Set(),
+    edges: [],
     unready() {
       if (closing) return 'it is stopping'
       if (!store.healthy) return 'its store is failing'
@@ -97,24 +99,43 @@ export async function openGateway(
 
   async function close(): Promise<void> {
     stopSweeping()
+    for (const edge of site.edges) edge.pause?.()
     await reloading
     // The port stays open meanwhile, for /readyz and for the runs that are finishing.
     await engine.stop()
     for (const end of site.streams) end()
     await new Promise(setImmediate)
+    await Promise.all(site.edges.map(async (edge) => edge.close?.()))
     await closeServer?.()
     await auth.close()
+  }
+
+  let started: Promise<void> | undefined
+  const start = (): Promise<void> =>
+    (started ??= engine.start().then(() => site.edges.forEach((edge) => edge.start?.())))
+
+  try {
+    for (const open of EDGES) {
+      const edge = await open(site)
+      if (edge) site.edges.push(edge)
+    }
+  } catch (error) {
+    await close()
+    throw error
   }
 
   return {
     async listen({ port = serverConfig.port, host = serverConfig.host } = {}) {
       if (closeServer) throw new StartupError('This gateway is already listening.')
-      const server = await listen(site, host, port)
+      const server = await listen(
+        { host, port, localOnly: auth.localOnly },
+        createHandler(site, false),
+      )
       closeServer = gentleClose(server)
       const { address: localAddress, port: localPort } = server.address() as AddressInfo
       const url = localUrl({ localAddress, localPort })
       ownUrl = gatewayUrl(serverConfig, { localAddress, localPort })
-      await engine.start()
+      await start()
       log.info({ url }, 'listening')
       return url
     },
@@ -124,7 +145,7 @@ export async function openGateway(
           'A mounted gateway is as public as its app. Configure auth, pass authenticate, or write "auth: none" to let anyone in.',
         )
       }
-      void engine.start()
+      void start()
       return createHandler(site, true)
     },
     ready: () => ready,

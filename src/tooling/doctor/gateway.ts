@@ -6,7 +6,6 @@ import { HttpCalls, knock } from '../../gateway/backends/foreign/http-calls.js'
 import { tryJson } from '../../gateway/backends/older/form.js'
 import type { LoadedConfig } from '../../gateway/config/load.js'
 import { localUrl } from '../../gateway/edges/http/addresses.js'
-import type { Site } from '../../gateway/edges/http/call.js'
 import { listen } from '../../gateway/edges/http/listen.js'
 import { createLog } from '../../gateway/log.js'
 import { isObject } from '../../protocol/json.js'
@@ -60,16 +59,12 @@ export async function checkGateway(config: LoadedConfig, held?: boolean): Promis
 
 /** Listens as the gateway does, and stops before any request can be taken. */
 async function tryToListen(config: LoadedConfig): Promise<Error | undefined> {
-  const auth = createAuth(config, { identify: async () => undefined })
-  const site: Partial<Site> = { config, auth }
   try {
-    const server = await listen(site as Site, config.server.host, config.server.port)
+    const server = await listen({ ...config.server, localOnly: config.auth === undefined })
     await once(server.close(), 'close')
     return undefined
   } catch (error) {
     return error as Error
-  } finally {
-    await auth.close()
   }
 }
 

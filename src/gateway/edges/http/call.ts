@@ -2,17 +2,18 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { httpStatusOf } from '../../../protocol/failures.js'
 import type { ResponsePayload, Version } from '../../../protocol/messages.js'
 import type { Auth } from '../../auth/auth.js'
-import type { Config } from '../../config/schema.js'
+import type { LoadedConfig } from '../../config/load.js'
 import type { Log } from '../../log.js'
 import type { Metrics } from '../../metrics.js'
 import type { Caller } from '../../runs/caller.js'
 import type { Coordinator } from '../../runs/coordinator.js'
+import type { Edge } from '../edge.js'
 
 export const API = '/api/paperclip'
 
 /** What the HTTP routes work with. */
 export interface Site {
-  config: Config
+  config: LoadedConfig
   auth: Auth
   coordinator: Coordinator
   metrics: Metrics
@@ -21,6 +22,7 @@ export interface Site {
   unready(): string | undefined
   /** A way to end each open stream, for when the gateway stops. */
   streams: Set<() => void>
+  edges: Edge[]
 }
 
 /** One HTTP request on its way through a route. */

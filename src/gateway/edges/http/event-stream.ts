@@ -2,6 +2,7 @@ import type { ServerResponse } from 'node:http'
 import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Cursor } from '../../runs/cursor.js'
 import type { Entry } from '../../runs/run.js'
+import { eventEnvelope } from '../conversation.js'
 import { whenClosed, type Call } from './call.js'
 
 /** A feed has no journal to catch up from, so a reader this far behind is dropped. */
@@ -9,9 +10,9 @@ const MAX_UNSENT_BYTES = 16 * 1024 * 1024
 
 function format(entries: readonly Entry[], withIds: boolean): string {
   let text = ''
-  for (const { seq, json } of entries) {
-    if (withIds) text += `id: ${seq}\n`
-    text += `data: {"version":"1.2","type":"event","payload":${json}}\n\n`
+  for (const entry of entries) {
+    if (withIds) text += `id: ${entry.seq}\n`
+    text += `data: ${eventEnvelope(entry)}\n\n`
   }
   return text
 }

@@ -36,7 +36,7 @@ export function routesOf(mounted: boolean): Route[] {
 
 export function createHandler(site: Site, mounted: boolean): Handler {
   const router = createRouter({ ignoreTrailingSlash: true, querystringParser: () => undefined })
-  const routes = routesOf(mounted)
+  const routes = [...routesOf(mounted), ...site.edges.flatMap((edge) => edge.routes ?? [])]
   for (const route of routes) router.on(route.method, route.path, () => {}, route)
 
   const { public_url, internal_url } = site.config.server

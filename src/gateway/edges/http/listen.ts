@@ -1,10 +1,8 @@
 import { once } from 'node:events'
-import { createServer, type Server } from 'node:http'
+import { createServer, type RequestListener, type Server } from 'node:http'
 import { messageOf } from '../../../protocol/failures.js'
 import { StartupError } from '../../startup-error.js'
 import { isLoopback } from './addresses.js'
-import type { Site } from './call.js'
-import { createHandler } from './handler.js'
 
 /** Longer than the 60 s for which load balancers commonly keep an idle connection. */
 const KEEP_ALIVE_MS = 72_000
@@ -15,13 +13,16 @@ const ADVICE: Record<string, string> = {
   EADDRNOTAVAIL: 'the address is not one of this machine. Check --host or server.host',
 }
 
-export async function listen(site: Site, host: string, port: number): Promise<Server> {
-  if (site.auth.localOnly && !isLoopback(host)) {
+export async function listen(
+  { host, port, localOnly }: { host: string; port: number; localOnly: boolean },
+  handler?: RequestListener,
+): Promise<Server> {
+  if (localOnly && !isLoopback(host)) {
     throw new StartupError(
       `Without auth, the gateway listens only on loopback, not on ${host}. Configure auth, or write "auth: none" to let anyone in.`,
     )
   }
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, createHandler(site, false))
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handler)
   try {
     await once(server.listen({ host, port, backlog: 4096 }), 'listening')
   } catch (cause) {

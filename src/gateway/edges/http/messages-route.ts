@@ -4,6 +4,7 @@ import { refusal } from '../../../protocol/failures.js'
 import { envelope, type RequestPayload } from '../../../protocol/messages.js'
 import type { Origin } from '../../runs/caller.js'
 import { readCallerMessage, replyVersion } from '../caller-message.js'
+import { handshakeOf } from '../conversation.js'
 import { gatewayUrl, publicBase } from './addresses.js'
 import { readJson } from './body.js'
 import { API, sendJson, sendOutcome, whenClosed, type Call, type Route } from './call.js'
@@ -37,21 +38,15 @@ export const messagesRoute: Route = {
 async function run(call: Call, payload: RequestPayload): Promise<void> {
   const { site, request, response, caller, version } = call
   const { coordinator } = site
-  const { id, status, joined } = await coordinator.start(caller, payload, originOf(call))
+  const started = await coordinator.start(caller, payload, originOf(call))
+  const { id, joined } = started
   call.paperclip_id = id
-  const handshake = () =>
-    envelope('handshake', {
-      paperclip_id: id,
-      status,
-      timestamp: new Date().toISOString(),
-      version: 'v1.2',
-    })
 
   const mode = version === '1.0' ? 'wait' : modeOf(request)
   if (mode === 'async') {
     response.setHeader('location', `${publicBase(call)}${API}/runs/${id}`)
     response.setHeader('preference-applied', 'respond-async')
-    return sendJson(response, 202, handshake())
+    return sendJson(response, 202, handshakeOf(started))
   }
   if (!joined && (version === '1.0' || payload.meta?.on_disconnect === 'cancel')) {
     cancelOnDisconnect(call, id)
@@ -63,7 +58,7 @@ async function run(call: Call, payload: RequestPayload): Promise<void> {
 
   const cursor = await coordinator.watch(caller, id, 0)
   const stream = new EventStream(call)
-  stream.begin(handshake())
+  stream.begin(handshakeOf(started))
   return streamJournals(call, stream, [cursor!], true)
 }
 

@@ -1,0 +1,82 @@
+/** A caller's messages on a transport that has no replies of its own: WebSocket and MQTT. */
+import { refusal } from '../../protocol/failures.js'
+import { isObject } from '../../protocol/json.js'
+import { envelope, type RequestPayload, type Version } from '../../protocol/messages.js'
+import { paperclipId } from '../../protocol/schemas.js'
+import type { Started } from '../runs/admission.js'
+import type { Caller, Origin } from '../runs/caller.js'
+import type { Cursor } from '../runs/cursor.js'
+import type { Entry } from '../runs/run.js'
+import { parseJson, readCallerMessage, replyVersion } from './caller-message.js'
+import type { Site } from './http/call.js'
+import { toErrorPayload } from './refusals.js'
+
+export interface Peer {
+  origin: Origin
+  identify(): Promise<Caller>
+  /** Sends envelopes in order, and resolves when the peer can take more. Never rejects. */
+  send(envelopes: string[]): Promise<void>
+  /** Resolves when the journal has been sent to its end, or is no longer wanted. */
+  follow(id: string, cursor: Cursor, caller: Caller): Promise<void>
+  /** Says that the run is to be cancelled if the peer leaves. Gives a way to take that back. */
+  cancelOnLeaving?(id: string, caller: Caller): () => void
+}
+
+export const eventEnvelope = ({ json }: Entry): string =>
+  `{"version":"1.2","type":"event","payload":${json}}`
+
+export const handshakeOf = ({ id, status }: Started) =>
+  envelope('handshake', {
+    paperclip_id: id,
+    status,
+    timestamp: new Date().toISOString(),
+    version: 'v1.2',
+  })
+
+/** Does what one message asks, and sends all that answers it. Never rejects. */
+export async function converse(site: Site, peer: Peer, bytes: Uint8Array): Promise<void> {
+  const { coordinator } = site
+  let version: Version = '1.2'
+  let id: string | undefined
+  const reply = (message: object) => peer.send([JSON.stringify(message)])
+
+  async function watch(caller: Caller, run: string, after: number): Promise<void> {
+    const cursor = await coordinator.watch(caller, run, after)
+    if (cursor) await peer.follow(run, cursor, caller)
+  }
+
+  async function run(caller: Caller, payload: RequestPayload): Promise<void> {
+    const started = await coordinator.start(caller, payload, peer.origin)
+    id = started.id
+    const tied = !started.joined && (version === '1.0' || payload.meta?.on_disconnect === 'cancel')
+    const untie = tied ? peer.cancelOnLeaving?.(id, caller) : undefined
+    if (version === '1.0') {
+      await reply(envelope('response', await coordinator.response(id), version))
+    } else {
+      await reply(handshakeOf(started))
+      await watch(caller, id, 0)
+    }
+    untie?.()
+  }
+
+  try {
+    const body = parseJson(bytes)
+    version = replyVersion(body)
+    id = concerning(body)
+    const caller = await peer.identify()
+    const { type, payload } = readCallerMessage(body, caller)
+    if (type === 'request') await run(caller, payload)
+    else if (type === 'watch') await watch(caller, payload.paperclip_id, payload.after ?? 0)
+    else if (type === 'cancel') await coordinator.cancel(caller, payload)
+    else if (type === 'answer') await coordinator.answer(caller, payload)
+    else throw refusal('invalid_request', 'An agent sends its events to gateway_url, over HTTP.')
+  } catch (error) {
+    await reply(envelope('response', toErrorPayload(site.log, error, id), version))
+  }
+}
+
+/** The run that a message names, even if the rest of it is at fault. */
+function concerning(body: unknown): string | undefined {
+  const payload = isObject(body) && body.payload
+  return isObject(payload) ? paperclipId.safeParse(payload.paperclip_id).data : undefined
+}

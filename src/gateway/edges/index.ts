@@ -1,0 +1,4 @@
+/** The edges that the configuration can turn on. */
+import type { OpenEdge } from './edge.js'
+
+export const EDGES: OpenEdge[] = []
