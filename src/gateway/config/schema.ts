@@ -3,6 +3,7 @@ import { DEFAULT_MAX_MESSAGE_BYTES, MAX_JOURNAL_BYTES } from '../../protocol/lim
 import { nearestHint } from '../../protocol/nearest.js'
 import { agentId } from '../../protocol/schemas.js'
 import { agentConfig, type AgentConfig } from '../backends/index.js'
+import { filesSettings } from '../edges/files/settings.js'
 import { CACHE } from '../runs/settings.js'
 import { storeConfig } from '../stores/index.js'
 import { authSettings } from './auth-settings.js'
@@ -56,6 +57,7 @@ export const configSchema = z
     paperclip: section(paperclip).prefault({}),
     store: section(storeConfig).prefault({}),
     auth: authSettings.optional(),
+    files: filesSettings.optional(),
     resources: section(resources).prefault({}),
     agents: section(agents).prefault({}),
   })

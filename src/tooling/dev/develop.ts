@@ -9,7 +9,7 @@ import { readableLog } from './readable-log.js'
 import { Restarts } from './restarts.js'
 import { sourcesOf, watchSources, type Sources } from './watch.js'
 
-const READ_ONCE = ['server', 'paperclip', 'store', 'auth'] as const
+const READ_ONCE = ['server', 'paperclip', 'store', 'auth', 'files'] as const
 
 /** Runs a gateway that follows its project's files, until `signal` aborts. */
 export async function develop(
