@@ -1,0 +1,36 @@
+import { withPeers } from '../../optional-peers.js'
+import { within } from '../../runs/within.js'
+import { StartupError } from '../../startup-error.js'
+import type { OpenEdge } from '../edge.js'
+import { broadcast } from './broadcast.js'
+import { Requests } from './requests.js'
+
+/** How long a gateway that is stopping waits for the broker to take its last replies. */
+const FLUSH_MS = 2_000
+
+export const openMqtt: OpenEdge = async (site) => {
+  const settings = site.config.mqtt
+  if (!settings) return undefined
+  const local = /^(localhost|127(\.\d+){3}|\[::1\])$/i.test(new URL(settings.url).hostname)
+  if (site.auth.localOnly && !local) {
+    throw new StartupError(
+      'mqtt.url names another machine, whose clients could call any agent. Configure auth, or write "auth: none" to let them in.',
+    )
+  }
+  const { Broker } = await withPeers('MQTT', 'mqtt@5', () => import('./broker.js'))
+  const broker = new Broker(settings, site.log)
+  const requests = new Requests(site, broker.outbox, settings.topic)
+  // Before the runs are taken up, so that their first events are not missed.
+  const endBroadcast = settings.broadcast
+    ? broadcast(site, broker.outbox, settings.topic)
+    : undefined
+
+  return {
+    start: () => broker.connect((packet) => requests.receive(packet)),
+    pause: () => broker.pause(),
+    async close() {
+      await within(FLUSH_MS, Promise.all([...requests.open, endBroadcast?.()]))
+      await broker.close()
+    },
+  }
+}

@@ -1,0 +1,86 @@
+import { refusal } from '../../../protocol/failures.js'
+import { envelope, type Version } from '../../../protocol/messages.js'
+import { MAX_TIMER_MS } from '../../config/values.js'
+import type { Caller } from '../../runs/caller.js'
+import type { Cursor } from '../../runs/cursor.js'
+import { eventEnvelope } from '../conversation.js'
+import type { Site } from '../http/call.js'
+import { toErrorPayload } from '../refusals.js'
+import type { Address, Outbox, Unsent } from './outbox.js'
+
+const RESUME = 'The run goes on: send "watch" with the last seq that you have as "after".'
+
+/** All that goes back for one message, to its response topic. */
+export class Replies {
+  readonly #site: Site
+  readonly #outbox: Outbox
+  readonly #address: Address
+  /** The run that the message has started or joined. */
+  run?: string
+
+  constructor(site: Site, outbox: Outbox, address: Address) {
+    this.#site = site
+    this.#outbox = outbox
+    this.#address = address
+  }
+
+  async send(envelopes: string[]): Promise<void> {
+    for (const text of envelopes) {
+      if (!(await this.#publish([text]))?.tooLarge) continue
+      await this.refuse(
+        this.#tooLarge('The reply'),
+        (JSON.parse(text) as { version: Version }).version,
+      )
+    }
+  }
+
+  async refuse(error: Error, version?: Version): Promise<void> {
+    const payload = toErrorPayload(this.#site.log, error, this.run)
+    await this.#publish([JSON.stringify(envelope('response', payload, version))])
+  }
+
+  /** MQTT has no stream to close, so a journal that is cut short ends with a refusal. */
+  async follow(cursor: Cursor, { expires_at = Infinity }: Caller): Promise<void> {
+    let cut: Error | undefined
+    const cutWith = (code: 'unauthorized' | 'overloaded', why: string) => (): void => {
+      cut ??= refusal(code, `${why} ${RESUME}`)
+      cursor.close()
+    }
+    const expire = cutWith('unauthorized', 'The token has expired.')
+    const stop = cutWith('overloaded', 'The gateway is stopping.')
+    const left = expires_at - Date.now()
+    const expiry = left <= MAX_TIMER_MS ? setTimeout(expire, Math.max(left, 0)) : undefined
+    this.#site.streams.add(stop)
+    try {
+      for await (const entries of cursor) {
+        if (Date.now() >= expires_at) expire()
+        if (cut) break
+        const texts = entries.map(eventEnvelope)
+        const large = texts.findIndex((text) => !this.#outbox.fits(this.#address, text))
+        const unsent = await this.#publish(large < 0 ? texts : texts.slice(0, large))
+        if (unsent?.tooLarge) throw this.#tooLarge('An event')
+        if (unsent) return
+        if (large >= 0) throw this.#tooLarge(`Event ${entries[large]!.seq}`)
+      }
+      if (cut) throw cut
+    } finally {
+      clearTimeout(expiry)
+      this.#site.streams.delete(stop)
+    }
+  }
+
+  async #publish(texts: string[]): Promise<Unsent | undefined> {
+    const all = await Promise.all(texts.map((text) => this.#outbox.publish(this.#address, text)))
+    const unsent = all.find(Boolean)
+    if (unsent) {
+      const about = { topic: this.#address.topic, paperclip_id: this.run, cause: unsent.cause }
+      this.#site.log.warn(about, 'an MQTT reply was not published')
+    }
+    return unsent
+  }
+
+  #tooLarge(what: string): Error {
+    const advice = "Read the run over HTTP, or raise the broker's limit."
+    return refusal('too_large', `${what} is larger than the MQTT broker allows. ${advice}`)
+  }
+}
