@@ -4,6 +4,7 @@ import { nearestHint } from '../../protocol/nearest.js'
 import { agentId } from '../../protocol/schemas.js'
 import { agentConfig, type AgentConfig } from '../backends/index.js'
 import { filesSettings } from '../edges/files/settings.js'
+import { mqttSettings } from '../edges/mqtt/settings.js'
 import { CACHE } from '../runs/settings.js'
 import { storeConfig } from '../stores/index.js'
 import { authSettings } from './auth-settings.js'
@@ -58,6 +59,7 @@ export const configSchema = z
     store: section(storeConfig).prefault({}),
     auth: authSettings.optional(),
     files: filesSettings.optional(),
+    mqtt: mqttSettings.optional(),
     resources: section(resources).prefault({}),
     agents: section(agents).prefault({}),
   })

@@ -1,5 +1,6 @@
 /** The edges that the configuration can turn on. */
 import type { OpenEdge } from './edge.js'
 import { openFiles } from './files/edge.js'
+import { openMqtt } from './mqtt/index.js'
 
-export const EDGES: OpenEdge[] = [openFiles]
+export const EDGES: OpenEdge[] = [openFiles, openMqtt]
