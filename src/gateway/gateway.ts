@@ -1,3 +1,4 @@
+import type { Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { createAuth, type Authenticate } from './auth/auth.js'
 import { warnOfWeakAuth } from './auth/warnings.js'
@@ -9,6 +10,8 @@ import type { Site } from './edges/http/call.js'
 import { createHandler, type Handler } from './edges/http/handler.js'
 import { listen } from './edges/http/listen.js'
 import { EDGES } from './edges/index.js'
+import { openWebSocket } from './edges/websocket/edge.js'
+import { routeUpgrades } from './edges/websocket/upgrades.js'
 import { gentleClose } from './gentle-close.js'
 import { createLog, type LogDestination } from './log.js'
 import { createMetrics } from './metrics.js'
@@ -33,6 +36,8 @@ export interface Gateway {
   listen(address?: { port?: number; host?: string }): Promise<string>
   /** Middleware for Express or `node:http`. Needs `authenticate` or `auth`, if only `none`. */
   middleware(): Handler
+  /** Lets WebSockets reach the middleware on the app's server. Its other upgrades are left alone. */
+  attach(server: Server): void
   /** Resolves once each agent has been tried once. */
   ready(): Promise<void>
   /** Reads `agents` again, without touching live runs. A faulty configuration changes nothing. */
@@ -115,7 +120,7 @@ export async function openGateway(
     (started ??= engine.start().then(() => site.edges.forEach((edge) => edge.start?.())))
 
   try {
-    for (const open of EDGES) {
+    for (const open of [openWebSocket, ...EDGES]) {
       const edge = await open(site)
       if (edge) site.edges.push(edge)
     }
@@ -131,6 +136,7 @@ export async function openGateway(
         { host, port, localOnly: auth.localOnly },
         createHandler(site, false),
       )
+      routeUpgrades(server)
       closeServer = gentleClose(server)
       const { address: localAddress, port: localPort } = server.address() as AddressInfo
       const url = localUrl({ localAddress, localPort })
@@ -148,6 +154,7 @@ export async function openGateway(
       void start()
       return createHandler(site, true)
     },
+    attach: routeUpgrades,
     ready: () => ready,
     reload(next = config) {
       const reloaded = reloading.then(async () => {

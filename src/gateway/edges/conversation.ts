@@ -18,6 +18,10 @@ export interface Peer {
   send(envelopes: string[]): Promise<void>
   /** Resolves when the journal has been sent to its end, or is no longer wanted. */
   follow(id: string, cursor: Cursor, caller: Caller): Promise<void>
+  /** Comes before a request or a watch. Throws a refusal if the peer has too many runs. */
+  makeRoom?(id: string | undefined): void
+  /** A 1.0 run is stored, and only its response is left to send. */
+  waiting?(): void
   /** Says that the run is to be cancelled if the peer leaves. Gives a way to take that back. */
   cancelOnLeaving?(id: string, caller: Caller): () => void
 }
@@ -51,6 +55,7 @@ export async function converse(site: Site, peer: Peer, bytes: Uint8Array): Promi
     const tied = !started.joined && (version === '1.0' || payload.meta?.on_disconnect === 'cancel')
     const untie = tied ? peer.cancelOnLeaving?.(id, caller) : undefined
     if (version === '1.0') {
+      peer.waiting?.()
       await reply(envelope('response', await coordinator.response(id), version))
     } else {
       await reply(handshakeOf(started))
@@ -65,6 +70,7 @@ export async function converse(site: Site, peer: Peer, bytes: Uint8Array): Promi
     id = concerning(body)
     const caller = await peer.identify()
     const { type, payload } = readCallerMessage(body, caller)
+    if (type === 'request' || type === 'watch') peer.makeRoom?.(id)
     if (type === 'request') await run(caller, payload)
     else if (type === 'watch') await watch(caller, payload.paperclip_id, payload.after ?? 0)
     else if (type === 'cancel') await coordinator.cancel(caller, payload)

@@ -54,7 +54,7 @@ function readBytes(request: IncomingMessage, maxBytes: number): Promise<Buffer> 
   })
 }
 
-function tooLarge(maxBytes: number): Error {
+export function tooLarge(maxBytes: number): Error {
   const advice = 'Send less, or raise paperclip.max_message_bytes.'
   return refusal('too_large', `The request is larger than ${maxBytes} bytes. ${advice}`)
 }
