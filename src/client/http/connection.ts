@@ -3,7 +3,7 @@ import { PaperclipError, refusal, type FailureCode } from '../../protocol/failur
 import { LineSplitter } from '../../protocol/lines.js'
 import type { Envelope, ErrorPayload } from '../../protocol/messages.js'
 import { createBackoff, type Backoff } from '../backoff.js'
-import { withToken, type TokenCallback } from './token.js'
+import { withToken, type Token, type TokenCallback, type WithToken } from './token.js'
 
 export interface HttpOptions {
   /** The gateway's base address, with any path prefix. In a browser, the page's own origin. */
@@ -38,11 +38,18 @@ export interface Connection {
   /** Tries once, and again if a token is renewed. Resolves to the JSON reply, or as a stream closes. */
   send<Reply>(path: string, exchange: Exchange): Promise<Reply>
   backoff(): Backoff
+  /** The rest is for a transport that has connections of its own. */
+  readonly base: string
+  readonly idle_timeout_ms: number
+  readonly authorized: WithToken
+  sendAs(path: string, exchange: Exchange, token: Token): Promise<unknown>
+  /** The gateway has answered, so from now on an outage is ridden out. */
+  reached(): void
 }
 
 const EVENT_STREAM = 'text/event-stream'
 /** An upload shows no progress, so it gets the time that it would take on a slow link. */
-const SLOW_BYTES_PER_MS = 20
+export const SLOW_BYTES_PER_MS = 20
 /** What a proxy or an app in front of the gateway means by a bare status. */
 const BARE_STATUS: Record<number, FailureCode> = {
   401: 'unauthorized',
@@ -79,11 +86,7 @@ export function connect(options: HttpOptions): Connection {
     )
   }
 
-  async function send<Reply>(
-    path: string,
-    exchange: Exchange,
-    token?: string | null,
-  ): Promise<Reply> {
+  async function send<Reply>(path: string, exchange: Exchange, token: Token): Promise<Reply> {
     const { onMessage, onOpen, onChunk, signal, ...init } = exchange
     if (!options.fetch && !globalThis.location && !/^https?:\/\//i.test(base)) {
       throw refusal('invalid_request', 'createClient needs a url such as "http://127.0.0.1:8000".')
@@ -157,5 +160,10 @@ export function connect(options: HttpOptions): Connection {
     send: (path, exchange) =>
       authorized((token) => send(path, exchange, token), exchange.keepalive),
     backoff: () => createBackoff(() => (reached ? reconnect_timeout_ms : 0)),
+    base,
+    idle_timeout_ms,
+    authorized,
+    sendAs: send,
+    reached: () => (reached = true),
   }
 }

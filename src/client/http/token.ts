@@ -1,6 +1,6 @@
 import { messageOf, refusal, type PaperclipError } from '../../protocol/failures.js'
 
-type Token = string | null | undefined
+export type Token = string | null | undefined
 
 /** Asked before each request. `refused` says that the gateway turned the last token down. */
 export type TokenCallback = (hint: { refused: boolean }) => Token | Promise<Token>

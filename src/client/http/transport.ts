@@ -1,7 +1,7 @@
 import { refusal, type PaperclipError } from '../../protocol/failures.js'
 import { envelope, type AgentContract, type RunEvent } from '../../protocol/messages.js'
 import type { StartPayload, Transport, Watcher } from '../transport.js'
-import { connect, isPassing, type Exchange, type HttpOptions } from './connection.js'
+import { isPassing, type Connection, type Exchange } from './connection.js'
 import { readFeed } from './feed.js'
 import { sharedStreams } from './shared-streams.js'
 
@@ -11,8 +11,7 @@ const post = (type: string, payload: object, headers?: object): Exchange => ({
   body: JSON.stringify(envelope(type, payload)),
 })
 
-export function httpTransport(options: HttpOptions): Transport {
-  const connection = connect(options)
+export function httpTransport(connection: Connection): Transport {
   const watch = sharedStreams(connection)
 
   /** Every message here is safe to send twice: a start carries its id, and an answer its question's. */

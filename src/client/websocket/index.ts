@@ -1,0 +1,1 @@
+export { webSocket } from './transport.js'
