@@ -2,6 +2,7 @@ import { withPeers } from '../../optional-peers.js'
 import { within } from '../../runs/within.js'
 import { StartupError } from '../../startup-error.js'
 import type { OpenEdge } from '../edge.js'
+import { isLoopback } from '../http/addresses.js'
 import { broadcast } from './broadcast.js'
 import { Requests } from './requests.js'
 
@@ -11,8 +12,7 @@ const FLUSH_MS = 2_000
 export const openMqtt: OpenEdge = async (site) => {
   const settings = site.config.mqtt
   if (!settings) return undefined
-  const local = /^(localhost|127(\.\d+){3}|\[::1\])$/i.test(new URL(settings.url).hostname)
-  if (site.auth.localOnly && !local) {
+  if (site.auth.localOnly && !isLoopback(new URL(settings.url).hostname)) {
     throw new StartupError(
       'mqtt.url names another machine, whose clients could call any agent. Configure auth, or write "auth: none" to let them in.',
     )

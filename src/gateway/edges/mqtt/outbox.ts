@@ -22,7 +22,8 @@ const MAX_IN_FLIGHT = 64
 const MAX_TRIES = 3
 /** More than a PUBLISH adds to its topic, correlation data and payload. */
 const HEADER_BYTES = 24
-const PACKET_TOO_LARGE = 149
+
+export const TOO_LARGE: Unsent = { cause: "it is over the broker's size limit", tooLarge: true }
 
 /**
  * Publishes at QoS 1, in order, across connections. It holds whatever it is given, so a sender
@@ -77,9 +78,10 @@ export class Outbox {
       const room = oldest && oldest.tries > 1 ? 1 : this.#window
       if (!this.#client || this.#flying.size >= room) return
       this.#waiting.delete(letter)
-      if (letter.tries === MAX_TRIES) letter.settle({ cause: 'the broker hangs up on it' })
+      if (letter.tries === MAX_TRIES)
+        letter.settle({ cause: 'the connection broke each time it was sent' })
       else if (this.fits(letter, letter.text)) this.#send(this.#client, letter)
-      else letter.settle({ cause: "it is over the broker's size limit", tooLarge: true })
+      else letter.settle(TOO_LARGE)
     }
   }
 
@@ -92,8 +94,7 @@ export class Outbox {
       // The client fails its messages just before it drops a connection. Those are sent again.
       if (client !== this.#client || error?.message === 'Connection closed') return
       this.#flying.delete(letter)
-      const tooLarge = (error as { code?: unknown } | null)?.code === PACKET_TOO_LARGE
-      letter.settle(error ? { cause: error.message, tooLarge } : undefined)
+      letter.settle(error ? { cause: error.message } : undefined)
       this.#pump()
     })
   }

@@ -6,7 +6,7 @@ import type { Cursor } from '../../runs/cursor.js'
 import { eventEnvelope } from '../conversation.js'
 import type { Site } from '../http/call.js'
 import { toErrorPayload } from '../refusals.js'
-import type { Address, Outbox, Unsent } from './outbox.js'
+import { TOO_LARGE, type Address, type Outbox, type Unsent } from './outbox.js'
 
 const RESUME = 'The run goes on: send "watch" with the last seq that you have as "after".'
 
@@ -26,11 +26,10 @@ export class Replies {
 
   async send(envelopes: string[]): Promise<void> {
     for (const text of envelopes) {
-      if (!(await this.#publish([text]))?.tooLarge) continue
-      await this.refuse(
-        this.#tooLarge('The reply'),
-        (JSON.parse(text) as { version: Version }).version,
-      )
+      const unsent = await this.#publish([text])
+      if (!unsent) continue
+      const { version } = JSON.parse(text) as { version: Version }
+      await this.refuse(notPublished('The reply', unsent), version)
     }
   }
 
@@ -58,9 +57,8 @@ export class Replies {
         const texts = entries.map(eventEnvelope)
         const large = texts.findIndex((text) => !this.#outbox.fits(this.#address, text))
         const unsent = await this.#publish(large < 0 ? texts : texts.slice(0, large))
-        if (unsent?.tooLarge) throw this.#tooLarge('An event')
-        if (unsent) return
-        if (large >= 0) throw this.#tooLarge(`Event ${entries[large]!.seq}`)
+        if (unsent) throw notPublished('An event', unsent)
+        if (large >= 0) throw notPublished(`Event ${entries[large]!.seq}`, TOO_LARGE)
       }
       if (cut) throw cut
     } finally {
@@ -78,9 +76,9 @@ export class Replies {
     }
     return unsent
   }
+}
 
-  #tooLarge(what: string): Error {
-    const advice = "Read the run over HTTP, or raise the broker's limit."
-    return refusal('too_large', `${what} is larger than the MQTT broker allows. ${advice}`)
-  }
+function notPublished(what: string, { cause, tooLarge }: Unsent): Error {
+  const message = `${what} was not published: ${cause}. Read the run over HTTP, or raise the MQTT broker's limits.`
+  return refusal(tooLarge ? 'too_large' : 'internal', message)
 }

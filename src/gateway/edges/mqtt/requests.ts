@@ -8,6 +8,7 @@ import { bearerOf } from '../../auth/credentials.js'
 import type { Caller } from '../../runs/caller.js'
 import type { Coordinator } from '../../runs/coordinator.js'
 import { converse, type Peer } from '../conversation.js'
+import { gatewayUrl } from '../http/addresses.js'
 import type { Site } from '../http/call.js'
 import type { Address, Outbox } from './outbox.js'
 import { Replies } from './replies.js'
@@ -92,8 +93,10 @@ export class Requests {
     }
     const token = userProperty(packet, 'authorization')
     const authorization = token && `Bearer ${bearerOf({ authorization: token }) ?? token}`
+    const { server } = site.config
+    const named = server.internal_url ?? server.public_url
     const peer: Peer = {
-      origin: {},
+      origin: { gateway_url: named && gatewayUrl(server, {}) },
       identify: () => site.auth.identify({ authorization }),
       send: (envelopes) => take(replies.send(envelopes)),
       follow: (_id, cursor, caller) => replies.follow(cursor, caller),
