@@ -10,7 +10,7 @@ import type { Agent } from './agent.js'
 import { maySee, type Caller, type Origin } from './caller.js'
 import { inheritance, isAttemptLive, mayCall } from './family.js'
 import { nextEntry } from './journal.js'
-import type { Run, RunHeader, RunRequest, RunState } from './run.js'
+import type { Run, RunHeader, RunNotes, RunRequest, RunState } from './run.js'
 import type { Services } from './services.js'
 import { within } from './within.js'
 
@@ -31,6 +31,7 @@ export async function admit(
   caller: Caller,
   payload: RequestPayload,
   origin: Origin,
+  notes?: RunNotes,
 ): Promise<Started> {
   // Joining comes first: it works when the gateway is full, or the contract has since changed.
   const existing = payload.paperclip_id && (await services.store.get(payload.paperclip_id))
@@ -40,7 +41,7 @@ export async function admit(
   const agent = findAgent(services, caller, payload.agent_id)
   const request = toRunRequest(services, caller, payload, origin)
   await checkInput(services, agent, payload.action, request.input)
-  const header = await toHeader(services, caller, agent, payload)
+  const header = Object.assign(await toHeader(services, caller, agent, payload), notes)
   if (header.parent) {
     const inherited = await inheritance(services.store, header.parent.id)
     const traceparent = origin.traceparent ?? inherited.traceparent
@@ -51,7 +52,7 @@ export async function admit(
   const span = startSpan(name, 'SERVER', request.injected.traceparent, { paperclip_id: header.id })
   request.injected.traceparent = span.traceparent
   const status = await create(services, header, request).finally(() => span.end())
-  if (status === 'exists') return admit(services, caller, payload, origin)
+  if (status === 'exists') return admit(services, caller, payload, origin, notes)
   services.observer.created(header)
   return { id: header.id, status, joined: false }
 }

@@ -27,6 +27,12 @@ export interface Origin {
 }
 
 export function maySee(caller: Caller, run: RunHeader): boolean {
+  if (mayControl(caller, run)) return true
+  return !caller.parent && run.visible_to !== undefined && caller.scopes.includes(run.visible_to)
+}
+
+/** Whether the caller may cancel, answer and delete the run. */
+export function mayControl(caller: Caller, run: RunHeader): boolean {
   if (caller.parent) return run.parent?.id === caller.parent.id
   return caller.admin || caller.user === run.user
 }

@@ -186,7 +186,7 @@ export class Conclusion {
     traceback_id: string | undefined,
     change: Partial<RunState>,
   ): Promise<void> {
-    const debt = this.#debt()
+    const debt = this.#debt(change.ended_at !== undefined)
     const pauses = pausesOf(this.journal.state, Date.now())
     const { agent_id, sent, past: before = [] } = this.journal.state
     const past = [...before, { agent_id, handshake_ms: sent?.handshake_ms, traceback_id }]
@@ -195,11 +195,13 @@ export class Conclusion {
     void this.courier.pay(debt, this.ended.agent).then((paid) => paid && this.claim.settled(debt))
   }
 
-  #debt(): Debt | undefined {
+  #debt(ending: boolean): Debt | undefined {
     const { header, state } = this.journal
     const { outcome, working, agent } = this.ended
-    const children = agent?.settings.may_call.length !== 0
-    if (!state.sent || !(working || children)) return undefined
+    const cancel = state.sent !== undefined && working
+    const children = state.sent !== undefined && agent?.settings.may_call.length !== 0
+    const reply = ending && header.reply !== undefined
+    if (!(cancel || children || reply)) return undefined
     const reason = 'failure' in outcome ? outcome.failure.code : (outcome as Cancelled).reason
     return {
       id: header.id,
@@ -207,8 +209,9 @@ export class Conclusion {
       agent_id: state.agent_id,
       action: header.action,
       user: header.user,
-      cancel: working ? { reason } : undefined,
+      cancel: cancel ? { reason } : undefined,
       children,
+      reply: reply || undefined,
       until: Date.now() + GRACE_MS,
     }
   }

@@ -14,11 +14,13 @@ import type { Agent } from './agent.js'
 import { admit, type Started } from './admission.js'
 import { leaveAnswer, notOpen } from './answers.js'
 import type { Callback } from './backend.js'
-import { maySee, type Caller, type Origin } from './caller.js'
+import { mayControl, maySee, type Caller, type Origin } from './caller.js'
 import { Cursor } from './cursor.js'
 import { identify, mayCall, pagesOf } from './family.js'
-import { hasEnded, type AttemptNote, type Entry, type Run } from './run.js'
+import type { Replier } from './replies.js'
+import { hasEnded, type AttemptNote, type Entry, type Run, type RunNotes } from './run.js'
 import type { Services } from './services.js'
+import { listVisible } from './shared.js'
 import type { RunFilter } from './store.js'
 import { readResponse, resultOf, summaryOf } from './views.js'
 
@@ -41,6 +43,7 @@ function unknownRun(id: string): PaperclipError {
 /** Everything that an edge may ask for. Each refusal is a PaperclipError. */
 export class Coordinator {
   readonly #services: Services
+  readonly #sharedScopes = new Set<string>()
 
   constructor(services: Services) {
     this.#services = services
@@ -66,9 +69,24 @@ export class Coordinator {
     throw refusal('tool_unavailable', `No agent has the action "${action}"${hint}.`)
   }
 
+  /** Names who takes the replies of runs whose `reply.edge` is `edge`. Comes before any work. */
+  replyThrough(edge: string, replier: Replier): void {
+    this.#services.repliers.set(edge, replier)
+  }
+
+  /** Says that runs may be `visible_to` this scope, so that its holders' lists look for them. */
+  shareWith(scope: string): void {
+    this.#sharedScopes.add(scope)
+  }
+
   /** Resolves once the run is stored. */
-  start(caller: Caller, request: RequestPayload, origin: Origin): Promise<Started> {
-    return admit(this.#services, caller, request, origin)
+  start(
+    caller: Caller,
+    request: RequestPayload,
+    origin: Origin,
+    notes?: RunNotes,
+  ): Promise<Started> {
+    return admit(this.#services, caller, request, origin, notes)
   }
 
   /** Waits for the response of a run that `start` has given. Rejects if the store fails first. */
@@ -107,14 +125,18 @@ export class Coordinator {
     const { store } = this.#services
     if (!(await store.get(id))) await store.cancelEarly(id, caller.user, { reason })
     // Looked up again, as the request may have landed while the cancel was being noted.
-    await this.#stop(await this.#find(caller, id), reason)
+    await this.#stop(await this.#findToControl(caller, id), reason)
     return this.snapshot(caller, id)
   }
 
   /** Resolves once the answer is in the journal. */
   async answer(caller: Caller, answer: AnswerPayload): Promise<RunSnapshot> {
     const id = answer.paperclip_id
-    const seq = await leaveAnswer(this.#services.store, await this.#find(caller, id), answer)
+    const seq = await leaveAnswer(
+      this.#services.store,
+      await this.#findToControl(caller, id),
+      answer,
+    )
     const closes = (entry: Entry) =>
       entry.seq > seq && (entry.event === 'answered' || entry.event === 'retrying' || ends(entry))
     await this.#waitFor(id, closes, ({ state }) => state.sent?.question?.seq !== seq)
@@ -145,6 +167,10 @@ export class Coordinator {
   }
 
   async list(caller: Caller, filter: RunFilter): Promise<RunPage> {
+    const reader = !caller.admin && !caller.parent
+    if (reader && caller.scopes.some((scope) => this.#sharedScopes.has(scope))) {
+      return listVisible(this.#services.store, caller, filter)
+    }
     const user = caller.admin ? filter.user : caller.user
     const parent_id = caller.parent?.id ?? filter.parent_id
     if ((filter.user ?? user) !== user || (filter.parent_id ?? parent_id) !== parent_id) {
@@ -156,7 +182,7 @@ export class Coordinator {
 
   /** Cancels and erases a run and its descendants. */
   async erase(caller: Caller, id: string): Promise<void> {
-    const run = await this.#find(caller, id)
+    const run = await this.#findToControl(caller, id)
     await this.#stop(run, 'deleted')
     await this.#eraseAll({ parent_id: id })
     await this.#services.store.erase([id])
@@ -199,6 +225,12 @@ export class Coordinator {
     const run = await this.#services.store.get(id)
     if (!run || !maySee(caller, run.header)) throw unknownRun(id)
     return run
+  }
+
+  async #findToControl(caller: Caller, id: string): Promise<Run> {
+    const run = await this.#find(caller, id)
+    if (mayControl(caller, run.header)) return run
+    throw refusal('forbidden', `Only its owner or an admin may cancel, answer or delete ${id}.`)
   }
 
   async #stop(run: Run, reason: string | undefined): Promise<void> {

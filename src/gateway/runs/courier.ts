@@ -4,6 +4,7 @@ import { envelope } from '../../protocol/messages.js'
 import type { Agent } from './agent.js'
 import type { Notice } from './backend.js'
 import { pagesOf } from './family.js'
+import { Replies } from './replies.js'
 import { hasEnded, type AnswerSignal, type RunHeader } from './run.js'
 import type { Services } from './services.js'
 import type { Debt } from './store.js'
@@ -13,13 +14,15 @@ const LONGEST_WAIT_MS = 1_000
 
 type Addressee = Pick<RunHeader, 'id' | 'user' | 'action'> & { attempt: number }
 
-/** Repeats a cancel or an answer until the agent has it. */
+/** Repeats a cancel or an answer until the agent has it, and takes replies to their edges. */
 export class Courier {
+  readonly replies: Replies
   readonly #services: Services
   #stopped = false
 
   constructor(services: Services) {
     this.#services = services
+    this.replies = new Replies(services)
   }
 
   /** Pays what an ended attempt is owed. Resolves to false if a successor must try again. */
@@ -27,6 +30,7 @@ export class Courier {
     const cancel = (to: Agent) => () =>
       envelope('cancel', { ...debt.cancel, ...this.#address(to, debt) })
     const results = await Promise.allSettled([
+      debt.reply && this.replies.outcome(debt),
       debt.children && this.#cancelChildren(debt),
       debt.cancel && agent && this.#repeat(agent, cancel(agent), (time) => time < debt.until),
     ])
@@ -47,6 +51,7 @@ export class Courier {
 
   stop(): void {
     this.#stopped = true
+    this.replies.stop()
   }
 
   #address(agent: Agent, { id: paperclip_id, user: user_id, action, attempt }: Addressee) {

@@ -39,7 +39,7 @@ export class Dispatcher implements Worker {
       [...this.#drivers].every((driver) => driver.canLeave),
     )
     for (const driver of this.#drivers) driver.leave()
-    await this.#until(LAST_WRITES_MS, () => this.#drivers.size === 0)
+    await this.#until(LAST_WRITES_MS, () => this.#drivers.size === 0 && this.#courier.replies.idle)
     this.#courier.stop()
   }
 

@@ -123,7 +123,7 @@ export class Driver {
     const pinned = await contracts.find(sent.contract)
     const asked = await questionsAsked(store, this.#journal)
     this.#begin(this.#agent, pinned)?.reattach(asked)
-    this.#deadlines.watchQuestion()
+    this.#asked()
     this.#signalled(this.#signals)
   }
 
@@ -184,12 +184,17 @@ export class Driver {
       agent,
       pinned,
       request: () => this.#agentRequest(agent),
-      asked: () => this.#deadlines.watchQuestion(),
+      asked: () => this.#asked(),
       ended: (outcome, working) => {
         this.#working = working
         this.#conclude(outcome)
       },
     }))
+  }
+
+  #asked(): void {
+    this.#deadlines.watchQuestion()
+    if (!this.#over) void this.#courier.replies.question(this.#journal)
   }
 
   #agentRequest(agent: Agent): AgentRequestPayload {

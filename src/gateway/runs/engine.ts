@@ -54,6 +54,7 @@ export async function createEngine<Watcher extends Observer>(
       settings,
       log,
       observer,
+      repliers: new Map(),
       gatewayUrl,
     }
     const dispatcher = new Dispatcher(services)

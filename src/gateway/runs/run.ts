@@ -16,7 +16,14 @@ export interface RunHeader {
   created_at: number
   session_id?: string
   parent?: { id: string; attempt: number; depth: number }
+  /** The edge that is owed the run's outcome, and what it needs to pass that on. */
+  reply?: { edge: string; address: JsonObject }
+  /** A scope whose holders may read the run, and do nothing else with it. */
+  visible_to?: string
 }
+
+/** What an edge may keep with a run that it starts. */
+export type RunNotes = Pick<RunHeader, 'reply' | 'visible_to'>
 
 /** The large part of a run, read only when it is needed. */
 export interface RunRequest {

@@ -2,6 +2,7 @@ import type { Log } from '../log.js'
 import type { Agents } from './agents.js'
 import type { ParentClocks } from './clock.js'
 import type { Contracts } from './contracts.js'
+import type { Replier } from './replies.js'
 import type { Run, RunHeader } from './run.js'
 import type { ScopeTokens } from './scope-tokens.js'
 import type { RunSettings } from './settings.js'
@@ -25,6 +26,8 @@ export interface Services {
   settings: RunSettings
   log: Log
   observer: Observer
+  /** By the name of their edge. */
+  repliers: Map<string, Replier>
   /** Set once the gateway has begun to stop, and takes no new runs. */
   stopping?: boolean
   /** Where agents reach this gateway, once that is known. */

@@ -116,6 +116,8 @@ export interface Debt {
   cancel?: CancelSignal
   /** Whether the attempt may have child runs to cancel. */
   children: boolean
+  /** Present if the run has ended, and its header names an edge that must be told. */
+  reply?: true
   until: number
 }
 

@@ -1,0 +1,70 @@
+/** What the gateway reads from a Teams activity. */
+import { createHash } from 'node:crypto'
+import { z } from 'zod'
+import type { RequestPayload } from '../../../protocol/messages.js'
+import { httpUrl } from '../../config/values.js'
+import type { TeamsSettings } from './settings.js'
+
+const id = z.string().min(1).max(1024)
+const account = z.object({ id })
+
+export const messageActivity = z.object({
+  id,
+  channelId: z.string(),
+  serviceUrl: httpUrl,
+  text: z.string().nullish(),
+  from: account.extend({ aadObjectId: id.nullish() }),
+  recipient: account,
+  conversation: account.extend({ tenantId: id.nullish() }),
+  channelData: z.object({ channel: account.nullish(), tenant: account.nullish() }).nullish(),
+  entities: z
+    .array(z.object({ text: z.unknown().optional(), mentioned: account.nullish() }))
+    .nullish(),
+})
+
+export type Message = z.output<typeof messageActivity>
+
+/** Where replies go. It is stored with the run. */
+export type Thread = { service_url: string; conversation: string; activity: string; bot: string }
+
+export const threadOf = (message: Message): Thread => ({
+  service_url: message.serviceUrl.replace(/\/+$/, ''),
+  conversation: message.conversation.id,
+  activity: message.id,
+  bot: message.recipient.id,
+})
+
+export function requestOf(message: Message, { agent_id, action }: TeamsSettings): RequestPayload {
+  const { conversation, channelData, from } = message
+  const context = {
+    session_id: conversation.id,
+    teams_channel_id: channelData?.channel?.id ?? conversation.id,
+    teams_user_id: from.id,
+  }
+  return {
+    paperclip_id: runIdOf(message),
+    agent_id,
+    action,
+    input: { text: textOf(message) },
+    context,
+  }
+}
+
+/** The same for each delivery of one activity. */
+function runIdOf({ conversation, id }: Message): string {
+  const hex = createHash('sha256')
+    .update(JSON.stringify([conversation.id, id]))
+    .digest('hex')
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, 'pc-$1-$2-8$3-8$4-$5')
+}
+
+/** Drops the mentions of the bot, and leaves anyone else's name. */
+function textOf({ text, entities, recipient }: Message): string {
+  const own = new Set(
+    entities?.filter((one) => one.mentioned?.id === recipient.id).map((one) => one.text),
+  )
+  return (text ?? '')
+    .replace(/<at\b[^<>]*>([^<]*)<\/at>/g, (tag, name: string) => (own.has(tag) ? '' : name))
+    .replaceAll('&nbsp;', ' ')
+    .trim()
+}
