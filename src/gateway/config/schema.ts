@@ -5,6 +5,7 @@ import { agentId } from '../../protocol/schemas.js'
 import { agentConfig, type AgentConfig } from '../backends/index.js'
 import { filesSettings } from '../edges/files/settings.js'
 import { mqttSettings } from '../edges/mqtt/settings.js'
+import { teamsSettings } from '../edges/teams/settings.js'
 import { CACHE } from '../runs/settings.js'
 import { storeConfig } from '../stores/index.js'
 import { authSettings } from './auth-settings.js'
@@ -60,6 +61,7 @@ export const configSchema = z
     auth: authSettings.optional(),
     files: filesSettings.optional(),
     mqtt: mqttSettings.optional(),
+    teams: teamsSettings.optional(),
     resources: section(resources).prefault({}),
     agents: section(agents).prefault({}),
   })

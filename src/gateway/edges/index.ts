@@ -2,5 +2,6 @@
 import type { OpenEdge } from './edge.js'
 import { openFiles } from './files/edge.js'
 import { openMqtt } from './mqtt/index.js'
+import { openTeams } from './teams/index.js'
 
-export const EDGES: OpenEdge[] = [openFiles, openMqtt]
+export const EDGES: OpenEdge[] = [openFiles, openMqtt, openTeams]
