@@ -182,6 +182,15 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       },
     },
   },
+  Teams: {
+    'POST /api/teams-webhook': {
+      operationId: 'postTeamsActivity',
+      summary: 'Take an activity from Microsoft Teams',
+      description: "It needs the Bot Framework's bearer token, not a user's.",
+      requestBody: body({ type: 'object' }),
+      responses: { 200: { description: 'Taken. The reply goes to the thread.' } },
+    },
+  },
   Gateway: {
     'GET /healthz': {
       operationId: 'getHealth',
