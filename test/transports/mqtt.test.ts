@@ -138,7 +138,6 @@ describe.skipIf(!mosquitto)('MQTT', () => {
     expect((await caller.got('response'))[0].payload.metadata.code).toBe('internal')
     const [{ cause }] = logged(gateway, 'was not published')
     expect(cause).toMatch(/connection broke|too large/i)
-    await subscribed(gateway, logged(gateway, 'no MQTT broker').length + 1)
     await caller.send(request({ input: { size: 1 } }))
     expect(await caller.got('completed')).toHaveLength(1)
   })

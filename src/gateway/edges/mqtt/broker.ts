@@ -50,11 +50,8 @@ export class Broker {
       'error',
       (error) => (cause = error.message || String((error as { code?: unknown }).code)),
     )
-    client.once('connect', ({ properties = {} }) => {
-      ;(client.stream as Partial<Socket>).setNoDelay?.(true)
-      this.outbox.connected(client, properties)
-      if (this.#paused) return
-      // rh: 2 declines retained messages, which would run again at each connection.
+    // rh: 2 declines retained messages, which would run again at each connection.
+    const subscribe = () =>
       client.subscribe(this.#filter, { qos: 1, rh: 2 }, (error) => {
         if (error) {
           cause = `${this.#filter}: ${error.message}`
@@ -64,6 +61,10 @@ export class Broker {
           this.#log.info({ broker: this.#host, filter: this.#filter }, 'subscribed to MQTT')
         }
       })
+    client.once('connect', ({ properties = {} }) => {
+      ;(client.stream as Partial<Socket>).setNoDelay?.(true)
+      if (!this.#paused) subscribe()
+      this.outbox.connected(client, properties)
     })
     client.once('close', () => {
       this.outbox.disconnected()
