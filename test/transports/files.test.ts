@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { loadConfig } from '../../src/gateway/config/load.js'
 import { Inbox } from '../../src/gateway/edges/files/inbox.js'
 import { sourcesOf, watchSources } from '../../src/tooling/dev/watch.js'
+import { missing, ownRedis } from '../cluster/rig.js'
 import { tempFolder } from '../support/folder.js'
 import { spawnGateway, writeConfig } from '../support/gateway-process.js'
 import { buildGateway, startGateway, type Config } from '../support/gateway.js'
@@ -233,6 +234,16 @@ describe('the next gateway answers without a second run', () => {
     expect(fs.readdirSync(outbox)).toHaveLength(3)
     expect(agent.attempts).toHaveLength(3)
   })
+})
+
+test.skipIf(missing)('two gateways on one inbox run each file once', async () => {
+  const redis = await ownRedis()
+  const store = { type: 'redis', url: redis.url }
+  const { save, payload, start, agent } = await project({ store })
+  await Promise.all([start(), start()])
+  for (let n = 0; n < 40; n++) save(`${n}.json`, request({ n }))
+  for (let n = 0; n < 40; n++) expect((await payload(`${n}.json`)).data).toEqual({ n })
+  expect(agent.attempts).toHaveLength(40)
 })
 
 test('start-up refuses folders that cannot work', async () => {

@@ -68,7 +68,7 @@ export class Clerk {
         throw contents.unfinished
       }
       version = replyVersion(contents.body)
-      const request = toRequest(contents.body, contents.id, this.#caller)
+      const request = toRequest(contents.body, contents.identity, this.#caller)
       id = (await coordinator.start(this.#caller, request, {})).id
       return { version, payload: await coordinator.response(id), refused: false }
     } catch (error) {

@@ -4,11 +4,12 @@ import { messageOf, refusal, type PaperclipError } from '../../../protocol/failu
 import type { RequestPayload } from '../../../protocol/messages.js'
 import type { Caller } from '../../runs/caller.js'
 import { parseJson, readCallerMessage } from '../caller-message.js'
+import { runIdOf } from '../flat/messages.js'
 import type { Inbox, Saved } from './inbox.js'
 import { codeOf } from './paths.js'
 
 /** `unfinished` is a fault that the file's writer may yet put right. */
-export type Contents = { body: unknown; id: string } | { unfinished: PaperclipError }
+export type Contents = { body: unknown; identity: string } | { unfinished: PaperclipError }
 
 export async function readContents(inbox: Inbox, file: Saved, limit: number): Promise<Contents> {
   const { name, stats } = file
@@ -30,15 +31,16 @@ export async function readContents(inbox: Inbox, file: Saved, limit: number): Pr
     return unfinished('The gateway has no permission to read the file. Let its user read it.')
   }
   try {
-    return { body: parseJson(bytes), id: idOf(file, bytes) }
+    return { body: parseJson(bytes), identity: identityOf(file, bytes) }
   } catch (error) {
-    return unfinished(`${messageOf(error)} Save one whole request as UTF-8, not UTF-16 or ANSI.`)
+    const advice = 'Save one whole request as plain JSON, in UTF-8 and not UTF-16 or ANSI.'
+    return unfinished(`${messageOf(error)} ${advice}`)
   }
 }
 
-export function toRequest(body: unknown, id: string, caller: Caller): RequestPayload {
+export function toRequest(body: unknown, identity: string, caller: Caller): RequestPayload {
   const { type, payload } = readCallerMessage(body, caller)
-  if (type === 'request') return { paperclip_id: id, ...payload }
+  if (type === 'request') return { paperclip_id: runIdOf(caller, identity), ...payload }
   throw refusal('invalid_request', `A file must hold a "request". Send "${type}" over HTTP.`)
 }
 
@@ -47,7 +49,6 @@ const unfinished = (message: string): Contents => ({
 })
 
 /** The same for every gateway that finds this file, and new each time that it is saved. */
-function idOf({ name, stats }: Saved, bytes: Buffer): string {
-  const hex = createHash('sha256').update(`${name}/${stats.mtimeMs}/`).update(bytes).digest('hex')
-  return hex.replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, 'pc-$1-$2-8$3-8$4-$5')
+function identityOf({ name, stats }: Saved, bytes: Buffer): string {
+  return `${name}/${stats.mtimeMs}/${createHash('sha256').update(bytes).digest('hex')}`
 }
