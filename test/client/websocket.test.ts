@@ -88,12 +88,11 @@ describe('over a WebSocket', () => {
     let lost = false
     class Losing extends WebSocket {
       override emit(event: string, ...args: unknown[]) {
-        if (event !== 'message' || this !== (first ??= this)) return super.emit(event, ...args)
+        if (event !== 'message' || upgrades() > 1) return super.emit(event, ...args)
         this.terminate()
         return (lost = true)
       }
     }
-    let first: WebSocket | undefined
     const { run, handler } = await rig.holding(client({ transport: webSocket(Losing) }))
     handler.release()
     const { data } = await run.result
