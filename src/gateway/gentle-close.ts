@@ -12,7 +12,8 @@ const FLUSH_MS = 2_000
 export function gentleClose(server: Server): () => Promise<void> {
   const sockets = new Set<Socket>()
   server.on('connection', (socket: Socket) => {
-    sockets.add(socket.once('close', () => sockets.delete(socket)))
+    // A connection is announced again after each upgrade that is declined.
+    if (!sockets.has(socket)) sockets.add(socket.once('close', () => sockets.delete(socket)))
   })
   return async () => {
     const flushed = [...sockets].map(
