@@ -6,6 +6,8 @@ import { API } from '../http/call.js'
 export const PATH = `${API}/ws`
 const BEARER = 'bearer.'
 
+type Upgrade = [request: IncomingMessage, socket: Socket, head: Buffer]
+
 const servers = new WeakSet<Server>()
 const heads = new WeakMap<IncomingMessage, Buffer>()
 
@@ -18,14 +20,21 @@ export const subprotocolsOf = ({ headers }: IncomingMessage): string[] =>
 export function routeUpgrades(server: Server): void {
   if (servers.has(server)) return
   servers.add(server)
-  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
-    const path = request.url!.split('?', 1)[0]!.replace(/\/$/, '')
-    if (path.endsWith(PATH) && request.headers.upgrade?.toLowerCase() === 'websocket') {
-      dispatch(server, request, socket, head)
-    } else if (server.listenerCount('upgrade') === 1) {
-      decline(server, request, socket, head)
-    }
+  server.on('upgrade', (...upgrade: Upgrade) => {
+    if (server.listenerCount('upgrade') === 1) decline(server, ...upgrade)
   })
+  // A listener would not do: an app's own WebSocket server takes or destroys every upgrade it hears.
+  const emit = server.emit.bind(server) as (event: string, ...args: unknown[]) => boolean
+  server.emit = (event: string, ...args: unknown[]): boolean => {
+    if (event !== 'upgrade' || !isOurs(args[0] as IncomingMessage)) return emit(event, ...args)
+    dispatch(server, ...(args as Upgrade))
+    return true
+  }
+}
+
+function isOurs({ url, headers }: IncomingMessage): boolean {
+  const path = url!.split('?', 1)[0]!.replace(/\/$/, '')
+  return path.endsWith(PATH) && headers.upgrade?.toLowerCase() === 'websocket'
 }
 
 function dispatch(server: Server, request: IncomingMessage, socket: Socket, head: Buffer): void {
