@@ -127,15 +127,18 @@ describe('an open socket', () => {
   })
 
   it('takes a message at the size limit, and closes with 1009 one byte past it', async () => {
-    const { gateway } = await startPair(echoOrHold, { paperclip: { max_message_bytes: 4_000 } })
+    const paperclip = { max_message_bytes: 4_000 }
+    const { gateway, agent } = await startPair(echoOrHold, { paperclip })
     const socket = await openSocket(gateway.url)
     const paperclip_id = newId()
     const text = JSON.stringify(request({ paperclip_id })).padEnd(4_000)
     socket.send(text)
     await socket.until(paperclip_id, 'completed')
+    await socket.until(socket.start(TIED), 'started')
     socket.ws.send(text, { fin: false })
     socket.ws.send(' ')
     expect([await socket.closed, (await socket.refusal()).code]).toEqual([1009, 'too_large'])
+    await expect.poll(() => agent.cancels).toHaveLength(1)
   })
 
   it('holds little for a slow reader, who later gets everything and delays nobody', async () => {
@@ -205,6 +208,13 @@ describe('mounted in Express', () => {
     sessions.clear()
     socket.start()
     expect([await socket.closed, (await socket.refusal()).code]).toEqual([1008, 'unauthorized'])
+  })
+
+  it('closes with 1013 if the login cannot be checked', async () => {
+    const authenticate = () => Promise.reject(new Error('The session store is down.'))
+    const { gateway, server, url } = await mounted({ authenticate })
+    gateway.attach(server)
+    expect(await (await openSocket(url)).closed).toBe(1013)
   })
 
   it("gives the app's own refusal, and its 404 outside the prefix", async () => {

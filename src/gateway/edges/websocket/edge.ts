@@ -99,6 +99,6 @@ function acceptor(site: Site, maxPayload: number): WebSocketServer {
     autoPong: false,
     maxPayload,
     handleProtocols: () => SUBPROTOCOL,
-    WebSocket: Explaining as typeof WebSocket,
+    WebSocket: Explaining,
   })
 }
