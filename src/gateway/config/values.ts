@@ -42,6 +42,22 @@ export const httpUrl = z
   .url({ protocol: /^https?$/, error: 'must be an http:// or https:// address', abort: true })
   .refine((url) => !new URL(url).password, 'must not hold a password; put it in a header')
 
+/** An address that may hold a password. It is normalized, as clients know a scheme in lower case only. */
+export function serverUrl(protocol: RegExp, schemes: string) {
+  const error = `must be ${schemes} address with a host (percent-encode any of % / ? # in a password)`
+  return z
+    .url({ protocol, hostname: /./, normalize: true, error, abort: true })
+    .refine(canDecode, error)
+}
+
+function canDecode(url: string): boolean {
+  try {
+    return Boolean(decodeURIComponent(url))
+  } catch {
+    return false
+  }
+}
+
 export const headers = z.record(
   z
     .string()

@@ -3,13 +3,16 @@ import { refusal } from '../../protocol/failures.js'
 import { isObject } from '../../protocol/json.js'
 import { envelope, type RequestPayload, type Version } from '../../protocol/messages.js'
 import { paperclipId } from '../../protocol/schemas.js'
+import type { Log } from '../log.js'
 import type { Started } from '../runs/admission.js'
 import type { Caller, Origin } from '../runs/caller.js'
+import type { Coordinator } from '../runs/coordinator.js'
 import type { Cursor } from '../runs/cursor.js'
 import type { Entry } from '../runs/run.js'
 import { parseJson, readCallerMessage, replyVersion } from './caller-message.js'
-import type { Site } from './http/call.js'
 import { toErrorPayload } from './refusals.js'
+
+export type Calls = Pick<Coordinator, 'start' | 'response' | 'watch' | 'cancel' | 'answer'>
 
 export interface Peer {
   origin: Origin
@@ -38,8 +41,11 @@ export const handshakeOf = ({ id, status }: Started) =>
   })
 
 /** Does what one message asks, and sends all that answers it. Never rejects. */
-export async function converse(site: Site, peer: Peer, bytes: Uint8Array): Promise<void> {
-  const { coordinator } = site
+export async function converse(
+  { coordinator, log }: { coordinator: Calls; log: Log },
+  peer: Peer,
+  bytes: Uint8Array,
+): Promise<void> {
   let version: Version = '1.2'
   let id: string | undefined
   const reply = (message: object) => peer.send([JSON.stringify(message)])
@@ -77,7 +83,7 @@ export async function converse(site: Site, peer: Peer, bytes: Uint8Array): Promi
     else if (type === 'answer') await coordinator.answer(caller, payload)
     else throw refusal('invalid_request', 'An agent sends its events to gateway_url, over HTTP.')
   } catch (error) {
-    await reply(envelope('response', toErrorPayload(site.log, error, id), version))
+    await reply(envelope('response', toErrorPayload(log, error, id), version))
   }
 }
 

@@ -31,6 +31,10 @@ export class Dispatcher implements Worker {
     return this.#courier.pay(debt)
   }
 
+  isReplying(id: string): boolean {
+    return this.#courier.replies.isUnderWay(id)
+  }
+
   /** Gives the attempts that no successor could take up a bounded time to finish. */
   async stop(): Promise<void> {
     const { store, settings } = this.#services

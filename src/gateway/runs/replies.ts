@@ -31,6 +31,10 @@ export class Replies {
     return this.#underWay.size === 0
   }
 
+  isUnderWay(id: string): boolean {
+    return this.#underWay.has(id)
+  }
+
   /** Resolves once the reply is delivered or given up. Rejects if it is left to another gateway. */
   outcome(debt: Debt): Promise<void> {
     // A store may offer a debt again while it is still being paid.

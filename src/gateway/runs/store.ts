@@ -103,6 +103,8 @@ export interface Worker {
   take(claim: Claim): void
   /** Does what an earlier gateway still owed. The store forgets the debt if this gives true. */
   settle(debt: Debt): Promise<boolean>
+  /** Whether a run's reply is still being tried, which may take far longer than other debts do. */
+  isReplying(id: string): boolean
 }
 
 /** What is owed to an attempt that the gateway has ended. */

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { isObject } from '../../protocol/json.js'
-import { choice, whole } from '../config/values.js'
+import { choice, serverUrl, whole } from '../config/values.js'
 import type { Log } from '../log.js'
 import { withPeers } from '../optional-peers.js'
 import type { Store } from '../runs/store.js'
@@ -14,24 +14,12 @@ const sqlite = z.strictObject({
   sync: choice(['normal', 'full']).default('normal'),
 })
 
-const REDIS_URL =
-  'must be a redis:// or rediss:// address with a host (percent-encode any of % / ? # in a password)'
-
-function canDecode(url: string): boolean {
-  try {
-    return Boolean(decodeURIComponent(url))
-  } catch {
-    return false
-  }
-}
-
 const redis = z.strictObject({
   type: z.literal('redis'),
-  url: z
-    // Normalized, as the client uses TLS only if `rediss` is in lower case.
-    .url({ protocol: /^rediss?$/, hostname: /./, normalize: true, error: REDIS_URL, abort: true })
-    .refine(canDecode, REDIS_URL)
-    .refine((url) => /^\/?\d*$/.test(new URL(url).pathname), 'may have only a number as its path'),
+  url: serverUrl(/^rediss?$/, 'a redis:// or rediss://').refine(
+    (url) => /^\/?\d*$/.test(new URL(url).pathname),
+    'may have only a number as its path',
+  ),
   prefix: z
     .string()
     .regex(/^[\w.:-]{1,64}$/, 'must be 1 to 64 letters, digits, or any of _ . : -')

@@ -7,8 +7,9 @@ import type { RequestPayload } from '../../../protocol/messages.js'
 import { bearerOf } from '../../auth/credentials.js'
 import type { Caller } from '../../runs/caller.js'
 import type { Coordinator } from '../../runs/coordinator.js'
-import { converse, type Peer } from '../conversation.js'
+import { converse, type Calls, type Peer } from '../conversation.js'
 import { gatewayUrl } from '../http/addresses.js'
+import { tooLarge } from '../http/body.js'
 import type { Site } from '../http/call.js'
 import type { Address, Outbox } from './outbox.js'
 import { Replies } from './replies.js'
@@ -16,8 +17,6 @@ import { isTopicName } from './settings.js'
 
 /** A caller that has gone leaves no sign, so what is owed to callers needs a limit. */
 const OPEN_PER_LIVE_RUN = 4
-
-type Calls = Pick<Coordinator, 'start' | 'response' | 'watch' | 'cancel' | 'answer'>
 
 export class Requests {
   /** The messages that are still being answered. */
@@ -68,11 +67,7 @@ export class Requests {
       taken()
       return value
     }
-    if (bytes.length > max_message_bytes) {
-      const advice = 'Send less, or raise paperclip.max_message_bytes.'
-      const message = `The request is larger than ${max_message_bytes} bytes. ${advice}`
-      return take(replies.refuse(refusal('too_large', message)))
-    }
+    if (bytes.length > max_message_bytes) return take(replies.refuse(tooLarge(max_message_bytes)))
 
     const full = this.open.size >= max_live_runs * OPEN_PER_LIVE_RUN
     const withRoom = (): Coordinator => {
@@ -101,7 +96,7 @@ export class Requests {
       send: (envelopes) => take(replies.send(envelopes)),
       follow: (_id, cursor, caller) => replies.follow(cursor, caller),
     }
-    return converse({ ...site, coordinator: calls as Coordinator }, peer, bytes)
+    return converse({ coordinator: calls, log: site.log }, peer, bytes)
   }
 }
 

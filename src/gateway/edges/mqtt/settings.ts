@@ -1,16 +1,5 @@
 import { z } from 'zod'
-import { flag } from '../../config/values.js'
-
-const URL_RULE =
-  'must be an mqtt://, mqtts://, ws:// or wss:// address with a host (percent-encode any of % / ? # in a password)'
-
-function canDecode(url: string): boolean {
-  try {
-    return Boolean(decodeURIComponent(url))
-  } catch {
-    return false
-  }
-}
+import { flag, serverUrl } from '../../config/values.js'
 
 /** A topic to which a broker lets a client publish. */
 export const isTopicName = (topic: string): boolean =>
@@ -18,15 +7,7 @@ export const isTopicName = (topic: string): boolean =>
   topic.split('/').length <= 64
 
 export const mqttSettings = z.strictObject({
-  url: z
-    .url({
-      protocol: /^(mqtt|ws)s?$/,
-      hostname: /./,
-      normalize: true,
-      error: URL_RULE,
-      abort: true,
-    })
-    .refine(canDecode, URL_RULE),
+  url: serverUrl(/^(mqtt|ws)s?$/, 'an mqtt://, mqtts://, ws:// or wss://'),
   topic: z
     .string()
     .refine(

@@ -142,7 +142,7 @@ export class Claims implements Parts {
   }
 
   async #look(worker: Worker): Promise<void> {
-    await this.debts.renew()
+    await this.debts.renew(worker)
     if (this.#paused) return
     const [runs, debts] = await this.connection.script<Overdue>('overdue', Date.now())
     for (const [job, ...row] of runs) void this.place(toRun(row), job)

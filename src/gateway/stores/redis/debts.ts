@@ -10,7 +10,7 @@ export class Debts {
   readonly #connection: Connection
   readonly #key: string
   readonly #takeoverMs: number
-  /** Each with the time after which it is left to whoever finds it overdue. */
+  /** Each with the time after which, unless a reply is under way, it is left to whoever finds it. */
   readonly #paying = new Map<string, number>()
   #renewAt = 0
 
@@ -35,11 +35,14 @@ export class Debts {
     if (await worker.settle(JSON.parse(debt) as Debt)) this.forget(debt)
   }
 
-  async renew(): Promise<void> {
+  async renew(worker: Worker): Promise<void> {
     const now = Date.now()
     if (now < this.#renewAt) return
     this.#renewAt = now + this.#takeoverMs / 3
-    for (const [debt, until] of this.#paying) if (until < now) this.#paying.delete(debt)
+    for (const [debt, until] of this.#paying) {
+      if (until < now && !worker.isReplying((JSON.parse(debt) as Debt).id))
+        this.#paying.delete(debt)
+    }
     await this.#dueAt(now + this.#takeoverMs)
   }
 
