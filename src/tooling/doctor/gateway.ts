@@ -1,6 +1,5 @@
 /** The gateway's sign-in and its port, and the gateway itself if it is running. */
 import { once } from 'node:events'
-import { createAuth } from '../../gateway/auth/auth.js'
 import { warnOfWeakAuth } from '../../gateway/auth/warnings.js'
 import { HttpCalls, knock } from '../../gateway/backends/foreign/http-calls.js'
 import { tryJson } from '../../gateway/backends/older/form.js'
