@@ -62,6 +62,9 @@ export const configSchema = z
     files: filesSettings.optional(),
     mqtt: mqttSettings.optional(),
     teams: teamsSettings.optional(),
+    bridges: z
+      .array(choice(['mcp', 'a2a', 'ag-ui']), 'must be a list such as [mcp, a2a]')
+      .default([]),
     resources: section(resources).prefault({}),
     agents: section(agents).prefault({}),
   })

@@ -1,5 +1,5 @@
 /** From what a run says to the text of Teams messages. */
-import { isObject } from '../../../protocol/json.js'
+import { resultText } from '../../../protocol/result-text.js'
 import type { Reply } from '../../runs/replies.js'
 
 /** In UTF-16 units. Teams takes 80 KB, which must also hold JSON's escapes. */
@@ -42,11 +42,7 @@ function wordsOf(reply: Reply): string {
   if (status === 'error') {
     return `That did not work: ${metadata.error}\n\ntraceback_id: \`${metadata.traceback_id}\``
   }
-  const text = isObject(data) && typeof data.text === 'string' ? data.text : (data ?? '')
-  const words =
-    typeof text === 'string'
-      ? text.trim() || 'Done.'
-      : `${FENCE}json\n${JSON.stringify(text, null, 2)}\n${FENCE}`
+  const words = resultText(data).trim() || 'Done.'
   if (status !== 'partial') return words
   const reason = typeof metadata.reason === 'string' ? `: ${metadata.reason}` : '.'
   return `${words}\n\nThis result is partial${reason}`
