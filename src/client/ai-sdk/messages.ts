@@ -1,0 +1,63 @@
+import type { UIMessage } from 'ai'
+import { refusal } from '../../protocol/failures.js'
+import { clip } from '../../protocol/json.js'
+import type { RunDataParts } from './reply.js'
+
+type Content = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } }
+
+interface ChatMessage {
+  role: UIMessage['role']
+  content: string | Content[]
+}
+
+function contentOf(part: UIMessage['parts'][number], index: number): Content {
+  if (part.type === 'text') return { type: 'text', text: part.text }
+  if (part.type === 'file' && part.mediaType.startsWith('image/')) {
+    return { type: 'image_url', image_url: { url: part.url } }
+  }
+  const what =
+    part.type === 'file'
+      ? `the file "${clip(part.filename ?? part.mediaType)}"`
+      : `a "${clip(part.type)}" part`
+  throw refusal(
+    'invalid_payload',
+    `Message ${index + 1} has ${what}, but a chat carries only text and images. Edit or remove that message.`,
+  )
+}
+
+/** What an agent said, with each answer that the user gave it as a turn of the user's. */
+function turnsOf({ parts }: UIMessage): ChatMessage[] {
+  const turns: ChatMessage[] = []
+  let said: string[] = []
+  const endTurn = () => {
+    if (said.length) turns.push({ role: 'assistant', content: said.join('\n\n') })
+    said = []
+  }
+  for (const part of parts) {
+    if (part.type === 'text' && part.text && !part.providerMetadata?.paperclip?.withdrawn) {
+      said.push(part.text)
+    } else if (part.type === 'data-input_required') {
+      const asked = part.data as RunDataParts['input_required']
+      said.push(asked.question)
+      if (asked.status !== 'answered') continue
+      endTurn()
+      const { value } = asked
+      turns.push({
+        role: 'user',
+        content: typeof value === 'string' ? value : JSON.stringify(value),
+      })
+    }
+  }
+  endTurn()
+  return turns
+}
+
+/** The conversation as `chat` takes it. Refuses a part of the user's that it cannot carry. */
+export function chatMessages(messages: UIMessage[]): ChatMessage[] {
+  return messages.flatMap((message, index) => {
+    if (message.role === 'assistant') return turnsOf(message)
+    const parts = message.parts.map((part) => contentOf(part, index))
+    const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []))
+    return { role: message.role, content: texts.length < parts.length ? parts : texts.join('\n\n') }
+  })
+}

@@ -1,0 +1,122 @@
+import type { UIMessageChunk } from 'ai'
+import { isObject } from '../../protocol/json.js'
+import type { Progress, Question, ResultPayload, RunEvent } from '../../protocol/messages.js'
+import { resultText } from '../../protocol/result-text.js'
+
+/** The data parts of a reply. They have the names of built-in events, which no contract may declare. */
+export type RunDataParts = {
+  progress: Progress
+  /** `closed` is a question that its attempt left unanswered. */
+  input_required: Question &
+    ({ status: 'open' | 'closed' } | { status: 'answered'; value: unknown })
+  completed: ResultPayload
+  cancelled: { reason?: string }
+}
+
+type Channel = 'text' | 'reasoning'
+type Chunks = Generator<UIMessageChunk>
+
+/** The SDK cannot take text back, so the notice is in the text, where every interface shows it. */
+const NOTICE = '\n\n[Withdrawn: the agent is starting again.]\n\n'
+const WITHDRAWN = { paperclip: { withdrawn: true } }
+
+const data = <Name extends keyof RunDataParts>(
+  name: Name,
+  id: string,
+  value: RunDataParts[Name],
+): UIMessageChunk => ({ type: `data-${name}`, id, data: value })
+
+/**
+ * Gives the function that turns each event of one run, in order, into chunks of one message. The
+ * text of attempts before `firstAttempt` is known to be withdrawn, and is left out.
+ */
+export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
+  /** They stay open to the attempt's end, since only an open part can be marked as withdrawn. */
+  let parts: [Channel, id: string][] = []
+  let growing: Partial<Record<Channel, string>> = {}
+  let streamed = ''
+  let progress: Progress | undefined
+  let asked: [id: string, Question] | undefined
+
+  function* write(channel: Channel, delta: string, seq: number): Chunks {
+    if (!delta) return
+    let id = growing[channel]
+    if (!id) {
+      id = growing[channel] = `${seq}`
+      parts.push([channel, id])
+      yield { type: `${channel}-start`, id }
+    }
+    if (channel === 'text') streamed += delta
+    yield { type: `${channel}-delta`, id, delta }
+  }
+
+  /** Whatever the result says that the stream has not. */
+  function* writeResult(result: unknown, seq: number): Chunks {
+    const isText = typeof (isObject(result) ? result.text : result) === 'string'
+    if (streamed && !isText) return
+    const text = resultText(result)
+    if (text.startsWith(streamed)) yield* write('text', text.slice(streamed.length), seq)
+    else if (!streamed.includes(text.trim())) {
+      growing = {}
+      yield* write('text', text, seq)
+    }
+  }
+
+  function* endAttempt(withdrawn = false): Chunks {
+    for (const [channel, id] of parts) {
+      if (withdrawn) yield { type: `${channel}-delta`, id, delta: NOTICE }
+      yield { type: `${channel}-end`, id, ...(withdrawn && { providerMetadata: WITHDRAWN }) }
+    }
+    if (asked) yield data('input_required', asked[0], { ...asked[1], status: 'closed' })
+    parts = []
+    growing = {}
+    streamed = ''
+    asked = undefined
+  }
+
+  return function* ({ event, payload, seq, attempt }) {
+    switch (event) {
+      case 'queued':
+      case 'started':
+        return
+      case 'delta': {
+        const { channel = 'text', text } = payload
+        const known = channel === 'text' || channel === 'reasoning'
+        if (known && attempt >= firstAttempt) yield* write(channel, text, seq)
+        return
+      }
+      case 'progress':
+        return yield data(event, event, (progress = { ...progress, ...payload }))
+      case 'input_required':
+        asked = [`${seq}`, payload]
+        growing = {}
+        return yield data(event, asked[0], { ...payload, status: 'open' })
+      case 'answered': {
+        if (!asked) return
+        const [id, question] = asked
+        asked = undefined
+        const { value } = payload
+        return yield data('input_required', id, { ...question, status: 'answered', value })
+      }
+      case 'retrying':
+        yield* endAttempt(true)
+        if (progress) yield data('progress', 'progress', (progress = {}))
+        return
+      case 'completed':
+        yield* writeResult(payload.data, seq)
+        yield* endAttempt()
+        yield data(event, event, payload)
+        return yield {
+          type: 'finish',
+          finishReason: payload.status === 'success' ? 'stop' : 'other',
+        }
+      case 'cancelled':
+        yield* endAttempt()
+        return yield data(event, event, payload)
+      case 'failed':
+        return yield* endAttempt()
+      default:
+        yield { type: `data-${event as string}`, id: `${seq}`, data: payload }
+    }
+  }
+}
