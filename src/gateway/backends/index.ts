@@ -5,6 +5,8 @@ import { headers, httpUrl, protocolVersion, text } from '../config/values.js'
 import type { Backend, BackendHost } from '../runs/backend.js'
 import { foreignBackend } from './foreign/backend.js'
 import { HttpBackend } from './http.js'
+import { mcpService } from './mcp/service.js'
+import { mcpSettings } from './mcp/settings.js'
 import { olderBackend } from './older/index.js'
 import { openaiService } from './openai/service.js'
 import { openaiSettings } from './openai/settings.js'
@@ -30,6 +32,7 @@ export const agentConfig = z.discriminatedUnion('type', [
     cwd: z.string().optional(),
     protocol,
   }),
+  mcpSettings,
   openaiSettings,
   openclawSettings,
   restSettings,
@@ -41,6 +44,8 @@ export function createBackend(config: AgentConfig, host: BackendHost): Backend {
   switch (config.type) {
     case 'http':
       return config.protocol === '1.2' ? new HttpBackend(config, host) : olderBackend(config, host)
+    case 'mcp':
+      return foreignBackend(mcpService(config, host))
     case 'openai':
       return foreignBackend(openaiService(config, host))
     case 'openclaw':

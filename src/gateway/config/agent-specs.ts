@@ -21,12 +21,13 @@ export function agentSpecs(config: LoadedConfig, maxMessageBytes: number, log: L
         ...(isFlat && { catch_all: true, error_map: { ...FLAT_ERROR_MAP, ...agent.error_map } }),
       },
       identity: JSON.stringify([directory, particular]),
-      connect: (lost) =>
+      connect: (lost, changed) =>
         createBackend(agent, {
           log: log.child({ agent_id: id }),
           maxMessageBytes,
           directory,
           lost,
+          changed,
         }),
     }
   })

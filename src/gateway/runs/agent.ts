@@ -14,7 +14,7 @@ export interface AgentSpec {
   settings: AgentSettings
   /** Equal for two specs whose back end is the same, so that a reload can keep it. */
   identity: string
-  connect(lost: () => void): Backend
+  connect(lost: () => void, changed?: () => void): Backend
 }
 
 /** One configured agent: its back end, its contract, and whether it is up. */
@@ -46,7 +46,11 @@ export class Agent {
     this.settings = spec.settings
     this.#contracts = contracts
     this.#log = log.child({ agent_id: spec.id })
-    this.backend = spec.connect(() => this.markDown('its process ended'))
+    this.backend = spec.connect(
+      () => this.markDown('its process ended'),
+      // An answer that is already on its way may be from before the change.
+      () => void Promise.resolve(this.#asking).then(() => this.#closed || this.refresh()),
+    )
   }
 
   /** Takes the configured contract, or else the last one that the agent gave. */

@@ -36,14 +36,20 @@ export class Agents {
 
   async configure(specs: readonly AgentSpec[]): Promise<void> {
     const next = new Map<string, Agent>()
+    const fresh: Agent[] = []
     for (const spec of specs) {
       const same = this.#configured.get(spec.id)
       const agent =
         same?.identity === spec.identity ? same : new Agent(spec, this.#contracts, this.#log)
-      // Retired until the swap below, so that a failure on the way leaves no process behind.
-      if (agent !== same) this.#retired.add(agent)
-      await agent.configure(spec.settings)
+      if (agent !== same) fresh.push(agent)
       next.set(spec.id, agent)
+    }
+    try {
+      await Promise.all(fresh.map(async ({ backend }) => backend.vet?.()))
+      for (const { id, settings } of specs) await next.get(id)!.configure(settings)
+    } catch (error) {
+      await Promise.all(fresh.map((agent) => agent.close()))
+      throw error
     }
     for (const agent of this.#configured.values()) this.#retired.add(agent)
     for (const agent of next.values()) this.#retired.delete(agent)

@@ -19,6 +19,8 @@ export interface Backend {
   readonly capacity?: number
   /** Whether the agent may send its events to the gateway, in requests of their own. */
   readonly callsBack?: boolean
+  /** Rejects if the settings can never work, which stops a start or a reload. Being down does not. */
+  vet?(): Promise<void>
   /** Resolves when a request could be sent, or rejects with the reason that none can. */
   ready?(): Promise<void>
   /** Asks the agent for its contract. One that has none gives undefined, and accepts anything. */
@@ -76,4 +78,6 @@ export interface BackendHost {
   directory: string
   /** Reports that the agent has gone, and may come back with another contract. */
   lost(): void
+  /** Reports that the agent, still up, may have another contract. */
+  changed?(): void
 }

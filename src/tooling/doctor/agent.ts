@@ -86,7 +86,7 @@ async function* layers(patient: Patient): AsyncGenerator<Check> {
     await inTime(sleep(SURVIVE_MS, undefined, { signal }))
     yield ok('reachability', `${placeOf(agent)} started, and kept running.`)
   } else {
-    const verb = agent.type === 'stdio' ? 'started' : 'was reached'
+    const verb = 'command' in agent ? 'started' : 'was reached'
     yield ok('reachability', `${placeOf(agent)} ${verb} in ${ms} ms.`)
   }
   yield checkContract(patient, described ?? backend.contract)
@@ -97,6 +97,7 @@ async function* layers(patient: Patient): AsyncGenerator<Check> {
 
 async function timed({ backend, inTime }: Patient): Promise<[described: unknown, ms: number]> {
   const began = performance.now()
+  if (backend.vet) await inTime(backend.vet())
   const described = await inTime(backend.describe())
   return [described, Math.ceil(performance.now() - began)]
 }

@@ -4,6 +4,7 @@ import { resolve } from 'node:path'
 import type { CommandSettings } from '../../gateway/backends/child-process.js'
 import { Lost } from '../../gateway/backends/foreign/service.js'
 import type { AgentConfig } from '../../gateway/backends/index.js'
+import { StartupError } from '../../gateway/startup-error.js'
 import { messageOf } from '../../protocol/failures.js'
 import { failed, inGatewaysWords, type Check } from './check.js'
 
@@ -13,7 +14,13 @@ const OTHER_FORM = 'If it speaks an older form, set protocol to "1.0" or flat.'
 export class NoAnswer extends Error {}
 
 export function faultOf(error: unknown, agent: AgentConfig, directory: string): Check {
+  if (error instanceof StartupError) {
+    return failed('back_end', ...inGatewaysWords(error.message, 'Correct its settings.'))
+  }
   if (agent.type === 'stdio') return processFault(error, agent, directory)
+  if (agent.type === 'mcp' && agent.command) {
+    return processFault(error, { ...agent, command: agent.command }, directory, true)
+  }
   if (error instanceof Lost && error.closure.how === 'refused') {
     const said = `OpenClaw ${error.closure.what}.`
     return failed('back_end', ...inGatewaysWords(said, "Read OpenClaw's log."))
@@ -26,9 +33,9 @@ export function faultOf(error: unknown, agent: AgentConfig, directory: string): 
 
 /** Origins alone, since a path or a query may hold a key. */
 export function placeOf(agent: AgentConfig): string {
-  if (agent.type === 'stdio') return `"${agent.command[0]}"`
+  if ('command' in agent && agent.command) return `"${agent.command[0]}"`
   const targets = agent.type === 'rest' ? Object.values(agent.actions) : [agent]
-  return [...new Set(targets.map(({ url }) => new URL(url).origin))].join(', ')
+  return [...new Set(targets.map(({ url }) => new URL(url!).origin))].join(', ')
 }
 
 /** `key` is the setting that holds the address. */
@@ -74,11 +81,20 @@ function replyFault(error: unknown): Check | undefined {
   return failed('contract', 'Its answer to "describe" is not a "contract" envelope.', fix)
 }
 
-function processFault(error: unknown, agent: CommandSettings, directory: string): Check {
+function processFault(
+  error: unknown,
+  agent: CommandSettings,
+  directory: string,
+  isMcp = false,
+): Check {
   const said = messageOf(error)
   const [program, cwd] = [agent.command[0], resolve(directory, agent.cwd ?? '.')]
   const check = (message: string, fix: string): Check => failed('reachability', message, fix)
   if (error instanceof NoAnswer || said.includes('was not ready')) {
+    if (isMcp) {
+      const fix = 'It must speak MCP over stdio. If it is slow to start, raise --timeout-ms.'
+      return failed('contract', `"${program}" runs, but did not list its tools in time.`, fix)
+    }
     const fix = `It must read stdin, and flush each line to stdout. ${OTHER_FORM} If it is slow to start, raise --timeout-ms.`
     return failed('contract', `"${program}" runs, but did not answer "describe" in time.`, fix)
   }

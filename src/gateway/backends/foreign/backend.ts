@@ -19,6 +19,7 @@ export function foreignBackend(service: Service): Backend {
     contract: service.contract,
     capacity: service.capacity,
     callsBack: service.callsBack,
+    vet: service.vet?.bind(service),
     ready: service.ready?.bind(service),
     describe: () => service.describe(),
     close: () => service.close(),

@@ -9,7 +9,7 @@ import type { Backend, Callback, Closure } from '../../runs/backend.js'
 
 export interface Service extends Pick<
   Backend,
-  'contract' | 'capacity' | 'callsBack' | 'ready' | 'describe' | 'close'
+  'contract' | 'capacity' | 'callsBack' | 'vet' | 'ready' | 'describe' | 'close'
 > {
   /** Does one attempt. Rejects with a `Reported` or a `Lost`; any other error counts as a break. */
   perform(job: Job): Promise<Result>

@@ -1,0 +1,105 @@
+/** A server as a child process. The SDK's own transport would not supervise it, nor its children. */
+import { parseJSONRPCMessage, type Transport } from '@modelcontextprotocol/client'
+import { messageOf } from '../../../protocol/failures.js'
+import { clip } from '../../../protocol/json.js'
+import type { BackendHost } from '../../runs/backend.js'
+import type { Child, CommandSettings } from '../child-process.js'
+import type { Result } from '../foreign/service.js'
+import { Supervisor } from '../supervisor.js'
+import type { Call } from './call.js'
+import { Session, type Link } from './session.js'
+
+interface Process {
+  session: Session
+  transport: Transport
+  greeted?: boolean
+}
+
+export class ChildLink implements Link {
+  readonly #host: BackendHost
+  readonly #supervisor: Supervisor
+  #current?: Process
+  /** Some older servers exit at any request before `initialize`, so the next try begins with it. */
+  #legacy = false
+
+  constructor(settings: CommandSettings, host: BackendHost) {
+    this.#host = host
+    this.#supervisor = new Supervisor(settings, host, {
+      spawned: (child) => void this.#greet(child),
+      line: (line) => this.#line(line),
+      oversize: () => this.#oversize(),
+      exited: (cause) => this.#exited(cause),
+    })
+  }
+
+  async session(): Promise<Session> {
+    await this.#supervisor.ready()
+    return this.#current!.session
+  }
+
+  async carry(call: Call, session: Session): Promise<Result> {
+    if (this.#supervisor.isReady && session === this.#current?.session) call.job.started()
+    else call.lose({ how: 'unsent', what: 'is not running' })
+    const result = await session.carry(call)
+    this.#supervisor.provedItself()
+    return result
+  }
+
+  async close(): Promise<void> {
+    await this.#supervisor.close()
+  }
+
+  async #greet(child: Child): Promise<void> {
+    // By `pid` and `stderr` the SDK knows a child, whose silence means an older revision.
+    const transport: Transport & { pid: null; stderr: null } = {
+      pid: null,
+      stderr: null,
+      start: async () => {},
+      send: async (message) => child.write(message),
+      close: async () => child.kill(),
+    }
+    const session = new Session(this.#host)
+    const mine: Process = { session, transport }
+    this.#current = mine
+    try {
+      await session.connect(transport, this.#legacy)
+      if (this.#current !== mine) return
+      mine.greeted = true
+      this.#supervisor.markReady()
+    } catch (error) {
+      if (this.#current !== mine) return
+      this.#host.log.warn(
+        { cause: messageOf(error) },
+        'the process did not answer as an MCP server',
+      )
+      child.kill()
+    }
+  }
+
+  #line(line: string): void {
+    let message
+    try {
+      message = parseJSONRPCMessage(JSON.parse(line))
+    } catch {
+      return this.#host.log.info({ stream: 'stdout' }, clip(line, 16_384))
+    }
+    this.#current?.transport.onmessage?.(message)
+  }
+
+  /** Blames a call that is alone. Several are lost with the process. */
+  #oversize(): void {
+    const what = `sent a message of more than ${this.#host.maxMessageBytes} bytes`
+    this.#host.log.warn(`the agent ${what}, and is being restarted`)
+    const [call, other] = this.#current?.session.calls ?? []
+    if (!other) call?.lose({ how: 'garbled', what })
+  }
+
+  #exited(cause: string): void {
+    if (!this.#current) return
+    const { session, transport, greeted } = this.#current
+    this.#current = undefined
+    if (!greeted) this.#legacy = !this.#legacy
+    for (const call of session.calls) call.lose({ how: 'broken', what: 'lost its process', cause })
+    transport.onclose?.()
+  }
+}
