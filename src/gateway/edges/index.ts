@@ -1,7 +1,8 @@
 /** The edges that the configuration can turn on. */
+import { openAgUi } from './ag-ui/index.js'
 import type { OpenEdge } from './edge.js'
 import { openFiles } from './files/edge.js'
 import { openMqtt } from './mqtt/index.js'
 import { openTeams } from './teams/index.js'
 
-export const EDGES: OpenEdge[] = [openFiles, openMqtt, openTeams]
+export const EDGES: OpenEdge[] = [openFiles, openMqtt, openTeams, openAgUi]
