@@ -1,4 +1,5 @@
 import { Chat } from '@ai-sdk/react'
+import { build } from 'esbuild'
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest'
 import { createChatTransport } from '../../src/client/ai-sdk/index.js'
 import { createClient, PaperclipError } from '../../src/client/index.js'
@@ -310,4 +311,11 @@ describe('resuming', () => {
     token = await tokenFor('bob')
     expect(await resumed({ user: 'ann' })).toEqual(['ready', ''])
   })
+})
+
+it('bundles for a browser with nothing but the client', async () => {
+  const entryPoints = ['src/client/ai-sdk/index.ts']
+  const { metafile } = await build({ entryPoints, bundle: true, metafile: true, write: false })
+  const inputs = Object.keys(metafile.inputs)
+  expect(inputs.filter((path) => !/^src\/(client|protocol)\//.test(path))).toEqual([])
 })
