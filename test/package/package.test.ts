@@ -83,9 +83,9 @@ it('is clean under publint', async () => {
 
 it('has types that resolve wherever ES modules do', async () => {
   const options = ['--profile', 'esm-only', '--no-definitely-typed']
-  expect(await run(ROOT, 'npx', '--no', '--', 'attw', tarball, ...options)).toContain(
-    'paperclip-protocol/agent',
-  )
+  const report = await run(ROOT, 'npx', '--no', '--', 'attw', tarball, ...options)
+  expect(report).toContain('paperclip-protocol/agent')
+  expect(report).toContain('paperclip-protocol/ai-sdk')
 })
 
 const installs = new Map<string, Promise<string>>()
