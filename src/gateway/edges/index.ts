@@ -1,8 +1,9 @@
 /** The edges that the configuration can turn on. */
 import { openAgUi } from './ag-ui/index.js'
+import { openA2a } from './a2a/index.js'
 import type { OpenEdge } from './edge.js'
 import { openFiles } from './files/edge.js'
 import { openMqtt } from './mqtt/index.js'
 import { openTeams } from './teams/index.js'
 
-export const EDGES: OpenEdge[] = [openFiles, openMqtt, openTeams, openAgUi]
+export const EDGES: OpenEdge[] = [openFiles, openMqtt, openTeams, openA2a, openAgUi]

@@ -1,0 +1,116 @@
+/** The SDK's request handler for one call, straight over the coordinator. It keeps nothing. */
+import type { Message, SendMessageRequest, StreamResponse, Task } from '@a2a-js/sdk'
+import {
+  PushNotificationNotSupportedError,
+  TaskNotCancelableError,
+  UnsupportedOperationError,
+} from '@a2a-js/sdk/errors'
+import type { A2ARequestHandler } from '@a2a-js/sdk/server'
+import { PaperclipError, refusal } from '../../../protocol/failures.js'
+import type { Call } from '../http/call.js'
+import { originOf } from '../http/messages-route.js'
+import { cardOf } from './card.js'
+import { toA2aError } from './errors.js'
+import { answerOf, requestOf } from './incoming.js'
+import { TaskReading } from './task.js'
+import { findRun, follow, listTasks, readTask, readUntil } from './tasks.js'
+
+const noPush = (): Error =>
+  new PushNotificationNotSupportedError('There are no push notifications. Use SubscribeToTask.')
+
+export function handlerFor(call: Call): A2ARequestHandler {
+  // An error in a stream is not caught by the SDK, and is left to the route.
+  const safely = <Result>(work: Promise<Result>): Promise<Result> =>
+    work.catch((error) => Promise.reject(toA2aError(call, error)))
+  const refusePush = () => Promise.reject(noPush())
+  return {
+    getAgentCard: async () => cardOf(call),
+    sendMessage: (request) => safely(send(call, request)),
+    sendMessageStream: (request) => sendAndFollow(call, request),
+    getTask: ({ id }) => safely(get(call, id)),
+    listTasks: (request) => safely(listTasks(call, request)),
+    cancelTask: ({ id }) => safely(cancel(call, id)),
+    resubscribe: ({ id }) => subscribe(call, id),
+    getAuthenticatedExtendedAgentCard: () =>
+      Promise.reject(new UnsupportedOperationError('There is no extended card.')),
+    createTaskPushNotificationConfig: refusePush,
+    getTaskPushNotificationConfig: refusePush,
+    listTaskPushNotificationConfigs: refusePush,
+    deleteTaskPushNotificationConfig: refusePush,
+  }
+}
+
+/** A message's turn is over when its task ends or needs an answer. */
+const turnOf = (call: Call, reading: TaskReading) =>
+  follow(call, reading, () => reading.question !== undefined)
+
+async function send(call: Call, request: SendMessageRequest): Promise<Task> {
+  const reading = await take(call, request)
+  if (request.configuration?.returnImmediately) return reading.task
+  const updates = turnOf(call, reading)
+  while (!(await updates.next()).done);
+  return reading.task
+}
+
+async function* sendAndFollow(
+  call: Call,
+  request: SendMessageRequest,
+): AsyncGenerator<StreamResponse, void, undefined> {
+  yield* turnOf(call, await take(call, request))
+}
+
+/** Starts, joins or answers a run. */
+async function take(call: Call, request: SendMessageRequest): Promise<TaskReading> {
+  const { message, configuration } = request
+  if (!message?.messageId || message.parts.length === 0) {
+    throw refusal('invalid_request', 'Send a message with a messageId and at least one part.')
+  }
+  if (configuration?.taskPushNotificationConfig) throw noPush()
+  const metadata = { ...request.metadata, ...message.metadata }
+  if (message.taskId) return answer(call, message, metadata.question_id)
+
+  const payload = requestOf(call, message, metadata)
+  const { id, joined } = await call.site.coordinator
+    .start(call.caller, payload, originOf(call))
+    .catch((error) => {
+      if (!(error instanceof PaperclipError) || error.code !== 'conflict') throw error
+      throw refusal('conflict', 'This messageId was that of another message. Use a new messageId.')
+    })
+  const run = await findRun(call, id)
+  return joined ? readTask(call, run) : new TaskReading(run)
+}
+
+async function answer(call: Call, message: Message, named: unknown): Promise<TaskReading> {
+  const run = await findRun(call, message.taskId)
+  const reading = await readTask(call, run)
+  const { id, contextId, question } = reading
+  if (message.contextId && message.contextId !== contextId) {
+    throw refusal('invalid_request', `Task ${id} is in another context. Leave contextId out.`)
+  }
+  const question_id = named ?? question?.question_id
+  if (question_id === undefined) {
+    throw new UnsupportedOperationError(
+      `Task ${id} is ${run.status}, and has no open question. For a new task, leave taskId out.`,
+    )
+  }
+  await call.site.coordinator.answer(call.caller, answerOf(call, message, reading, question_id))
+  await readUntil(call, reading, () => reading.question?.question_id !== question_id)
+  return reading
+}
+
+async function get(call: Call, id: string): Promise<Task> {
+  return (await readTask(call, await findRun(call, id))).task
+}
+
+async function cancel(call: Call, paperclip_id: string): Promise<Task> {
+  await findRun(call, paperclip_id)
+  const run = await call.site.coordinator.cancel(call.caller, { paperclip_id })
+  if (run.status === 'cancelled') return (await readTask(call, run)).task
+  throw new TaskNotCancelableError(`Task ${paperclip_id} has already ${run.status}.`)
+}
+
+async function* subscribe(call: Call, id: string): AsyncGenerator<StreamResponse, void, undefined> {
+  const run = await findRun(call, id)
+  if (run.ended_at) throw new UnsupportedOperationError(`Task ${id} has ended. Use GetTask.`)
+  yield* follow(call, await readTask(call, run))
+}

@@ -1,0 +1,8 @@
+import { withPeers } from '../../optional-peers.js'
+import type { OpenEdge } from '../edge.js'
+
+export const openA2a: OpenEdge = async ({ config }) => {
+  if (!config.bridges.includes('a2a')) return undefined
+  const { routes } = await withPeers('The a2a bridge', '@a2a-js/sdk@1', () => import('./routes.js'))
+  return { routes }
+}

@@ -1,0 +1,152 @@
+/** A run's journal, read as an A2A task. */
+import {
+  Artifact,
+  Message,
+  TaskState,
+  type StreamResponse,
+  type Task,
+  type TaskStatus,
+} from '@a2a-js/sdk'
+import { isObject } from '../../../protocol/json.js'
+import type {
+  Question,
+  ResultPayload,
+  RunEvent,
+  RunSnapshot,
+  RunStatus,
+} from '../../../protocol/messages.js'
+import type { Entry } from '../../runs/run.js'
+
+export const STATES: Record<RunStatus, TaskState> = {
+  queued: TaskState.TASK_STATE_SUBMITTED,
+  running: TaskState.TASK_STATE_WORKING,
+  input_required: TaskState.TASK_STATE_INPUT_REQUIRED,
+  completed: TaskState.TASK_STATE_COMPLETED,
+  failed: TaskState.TASK_STATE_FAILED,
+  cancelled: TaskState.TASK_STATE_CANCELED,
+}
+
+const textArtifact = (text: string): Artifact =>
+  Artifact.fromJSON({ artifactId: 'text', name: 'text', parts: [{ text }] })
+
+/** One fold gives both a task and the updates to it, so a stream and a later read agree. */
+export class TaskReading {
+  readonly id: string
+  readonly contextId: string
+  /** The last event that has been read. */
+  seq: number
+  /** The question that is open. */
+  question?: Question
+  status: TaskStatus
+  readonly #skill: string
+  #text = ''
+  #result?: Artifact
+
+  constructor(run: RunSnapshot, after = 0) {
+    this.id = run.paperclip_id
+    this.contextId = run.session_id ?? run.paperclip_id
+    this.seq = after
+    this.status = { state: STATES.queued, message: undefined, timestamp: run.created_at }
+    this.#skill = run.action
+  }
+
+  get task(): Task {
+    const { id, contextId, status } = this
+    const artifacts = this.#text ? [textArtifact(this.#text)] : []
+    if (this.#result) artifacts.push(this.#result)
+    return { id, contextId, status, artifacts, history: [], metadata: { skill: this.#skill } }
+  }
+
+  /** Takes in the next event, and gives what a stream says of it. */
+  read(entry: Entry): StreamResponse[] {
+    const event = JSON.parse(entry.json) as RunEvent
+    this.seq = entry.seq
+    switch (event.event) {
+      case 'started':
+      case 'answered':
+        return [this.#become('running', event)]
+      case 'progress': {
+        // While a question is open, it must stay the task's status.
+        if (this.question) return []
+        const { message, percent } = event.payload
+        const text = message ?? (percent === undefined ? undefined : `${percent}%`)
+        return [this.#become('running', event, text, { percent })]
+      }
+      case 'delta':
+        return event.payload.channel === 'reasoning' ? [] : this.#append(event.payload.text)
+      case 'input_required': {
+        const { question, question_id, schema } = event.payload
+        const update = this.#become('input_required', event, question, { question_id, schema })
+        this.question = event.payload
+        return [update]
+      }
+      case 'retrying':
+        return [...this.#withdraw(), this.#become('queued', event, 'Trying again.')]
+      case 'completed': {
+        const partial = event.payload.status === 'partial' ? 'This result is partial.' : undefined
+        return [...this.#finish(event.payload), this.#become('completed', event, partial)]
+      }
+      case 'failed': {
+        const { error, code, retryable, traceback_id, details } = event.payload
+        const text = `${error} (${code}, traceback_id ${traceback_id})`
+        return [this.#become('failed', event, text, { code, retryable, traceback_id, details })]
+      }
+      case 'cancelled':
+        return [this.#become('cancelled', event, event.payload.reason)]
+      default:
+        return []
+    }
+  }
+
+  #become(status: RunStatus, event: RunEvent, text?: string, metadata?: object): StreamResponse {
+    const ids = { taskId: this.id, contextId: this.contextId }
+    const messageId = `${this.id}:${event.seq}`
+    const message = text
+      ? Message.fromJSON({ ...ids, messageId, role: 'ROLE_AGENT', parts: [{ text }], metadata })
+      : undefined
+    this.question = undefined
+    this.status = { state: STATES[status], message, timestamp: event.timestamp }
+    const value = { ...ids, status: this.status, metadata: undefined }
+    return { payload: { $case: 'statusUpdate', value } }
+  }
+
+  #append(text: string): StreamResponse[] {
+    if (!text) return []
+    const append = this.#text !== ''
+    this.#text += text
+    return [this.#update(textArtifact(text), { append })]
+  }
+
+  /** A2A cannot take an artifact back, but an update that does not append replaces it. */
+  #withdraw(): StreamResponse[] {
+    if (!this.#text) return []
+    this.#text = ''
+    return [this.#update(textArtifact(''), {})]
+  }
+
+  #finish({ status, data, metadata }: ResultPayload): StreamResponse[] {
+    const updates: StreamResponse[] = []
+    const said = isObject(data) ? data.text : data
+    const text = typeof said === 'string' ? said : this.#text
+    if (text || this.#text) {
+      const append = text === this.#text
+      updates.push(this.#update(textArtifact(append ? '' : text), { append, lastChunk: true }))
+      this.#text = text
+    }
+    // A part cannot hold null.
+    if (data === null || data === undefined) return updates
+    this.#result = Artifact.fromJSON({
+      artifactId: 'result',
+      name: 'result',
+      parts: [{ data, mediaType: 'application/json' }],
+      metadata: { ...metadata, status },
+    })
+    return [...updates, this.#update(this.#result, { lastChunk: true })]
+  }
+
+  #update(artifact: Artifact, { append = false, lastChunk = false }): StreamResponse {
+    const { id: taskId, contextId } = this
+    const value = { taskId, contextId, artifact, append, lastChunk, metadata: undefined }
+    return { payload: { $case: 'artifactUpdate', value } }
+  }
+}
