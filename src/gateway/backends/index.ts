@@ -3,6 +3,8 @@ import { z } from 'zod'
 import { commonSettings } from '../config/agent-settings.js'
 import { headers, httpUrl, protocolVersion, text } from '../config/values.js'
 import type { Backend, BackendHost } from '../runs/backend.js'
+import { a2aService } from './a2a/service.js'
+import { a2aSettings } from './a2a/settings.js'
 import { foreignBackend } from './foreign/backend.js'
 import { HttpBackend } from './http.js'
 import { mcpService } from './mcp/service.js'
@@ -33,6 +35,7 @@ export const agentConfig = z.discriminatedUnion('type', [
     protocol,
   }),
   mcpSettings,
+  a2aSettings,
   openaiSettings,
   openclawSettings,
   restSettings,
@@ -42,6 +45,8 @@ export type AgentConfig = z.output<typeof agentConfig>
 
 export function createBackend(config: AgentConfig, host: BackendHost): Backend {
   switch (config.type) {
+    case 'a2a':
+      return foreignBackend(a2aService(config, host))
     case 'http':
       return config.protocol === '1.2' ? new HttpBackend(config, host) : olderBackend(config, host)
     case 'mcp':
