@@ -1,0 +1,40 @@
+/** A question as an elicitation form, which holds only flat fields of simple types. */
+import {
+  isSpecType,
+  type ClientCapabilities,
+  type ElicitRequestFormParams,
+} from '@modelcontextprotocol/server'
+import { isObject } from '../../../protocol/json.js'
+import type { JsonObject, Question } from '../../../protocol/messages.js'
+import { parseJson } from '../caller-message.js'
+
+interface Form {
+  params: ElicitRequestFormParams
+  /** The answer that a filled form gives. */
+  read(content: JsonObject): unknown
+}
+
+/** An empty `elicitation` means forms. */
+export function showsForms({ elicitation }: ClientCapabilities = {}): boolean {
+  return elicitation !== undefined && (elicitation.form !== undefined || !elicitation.url)
+}
+
+export function formOf({ question: message, schema = true }: Question): Form {
+  const form = (properties: unknown, required: unknown, read: Form['read']): Form | undefined => {
+    const requestedSchema = { type: 'object', properties, required }
+    const params = { mode: 'form', message, requestedSchema }
+    if (!isSpecType.ElicitRequestFormParams(params)) return undefined
+    return { params: params as ElicitRequestFormParams, read }
+  }
+  const { $schema, ...field } = isObject(schema) ? schema : {}
+  if (Object.keys(field).length === 0) field.type = 'string'
+  const asJson = { type: 'string', description: `JSON that fits ${JSON.stringify(field)}` }
+  return (
+    (field.type === 'object'
+      ? form(field.properties, field.required, (content) => content)
+      : form({ answer: field }, ['answer'], ({ answer }) => answer)) ??
+    form({ answer: asJson }, ['answer'], ({ answer }) =>
+      parseJson(Buffer.from(typeof answer === 'string' ? answer : '')),
+    )!
+  )
+}

@@ -1,0 +1,119 @@
+/** `/mcp`: each HTTP request gets an MCP server of its own, which ends with it. */
+import { createRequire } from 'node:module'
+import {
+  createMcpHandler,
+  isInitializeRequest,
+  isJSONRPCRequest,
+  ProtocolErrorCode,
+  Server,
+} from '@modelcontextprotocol/server'
+import { refusal } from '../../../protocol/failures.js'
+import { isObject } from '../../../protocol/json.js'
+import type { Log } from '../../log.js'
+import { readJson } from '../http/body.js'
+import { whenClosed, type Call, type Route } from '../http/call.js'
+import { EventStream } from '../http/event-stream.js'
+import { openSession, sessionOf, takeAside } from './session.js'
+import { ToolCall } from './tool-call.js'
+import { Tools } from './tools.js'
+
+const { version } = createRequire(import.meta.url)('../../../../package.json') as {
+  version: string
+}
+
+export function mcpRoutes(log: Log): Route[] {
+  const tools = new Tools(log)
+  const refuse = ({ response }: Call): void => void response.writeHead(405, { allow: 'POST' }).end()
+  return [
+    { method: 'POST', path: '/mcp', handle: (call) => serve(call, tools) },
+    { method: 'GET', path: '/mcp', handle: refuse },
+    { method: 'DELETE', path: '/mcp', handle: refuse },
+  ]
+}
+
+async function serve(call: Call, tools: Tools): Promise<void> {
+  const { site, request, response } = call
+  const message = await readJson(request, site.config.paperclip.max_message_bytes)
+  if (!isObject(message)) {
+    throw refusal('invalid_request', 'Send one JSON-RPC message. Batches are not supported.')
+  }
+  const session = sessionOf(call)
+  if (session && (await takeAside(call, session, message))) {
+    return void response.writeHead(202).end()
+  }
+  if (isInitializeRequest(message)) openSession(call, message.params.capabilities)
+
+  const handler = createMcpHandler(
+    ({ era }) => {
+      const server = new Server({ name: 'paperclip', version }, { capabilities: { tools: {} } })
+      server.setRequestHandler('tools/list', () => ({ tools: tools.list(call) }))
+      server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => {
+        const peer = era === 'modern' ? { era } : { era, session }
+        return new ToolCall(call, server, mcpReq, peer).serve(tools, params)
+      })
+      return server
+    },
+    {
+      // A call streams from its start, so that heartbeats keep a silent one open.
+      responseMode: message.method === 'tools/call' ? 'sse' : 'auto',
+      keepAliveMs: 0,
+      onerror: (error) => site.log.debug({ cause: error.message }, 'an MCP message was refused'),
+    },
+  )
+  const reply = await handler.fetch(toWebRequest(call), { parsedBody: message })
+  await relay(call, reply, isJSONRPCRequest(message) ? message.id : null)
+}
+
+/** The SDK reads only the headers, and learns of the connection's end by the signal. */
+function toWebRequest({ request, response }: Call): Request {
+  const closed = new AbortController()
+  const headers = Object.entries(request.headers)
+    .filter(([name]) => /^(accept|content-type|mcp-.*)$/.test(name))
+    .map(([name, value]): [string, string] => [name, String(value)])
+  const web = new Request('http://localhost/mcp', {
+    method: 'POST',
+    headers,
+    signal: closed.signal,
+  })
+  // Holds the request too: its signal follows ours only until it is collected.
+  whenClosed(response, () => closed.abort(web.url))
+  return web
+}
+
+async function relay(call: Call, reply: Response, id: string | number | null): Promise<void> {
+  if (!reply.body || !reply.headers.get('content-type')?.startsWith('text/event-stream')) {
+    const headers = { ...Object.fromEntries(reply.headers), 'cache-control': 'no-store' }
+    const body = await reply.text()
+    return void call.response.writeHead(reply.status, headers).end(body)
+  }
+  const stream = new ReplyStream(call, id).open()
+  for await (const frame of reply.body.pipeThrough(new TextDecoderStream())) {
+    await stream.send(frame)
+  }
+  stream.finish()
+}
+
+/** MCP clients cannot resume a call here, so one that the gateway ends early is told why. */
+class ReplyStream extends EventStream {
+  readonly #call: Call
+  readonly #id: string | number | null
+
+  constructor(call: Call, id: string | number | null) {
+    super(call)
+    this.#call = call
+    this.#id = id
+  }
+
+  finish(): void {
+    super.end()
+  }
+
+  override end(): void {
+    const { response, paperclip_id } = this.#call
+    const run = paperclip_id ? ` Read the run ${paperclip_id} for its outcome.` : ''
+    const message = `The gateway is stopping, or your token has expired.${run}`
+    const error = { code: ProtocolErrorCode.InternalError, message }
+    if (!response.writableEnded) this.begin({ jsonrpc: '2.0', id: this.#id, error })
+    super.end()
+  }
+}

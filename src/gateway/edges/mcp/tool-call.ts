@@ -1,0 +1,181 @@
+/** One `tools/call`: it starts a run, or comes back to one with an answer, and follows it. */
+import {
+  inputRequired,
+  ProtocolError,
+  type CallToolRequestParams,
+  type CallToolResult,
+  type InputRequiredResult,
+  type Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server'
+import { PaperclipError } from '../../../protocol/failures.js'
+import { clip, own } from '../../../protocol/json.js'
+import { envelope, type Question, type RequestPayload } from '../../../protocol/messages.js'
+import type { Entry } from '../../runs/run.js'
+import { readCallerMessage } from '../caller-message.js'
+import { whenClosed, type Call } from '../http/call.js'
+import { cancelOnDisconnect, originOf } from '../http/messages-route.js'
+import { toErrorPayload } from '../refusals.js'
+import { formOf, showsForms } from './form.js'
+import { Meter } from './progress.js'
+import {
+  closesQuestion,
+  openQuestion,
+  payloadOf,
+  readTicket,
+  settle,
+  writeTicket,
+  type Ticket,
+} from './questions.js'
+import { toResult } from './result.js'
+import { CLIENT_CANCELLED, runIdFor, type Session } from './session.js'
+import { badParams, type Target, type Tools } from './tools.js'
+
+type Outcome = CallToolResult | InputRequiredResult
+
+/** `modern` is 2026-07-28, which has no sessions. */
+interface Peer {
+  era: 'modern' | 'legacy'
+  session?: Session
+}
+
+const NO_SUCH_STATE = 'The requestState names no run of this tool. Call the tool again without it.'
+
+const codeOf = (error: unknown) => (error instanceof PaperclipError ? error.code : undefined)
+
+export class ToolCall {
+  readonly #call: Call
+  readonly #server: Server
+  readonly #request: ServerContext['mcpReq']
+  readonly #peer: Peer
+
+  constructor(call: Call, server: Server, request: ServerContext['mcpReq'], peer: Peer) {
+    this.#call = call
+    this.#server = server
+    this.#request = request
+    this.#peer = peer
+  }
+
+  async serve(tools: Tools, params: CallToolRequestParams): Promise<Outcome> {
+    try {
+      const target = await tools.find(this.#call, params.name)
+      const state = this.#request.requestState()
+      if (state !== undefined) return await this.#resume(target, readTicket(state))
+      return await this.#follow(target, await this.#start(target, params.arguments), 0)
+    } catch (error) {
+      if (error instanceof ProtocolError) throw error
+      if (codeOf(error) === 'tool_unavailable') throw badParams((error as Error).message)
+      const { site, paperclip_id } = this.#call
+      return toResult(toErrorPayload(site.log, error, paperclip_id), false)
+    }
+  }
+
+  async #start({ agent_id, action }: Target, input: unknown): Promise<string> {
+    const call = this.#call
+    const { session } = this.#peer
+    const message = envelope('request', { agent_id, action, input })
+    const payload = readCallerMessage(message, call.caller).payload as RequestPayload
+    const start = (paperclip_id?: string) =>
+      call.site.coordinator.start(call.caller, { ...payload, paperclip_id }, originOf(call))
+
+    if (session) {
+      const started = await start(runIdFor(call, session, this.#request.id)).catch((error) => {
+        if (codeOf(error) !== 'conflict') throw error
+      })
+      // A request id that comes twice is still a new call, and must not get the old result.
+      if (started && !started.joined) return started.id
+    }
+    const { id } = await start()
+    cancelOnDisconnect(call, id)
+    return id
+  }
+
+  async #resume(target: Target, ticket: Ticket | undefined): Promise<Outcome> {
+    const call = this.#call
+    if (!ticket) throw badParams(NO_SUCH_STATE)
+    const { paperclip_id, seq } = ticket
+    const run = await call.site.coordinator.snapshot(call.caller, paperclip_id).catch((error) => {
+      if (codeOf(error) !== 'unknown_run') throw error
+    })
+    if (run?.agent_id !== target.agent_id || run.action !== target.action || run.last_seq < seq) {
+      throw badParams(NO_SUCH_STATE)
+    }
+    cancelOnDisconnect(call, paperclip_id)
+    const question = await openQuestion(call, ticket)
+    if (question) {
+      const reply = own(this.#request.inputResponses ?? {}, question.question_id)
+      const misfit = await settle(call, ticket, reply)
+      if (misfit) return askInResult(ticket, question, `\n\n${misfit}`)
+    }
+    return this.#follow(target, paperclip_id, seq)
+  }
+
+  async #follow({ tool }: Target, paperclip_id: string, after: number): Promise<Outcome> {
+    const { site, caller, response } = this.#call
+    this.#call.paperclip_id = paperclip_id
+    const cursor = await site.coordinator.watch(caller, paperclip_id, after)
+    whenClosed(response, () => cursor?.close())
+    const progressToken = this.#request._meta?.progressToken
+    const meter = new Meter()
+    let shown: Ticket | undefined
+
+    for await (const entries of cursor ?? []) {
+      let asked: Entry | undefined
+      for (const entry of entries) {
+        if (entry.event === 'input_required') asked = entry
+        if (closesQuestion(entry)) {
+          // Closes the form, in case it was not this client that answered.
+          if (shown) await this.#notify('cancelled', { requestId: writeTicket(shown) })
+          asked = shown = undefined
+        }
+        const report = progressToken !== undefined && meter.read(entry)
+        if (report) await this.#notify('progress', { progressToken, ...report })
+      }
+      if (!asked) continue
+      const [ticket, question] = [{ paperclip_id, seq: asked.seq }, payloadOf<Question>(asked)]
+      if (!this.#showsForms()) {
+        const reason = `the agent asked "${clip(question.question, 1000)}", and this MCP client does not support elicitation`
+        await site.coordinator.cancel(caller, { paperclip_id, reason })
+      } else if (this.#peer.era === 'modern') return askInResult(ticket, question)
+      else await this.#askOnStream((shown = ticket), question)
+    }
+
+    // Nobody is left to read a result, and the run may have a long way to go.
+    if (response.closed) return { content: [] }
+    const outcome = await site.coordinator.response(paperclip_id)
+    // A request that its client has cancelled gets no reply.
+    if (outcome.status === 'error' && outcome.metadata.error.endsWith(CLIENT_CANCELLED)) {
+      await this.#server.close()
+    }
+    const result = toResult(outcome, tool?.outputSchema !== undefined)
+    return this.#server.projectCallToolResult(result, tool?.outputSchema)
+  }
+
+  #showsForms(): boolean {
+    const { era, session } = this.#peer
+    if (era === 'legacy') return session?.showsForms ?? false
+    return showsForms(this.#server.getClientCapabilities())
+  }
+
+  /** Sent past the SDK's own requests, which expect the reply to come to this same server. */
+  async #askOnStream(ticket: Ticket, question: Question): Promise<void> {
+    const { params } = formOf(question)
+    await this.#server.transport?.send(
+      { jsonrpc: '2.0', id: writeTicket(ticket), method: 'elicitation/create', params },
+      { relatedRequestId: this.#request.id },
+    )
+  }
+
+  async #notify(name: string, params: Record<string, unknown>): Promise<void> {
+    if (this.#call.response.closed) return
+    await this.#request.notify({ method: `notifications/${name}`, params })
+  }
+}
+
+function askInResult(ticket: Ticket, question: Question, note = ''): InputRequiredResult {
+  const { params } = formOf({ ...question, question: question.question + note })
+  return inputRequired({
+    inputRequests: { [question.question_id]: inputRequired.elicit(params) },
+    requestState: writeTicket(ticket),
+  })
+}
