@@ -25,7 +25,7 @@ export function readInput(body: unknown, omit: OnOmitted): RunAgentInput {
     if (Object.hasOwn(RunAgentInputSchema.shape, key)) continue
     omit({ path: pointer([clip(key)]), message: 'is not a field of AG-UI 1.0' })
   }
-  return checked.value as RunAgentInput
+  return checked.value
 }
 
 /** The `input` and `context` of the run `id`. */
