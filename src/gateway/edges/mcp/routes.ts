@@ -6,6 +6,7 @@ import {
   isJSONRPCRequest,
   ProtocolErrorCode,
   Server,
+  type CallToolRequestParams,
 } from '@modelcontextprotocol/server'
 import { refusal } from '../../../protocol/failures.js'
 import { isObject } from '../../../protocol/json.js'
@@ -47,7 +48,9 @@ async function serve(call: Call, tools: Tools): Promise<void> {
     ({ era }) => {
       const server = new Server({ name: 'paperclip', version }, { capabilities: { tools: {} } })
       server.setRequestHandler('tools/list', () => ({ tools: tools.list(call) }))
-      server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => {
+      server.setRequestHandler('tools/call', (_, { mcpReq }) => {
+        // The SDK has checked these, but its copy drops a key named `__proto__`.
+        const params = message.params as CallToolRequestParams
         const peer = era === 'modern' ? { era } : { era, session }
         return new ToolCall(call, server, mcpReq, peer).serve(tools, params)
       })
