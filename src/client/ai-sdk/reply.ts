@@ -14,7 +14,7 @@ export type RunDataParts = {
 }
 
 type Channel = 'text' | 'reasoning'
-type Chunks = Generator<UIMessageChunk>
+type Chunks = Generator<UIMessageChunk, void, void>
 
 /** The SDK cannot take text back, so the notice is in the text, where every interface shows it. */
 const NOTICE = '\n\n[Withdrawn: the agent is starting again.]\n\n'
@@ -116,7 +116,8 @@ export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
       case 'failed':
         return yield* endAttempt()
       default:
-        yield { type: `data-${event as string}`, id: `${seq}`, data: payload }
+        // A declared event, whose name the type of `event` does not know.
+        yield { type: `data-${String(event)}`, id: `${seq}`, data: payload }
     }
   }
 }
