@@ -39,11 +39,12 @@ export function requestOf(call: Call, message: Message, metadata: JsonObject): R
 export function answerOf(
   { caller }: Call,
   message: Message,
-  { id, question }: TaskReading,
+  { id, question, answered }: TaskReading,
   question_id: unknown,
 ): AnswerPayload {
   const content = contentOf(message)
-  const value = 'data' in content ? content.data : valueOf(content.text, question?.schema)
+  const asked = [question, answered].find((one) => one?.question_id === question_id)
+  const value = 'data' in content ? content.data : valueOf(content.text, asked?.schema)
   const answer = envelope('answer', { paperclip_id: id, question_id, value })
   return readCallerMessage(answer, caller).payload as AnswerPayload
 }

@@ -21,6 +21,8 @@ import { cardOf } from './card.js'
 import { toA2aError } from './errors.js'
 import { handlerFor } from './handler.js'
 
+const MAX_PARTS = 1000
+
 const rpcRequest = z.object({
   jsonrpc: z.literal('2.0'),
   id: z.union([z.string(), z.int()]).nullish(),
@@ -32,12 +34,14 @@ const text = z.string().nullish()
 const part = z
   .object({ text, raw: text, url: text, data: z.unknown().optional() })
   .refine((one) => (one.text ?? one.data ?? one.raw ?? one.url) != null, 'must have text or data')
+const parts = z
+  .array(z.unknown())
+  .max(MAX_PARTS, `must be at most ${MAX_PARTS}`)
+  .pipe(z.array(part))
 
 /** The SDK's reader checks nothing: it would turn an object into the text "[object Object]". */
 const rpcParams = z.object({
-  message: z
-    .object({ messageId: text, contextId: text, taskId: text, parts: z.array(part) })
-    .optional(),
+  message: z.object({ messageId: text, contextId: text, taskId: text, parts }).optional(),
 })
 
 async function serve(call: Call): Promise<void> {

@@ -37,6 +37,8 @@ export class TaskReading {
   seq: number
   /** The question that is open. */
   question?: Question
+  /** The last question that was answered, whose answer may be sent again. */
+  answered?: Question
   status: TaskStatus
   readonly #skill: string
   #text = ''
@@ -63,7 +65,9 @@ export class TaskReading {
     this.seq = entry.seq
     switch (event.event) {
       case 'started':
+        return [this.#become('running', event)]
       case 'answered':
+        this.answered = this.question
         return [this.#become('running', event)]
       case 'progress': {
         // While a question is open, it must stay the task's status.
@@ -135,11 +139,13 @@ export class TaskReading {
     }
     // A part cannot hold null.
     if (data === null || data === undefined) return updates
+    // A client has these from the task and the card.
+    const { paperclip_id, agent_version, execution_time_ms, ...further } = metadata
     this.#result = Artifact.fromJSON({
       artifactId: 'result',
       name: 'result',
       parts: [{ data, mediaType: 'application/json' }],
-      metadata: { ...metadata, status },
+      metadata: { ...further, status },
     })
     return [...updates, this.#update(this.#result, { lastChunk: true })]
   }
