@@ -75,6 +75,8 @@ export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
   }
 
   return function* ({ event, payload, seq, attempt }) {
+    // The type of an event knows only the built-in ones.
+    const declared = { type: `data-${event}`, id: `${seq}`, data: payload } as const
     switch (event) {
       case 'queued':
       case 'started':
@@ -116,8 +118,7 @@ export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
       case 'failed':
         return yield* endAttempt()
       default:
-        // A declared event, whose name the type of `event` does not know.
-        yield { type: `data-${String(event)}`, id: `${seq}`, data: payload }
+        yield declared
     }
   }
 }
