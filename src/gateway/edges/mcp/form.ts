@@ -24,7 +24,7 @@ export function formOf({ question: message, schema = true }: Question): Form {
     const requestedSchema = { type: 'object', properties, required }
     const params = { mode: 'form', message, requestedSchema }
     if (!isSpecType.ElicitRequestFormParams(params)) return undefined
-    return { params: params as ElicitRequestFormParams, read }
+    return { params, read }
   }
   const { $schema, ...field } = isObject(schema) ? schema : {}
   if (Object.keys(field).length === 0) field.type = 'string'

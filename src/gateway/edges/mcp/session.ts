@@ -51,7 +51,8 @@ export async function takeAside(
   try {
     if (ticket) {
       // The call's stream may be on another gateway, so the question cannot be put again.
-      const misfit = await settle(call, ticket, message.result ?? { action: 'cancel' })
+      const reply = 'result' in message ? message.result : { action: 'cancel' }
+      const misfit = await settle(call, ticket, reply)
       if (misfit) await cancel(ticket.paperclip_id, misfit)
     } else if (message.method === 'notifications/cancelled' && isRequestId(requestId)) {
       await cancel(runIdFor(call, session, requestId), CLIENT_CANCELLED)
