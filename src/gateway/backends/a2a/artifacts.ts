@@ -5,7 +5,7 @@
 import type { Artifact, Message, Part, TaskArtifactUpdateEvent } from '@a2a-js/sdk'
 import type { JsonObject } from '../../../protocol/messages.js'
 import { resultText } from '../../../protocol/result-text.js'
-import type { Job } from '../foreign/service.js'
+import type { Job, Result } from '../foreign/service.js'
 import { CHAT } from './contract.js'
 import { textOf } from './message.js'
 import { tooLarge } from './wire.js'
@@ -58,8 +58,8 @@ export class Artifacts {
     this.#replaced()
   }
 
-  /** The action's output. `last` is the agent's closing message, or its only one. */
-  finish(last: Message | undefined, ids: JsonObject): JsonObject {
+  /** The action's result. `last` is the agent's closing message, or its only one. */
+  finish(last: Message | undefined, ids: JsonObject): Result {
     let text = this.#text() || textOf(last?.parts)
     if (last?.parts.some(({ content }) => content?.$case !== 'text')) {
       this.#add(this.#begin({ artifactId: last.messageId }), last.parts)
@@ -73,11 +73,13 @@ export class Artifacts {
     const data = artifacts.flatMap(({ parts }) => parts).findLast((part) => 'data' in part)?.data
     const isChat = this.#job.request.action === CHAT
     if (isChat) text ||= resultText(data)
-    const asModel = isChat && { finish_reason: 'stop', usage: null }
-    const output = { text, data, artifacts, ...ids, ...asModel }
+    const output = { text, data, artifacts, ...ids }
     if (sizeOf(output) > this.#maxBytes) throw tooLarge(this.#maxBytes)
     this.#reach(text)
-    return output
+    if (!isChat) return { data: output }
+    // A fallback's data must fit a model's contract, which allows no other field.
+    const metadata = { a2a: { artifacts, ...ids } }
+    return { data: { text, finish_reason: 'stop', usage: null }, metadata }
   }
 
   #begin({ artifactId: artifact_id, ...given }: Partial<Artifact> & { artifactId: string }): Held {

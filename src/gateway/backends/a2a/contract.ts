@@ -59,11 +59,13 @@ const reply = {
   task_id: string,
 }
 
-const action = (description: string, input: JsonObject = message, more = {}): ActionContract => ({
+const completion = { text: string, finish_reason: string, usage: { type: ['object', 'null'] } }
+
+const action = (description: string): ActionContract => ({
   description,
   timeout_ms: TIMEOUT_MS,
-  input,
-  output: object({ ...reply, ...more }, 'text', 'artifacts'),
+  input: message,
+  output: object(reply, 'text', 'artifacts'),
 })
 
 function stemOf(id: string): string {
@@ -88,10 +90,11 @@ export function skillsOf(card: AgentCard): Map<string, AgentSkill> {
 export function contractOf(card: AgentCard, skills: Map<string, AgentSkill>): AgentContract {
   const actions: Record<string, ActionContract> = {
     [SEND_MESSAGE]: action('Sends the agent a message, with no skill named.'),
-    [CHAT]: action('Continues a conversation with the agent.', messages, {
-      finish_reason: string,
-      usage: { type: 'null' },
-    }),
+    [CHAT]: {
+      ...action('Continues a conversation with the agent.'),
+      input: messages,
+      output: object(completion, ...Object.keys(completion)),
+    },
   }
   for (const [name, skill] of skills) actions[name] = action(skill.description || skill.name)
   const description = card.description || card.name

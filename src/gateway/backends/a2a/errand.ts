@@ -54,11 +54,11 @@ export class Errand {
     try {
       await this.#send(opening)
       while (task.question !== undefined) {
-        const value = await this.#job.ask(task.question)
+        const value = await this.#job.ask(task.question, task.schema)
         task.answered()
         await this.#send(answerOf(value, task.id, task.contextId))
       }
-      return { data: task.output() }
+      return task.result()
     } finally {
       signal.removeEventListener('abort', stop)
       clearTimeout(waiting)

@@ -13,6 +13,7 @@ export function a2aService(settings: A2aSettings, host: BackendHost): Service {
   let loading: Promise<Service> | undefined
   const remote = () => (loading ??= loadA2a().then((open) => open(settings, host)))
   return {
+    vet: async () => void (await remote()),
     describe: async () => (await remote()).describe(),
     perform: async (job) => (await remote()).perform(job),
     close: async () => (await loading?.catch(() => undefined))?.close(),

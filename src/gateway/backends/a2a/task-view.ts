@@ -1,7 +1,8 @@
 /** What is known of the remote task, from events and snapshots in any mix. */
 import { TaskState, TaskStatus, type Message, type StreamResponse } from '@a2a-js/sdk'
+import { isObject } from '../../../protocol/json.js'
 import type { JsonObject } from '../../../protocol/messages.js'
-import type { Job } from '../foreign/service.js'
+import type { Job, Result } from '../foreign/service.js'
 import type { Artifacts } from './artifacts.js'
 import { failureOf } from './failures.js'
 import { textOf } from './message.js'
@@ -54,6 +55,12 @@ export class TaskView {
     return asks ? textOf(message?.parts) || 'The agent needs more input.' : undefined
   }
 
+  /** A2A has no schema for an answer, but another Paperclip gateway gives one. */
+  get schema(): JsonObject | undefined {
+    const { question_id, schema }: JsonObject = this.#status.message?.metadata ?? {}
+    return question_id && isObject(schema) ? schema : undefined
+  }
+
   answered(): void {
     this.#answered = keyOf(this.#status)
   }
@@ -77,8 +84,8 @@ export class TaskView {
     }
   }
 
-  /** The output of a task at rest. Throws if it failed. */
-  output(): JsonObject {
+  /** The result of a task at rest. Throws if it failed. */
+  result(): Result {
     const failure = failureOf(this.#status)
     if (failure) throw failure
     const ids = { context_id: this.contextId || undefined, task_id: this.id || undefined }

@@ -1,5 +1,5 @@
 /** The SDK's `fetch`: the gateway's own HTTP, with its limits and its account of what was sent. */
-import { createParser } from 'eventsource-parser'
+import { createParser, type EventSourceMessage } from 'eventsource-parser'
 import { messageOf } from '../../../protocol/failures.js'
 import { HttpCalls, lostByStatus, type Reply } from '../foreign/http-calls.js'
 import { Lost } from '../foreign/service.js'
@@ -56,28 +56,40 @@ export class Wire {
   }
 }
 
-/** Passes a stream on until one of its events is too large. */
 function metered({ body }: Reply, maxBytes: number): ReadableStream<Uint8Array> {
-  const meter = createParser({
+  const events = eventsIn(body, maxBytes)
+  return new ReadableStream(
+    {
+      async pull(stream) {
+        const next = await events.next().catch(rethrowAsLost)
+        if (next.done) stream.close()
+        else stream.enqueue(Buffer.from(next.value))
+      },
+      cancel: () => void body.on('error', () => {}).destroy(),
+    },
+    // An error empties a stream's queue, and the event with the task's id might be in it.
+    { highWaterMark: 0 },
+  )
+}
+
+/** Gives every event before the first that is too large. */
+async function* eventsIn(body: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<string> {
+  const events: EventSourceMessage[] = []
+  let overflowed = false
+  const parser = createParser({
     maxBufferSize: maxBytes,
-    onEvent({ data }) {
-      if (Buffer.byteLength(data) > maxBytes) throw tooLarge(maxBytes)
-    },
-    onError(error) {
-      if (error.type === 'max-buffer-size-exceeded') throw tooLarge(maxBytes)
-    },
+    onEvent: (event) => void events.push(event),
+    onError: ({ type }) => void (overflowed ||= type === 'max-buffer-size-exceeded'),
   })
   const decoder = new TextDecoder()
-  const chunks = (body as AsyncIterable<Buffer>)[Symbol.asyncIterator]()
-  return new ReadableStream({
-    async pull(stream) {
-      const next = await chunks.next().catch(rethrowAsLost)
-      if (next.done) return stream.close()
-      meter.feed(decoder.decode(next.value, { stream: true }))
-      stream.enqueue(next.value)
-    },
-    cancel: () => void body.on('error', () => {}).destroy(),
-  })
+  for await (const bytes of body) {
+    parser.feed(decoder.decode(bytes, { stream: true }))
+    for (const { event = 'message', data } of events.splice(0)) {
+      if (Buffer.byteLength(data) > maxBytes) throw tooLarge(maxBytes)
+      yield `event: ${event}\ndata: ${data.replaceAll('\n', '\ndata: ')}\n\n`
+    }
+    if (overflowed) throw tooLarge(maxBytes)
+  }
 }
 
 function rethrowAsLost(error: unknown): never {
