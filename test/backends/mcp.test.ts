@@ -183,6 +183,11 @@ describe('a child', () => {
     expect(() => process.kill(second, 0)).toThrow('ESRCH')
   })
 
+  it('fails a call whose reply is malformed', async () => {
+    const gateway = await start(await overStdio(NEWER))
+    expect((await gateway.call(work('garble'))).code).toBe('agent_error')
+  })
+
   it('may exit at any request that comes before initialize', async () => {
     const gateway = await start(await overStdio(OLDER, { STRICT: '1' }))
     await expect.poll(async () => (await gateway.call(work('succeed'))).status, patiently).toBe(200)

@@ -51,6 +51,9 @@ export function buildServer({ tools, secret, note, cut, changed }) {
         return new Promise(() => setImmediate(cut))
       case 'large':
         return say('x'.repeat(size))
+      case 'garble':
+        console.log(JSON.stringify({ jsonrpc: '2.0', id: mcpReq.id, result: 'no object' }))
+        return new Promise(() => {})
       case 'pid':
         return say(String(process.pid))
       case 'add':

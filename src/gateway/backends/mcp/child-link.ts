@@ -1,7 +1,12 @@
 /** A server as a child process. The SDK's own transport would not supervise it, nor its children. */
-import { parseJSONRPCMessage, type Transport } from '@modelcontextprotocol/client'
+import {
+  PARSE_ERROR,
+  parseJSONRPCMessage,
+  type JSONRPCMessage,
+  type Transport,
+} from '@modelcontextprotocol/client'
 import { messageOf } from '../../../protocol/failures.js'
-import { clip } from '../../../protocol/json.js'
+import { clip, isObject } from '../../../protocol/json.js'
 import type { BackendHost } from '../../runs/backend.js'
 import type { Child, CommandSettings } from '../child-process.js'
 import type { Result } from '../foreign/service.js'
@@ -77,11 +82,18 @@ export class ChildLink implements Link {
   }
 
   #line(line: string): void {
-    let message
+    let parsed: unknown
+    let message: JSONRPCMessage
     try {
-      message = parseJSONRPCMessage(JSON.parse(line))
+      parsed = JSON.parse(line)
+      message = parseJSONRPCMessage(parsed)
     } catch {
-      return this.#host.log.info({ stream: 'stdout' }, clip(line, 16_384))
+      this.#host.log.info({ stream: 'stdout' }, clip(line, 16_384))
+      if (!isObject(parsed) || !parsed.jsonrpc || parsed.method) return
+      if (typeof parsed.id !== 'number') return
+      // A malformed reply is still the only one that its request will get.
+      const error = { code: PARSE_ERROR, message: `the reply is malformed: ${clip(line)}` }
+      message = { jsonrpc: '2.0', id: parsed.id, error }
     }
     this.#current?.transport.onmessage?.(message)
   }
