@@ -25,7 +25,11 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'redis',
-          include: ['test/{gateway,auth}/**/*.test.ts', 'test/bridges/*-cluster.test.ts'],
+          include: [
+            'test/{gateway,auth}/**/*.test.ts',
+            'test/bridges/a2a.test.ts',
+            'test/bridges/*-cluster.test.ts',
+          ],
           // About SQLite's file: a full disk, permissions and damage.
           exclude: ['test/gateway/store-failure.test.ts'],
           globalSetup: 'test/support/redis-project.ts',

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { startGateway } from '../support/gateway.js'
+import { onRedis, startGateway } from '../support/gateway.js'
 import { echo, echoOrHold, hold, rawAgent } from '../support/raw-agent.js'
 import { all, connect, outline, startBridged } from './a2a-rig.js'
 
@@ -218,6 +218,21 @@ describe('tasks', () => {
       b,
     ])
     await expect(client.list({ pageSize: 101 })).rejects.toThrow(/1 to 100/)
+  })
+
+  it.runIf(onRedis)('are served by any gateway of a cluster', async () => {
+    const { client, agent, gateway } = await startBridged((attempt) => attempt.begin().ask())
+    const { id } = await client.send()
+    const config = { bridges: ['a2a'], agents: { worker: agent.config } }
+    const other = await connect((await startGateway(config, gateway.folder)).url)
+    expect((await other.list()).tasks).toMatchObject([{ id }])
+    await other.send({ taskId: id, returnImmediately: true })
+    const events = other.subscribe(id)
+    await events.next()
+    agent.attempts[0]!.emit('delta', { text: 'a' })
+    expect(outline([(await events.next()).value])).toEqual(['text = "a"'])
+    await other.cancel(id)
+    expect((await client.get(id)).status.state).toBe('TASK_STATE_CANCELED')
   })
 
   it('are still there after a restart', async () => {
