@@ -48,8 +48,7 @@ export class Agent {
     this.#log = log.child({ agent_id: spec.id })
     this.backend = spec.connect(
       () => this.markDown('its process ended'),
-      // An answer that is already on its way may be from before the change.
-      () => void Promise.resolve(this.#asking).then(() => this.#closed || this.refresh()),
+      () => void this.#changed(),
     )
   }
 
@@ -96,6 +95,12 @@ export class Agent {
     this.#closed = true
     clearTimeout(this.#probe)
     await this.backend.close()
+  }
+
+  async #changed(): Promise<void> {
+    // An answer that is already on its way may be from before the change.
+    await this.#asking
+    if (!this.#closed) await this.refresh()
   }
 
   async #ask(): Promise<void> {

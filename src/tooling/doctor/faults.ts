@@ -33,9 +33,10 @@ export function faultOf(error: unknown, agent: AgentConfig, directory: string): 
 
 /** Origins alone, since a path or a query may hold a key. */
 export function placeOf(agent: AgentConfig): string {
-  if ('command' in agent && agent.command) return `"${agent.command[0]}"`
+  if (agent.type === 'stdio') return `"${agent.command[0]}"`
+  if (agent.type === 'mcp') return agent.url ? new URL(agent.url).origin : `"${agent.command![0]}"`
   const targets = agent.type === 'rest' ? Object.values(agent.actions) : [agent]
-  return [...new Set(targets.map(({ url }) => new URL(url!).origin))].join(', ')
+  return [...new Set(targets.map(({ url }) => new URL(url).origin))].join(', ')
 }
 
 /** `key` is the setting that holds the address. */

@@ -14,7 +14,6 @@ import {
 } from '@modelcontextprotocol/client'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { clip } from '../../../protocol/json.js'
-import type { JsonObject } from '../../../protocol/messages.js'
 import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Closure } from '../../runs/backend.js'
 import { Lost, Reported, type Job, type Result } from '../foreign/service.js'
@@ -44,7 +43,7 @@ export class Call {
   }
 
   async make(client: Client): Promise<Result> {
-    const first = { name: this.#tool.name, arguments: this.job.request.input as JsonObject }
+    const first = { name: this.#tool.name, arguments: this.job.request.input }
     const options = {
       signal: this.signal,
       timeout: MAX_TIMER_MS,

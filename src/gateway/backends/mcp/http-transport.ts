@@ -1,4 +1,5 @@
 /** The SDK's transport, on the gateway's own HTTP: no timeout but the run's, and a size limit. */
+import { ReadableStream } from 'node:stream/web'
 import {
   isJSONRPCRequest,
   SdkHttpError,
@@ -77,7 +78,9 @@ async function fetchWith(options: Options, url: string | URL, init: RequestInit 
   const headers = Object.entries(reply.headers).map(([name, value]) => [name, String(value)])
   const head = { status, headers: headers as [string, string][] }
   if (status < 300 && /^text\/event-stream/i.test(String(reply.headers['content-type']))) {
-    return new Response(ReadableStream.from(limitEvents(reply, options.host, call)), head)
+    const events: unknown = ReadableStream.from(limitEvents(reply, options.host, call))
+    // Node's type for a stream is not the DOM's, though the class is the same.
+    return new Response(events as globalThis.ReadableStream, head)
   }
   const text = await options.http.text(reply)
   // The SDK reads a 400 or 404 itself. Of the others it would drop `Retry-After`.
