@@ -103,7 +103,10 @@ export class ChildLink implements Link {
     const what = `sent a message of more than ${this.#host.maxMessageBytes} bytes`
     this.#host.log.warn(`the agent ${what}, and is being restarted`)
     const [call, other] = this.#current?.session.calls ?? []
-    if (!other) call?.lose({ how: 'garbled', what })
+    if (!call) return
+    // From here on, the next call waits for a new child and is not sent to the dying one.
+    this.#supervisor.restart()
+    if (!other) call.lose({ how: 'garbled', what })
   }
 
   #exited(cause: string): void {
