@@ -273,3 +273,20 @@ it('leaves a client with the last attempt alone, whatever the journal', async ()
   })
   await fc.assert(property, { seed: 9, numRuns: 40 })
 })
+
+it('serves an agent and an action with the longest names', async () => {
+  const name = 'a'.repeat(128)
+  const agent = await rawAgent(undefined, { agent_id: name, version: '1', actions: { [name]: {} } })
+  const { url } = await startGateway({
+    bridges: ['ag-ui', 'a2a'],
+    agents: { [name]: agent.config },
+  })
+  const card = await fetch(`${url}/a2a/${name}/.well-known/agent-card.json`)
+  expect((await card.json()).skills).toMatchObject([{ id: name }])
+  const stream = await fetch(`${url}/ag-ui/${name}/${name}`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ threadId: 't', runId: 'r', messages: [], tools: [], context: [] }),
+  })
+  expect(await stream.text()).toContain('RUN_FINISHED')
+})

@@ -35,7 +35,12 @@ export function routesOf(mounted: boolean): Route[] {
 }
 
 export function createHandler(site: Site, mounted: boolean): Handler {
-  const router = createRouter({ ignoreTrailingSlash: true, querystringParser: () => undefined })
+  const router = createRouter({
+    ignoreTrailingSlash: true,
+    // Left to the routes, which name what is wrong with a long id.
+    maxParamLength: Infinity,
+    querystringParser: () => undefined,
+  })
   const routes = [...routesOf(mounted), ...site.edges.flatMap((edge) => edge.routes ?? [])]
   for (const route of routes) router.on(route.method, route.path, () => {}, route)
 
