@@ -6,9 +6,14 @@ export const contract = defineContract({
   version: '1.0.0',
   actions: {
     echo: { input: z.object({ text: z.string() }), output: z.object({ text: z.string() }) },
+    /** Sends `count` deltas as fast as it can. `deltaText` says what each holds. */
+    stream: { input: z.object({ count: z.number().int(), size: z.number().int().optional() }) },
     wait_for_cancel: { input: z.object({}) },
   },
 })
+
+/** A delta holds its own index, padded to `size` characters, so that a reader can check the order. */
+export const deltaText = (index: number, size = 8): string => String(index).padEnd(size)
 
 /** What the agent tells the benchmark, over IPC, when a handler's signal fires. */
 export interface Aborted {
