@@ -37,6 +37,8 @@ export async function admit(
   const existing = payload.paperclip_id && (await services.store.get(payload.paperclip_id))
   if (existing) return join(services, caller, payload, existing)
   if (services.stopping) throw refusal('overloaded', 'The gateway is stopping. Try again shortly.')
+  // A child is part of a run that has been accepted.
+  if (!caller.parent) services.overload.admit()
 
   const agent = findAgent(services, caller, payload.agent_id)
   const request = toRunRequest(services, caller, payload, origin)

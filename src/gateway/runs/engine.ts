@@ -5,6 +5,7 @@ import { ParentClocks } from './clock.js'
 import { Contracts } from './contracts.js'
 import { Coordinator } from './coordinator.js'
 import { Dispatcher } from './dispatcher.js'
+import { Overload } from './overload.js'
 import { ScopeTokens } from './scope-tokens.js'
 import type { Observer, Services } from './services.js'
 import type { RunSettings } from './settings.js'
@@ -36,7 +37,9 @@ export async function createEngine<Watcher extends Observer>(
   const { store, settings, log } = options
   const contracts = new Contracts(store)
   const agents = new Agents(store, contracts, log)
+  const overload = new Overload(log)
   const close = async (): Promise<void> => {
+    overload.stop()
     await agents.close()
     await store.close()
   }
@@ -51,6 +54,7 @@ export async function createEngine<Watcher extends Observer>(
       contracts,
       tokens,
       parentClocks: new ParentClocks(store),
+      overload,
       settings,
       log,
       observer,

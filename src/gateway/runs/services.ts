@@ -2,6 +2,7 @@ import type { Log } from '../log.js'
 import type { Agents } from './agents.js'
 import type { ParentClocks } from './clock.js'
 import type { Contracts } from './contracts.js'
+import type { Overload } from './overload.js'
 import type { Replier } from './replies.js'
 import type { Run, RunHeader } from './run.js'
 import type { ScopeTokens } from './scope-tokens.js'
@@ -23,6 +24,7 @@ export interface Services {
   contracts: Contracts
   tokens: ScopeTokens
   parentClocks: ParentClocks
+  overload: Overload
   settings: RunSettings
   log: Log
   observer: Observer
