@@ -1,49 +1,98 @@
 /** Measures several sides in turns, so that a drift in the machine's speed falls on all alike. */
+import type { Dispatcher } from 'undici'
 import { connect } from './calls.js'
-import { ErrorCount, measureRate } from './load.js'
+import { ErrorCount } from './load.js'
 import type { Rig, Server } from './rig.js'
 import type { Side } from './sides/side.js'
+import { cpuMs } from './usage.js'
 
-export const CONNECTIONS = 64
-export const ROUNDS = 7
-const WARM_UP_MS = 4_000
-const ROUND_MS = 1_500
+export interface Rules<S> {
+  connections: number
+  /** Turns that each side takes before any counts. */
+  warmUpTurns: number
+  rounds: number
+  /** Loads one side for a while, and tells `tally` of each piece of work. */
+  turn(side: S, connections: Dispatcher, tally: Tally): Promise<unknown>
+}
+
+export interface Tally {
+  /** The time, in ms, of each piece of work that succeeded. */
+  times: number[]
+  errors: ErrorCount
+}
 
 export interface Result {
-  side: Side
-  /** Runs a second, in each round. */
+  name: string
+  /** For each round, its tally's times. */
+  times: number[][]
+  /** For each round, the successes a second. */
   rates: number[]
+  /** The CPU time of the side's own servers, for each success. */
+  cpuMs: number
   errors: number
 }
 
-export async function contest(sides: Side[], rig: Rig, agent: Server): Promise<Result[]> {
-  const entrants = await Promise.all(sides.map((side) => enter(side, rig, agent)))
-  for (const entrant of entrants) await entrant.measure(WARM_UP_MS)
-  for (let round = 0; round < ROUNDS; round++) {
+/** Gives a result for each side, in their order. The order of turns reverses every round. */
+export async function contest<S extends Omit<Side, 'echo'>>(
+  sides: S[],
+  rules: Rules<S>,
+  rig: Rig,
+  agent: Server,
+): Promise<Result[]> {
+  const entrants = await Promise.all(
+    sides.map(async (side) => {
+      const first = await side.start(rig, agent)
+      const servers = [first, ...(first.peers ?? [])]
+      const urls = servers.map(({ url }) => url)
+      const connections = connect(urls, rules.connections)
+      const rounds: { times: number[]; rate: number }[] = []
+      return { side, servers, connections, rounds, errors: new ErrorCount() }
+    }),
+  )
+  async function takeTurn({ side, connections, errors }: (typeof entrants)[number]) {
+    const times: number[] = []
+    const start = performance.now()
+    await rules.turn(side, connections, { times, errors })
+    return { times, rate: times.length / ((performance.now() - start) / 1000) }
+  }
+
+  for (const entrant of entrants) {
+    for (let turn = 0; turn < rules.warmUpTurns; turn++) await takeTurn(entrant)
+  }
+  // Read around all the rounds, so that work which a side puts off until after its turn counts.
+  const cpuBefore = entrants.map(({ servers }) => cpuOf(servers))
+  for (let round = 0; round < rules.rounds; round++) {
     for (const entrant of round % 2 ? entrants.toReversed() : entrants) {
-      entrant.rates.push(await entrant.measure(ROUND_MS))
+      entrant.rounds.push(await takeTurn(entrant))
     }
   }
   await Promise.all(entrants.map(({ connections }) => connections.close()))
-  return entrants.map(({ side, rates, errors }) => ({ side, rates, errors: errors.count }))
+
+  return entrants.map(({ side, servers, rounds, errors }, at) => ({
+    name: side.name,
+    times: rounds.map(({ times }) => times),
+    rates: rounds.map(({ rate }) => rate),
+    cpuMs: (cpuOf(servers) - cpuBefore[at]!) / sum(rounds.map(({ times }) => times.length)),
+    errors: errors.count,
+  }))
 }
 
-/** One side's rate over another's, within each round. */
-export const ratios = (of: Result, to: Result): number[] =>
-  of.rates.map((rate, round) => rate / to.rates[round]!)
-
-async function enter(side: Side, rig: Rig, agent: Server) {
-  const { url, peers = [] } = await side.start(rig, agent)
-  const connections = connect([url, ...peers], CONNECTIONS)
-  const errors = new ErrorCount()
-  let calls = 0
-  async function call(): Promise<void> {
-    // No two texts are alike, so a cached or misdelivered reply is an error.
-    const text = `call ${calls++}`
-    const reply = await side.echo(connections, text)
-    if (reply !== text) throw new Error(`${side.name} echoed "${text}" as ${JSON.stringify(reply)}`)
+/** Does one piece of work, and tallies its time or its error. */
+export async function attempt({ times, errors }: Tally, work: () => Promise<void>): Promise<void> {
+  const start = performance.now()
+  try {
+    await work()
+    times.push(performance.now() - start)
+  } catch (error) {
+    errors.add(error)
   }
-  const measure = (durationMs: number) =>
-    measureRate(call, { concurrency: CONNECTIONS, durationMs, errors })
-  return { side, connections, errors, measure, rates: [] as number[] }
 }
+
+/** One side's figures over another's, within each round. */
+export const ratios = (of: number[], to: number[]): number[] =>
+  of.map((figure, round) => figure / to[round]!)
+
+export const errorsOf = (results: Result[]): number => sum(results.map(({ errors }) => errors))
+
+const sum = (values: number[]) => values.reduce((total, value) => total + value, 0)
+const cpuOf = (servers: Server[]) => sum(servers.map(({ process }) => cpuMs(process.pid!)))

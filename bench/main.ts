@@ -1,19 +1,29 @@
 /** Runs the named scenarios, or all, on loopback. docs/performance.md has the method. */
 import { availableParallelism, cpus } from 'node:os'
+import { parseArgs } from 'node:util'
 import { Rig } from './rig.js'
 import { cancelLatency } from './scenarios/cancel.js'
-import { cluster } from './scenarios/cluster.js'
+import { latency } from './scenarios/latency.js'
 import { paint } from './scenarios/paint.js'
+import { stdio } from './scenarios/stdio.js'
+import { streaming } from './scenarios/streaming.js'
 import { throughput } from './scenarios/throughput.js'
 
+const { values, positionals } = parseArgs({
+  options: { chart: { type: 'boolean' } },
+  allowPositionals: true,
+})
+
 const SCENARIOS = new Map([
-  ['throughput', throughput],
-  ['cluster', cluster],
+  ['throughput', throughput(values)],
+  ['latency', latency],
+  ['streaming', streaming],
+  ['stdio', stdio],
   ['cancel', cancelLatency],
   ['paint', paint],
 ])
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : [...SCENARIOS.keys()]
+const names = positionals.length > 0 ? positionals : [...SCENARIOS.keys()]
 const unknown = names.find((name) => !SCENARIOS.has(name))
 if (unknown !== undefined) {
   console.error(
@@ -23,17 +33,18 @@ if (unknown !== undefined) {
 }
 
 console.log(`Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}`)
-const rig = new Rig()
+let rig: Rig
 for (const signal of ['SIGINT', 'SIGTERM']) {
   process.once(signal, () => void rig.close().then(() => process.exit(1)))
 }
-try {
-  const agent = await rig.startProgram('agent')
-  for (const name of names) {
-    const { errors } = await SCENARIOS.get(name)!(rig, agent)
+for (const name of names) {
+  // A rig for each, so that no scenario shares the machine with the servers of an earlier one.
+  rig = new Rig()
+  try {
+    const { errors } = await SCENARIOS.get(name)!(rig, await rig.startProgram('agent'))
     // A missed target is a finding. A wrong reply makes the figures worthless.
     if (errors > 0) process.exitCode = 1
+  } finally {
+    await rig.close()
   }
-} finally {
-  await rig.close()
 }

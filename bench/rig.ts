@@ -10,8 +10,8 @@ import { startRedis } from '../test/support/redis.js'
 export interface Server {
   url: string
   process: ChildProcess
-  /** The addresses of further servers that share its load. */
-  peers?: string[]
+  /** Further servers that share its load. */
+  peers?: Server[]
 }
 
 export type Scenario = (rig: Rig, agent: Server) => Promise<{ errors: number }>
@@ -44,7 +44,7 @@ export class Rig {
     while (isRunning(child) && Date.now() < deadline) {
       const url = address.exec(readFileSync(logPath, 'utf8'))?.[1]
       if (url) return { url, process: child }
-      await sleep(50)
+      await sleep(10)
     }
     throw new Error(`node ${args.join(' ')} did not start.\n${readFileSync(logPath, 'utf8')}`)
   }

@@ -1,50 +1,74 @@
-/** The two halves of the bare proxy. */
+/** What every rival needs to speak to a caller and to the agent, and the bare proxy's two halves. */
 import { randomUUID } from 'node:crypto'
-import { createServer } from 'node:http'
+import { createServer, type IncomingMessage, type RequestListener } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Envelope } from 'paperclip-protocol'
-import { Pool } from 'undici'
+import { Pool, type Dispatcher } from 'undici'
 import { announce } from './announce.js'
 
 type Forward = (text: string) => Promise<string>
 
-const headers = { 'content-type': 'application/json' }
+export const headers = { 'content-type': 'application/json' }
+export const TIMEOUT_MS = 30_000
+
+/** Adds what a gateway owes the agent to a caller's request, and gives the body to send. */
+export function toAttempt(request: Envelope): string {
+  request.payload.paperclip_id = `pc-${randomUUID()}`
+  request.payload.attempt = 1
+  request.payload.meta = { timeout_ms: TIMEOUT_MS }
+  return JSON.stringify(request)
+}
+
+/** Sends requests to the agent on kept-alive connections, and gives the body of each reply. */
+export function sendTo(url: string) {
+  const { origin, pathname: path } = new URL(url)
+  const pool = new Pool(origin)
+  return async (request: Envelope): Promise<Dispatcher.ResponseData['body']> =>
+    (await pool.request({ path, method: 'POST', headers, body: toAttempt(request) })).body
+}
+
+/** The result in the last line of the agent's reply. Throws unless the run completed. */
+export function resultOf(reply: string): unknown {
+  const lines = reply.trimEnd()
+  const { payload } = JSON.parse(lines.slice(lines.lastIndexOf('\n') + 1)) as Envelope
+  if (payload.event !== 'completed') throw new Error(`The run did not complete: ${lines}`)
+  return (payload.payload as { data: unknown }).data
+}
+
+export const success = (data: unknown): object => ({
+  version: '1.2',
+  type: 'response',
+  payload: { status: 'success', data, metadata: {} },
+})
 
 export function forwardTo(url: string): Forward {
-  const agentUrl = new URL(url)
-  const pool = new Pool(agentUrl.origin)
+  const send = sendTo(url)
   return async (text) => {
-    const request = JSON.parse(text) as Envelope
-    request.payload.paperclip_id = `pc-${randomUUID()}`
-    request.payload.attempt = 1
-    request.payload.meta = { timeout_ms: 30_000 }
-    const body = JSON.stringify(request)
-    const reply = await pool.request({ path: agentUrl.pathname, method: 'POST', headers, body })
-
-    const lines = (await reply.body.text()).trimEnd()
-    const batch = JSON.parse(lines.slice(lines.lastIndexOf('\n') + 1)) as Envelope | Envelope[]
-    const ending = (Array.isArray(batch) ? batch.at(-1)! : batch).payload
-    const { data } = ending.payload as { data: unknown }
-    const payload = {
-      status: ending.event === 'completed' ? 'success' : 'error',
-      data,
-      metadata: {},
-    }
-    return JSON.stringify({ version: '1.2', type: 'response', payload })
+    const reply = await send(JSON.parse(text) as Envelope)
+    return JSON.stringify(success(resultOf(await reply.text())))
   }
 }
 
+export function onBody(request: IncomingMessage, listener: (text: string) => void): void {
+  let text = ''
+  request.setEncoding('utf8').on('data', (chunk: string) => (text += chunk))
+  request.on('end', () => listener(text))
+}
+
 export function serveCalls(forward: Forward): void {
-  const server = createServer((request, response) => {
-    let text = ''
-    request.setEncoding('utf8').on('data', (chunk: string) => (text += chunk))
-    request.on('end', () => {
+  listen((request, response) => {
+    onBody(request, (text) => {
       forward(text).then(
         (reply) => response.setHeader('content-type', 'application/json').end(reply),
         (error) => response.writeHead(502).end(String(error)),
       )
     })
   })
+}
+
+export function listen(listener: RequestListener): void {
+  // A side waits for its turn with its connections open, longer than Node's default allows.
+  const server = createServer({ keepAliveTimeout: 72_000 }, listener)
   server.listen(0, '127.0.0.1', () => {
     announce(`http://127.0.0.1:${(server.address() as AddressInfo).port}`)
   })

@@ -17,12 +17,18 @@ export function serve(rig: Rig, agent: Server, more: object = {}): Promise<Serve
 
 export const paperclip: Side = { name: 'Paperclip, SQLite', start: serve, echo }
 
+export const withFullSync: Side = {
+  name: 'Paperclip, SQLite, sync full',
+  start: (rig, agent) => serve(rig, agent, { store: { type: 'sqlite', sync: 'full' } }),
+  echo,
+}
+
 export const onRedis = (url: string, gateways: number): Side => ({
   name: `Paperclip, Redis, ${gateways} gateway${gateways === 1 ? '' : 's'}`,
   async start(rig, agent) {
     const start = () => serve(rig, agent, { store: { type: 'redis', url } })
     const [first, ...others] = await Promise.all(Array.from({ length: gateways }, start))
-    return { ...first!, peers: others.map((other) => other.url) }
+    return { ...first!, peers: others }
   },
   echo,
 })

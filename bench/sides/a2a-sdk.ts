@@ -1,0 +1,26 @@
+import { randomUUID } from 'node:crypto'
+import type { Side } from './side.js'
+
+interface Reply {
+  result?: {
+    task?: { status: { state: string }; artifacts?: { parts: { data?: { text: string } }[] }[] }
+  }
+}
+
+export const a2aSdk: Side = {
+  name: 'A2A SDK, in memory',
+  start: (rig, agent) => rig.startProgram('a2a-server', agent.url),
+  async echo(connections, text) {
+    const message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ data: { text } }] }
+    const { body } = await connections.request({
+      path: '/a2a',
+      method: 'POST',
+      headers: { 'content-type': 'application/json', 'a2a-version': '1.0' },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'SendMessage', params: { message } }),
+    })
+    const reply = (await body.json()) as Reply
+    const task = reply.result?.task
+    const completed = task?.status.state === 'TASK_STATE_COMPLETED'
+    return completed ? task.artifacts?.[0]?.parts[0]?.data?.text : reply
+  },
+}
