@@ -1,0 +1,17 @@
+import { randomUUID } from 'node:crypto'
+import { afterEach, expect, it, vi } from 'vitest'
+import { loadConfig } from '../../src/gateway/config/load.js'
+import { blocksIn } from './manual.js'
+import { project } from './project.js'
+
+const valueOf = (name: string) => (name === 'REDIS_URL' ? 'redis://127.0.0.1' : randomUUID())
+
+afterEach(() => void vi.unstubAllEnvs())
+
+const blocks = blocksIn('yaml').filter(({ file = 'paperclip.yaml' }) => file === 'paperclip.yaml')
+
+it.each(blocks)('the gateway takes the configuration at $page:$line', ({ code }) => {
+  for (const [, name] of code.matchAll(/\$\{(\w+)\}/g)) vi.stubEnv(name, valueOf(name))
+  const file = project().write('paperclip.yaml', code)
+  expect(() => loadConfig(file)).not.toThrow()
+})
