@@ -6,9 +6,10 @@ import { startSpan, type TraceSpan } from '../protocol/tracing.js'
 import { andThen, type Action } from './action.js'
 import { AgentError, ChildError, reportFailure } from './agent-error.js'
 import { agentIdOf, callChild, type ChildCall, type Parent } from './children.js'
+import type { Connection } from './connection.js'
 import { HandlerRun } from './handler-run.js'
-import type { Connection, Settings } from './outbox.js'
 import { Questions } from './questions.js'
+import type { Settings } from './settings.js'
 import { Stream } from './stream.js'
 
 export interface AttemptSetup {

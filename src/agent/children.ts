@@ -1,8 +1,9 @@
 /** Calls to other agents, through the gateway that holds the attempt. */
 import { createBackoff } from '../client/backoff.js'
 import { createClient } from '../client/create-client.js'
+import { isPassing } from '../client/http/connection.js'
 import type { Contract } from '../protocol/contract.js'
-import { PaperclipError, refusal } from '../protocol/failures.js'
+import { refusal } from '../protocol/failures.js'
 import { GRACE_MS } from '../protocol/limits.js'
 import type { JsonObject, ResultPayload } from '../protocol/messages.js'
 import { newPaperclipId } from '../protocol/names.js'
@@ -27,11 +28,6 @@ export const agentIdOf = ({ agent }: ChildCall): string =>
   typeof agent === 'string' ? agent : agent.agent_id
 
 const gatewayOf = ({ context }: Parent): string => String(context.gateway_url).replace(/\/+$/, '')
-
-const isOutage = (error: unknown): boolean =>
-  error instanceof PaperclipError &&
-  error.failure.retryable &&
-  (error.kind === 'network' || error.kind === 'gateway')
 
 /** Every try carries one id, so a gateway that has the child already joins it. */
 export async function callChild(parent: Parent, call: ChildCall): Promise<ResultPayload> {
@@ -63,7 +59,7 @@ export async function callChild(parent: Parent, call: ChildCall): Promise<Result
       for await (const event of child.events()) void event
       return child.result
     } catch (error) {
-      if (!isOutage(error)) throw error
+      if (!isPassing(error, 'network', 'gateway')) throw error
       if (tries === 1) {
         console.error('Run %s will try its call again: %s', parent.id, (error as Error).message)
       }

@@ -1,15 +1,12 @@
-import { z } from 'zod'
 import { CompiledContract } from '../protocol/compiled-contract.js'
 import type { ActionName, Contract, ContractTypes, HandlerTypes } from '../protocol/contract.js'
-import { check } from '../protocol/issues.js'
-import { describeDetails, own } from '../protocol/json.js'
-import { DEFAULT_MAX_MESSAGE_BYTES, MAX_TIMEOUT_MS } from '../protocol/limits.js'
+import { own } from '../protocol/json.js'
 import type { JsonObject } from '../protocol/messages.js'
 import { nearestHint } from '../protocol/nearest.js'
 import { Action, type UntypedHandler } from './action.js'
 import { Dispatcher } from './dispatcher.js'
-import type { Settings } from './outbox.js'
 import type { PartialResult, Run } from './run.js'
+import { toSettings, type AgentOptions } from './settings.js'
 
 type Outcome<Output> = Output | PartialResult<Output>
 
@@ -19,17 +16,6 @@ export type Handler<C extends Contract, A extends ActionName<C>> = (
 ) => Outcome<HandlerTypes<C, A>['output']> | PromiseLike<Outcome<HandlerTypes<C, A>['output']>>
 
 export type Handlers<C extends Contract> = { [A in ActionName<C>]: Handler<C, A> }
-
-export interface AgentOptions {
-  /** Turns batching on: an event waits at most this long for others. Default: 50. */
-  max_buffer_ms?: number
-  /** Turns batching on: a batch leaves as soon as it has this many events. Default: 100. */
-  max_events_per_batch?: number
-  /** The largest message to take or send. Keep it equal to the gateway's. Default: 10 MiB. */
-  max_message_bytes?: number
-  /** The agent's `scope_secret` in the gateway. With it, only that gateway's messages are taken. */
-  scope_secret?: string
-}
 
 export interface Agent<C extends Contract = Contract> {
   readonly contract: C
@@ -71,33 +57,4 @@ export function createAgent<Types extends ContractTypes = JsonTypes>(
     actions.set(name, new Action(name, handler.bind(given), compiled.action(name)!, definition))
   }
   return { contract, '~dispatcher': new Dispatcher(compiled, actions, toSettings(options)) }
-}
-
-const agentOptions = z.strictObject({
-  max_buffer_ms: z.number().min(0).max(MAX_TIMEOUT_MS).optional(),
-  max_events_per_batch: z.int().min(1).optional(),
-  max_message_bytes: z.int().min(1).optional(),
-  scope_secret: z.string().optional(),
-})
-
-/** A gateway adds its own context to a request that may already be at its limit. */
-const CONTEXT_ALLOWANCE_BYTES = 64 * 1024
-
-function toSettings(options: AgentOptions): Settings {
-  const checked = check(agentOptions, options)
-  if (checked.details) throw new TypeError(`${describeDetails('options', checked.details)}.`)
-  const { max_buffer_ms, max_events_per_batch, max_message_bytes, scope_secret } = checked.value
-  // An unset variable must not quietly turn the check off.
-  if ('scope_secret' in options && !scope_secret) {
-    throw new TypeError('options/scope_secret is empty. Set it, or leave the option out.')
-  }
-  const batching = max_buffer_ms !== undefined || max_events_per_batch !== undefined
-  return {
-    scopeSecret: scope_secret,
-    maxRequestBytes: max_message_bytes ?? DEFAULT_MAX_MESSAGE_BYTES + CONTEXT_ALLOWANCE_BYTES,
-    maxMessageBytes: max_message_bytes ?? DEFAULT_MAX_MESSAGE_BYTES,
-    batch: batching
-      ? { maxMs: max_buffer_ms ?? 50, maxEvents: max_events_per_batch ?? 100 }
-      : undefined,
-  }
 }

@@ -1,42 +1,22 @@
-import { z } from 'zod'
 import type { CompiledContract } from '../protocol/compiled-contract.js'
 import { failure } from '../protocol/failures.js'
 import { check } from '../protocol/issues.js'
 import { clip, describeDetails, isObject } from '../protocol/json.js'
 import { GRACE_MS } from '../protocol/limits.js'
 import { envelope, readVersion, type Failure, type JsonObject } from '../protocol/messages.js'
-import { newPaperclipId } from '../protocol/names.js'
-import { openObject } from '../protocol/schemas.js'
 import type { Action } from './action.js'
 import { reportFailure } from './agent-error.js'
 import { Attempt } from './attempt.js'
 import { Shelf } from './backlog.js'
-import type { Connection, Settings } from './outbox.js'
+import type { Connection } from './connection.js'
 import { RecentKeys } from './recent-keys.js'
+import { address, keyOf, replyAddress, request, type Address, type Request } from './request.js'
 import { refuseToken } from './scope.js'
+import type { Settings } from './settings.js'
 
 const MIB = 1024 * 1024
 /** A token lives 15 minutes, and a gateway may sign one for a while after its attempt has ended. */
 const TOKEN_MEMORY_MS = 15 * 60_000 + 2 * GRACE_MS
-
-// Not strict: a newer gateway may send fields that this SDK does not know.
-const address = z.object({
-  paperclip_id: z.string().min(1).max(128),
-  attempt: z.int().min(1).default(1),
-})
-const request = address.extend({
-  paperclip_id: address.shape.paperclip_id.default(newPaperclipId),
-  agent_id: z.string().optional(),
-  action: z.string(),
-  input: openObject.default(() => ({})),
-  context: openObject.default(() => ({})),
-  resume_after: z.int().min(0).optional(),
-  epoch: z.int().min(0).default(0),
-})
-
-type Address = z.output<typeof address>
-type Request = z.output<typeof request>
-const keyOf = ({ paperclip_id, attempt }: Address): string => `${paperclip_id}/${attempt}`
 
 /** What became of a message, for the transport to pass on in its own way. */
 export type Receipt =
@@ -88,12 +68,7 @@ export class Dispatcher {
 
   /** Answers a request, however malformed, with a `rejected` handshake. */
   reject(payload: JsonObject, failed: Failure, connection: Connection): Receipt {
-    const { paperclip_id, attempt } = payload
-    const to = {
-      paperclip_id: typeof paperclip_id === 'string' ? clip(paperclip_id) : '',
-      attempt: address.shape.attempt.safeParse(attempt).data ?? 1,
-    }
-    connection.end(this.#handshake(to, failed))
+    connection.end(this.#handshake(replyAddress(payload), failed))
     return { type: 'stream' }
   }
 

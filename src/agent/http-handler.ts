@@ -2,9 +2,9 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { errorPayload, failure, httpStatusOf, messageOf } from '../protocol/failures.js'
 import { AGENT_HEARTBEAT_MS } from '../protocol/limits.js'
 import { envelope, type Failure } from '../protocol/messages.js'
+import type { Connection } from './connection.js'
 import type { Agent } from './create-agent.js'
-import type { Connection } from './outbox.js'
-import { tooLarge } from './too-large.js'
+import { tooLarge } from './settings.js'
 
 const JSON_TYPE = /^application\/json\s*(;|$)/i
 const JSON_HEADERS = { 'Content-Type': 'application/json' }

@@ -1,9 +1,9 @@
 import { messageOf } from '../protocol/failures.js'
 import { isObject } from '../protocol/json.js'
 import { LineSplitter } from '../protocol/lines.js'
+import type { Connection } from './connection.js'
 import type { Agent } from './create-agent.js'
-import type { Connection } from './outbox.js'
-import { tooLarge } from './too-large.js'
+import { tooLarge } from './settings.js'
 
 /** How long handlers have to clean up once the gateway has gone. */
 const EXIT_GRACE_MS = 500

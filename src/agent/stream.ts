@@ -1,6 +1,8 @@
 import { GRACE_MS } from '../protocol/limits.js'
 import { Backlog } from './backlog.js'
-import { Outbox, type Connection, type Settings } from './outbox.js'
+import type { Connection } from './connection.js'
+import { Outbox } from './outbox.js'
+import type { Settings } from './settings.js'
 
 /** Carries an attempt's events to whichever gateway holds it, across broken connections. */
 export class Stream {

@@ -1,6 +1,6 @@
 export { PaperclipError } from '../protocol/failures.js'
 export { createClient } from './create-client.js'
-export { createRunner } from './runner.js'
+export { createRunner } from './create-runner.js'
 export type { CallOptions, Client } from './client.js'
 export type { ClientOptions } from './create-client.js'
 export type { Run } from './run.js'

@@ -6,7 +6,6 @@ export type {
   AgentContract,
   Envelope,
   Failure,
-  HandshakePayload,
   Question,
   RequestPayload,
   ResponsePayload,

@@ -1,5 +1,6 @@
 import { useEffect, useRef } from 'react'
-import { keyOf, requestOf, type RunnerCore, type RunnerOptions } from '../client/runner.js'
+import { requestOf } from '../client/create-runner.js'
+import { keyOf, type RunnerCore, type RunnerOptions } from '../client/runner.js'
 import { IDLE } from '../client/state.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import type { AgentHook } from './use-paperclip-agent.js'

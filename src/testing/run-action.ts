@@ -1,11 +1,8 @@
-import { AgentError } from '../agent/agent-error.js'
-import { agentIdOf, type ChildCall } from '../agent/children.js'
+import type { ChildCall } from '../agent/children.js'
 import type { Agent } from '../agent/create-agent.js'
-import { checkJson } from '../client/checks.js'
-import { CompiledContract } from '../protocol/compiled-contract.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import { errorPayload, PaperclipError } from '../protocol/failures.js'
-import { describeDetails, findNonJson } from '../protocol/json.js'
+import { findNonJson } from '../protocol/json.js'
 import {
   envelope,
   type Envelope,
@@ -18,6 +15,7 @@ import {
   type RunEvent,
 } from '../protocol/messages.js'
 import { newPaperclipId } from '../protocol/names.js'
+import { scriptedCall, type OnCall } from './scripted-call.js'
 
 export interface RunActionOptions<Event = RunEvent> {
   /** The handler's `run.context`. */
@@ -31,7 +29,7 @@ export interface RunActionOptions<Event = RunEvent> {
   /** Gives the answer to each `run.ask`. */
   onAsk?: (question: Question) => unknown
   /** Gives the `data` of each `run.call`. Throw an `AgentError` to make the child fail. */
-  onCall?: (call: { agent_id: string; action: string; input: JsonObject }) => unknown
+  onCall?: OnCall
 }
 
 export interface ActionOutcome<Data = unknown, Event = RunEvent<Data>> {
@@ -157,34 +155,4 @@ export async function runAction(
     signal?.removeEventListener('abort', cancel)
     cancel()
   }
-}
-
-/** Where the handler passed a contract, holds both the call and its scripted result to it. */
-async function scriptedCall(
-  call: ChildCall,
-  onCall: RunActionOptions['onCall'],
-): Promise<ResultPayload> {
-  const { agent, action } = call
-  const agent_id = agentIdOf(call)
-  if (!onCall)
-    throw new TypeError(`The handler called ${agent_id}/${action}. Give runAction an onCall.`)
-  checkJson('invalid_payload', 'input', call.input)
-  const input = JSON.parse(JSON.stringify(call.input)) as JsonObject
-  const contract = typeof agent === 'string' ? undefined : new CompiledContract(agent)
-  const refused = contract?.refuse(action, input)
-  if (refused) throw new PaperclipError(refused)
-
-  const paperclip_id = newPaperclipId()
-  let data: unknown
-  try {
-    data = JSON.parse(JSON.stringify((await onCall({ agent_id, action, input })) ?? null))
-  } catch (error) {
-    throw error instanceof AgentError ? new PaperclipError(error.failure, { paperclip_id }) : error
-  }
-  const details = contract?.action(action)!.output(data)
-  if (details) {
-    const problem = describeDetails('data', details)
-    throw new TypeError(`What onCall gave does not fit ${agent_id}/${action}: ${problem}.`)
-  }
-  return { status: 'success', data, metadata: { paperclip_id } }
 }

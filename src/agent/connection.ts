@@ -1,0 +1,18 @@
+import type { ResultPayload } from '../protocol/messages.js'
+import type { ChildCall } from './children.js'
+
+/** A transport's way back to the gateway. Each `text` is whole lines. */
+export interface Connection {
+  /** Many attempts use it at once. */
+  readonly shared: boolean
+  /** A gateway can replace it with another, so it may break without ending the attempt. */
+  readonly replaceable?: boolean
+  /** Set by `runAction`, which stands in for the gateway and so needs no token. */
+  readonly standIn?: { call(call: ChildCall): Promise<ResultPayload> }
+  onClose?(listener: () => void): void
+  /** Writes the handshake, and calls `sent` once it has left the process. */
+  open(text: string, sent: () => void): void
+  write(text: string): void
+  /** Writes the last of an attempt. */
+  end(text: string): void
+}

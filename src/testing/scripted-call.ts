@@ -1,0 +1,37 @@
+import { AgentError } from '../agent/agent-error.js'
+import { agentIdOf, type ChildCall } from '../agent/children.js'
+import { checkJson } from '../client/checks.js'
+import { CompiledContract } from '../protocol/compiled-contract.js'
+import { PaperclipError } from '../protocol/failures.js'
+import { describeDetails } from '../protocol/json.js'
+import type { JsonObject, ResultPayload } from '../protocol/messages.js'
+import { newPaperclipId } from '../protocol/names.js'
+
+export type OnCall = (call: { agent_id: string; action: string; input: JsonObject }) => unknown
+
+/** Where the handler passed a contract, holds both the call and its scripted result to it. */
+export async function scriptedCall(call: ChildCall, onCall?: OnCall): Promise<ResultPayload> {
+  const { agent, action } = call
+  const agent_id = agentIdOf(call)
+  if (!onCall)
+    throw new TypeError(`The handler called ${agent_id}/${action}. Give runAction an onCall.`)
+  checkJson('invalid_payload', 'input', call.input)
+  const input = JSON.parse(JSON.stringify(call.input)) as JsonObject
+  const contract = typeof agent === 'string' ? undefined : new CompiledContract(agent)
+  const refused = contract?.refuse(action, input)
+  if (refused) throw new PaperclipError(refused)
+
+  const paperclip_id = newPaperclipId()
+  let data: unknown
+  try {
+    data = JSON.parse(JSON.stringify((await onCall({ agent_id, action, input })) ?? null))
+  } catch (error) {
+    throw error instanceof AgentError ? new PaperclipError(error.failure, { paperclip_id }) : error
+  }
+  const details = contract?.action(action)!.output(data)
+  if (details) {
+    const problem = describeDetails('data', details)
+    throw new TypeError(`What onCall gave does not fit ${agent_id}/${action}: ${problem}.`)
+  }
+  return { status: 'success', data, metadata: { paperclip_id } }
+}
