@@ -37,7 +37,11 @@ export const isOverloaded = (strain: number): boolean => strain >= SUSTAINED_MS
 
 function readClocks() {
   const { user, system } = process.cpuUsage()
-  return { at: performance.now(), cpu: (user + system) / 1000, idle: performance.nodeTiming.idleTime }
+  return {
+    at: performance.now(),
+    cpu: (user + system) / 1000,
+    idle: performance.nodeTiming.idleTime,
+  }
 }
 
 export class Overload {
