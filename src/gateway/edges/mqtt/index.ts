@@ -5,19 +5,25 @@ import type { OpenEdge } from '../edge.js'
 import { isLoopback } from '../http/addresses.js'
 import { broadcast } from './broadcast.js'
 import { Requests } from './requests.js'
+import type { MqttSettings } from './settings.js'
 
 /** How long a gateway that is stopping waits for the broker to take its last replies. */
 const FLUSH_MS = 2_000
 
-export const openMqtt: OpenEdge = async (site) => {
-  const settings = site.config.mqtt
-  if (!settings) return undefined
-  if (site.auth.localOnly && !isLoopback(new URL(settings.url).hostname)) {
+/** Throws a StartupError if the edge could not be opened. Connects to nothing. */
+export async function loadMqtt(settings: MqttSettings, localOnly: boolean) {
+  if (localOnly && !isLoopback(new URL(settings.url).hostname)) {
     throw new StartupError(
       'mqtt.url names another machine, whose clients could call any agent. Configure auth, or write "auth: none" to let them in.',
     )
   }
-  const { Broker } = await withPeers('MQTT', 'mqtt@5', () => import('./broker.js'))
+  return withPeers('MQTT', 'mqtt@5', () => import('./broker.js'))
+}
+
+export const openMqtt: OpenEdge = async (site) => {
+  const settings = site.config.mqtt
+  if (!settings) return undefined
+  const { Broker } = await loadMqtt(settings, site.auth.localOnly)
   const broker = new Broker(settings, site.log)
   const requests = new Requests(site, broker.outbox, settings.topic)
   // Before the runs are taken up, so that their first events are not missed.
