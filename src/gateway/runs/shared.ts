@@ -1,30 +1,16 @@
 import type { RunPage } from '../../protocol/messages.js'
-import { maySee, type Caller } from './caller.js'
-import type { Run } from './run.js'
+import type { Caller } from './caller.js'
 import type { RunFilter, Store } from './store.js'
 import { summaryOf } from './views.js'
 
-const STEP = 200
-
-/** A page of the caller's own runs and those visible to its scopes, for which no index exists. */
+/** A page of the caller's own runs and those visible to its scopes. */
 export async function listVisible(
   store: Store,
-  caller: Caller,
+  { user, scopes }: Caller,
   filter: RunFilter,
 ): Promise<RunPage> {
-  const found: Run[] = []
-  let cursor: string | null | undefined = filter.cursor
-  let limit = STEP
-  while (cursor !== null && found.length < filter.limit) {
-    const page = await store.list({ ...filter, limit, cursor })
-    const visible = page.runs.filter(({ header }) => maySee(caller, header))
-    const surplus = visible[filter.limit - found.length]
-    // A step that finds too much is taken again, shorter, so that its cursor skips nothing.
-    limit = surplus ? page.runs.indexOf(surplus) : STEP
-    if (surplus) continue
-    found.push(...visible)
-    cursor = page.next_cursor
-    await new Promise(setImmediate)
-  }
-  return { runs: found.map(summaryOf), next_cursor: cursor ?? null }
+  const shared = scopes.map((visible_to) => ({ visible_to }))
+  const any_of = (filter.user ?? user) === user ? [{ user }, ...shared] : shared
+  const { runs, next_cursor } = await store.list({ ...filter, any_of })
+  return { runs: runs.map(summaryOf), next_cursor }
 }

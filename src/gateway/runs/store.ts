@@ -88,6 +88,9 @@ export interface RunFilter {
   parent_id?: string
   /** One of those in `state.past`. Must be found through an index. */
   traceback_id?: string
+  visible_to?: string
+  /** A run must also fit one of these. Each takes the place of the filter's field of that name. */
+  any_of?: Pick<RunFilter, 'user' | 'visible_to'>[]
   limit: number
   cursor?: string
 }

@@ -1,17 +1,24 @@
 /** Runs are numbered as they are created, and a list's cursor is the last number that it showed. */
 import { refusal } from '../../protocol/failures.js'
 import type { Run } from '../runs/run.js'
+import type { RunFilter } from '../runs/store.js'
 
-export function numberBefore(cursor = String(Number.MAX_SAFE_INTEGER)): number {
-  if (/^\d{1,16}$/.test(cursor)) return Number(cursor)
-  throw refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
+export type Numbered = Run & { n: number }
+
+/** `find` gives the newest runs below a number that fit a filter: `limit` of them, or all. */
+export async function pageOf(
+  { any_of = [{}], cursor, limit, ...filter }: RunFilter,
+  find: (filter: RunFilter, before: number) => Numbered[] | Promise<Numbered[]>,
+): Promise<{ runs: Run[]; next_cursor: string | null }> {
+  const before = numberBefore(cursor)
+  // One more than is shown tells whether there is a further page.
+  const lists = any_of.map(async (one) => find({ ...filter, ...one, limit: limit + 1 }, before))
+  const found = new Map((await Promise.all(lists)).flat().map((run) => [run.n, run]))
+  const runs = [...found.values()].sort((a, b) => b.n - a.n).slice(0, limit)
+  return { runs, next_cursor: found.size > limit ? String(runs.at(-1)!.n) : null }
 }
 
-/** `found` has more than `limit` runs if there is a further page. */
-export function toPage(
-  found: readonly (Run & { n: number })[],
-  limit: number,
-): { runs: Run[]; next_cursor: string | null } {
-  const runs = found.slice(0, limit)
-  return { runs, next_cursor: found.length > limit ? String(runs.at(-1)!.n) : null }
+function numberBefore(cursor = String(Number.MAX_SAFE_INTEGER)): number {
+  if (/^\d{1,16}$/.test(cursor)) return Number(cursor)
+  throw refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
 }

@@ -1,22 +1,30 @@
 /** Stored runs: reading them, finding them through their indexes, and erasing them. */
-import type { Entry, Run, RunHeader, RunRequest, RunState, Signals } from '../../runs/run.js'
+import {
+  hasEnded,
+  type Entry,
+  type Run,
+  type RunHeader,
+  type RunRequest,
+  type RunState,
+  type Signals,
+} from '../../runs/run.js'
 import type { RunFilter } from '../../runs/store.js'
 import { fromChunk, type Chunk } from '../chunks.js'
-import { numberBefore, toPage } from '../paging.js'
+import { pageOf, type Numbered } from '../paging.js'
 import type { Connection } from './connection.js'
 
 const STEP = 100
 
 type Field = string | null | undefined
 export type Row = [n: string, header: string, state: string, cancel?: Field, answer?: Field]
-type Numbered = Run & { n: number }
 type Facets = Partial<Record<keyof typeof FACETS, string>>
 
-/** What a list can ask for, the most selective first. */
+/** What a list can ask for. */
 const FACETS = {
   traceback_id: ({ state }: Stored) => (state.past ?? []).map((past) => past.traceback_id),
   parent_id: ({ header }: Stored) => [header.parent?.id],
   session_id: ({ header }: Stored) => [header.session_id],
+  visible_to: ({ header }: Stored) => [header.visible_to],
   status: ({ state }: Stored) => [state.status],
   user: ({ header }: Stored) => [header.user],
   agent_id: ({ header }: Stored) => [header.agent_id],
@@ -81,22 +89,8 @@ export class Records {
     return found?.[1][1]
   }
 
-  async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
-    const wanted: Facets = filter
-    const given = NAMES.filter((name) => wanted[name] !== undefined)
-    const [index = `${this.#prefix}all`] = given.flatMap((it) => this.#index(it, wanted[it]) ?? [])
-    const fits = (run: Run) =>
-      given.every((it) => FACETS[it](run).some((has) => has === wanted[it]))
-
-    const found: Numbered[] = []
-    let [below, count] = [numberBefore(filter.cursor), filter.limit + 1]
-    while (found.length <= filter.limit) {
-      const runs = await this.#scan(index, below, count)
-      found.push(...runs.filter(fits))
-      if (runs.length < count) break
-      ;[below, count] = [runs.at(-1)!.n, STEP]
-    }
-    return toPage(found, filter.limit)
+  list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
+    return pageOf(filter, (one, before) => this.#find(one, before))
   }
 
   async cached(key: string): Promise<Run | undefined> {
@@ -105,7 +99,8 @@ export class Records {
 
   async erase(ids: readonly string[]): Promise<void> {
     const runs = await Promise.all(ids.map((id) => this.get(id)))
-    await this.#erase(runs.filter((run) => run !== undefined))
+    // One that ends in the meantime joins indexes that this reading of it does not name.
+    await this.#erase(runs.filter((run) => run !== undefined).filter(hasEnded))
   }
 
   async sweep(time: number): Promise<void> {
@@ -114,6 +109,32 @@ export class Records {
       await this.#erase(runs)
       more = runs.length > 0
     }
+  }
+
+  async #find(filter: RunFilter, before: number): Promise<Numbered[]> {
+    const wanted: Facets = filter
+    const given = NAMES.filter((name) => wanted[name] !== undefined)
+    const index = await this.#smallest(given.flatMap((it) => this.#index(it, wanted[it]) ?? []))
+    const fits = (run: Run) =>
+      given.every((it) => FACETS[it](run).some((has) => has === wanted[it]))
+
+    const found: Numbered[] = []
+    let [below, count] = [before, filter.limit]
+    while (found.length < filter.limit) {
+      const runs = await this.#scan(index, below, count)
+      found.push(...runs.filter(fits))
+      if (runs.length < count) break
+      ;[below, count] = [runs.at(-1)!.n, STEP]
+    }
+    return found
+  }
+
+  async #smallest(indexes: string[]): Promise<string> {
+    if (indexes.length < 2) return indexes[0] ?? `${this.#prefix}all`
+    const sizes = await this.#connection.use((redis) =>
+      Promise.all(indexes.map((index) => redis.zcard(index))),
+    )
+    return indexes[sizes.indexOf(Math.min(...sizes))]!
   }
 
   async #erase(runs: readonly Numbered[]): Promise<void> {

@@ -8,7 +8,7 @@ import type { Tables } from './tables.js'
 const RETRY_MS = 250
 
 export interface CommitHooks {
-  committed(run: LiveRun): void
+  committed(runs: Iterable<LiveRun>): void
   /** A new run could not be stored, and never will be. */
   dropped(run: LiveRun): void
   failed(error: Error): void
@@ -57,6 +57,11 @@ export class Commits {
     this.#schedule()
   }
 
+  /** The value that a note is about to get. */
+  unwritten(key: string): string | undefined {
+    return this.#notes.get(key)
+  }
+
   close(): void {
     this.#commit()
     this.#closed = true
@@ -89,7 +94,7 @@ export class Commits {
     this.#eventual.resolve()
     this.#eventual = new Pending()
     next.resolve()
-    for (const run of runs) this.#hooks.committed(run)
+    this.#hooks.committed(runs)
   }
 
   #write(): void {

@@ -9,6 +9,8 @@ const FORMAT_VERSION = 1
 /** "PCLP": tells our files from other programs' databases. */
 const APPLICATION_ID = 0x50434c50
 
+export const UNSUCCESSFUL = "status IN ('failed', 'cancelled')"
+
 const SCHEMA = `
   CREATE TABLE runs (
     n INTEGER PRIMARY KEY, -- the order of arrival
@@ -17,19 +19,30 @@ const SCHEMA = `
     agent_id TEXT NOT NULL,
     session_id TEXT,
     parent_id TEXT,
-    header TEXT NOT NULL,
+    visible_to TEXT,
+    created_at INTEGER NOT NULL,
     status TEXT NOT NULL,
     epoch INTEGER NOT NULL,
+    ended_at INTEGER,
     cache_key TEXT,
     state TEXT NOT NULL,
-    signals TEXT NOT NULL
+    signals TEXT NOT NULL,
+    header TEXT NOT NULL
   );
   CREATE INDEX runs_by_user ON runs (user);
   CREATE INDEX runs_by_agent ON runs (agent_id);
+  CREATE INDEX runs_by_user_and_agent ON runs (user, agent_id);
+  -- A plain run that has completed is in none of the rest.
   CREATE INDEX runs_by_session ON runs (session_id) WHERE session_id IS NOT NULL;
   CREATE INDEX runs_by_parent ON runs (parent_id) WHERE parent_id IS NOT NULL;
-  CREATE INDEX runs_by_cache_key ON runs (cache_key) WHERE cache_key IS NOT NULL;
+  CREATE INDEX runs_by_cache_key ON runs (cache_key, ended_at) WHERE cache_key IS NOT NULL;
   CREATE INDEX runs_by_status ON runs (status) WHERE status != 'completed';
+  CREATE INDEX runs_by_scope ON runs (visible_to) WHERE visible_to IS NOT NULL;
+  CREATE INDEX runs_by_scope_and_agent ON runs (visible_to, agent_id) WHERE visible_to IS NOT NULL;
+  CREATE INDEX runs_by_user_and_status ON runs (user, status) WHERE ${UNSUCCESSFUL};
+  CREATE INDEX runs_by_agent_and_status ON runs (agent_id, status) WHERE ${UNSUCCESSFUL};
+  CREATE INDEX runs_by_scope_and_status ON runs (visible_to, status)
+    WHERE visible_to IS NOT NULL AND ${UNSUCCESSFUL};
 
   CREATE TABLE tracebacks (n INTEGER, id TEXT, PRIMARY KEY (n, id)) WITHOUT ROWID;
   CREATE INDEX tracebacks_by_id ON tracebacks (id);

@@ -14,14 +14,14 @@ import {
 import type { Debt, Limit, Listener, NewRun, RunFilter, Store, Worker } from '../../runs/store.js'
 import { StartupError } from '../../startup-error.js'
 import { Listeners } from '../listeners.js'
-import { numberBefore, toPage } from '../paging.js'
+import { pageOf } from '../paging.js'
 import { DEBT, SqliteClaim, type Parts } from './claim.js'
 import { Commits } from './commits.js'
 import { explain, openDatabase, type OpenDatabase } from './database.js'
 import { EarlyCancels } from './early-cancels.js'
 import { Line } from './line.js'
 import type { LiveRun } from './live-run.js'
-import { Tables, type Row } from './tables.js'
+import { Tables } from './tables.js'
 
 const SWEEP_STEP = 100
 
@@ -53,7 +53,7 @@ class SqliteStore implements Store {
       this.#worker!.take(new SqliteClaim(run, slot, this.#parts)),
     )
     const commits = new Commits(tables, log, {
-      committed: (run) => this.#committed(run),
+      committed: (runs) => this.#committed(runs),
       dropped: (run) => this.#dropped(run),
       failed: (error) => this.#listeners.trouble(error),
     })
@@ -95,7 +95,7 @@ class SqliteStore implements Store {
     const { header, request } = run
     const twin = this.#live.get(header.id)
     if (twin && !twin.durable) await commits.next
-    if (twin || this.#use((tables) => tables.find(header.id))) return 'exists'
+    if (twin || this.#numberOf(header.id) !== undefined) return 'exists'
     if (commits.failure) throw commits.failure
     if (this.#live.size >= run.maxLiveRuns) return 'full'
 
@@ -160,9 +160,7 @@ class SqliteStore implements Store {
   }
 
   async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
-    const [before, limit] = [numberBefore(filter.cursor), filter.limit + 1]
-    const found = this.#use((tables) => tables.list({ ...filter, limit }, before))
-    return toPage(found, filter.limit)
+    return pageOf(filter, (one, before) => this.#use((tables) => tables.list(one, before)))
   }
 
   async cached(key: string): Promise<Run | undefined> {
@@ -178,7 +176,7 @@ class SqliteStore implements Store {
   }
 
   async erase(ids: readonly string[]): Promise<void> {
-    await this.#erase(ids.flatMap((id) => this.#use((tables) => tables.find(id)) ?? []))
+    await this.#erase(ids.flatMap((id) => (this.#live.has(id) ? [] : (this.#numberOf(id) ?? []))))
     // Until now, the write-ahead log still held what was erased.
     this.#use((tables) => tables.checkpoint())
   }
@@ -188,9 +186,10 @@ class SqliteStore implements Store {
     // A run ends after it is created, so only the oldest rows need a look, and no index.
     for (let after = 0, more = true; more; await nextTurn()) {
       const rows = this.#use((tables) => tables.oldest(after, SWEEP_STEP))
-      await this.#erase(rows.filter(({ state }) => state.ended_at! < time))
-      more = rows.length === SWEEP_STEP && rows.at(-1)!.header.created_at < time
-      after = rows.at(-1)?.n ?? after
+      await this.#erase(rows.filter(([, , ended_at]) => (ended_at ?? time) < time).map(([n]) => n))
+      const [last = after, created_at = time] = rows.at(-1) ?? []
+      more = rows.length === SWEEP_STEP && created_at < time
+      after = last
     }
   }
 
@@ -199,11 +198,15 @@ class SqliteStore implements Store {
   }
 
   async setValue(key: string, value: string, existing: 'keep' | 'replace'): Promise<string> {
-    const stored = await this.getValue(key)
-    if (stored === value || (stored !== undefined && existing === 'keep')) return stored
-    this.#parts.commits.note(`value:${key}`, value)
-    await this.#parts.commits.next
-    return value
+    const { commits } = this.#parts
+    const name = `value:${key}`
+    const unwritten = commits.unwritten(name)
+    const earlier = unwritten ?? this.#use((tables) => tables.note(name))
+    const stands = existing === 'keep' ? (earlier ?? value) : value
+    if (stands === earlier && unwritten === undefined) return stands
+    commits.note(name, stands)
+    await commits.next
+    return stands
   }
 
   async close(): Promise<void> {
@@ -228,13 +231,17 @@ class SqliteStore implements Store {
     return this.#parts.commits.next
   }
 
-  #committed(live: LiveRun): void {
-    const { header, state, signals, unwritten } = live
-    live.durable = { header, state, signals }
-    live.request = undefined
-    live.unwritten = []
-    if (hasEnded(live)) this.#live.delete(header.id)
-    this.#listeners.announce(header, unwritten)
+  #committed(runs: Iterable<LiveRun>): void {
+    const news = Array.from(runs, (live) => {
+      const { header, state, signals, unwritten } = live
+      live.durable = { header, state, signals }
+      live.request = undefined
+      live.unwritten = []
+      if (hasEnded(live)) this.#live.delete(header.id)
+      return [header, unwritten] as const
+    })
+    // Only now, or what a listener writes to another of these runs would pass for stored.
+    for (const [header, entries] of news) this.#listeners.announce(header, entries)
   }
 
   #dropped(live: LiveRun): void {
@@ -245,12 +252,12 @@ class SqliteStore implements Store {
     this.#parts.line.leave(live)
   }
 
-  async #erase(rows: readonly Row[]): Promise<void> {
+  async #erase(numbers: readonly number[]): Promise<void> {
     const write = (work: (tables: Tables) => void): void =>
       this.#use((tables) => tables.transaction(() => work(tables)))
     let more = false
     write((tables) => {
-      for (const { n } of rows.filter(hasEnded)) tables.erase(n)
+      for (const n of numbers) tables.erase(n)
       more = tables.purge()
     })
     while (more) {
@@ -261,7 +268,7 @@ class SqliteStore implements Store {
 
   #numberOf(id: string): number | undefined {
     const live = this.#live.get(id)
-    return live?.durable ? live.n : this.#use((tables) => tables.find(id))?.n
+    return live?.durable ? live.n : this.#use((tables) => tables.numberOf(id))
   }
 
   /** Uses the file outside a batch, and turns its failures into `overloaded`. */
