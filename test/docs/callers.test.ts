@@ -100,7 +100,7 @@ describe("the transports, with the README's agent", () => {
 
 it('mounts the gateway in Express, as docs/configuration.md does', async () => {
   const { write, start } = project('docs/agents.md')
-  write('agent.mjs', "import 'jiti/register'\nawait import('./main.ts')")
+  write('agent.mjs', "import 'tsx'\nawait import('./main.ts')")
   const code = codeOf('docs/configuration.md', 'express()').replace(
     "3000, '127.0.0.1'",
     "0, '127.0.0.1', function () { console.log(`port ${this.address().port}.`) }",

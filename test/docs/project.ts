@@ -17,6 +17,7 @@ export function project(page?: string) {
   const folder = join(outer, 'project')
   mkdirSync(join(folder, 'node_modules'), { recursive: true })
   symlinkSync(ROOT, join(folder, 'node_modules/paperclip-protocol'))
+  symlinkSync(join(ROOT, 'node_modules/.bin'), join(folder, 'node_modules/.bin'))
   symlinkSync(join(ROOT, 'node_modules'), join(outer, 'node_modules'))
 
   function write(file: string, text: string): string {
@@ -30,10 +31,9 @@ export function project(page?: string) {
 
   /** Runs a program to its end, and gives what it printed. */
   async function run(program: string, ...args: string[]): Promise<string> {
-    const options = { cwd: folder, timeout: 50_000 }
-    const ended = await promisify(execFile)(program, args, options).catch((error) =>
-      expect.fail(`${error.message}\n${error.stdout}`),
-    )
+    const running = promisify(execFile)(program, args, { cwd: folder })
+    onTestFinished(() => void running.child.kill('SIGKILL'))
+    const ended = await running.catch((error) => expect.fail(`${error.message}\n${error.stdout}`))
     return ended.stdout
   }
 

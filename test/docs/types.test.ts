@@ -15,7 +15,7 @@ function withGiven({ page, file, code }: Block): string {
   return [code, ...lines, 'export {}'].join('\n')
 }
 
-it('compiles every TypeScript block against the built package', async () => {
+it('compiles every TypeScript block against the built package', { timeout: 180_000 }, async () => {
   const { write, run } = project()
   const places = new Map<string, Block>()
   for (const block of blocksIn('ts', 'tsx')) {
