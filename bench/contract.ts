@@ -8,6 +8,7 @@ export const contract = defineContract({
     echo: { input: z.object({ text: z.string() }), output: z.object({ text: z.string() }) },
     /** Sends `count` deltas as fast as it can. `deltaText` says what each holds. */
     stream: { input: z.object({ count: z.number().int(), size: z.number().int().optional() }) },
+    fail: { input: z.object({}) },
     wait_for_cancel: { input: z.object({}) },
   },
 })

@@ -1,16 +1,19 @@
-/** Runs the named scenarios, or all, on loopback. docs/performance.md has the method. */
+/** Runs the named scenarios, or all but the soak, on loopback. docs/performance.md has the method. */
 import { availableParallelism, cpus } from 'node:os'
 import { parseArgs } from 'node:util'
 import { Rig } from './rig.js'
 import { cancelLatency } from './scenarios/cancel.js'
+import { history } from './scenarios/history.js'
 import { latency } from './scenarios/latency.js'
 import { paint } from './scenarios/paint.js'
+import { size } from './scenarios/size.js'
+import { soak } from './scenarios/soak.js'
 import { stdio } from './scenarios/stdio.js'
 import { streaming } from './scenarios/streaming.js'
 import { throughput } from './scenarios/throughput.js'
 
 const { values, positionals } = parseArgs({
-  options: { chart: { type: 'boolean' } },
+  options: { chart: { type: 'boolean' }, minutes: { type: 'string' } },
   allowPositionals: true,
 })
 
@@ -21,9 +24,14 @@ const SCENARIOS = new Map([
   ['stdio', stdio],
   ['cancel', cancelLatency],
   ['paint', paint],
+  ['history', history],
+  ['size', size],
+  ['soak', soak(values)],
 ])
 
-const names = positionals.length > 0 ? positionals : [...SCENARIOS.keys()]
+// The soak takes ten minutes, so it runs only when it is named.
+const usual = [...SCENARIOS.keys()].filter((name) => name !== 'soak')
+const names = positionals.length > 0 ? positionals : usual
 const unknown = names.find((name) => !SCENARIOS.has(name))
 if (unknown !== undefined) {
   console.error(

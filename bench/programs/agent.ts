@@ -1,6 +1,6 @@
 /** The agent behind every side. It does no work, so that what is measured is the way to it. */
 import { once } from 'node:events'
-import { createAgent, serveHttp } from 'paperclip-protocol/agent'
+import { AgentError, createAgent, serveHttp } from 'paperclip-protocol/agent'
 import { contract, deltaText, nowMs, type Aborted } from '../contract.js'
 import { announce } from './announce.js'
 
@@ -10,6 +10,7 @@ const agent = createAgent(contract, {
     for (let index = 0; index < count; index++) run.delta(deltaText(index, size))
     return {}
   },
+  fail: () => Promise.reject(new AgentError('It was asked to fail.')),
   async wait_for_cancel(_input, run) {
     await once(run.signal, 'abort')
     process.send!({ at_ms: nowMs() } satisfies Aborted)

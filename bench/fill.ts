@@ -1,0 +1,93 @@
+/** Writes six days of ended runs into a SQLite store, through the store's own code. */
+import { randomUUID } from 'node:crypto'
+import { closeSync, fsyncSync, openSync } from 'node:fs'
+import { nextEntry } from '../src/gateway/runs/journal.js'
+import type { Entry, RunHeader, RunState } from '../src/gateway/runs/run.js'
+import { openDatabase } from '../src/gateway/stores/sqlite/database.js'
+import { Tables } from '../src/gateway/stores/sqlite/tables.js'
+
+/** Inside the default retention of seven days. */
+export const SPAN_MS = 6 * 24 * 60 * 60 * 1000
+export const [USERS, AGENTS, RUNS_A_SESSION] = [7, 5, 10]
+const RUNS_A_COMMIT = 100_000
+
+/** Of each 13 sessions, the runs of one failed, and those of another were cancelled. */
+const statusOf = (index: number) =>
+  (['failed', 'cancelled'] as const)[Math.floor(index / RUNS_A_SESSION) % 13] ?? 'completed'
+
+/**
+ * Gives the runs' ids, oldest first. A session's runs have one user and one status, and its first
+ * is the parent of the next four. Each run has `started`, a `delta` and its ending.
+ */
+export function fill(path: string, count: number): string[] {
+  const file = openDatabase(path, 'normal')
+  // For this connection only: the gateway that opens the file later has its usual settings.
+  file.db.exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000')
+  const tables = new Tables(file.db)
+  const ids: string[] = []
+  const start = Date.now() - SPAN_MS
+
+  function add(index: number): void {
+    const [session, place] = [Math.floor(index / RUNS_A_SESSION), index % RUNS_A_SESSION]
+    const [id, agent_id, status] = [
+      `pc-${randomUUID()}`,
+      `agent-${index % AGENTS}`,
+      statusOf(index),
+    ]
+    const created_at = start + Math.floor((index / count) * SPAN_MS)
+    const header: RunHeader = {
+      id,
+      user: `user-${session % USERS}`,
+      scopes: [],
+      agent_id,
+      action: 'echo',
+      priority: 'normal',
+      timeout_ms: 30_000,
+      created_at,
+      session_id: `session-${session}`,
+      parent:
+        place > 0 && place < 5 ? { id: ids[index - place]!, attempt: 1, depth: 1 } : undefined,
+    }
+    const traceback_id = status === 'completed' ? undefined : `tb-${id.slice(3)}`
+    let state: RunState = {
+      status,
+      last_seq: 0,
+      journal_bytes: 0,
+      attempt: 1,
+      agent_id,
+      fallbacks_used: 0,
+      due_at: created_at + header.timeout_ms,
+      ended_at: created_at + 5,
+      past: [{ agent_id, handshake_ms: 1, traceback_id }],
+    }
+    const text = `run ${index}`
+    const ending = {
+      completed: { status: 'success', data: { text }, metadata: { paperclip_id: id } },
+      failed: { code: 'agent_error', error: text, retryable: false, traceback_id },
+      cancelled: { reason: text },
+    }[status]
+    const events = Object.entries({ started: {}, delta: { text }, [status]: ending })
+    const entries = events.map(([event, payload]): Entry => {
+      const next = nextEntry(id, state, event, payload)
+      state = next.state
+      return next.entry
+    })
+    const request = { input: { text }, context: { session_id: header.session_id }, injected: {} }
+    tables.insert({ n: ids.push(id), epoch: 1, header, state, signals: {} }, request)
+    tables.append(ids.length, entries)
+  }
+
+  while (ids.length < count) {
+    const end = Math.min(count, ids.length + RUNS_A_COMMIT)
+    tables.transaction(() => {
+      while (ids.length < end) add(ids.length)
+    })
+  }
+  file.db.exec('PRAGMA journal_mode = WAL')
+  file.close()
+  // Or the first checkpoint would wait for all of this to reach the disk.
+  const written = openSync(path, 'r+')
+  fsyncSync(written)
+  closeSync(written)
+  return ids
+}
