@@ -59,7 +59,7 @@ describe('paperclip token', () => {
 
   async function token(auth: unknown, ...args: string[]) {
     const cwd = tempFolder()
-    if (auth) writeConfig({ auth }, cwd)
+    writeConfig({ auth }, cwd)
     const { stdout } = await promisify(execFile)(process.execPath, [main, 'token', ...args], {
       cwd,
     })
@@ -85,15 +85,15 @@ describe('paperclip token', () => {
     expect(exp! - iat!).toBe(900)
   })
 
-  it('needs no file with --secret', async () => {
+  it('is for the user dev by default', async () => {
     const { gateway } = await startSecured()
-    const minted = await token(undefined, '--secret', SECRET)
+    const minted = await token({ jwt: { secret: SECRET } })
     expect((await gateway.get('/runs', bearer(minted))).status).toBe(200)
     expect(decodeJwt(minted).sub).toBe('dev')
   })
 
   it.each([
-    ['none', [], 'pass --secret'],
+    ['none', [], 'Add one'],
     [{ jwt: { jwks_url: url } }, [], 'the owner of jwks_url'],
     [{ jwt }, ['--expires-in', 'soon'], 'such as 15m'],
   ])('with auth: %j and %j, says what to do', async (auth, args, advice) => {
