@@ -8,6 +8,7 @@ import { EXIT, report } from './exit.js'
 import { readObject } from './input.js'
 import { closesQuestion, liveView } from './live-view.js'
 import {
+  collect,
   connect,
   examples,
   gatewayCommand,
@@ -39,7 +40,7 @@ export function callCommand(): Command {
     .option(
       '--answer <value>',
       "the answer to the run's next question; repeat it for each",
-      (value, earlier: string[] = []) => [...earlier, value],
+      collect,
     )
     .addHelpText(
       'after',

@@ -1,14 +1,14 @@
 import { Command, Option } from 'commander'
 import { check } from '../protocol/issues.js'
 import { describeDetails } from '../protocol/json.js'
-import { MAX_TIMEOUT_MS } from '../protocol/limits.js'
 import type { Question } from '../protocol/messages.js'
 import type { Report, Target } from '../tooling/conformance/index.js'
+import { whenStopped } from '../tooling/signals.js'
 import { WrongCall } from '../tooling/wrong-call.js'
 import { formOf } from './answer-text.js'
 import { EXIT } from './exit.js'
 import { readObject } from './input.js'
-import { examples, positiveInteger } from './options.js'
+import { collect, duration, examples } from './options.js'
 import { line, print, printJson, printTable } from './terminal.js'
 
 interface ConformanceOptions {
@@ -24,10 +24,6 @@ interface ConformanceOptions {
   timeoutMs?: number
   json?: boolean
 }
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
-const collect = (value: string, earlier: string[] = []) => [...earlier, value]
-const duration = (value: string) => Math.min(positiveInteger(value), MAX_TIMEOUT_MS)
 
 export function conformanceCommand(): Command {
   const secret = new Option('--scope-secret <secret>', 'for an agent that verifies tokens')
@@ -69,10 +65,7 @@ async function conformance(command: string[], options: ConformanceOptions): Prom
     throw new WrongCall(`The action asks "${question}". Add --answer with ${form.hint}.`)
   }
 
-  // The child has a process group of its own, so no signal reaches it but through this process.
-  const interrupted = new AbortController()
-  const { signal } = interrupted
-  for (const name of SIGNALS) process.on(name, () => interrupted.abort())
+  const signal = whenStopped()
   try {
     const report = await checkConformance(target, { ...options, input, context, answer, signal })
     if (options.json) printJson(report)

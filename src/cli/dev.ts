@@ -1,4 +1,6 @@
 import type { Command } from 'commander'
+import { requireNode } from '../tooling/doctor/node.js'
+import { whenStopped } from '../tooling/signals.js'
 import { examples } from './options.js'
 import { servingCommand, type ServeOptions } from './serve-options.js'
 import { print } from './terminal.js'
@@ -11,9 +13,8 @@ export function devCommand(): Command {
 }
 
 async function dev({ config, port, host }: ServeOptions): Promise<void> {
-  const stop = new AbortController()
-  // SIGHUP here is a terminal that has closed.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort())
+  requireNode()
+  const signal = whenStopped()
   const { develop } = await import('../tooling/dev/develop.js')
-  await develop(config, { port, host }, print, stop.signal)
+  await develop(config, { port, host }, print, signal)
 }

@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
-import { MAX_TIMEOUT_MS } from '../protocol/limits.js'
 import type { Check } from '../tooling/doctor/check.js'
+import { whenStopped } from '../tooling/signals.js'
 import { EXIT } from './exit.js'
-import { examples, positiveInteger } from './options.js'
+import { duration, examples } from './options.js'
 import { servingCommand, type ServeOptions } from './serve-options.js'
 import { line, print, printJson } from './terminal.js'
 
@@ -16,20 +16,17 @@ const INDENT = ' '.repeat(26)
 export function doctorCommand(): Command {
   return servingCommand('doctor')
     .description('Find the broken layer of a set-up, and say how to fix it.')
-    .option('--timeout-ms <ms>', 'how long each agent has', positiveInteger, 10_000)
+    .option('--timeout-ms <ms>', 'how long each agent has', duration, 10_000)
     .option('--json', 'print the checks as JSON')
     .addHelpText('after', examples('doctor --config paperclip.yaml'))
     .action(doctor)
 }
 
-async function doctor({ json, timeoutMs, ...setup }: DoctorOptions): Promise<void> {
+async function doctor({ json, ...setup }: DoctorOptions): Promise<void> {
   const { diagnose } = await import('../tooling/doctor/doctor.js')
-  // No signal from the terminal reaches an agent's process, so the doctor stays to stop it.
-  const stop = new AbortController()
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort())
-  const limit = Math.min(timeoutMs, MAX_TIMEOUT_MS)
-  const checks = await diagnose({ ...setup, timeoutMs: limit, signal: stop.signal })
-  if (stop.signal.aborted) return void (process.exitCode = EXIT.cancelled)
+  const signal = whenStopped()
+  const checks = await diagnose({ ...setup, signal })
+  if (signal.aborted) return void (process.exitCode = EXIT.cancelled)
 
   const faults = checks.filter(({ status }) => status === 'failed').length
   if (faults > 0) process.exitCode = EXIT.failed

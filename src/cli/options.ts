@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { createClient } from '../client/create-client.js'
+import { MAX_TIMEOUT_MS } from '../protocol/limits.js'
 
 export interface GatewayOptions {
   url: string
@@ -26,6 +27,11 @@ export function positiveInteger(value: string): number {
   if (/^[1-9]\d{0,14}$/.test(value)) return Number(value)
   throw new InvalidArgumentError('Give a whole number above 0.')
 }
+
+export const duration = (value: string): number => Math.min(positiveInteger(value), MAX_TIMEOUT_MS)
+
+/** For an option that may be repeated. */
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]
 
 export function examples(...calls: string[]): string {
   const heading = calls.length > 1 ? 'Examples' : 'Example'

@@ -1,11 +1,10 @@
 import { Command, InvalidArgumentError } from 'commander'
-import { EXIT } from './exit.js'
+import { WrongCall } from '../tooling/wrong-call.js'
 import { examples } from './options.js'
 import { print } from './terminal.js'
 
 interface TokenOptions {
-  config?: string
-  secret?: string
+  config: string
   user: string
   scope?: string[]
   expiresIn: number
@@ -16,11 +15,7 @@ const SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400
 export function tokenCommand(): Command {
   return new Command('token')
     .description("Print a token for development, signed with the gateway's auth.jwt.secret.")
-    .option(
-      '-c, --config <file>',
-      'gives the secret, issuer and audience (default: paperclip.yaml)',
-    )
-    .option('--secret <text>', 'instead of auth.jwt.secret', filled)
+    .option('-c, --config <file>', 'gives the secret, issuer and audience', 'paperclip.yaml')
     .option('--user <id>', "the token's sub", filled, 'dev')
     .option('--scope <names...>', 'such as paperclip:admin')
     .option('--expires-in <time>', 'seconds, or such as 15m, 12h or 7d', readSeconds, 3600)
@@ -45,26 +40,23 @@ async function jwtSettings(file: string) {
   return auth === 'none' ? undefined : auth?.jwt
 }
 
-async function mint(options: TokenOptions, command: Command): Promise<void> {
-  const file = options.config ?? (options.secret ? undefined : 'paperclip.yaml')
-  const jwt = file === undefined ? undefined : await jwtSettings(file)
-  const secret = options.secret ?? jwt?.secret
-  if (!secret) {
-    const advice = jwt ? 'Get a token from the owner of jwks_url' : 'Add one, or pass --secret'
-    const message = `error: ${file} has no auth.jwt.secret to sign with. ${advice}.`
-    command.error(message, { exitCode: EXIT.wrongCall })
+async function mint(options: TokenOptions): Promise<void> {
+  const jwt = await jwtSettings(options.config)
+  if (!jwt?.secret) {
+    const advice = jwt ? 'Get a token from the owner of jwks_url' : 'Add one'
+    throw new WrongCall(`${options.config} has no auth.jwt.secret to sign with. ${advice}.`)
   }
   const { SignJWT } = await import('jose')
   const iat = Math.floor(Date.now() / 1000)
   const token = await new SignJWT({
     sub: options.user,
     scope: options.scope?.join(' '),
-    iss: jwt?.issuer,
-    aud: jwt?.audience,
+    iss: jwt.issuer,
+    aud: jwt.audience,
     iat,
     exp: iat + options.expiresIn,
   })
     .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
-    .sign(new TextEncoder().encode(secret))
+    .sign(new TextEncoder().encode(jwt.secret))
   print(token)
 }

@@ -5,8 +5,8 @@ import type { BackendHost } from '../gateway/runs/backend.js'
 import { messageOf } from '../protocol/failures.js'
 import { clip } from '../protocol/json.js'
 import { DEFAULT_MAX_MESSAGE_BYTES } from '../protocol/limits.js'
+import { STOP_SIGNALS } from './signals.js'
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 const LAST_LINES = 20
 
 interface Borrowed<Answer> {
@@ -44,7 +44,7 @@ export async function borrowProcess<Answer>(
     interruption = signal
     void stop()
   }
-  for (const signal of SIGNALS) process.on(signal, interrupt)
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt)
   try {
     return await answer
   } catch (cause) {
@@ -52,7 +52,7 @@ export async function borrowProcess<Answer>(
     throw new Error(messageOf(cause) + quote, { cause })
   } finally {
     await stop()
-    for (const signal of SIGNALS) process.off(signal, interrupt)
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt)
     if (interruption) process.kill(process.pid, interruption)
   }
 }

@@ -1,6 +1,8 @@
 import { expect, it, onTestFinished } from 'vitest'
 import { formOf } from '../../src/cli/answer-text.js'
 import { createClient } from '../../src/client/index.js'
+import { tempFolder } from '../support/folder.js'
+import { writeConfig } from '../support/gateway-process.js'
 import { startPair } from '../support/gateway.js'
 import { node } from './command.js'
 
@@ -79,7 +81,8 @@ it.each([
 
 it('sends --token, else PAPERCLIP_TOKEN, and says so when there is none', async () => {
   const { url } = (await startPair(undefined, { auth: { jwt: { secret } } })).gateway
-  const token = (await paperclip(['token', '--secret', secret]).done).stdout
+  const config = writeConfig({ auth: { jwt: { secret } } }, tempFolder())
+  const token = (await paperclip(['token', '--config', config]).done).stdout
   const flagged = paperclip(['call', 'worker', 'work', '--url', url, '--token', token], {
     PAPERCLIP_TOKEN: 'stale',
   })

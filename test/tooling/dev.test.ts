@@ -127,9 +127,9 @@ it('keeps the last good configuration, and then takes a good one', async () => {
 
   const other = '  other: { type: stdio, command: [node, .tools/other.mjs] }'
   write('.tools/other.mjs', agent('7'))
-  write('paperclip.yaml', config(`${other}\nserver: { heartbeat_ms: 5 }`))
+  write('paperclip.yaml', config(`${other}\nserver: { heartbeat_ms: 5 }\nbridges: [mcp]`))
   await gives(7, { agent_id: 'other' })
-  await says('To apply the change to server')
+  await says('To apply the change to server and bridges,')
   expect(await work()).toEqual(good)
   write('.tools/other.mjs', agent('8'))
   await gives(8, { agent_id: 'other' })

@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { diagnose } from '../../src/tooling/doctor/doctor.js'
+import { a2aAgent } from '../backends/a2a-agent.js'
 import { scriptedModel } from '../backends/openclaw/model.js'
 import { isInstalled, launchOpenClaw, START_MS, TOKEN } from '../backends/openclaw/process.js'
 import { tempFolder } from '../support/folder.js'
@@ -65,6 +66,8 @@ const KINDS: Record<string, (url: string) => object> = {
   flat: (url) => ({ type: 'http', url, protocol: 'flat' }),
   rest: (url) => ({ type: 'rest', actions: { work: { url } } }),
   openai: (url) => ({ type: 'openai', url: `${url}/v1`, model: 'qwen' }),
+  a2a: (url) => ({ type: 'a2a', url }),
+  mcp: (url) => ({ type: 'mcp', url }),
   openclaw: (url) => ({ type: 'openclaw', url, token: TOKEN }),
 }
 
@@ -229,4 +232,25 @@ it('shows no secret, whoever echoes it', async () => {
   ])
   expect(report).toContain('said [hidden]')
   expect(report).not.toContain('ZQ')
+})
+
+describe('an A2A agent', () => {
+  it('passes, and is sent no message', async () => {
+    const script = vi.fn()
+    const { url } = await a2aAgent(script)
+    expect(await examine({ type: 'a2a', url })).toMatchObject([
+      { layer: 'reachability', status: 'ok' },
+      { layer: 'contract', status: 'ok' },
+    ])
+    expect(script).not.toHaveBeenCalled()
+  })
+
+  it.each([
+    ['', 404, /HTTP 404.*Set url/],
+    ['', 401, /HTTP 401.*credentials in headers/],
+    ['<html>', 200, /not an agent card.*Set url/],
+    [{ name: 'Remote' }, 200, /no usable agent card.*Set url/],
+  ])('gives %j with HTTP %i for its card', async (body, status, words) => {
+    await expectFault({ type: 'a2a', url: await answering(body, status) }, 'contract', words)
+  })
 })

@@ -169,7 +169,7 @@ describe.skipIf(!canUnshare)('a machine that withholds something', () => {
     expectFault(run(onDisk(folder, '4k'), argsFor(file, '--json')), 'space', /disk is full/)
   })
 
-  it('has little space, of which serve warns too', async () => {
+  it('has little space, of which serve and dev warn too', async () => {
     const { folder, file } = withDisk()
     const warning = "The store's disk has only"
     expect(run(onDisk(folder, '9m'), argsFor(file))).toMatchObject({
@@ -178,6 +178,9 @@ describe.skipIf(!canUnshare)('a machine that withholds something', () => {
     })
     const taken = portOf(await serve(() => {}))
     expect(run(onDisk(folder, '9m'), [main, 'serve', '-c', file, '-p', taken]).stderr).toContain(
+      warning,
+    )
+    expect(run(onDisk(folder, '9m'), [main, 'dev', '-c', file, '-p', taken]).stdout).toContain(
       warning,
     )
   })

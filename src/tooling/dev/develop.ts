@@ -4,12 +4,17 @@ import type { FSWatcher } from 'chokidar'
 import { loadConfig, type LoadedConfig } from '../../gateway/config/load.js'
 import { openGateway, type Gateway } from '../../gateway/gateway.js'
 import { messageOf } from '../../protocol/failures.js'
+import { warnOfLowSpace } from '../doctor/store.js'
 import { Edits } from './edits.js'
 import { readableLog } from './readable-log.js'
 import { Restarts } from './restarts.js'
 import { sourcesOf, watchSources, type Sources } from './watch.js'
 
-const READ_ONCE = ['server', 'paperclip', 'store', 'auth', 'files'] as const
+/** What a reload takes up. Every other section is read once. */
+const RELOADED = new Set(['agents', 'contracts', 'resources'])
+
+const readOnce = (config: LoadedConfig) =>
+  (Object.keys(config) as (keyof LoadedConfig)[]).filter((key) => !RELOADED.has(key))
 
 /** Runs a gateway that follows its project's files, until `signal` aborts. */
 export async function develop(
@@ -48,7 +53,9 @@ export async function develop(
       const config = loadConfig(file)
       await follow(config)
       await running.reload()
-      const stale = READ_ONCE.filter((key) => !isDeepStrictEqual(config[key], first[key]))
+      const stale = readOnce({ ...first, ...config }).filter(
+        (key) => !isDeepStrictEqual(config[key], first[key]),
+      )
       if (stale.length > 0) say(`To apply the change to ${stale.join(' and ')}, restart this.`)
     } catch (error) {
       say(`${messageOf(error)}\nThe last good configuration and its agents keep serving.`)
@@ -60,6 +67,7 @@ export async function develop(
     gateway = await openGateway(file, { log: readableLog(say) }, async (specs, { agents }) =>
       signal.aborted ? specs : restarts.choose(specs, (id) => agents[id]!.type === 'stdio'),
     )
+    warnOfLowSpace(first, say)
     const url = await gateway.listen(address)
     say(`Paperclip is at ${url}, and its console at ${url}/console. Watching for edits.`)
     for (let batch; (batch = await edits.next(signal));) {

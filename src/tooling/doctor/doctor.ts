@@ -3,6 +3,7 @@ import { messageOf } from '../../protocol/failures.js'
 import { clip } from '../../protocol/json.js'
 import { checkAgent } from './agent.js'
 import { failed, ok, type Check } from './check.js'
+import { checkEdges } from './edges.js'
 import { checkAuth, checkGateway } from './gateway.js'
 import { checkNode } from './node.js'
 import { redactor } from './secrets.js'
@@ -41,12 +42,14 @@ export async function diagnose(examination: Examination): Promise<Check[]> {
   const ids = Object.keys(config.agents)
   const read = ok('configuration', `${file} has ${ids.length} agent${ids.length === 1 ? '' : 's'}.`)
   const store = await checkStore(config)
-  const [auth, gateway, ...agents] = await Promise.all([
+  const [auth, gateway, edges, ...agents] = await Promise.all([
     checkAuth(config),
     checkGateway(config, store.held),
+    checkEdges(config),
     ...ids.map((id) => withDeadline(timeoutMs, signal, (own) => checkAgent(id, config, own))),
   ])
-  return [node, read, ...auth, ...store.checks, ...gateway, ...fitToShow(agents.flat(), config)]
+  const quoting = fitToShow([...edges, ...agents.flat()], config)
+  return [node, read, ...auth, ...store.checks, ...gateway, ...quoting]
 }
 
 async function withDeadline<Value>(

@@ -21,7 +21,12 @@ export function faultOf(error: unknown, agent: AgentConfig, directory: string): 
   if (agent.type === 'mcp' && agent.command) {
     return processFault(error, { ...agent, command: agent.command }, directory, true)
   }
-  if (error instanceof Lost && error.closure.how === 'refused') {
+  if (agent.type === 'a2a' && error instanceof Lost && /\bcard\b/.test(error.closure.cause ?? '')) {
+    const message = `It gives no usable agent card: ${error.closure.cause}.`
+    const fix = "Set url to the agent's base address or its card's, and put credentials in headers."
+    return failed('contract', message, fix)
+  }
+  if (agent.type === 'openclaw' && error instanceof Lost && error.closure.how === 'refused') {
     const said = `OpenClaw ${error.closure.what}.`
     return failed('back_end', ...inGatewaysWords(said, "Read OpenClaw's log."))
   }

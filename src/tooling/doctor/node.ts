@@ -11,3 +11,8 @@ export function checkNode(): Check {
     ? failed('node', `Node ${version} is too old.`, `Install Node ${oldest} or later.`)
     : ok('node', `Node ${version}.`)
 }
+
+export function requireNode(): void {
+  const { status, message, fix } = checkNode()
+  if (status === 'failed') throw new Error(`${message} ${fix}`)
+}

@@ -43,7 +43,17 @@ async function checkRedis(settings: RedisSettings): Promise<Check[]> {
   }
 }
 
-export function checkSpace(path: string): Check {
+/** For a gateway that is starting. Opening the store and listening fail by themselves. */
+export function warnOfLowSpace(
+  { store, directory }: LoadedConfig,
+  say: (text: string) => void,
+): void {
+  if (store.type !== 'sqlite') return
+  const { status, message, fix } = checkSpace(resolve(directory, store.path))
+  if (status !== 'ok') say(`warning: ${message} ${fix}`)
+}
+
+function checkSpace(path: string): Check {
   const { bavail, bsize } = statfsSync(nearestExisting(path))
   const free = Math.floor((bavail * bsize) / 2 ** 20)
   const fix = 'Free some space, lower paperclip.retention_ms, or choose another store.path.'
