@@ -41,11 +41,12 @@ export function toSettings(options: AgentOptions): Settings {
   if ('scope_secret' in options && !scope_secret) {
     throw new TypeError('options/scope_secret is empty. Set it, or leave the option out.')
   }
+  const maxMessageBytes = max_message_bytes ?? DEFAULT_MAX_MESSAGE_BYTES
   const batching = max_buffer_ms !== undefined || max_events_per_batch !== undefined
   return {
     scopeSecret: scope_secret,
-    maxRequestBytes: max_message_bytes ?? DEFAULT_MAX_MESSAGE_BYTES + CONTEXT_ALLOWANCE_BYTES,
-    maxMessageBytes: max_message_bytes ?? DEFAULT_MAX_MESSAGE_BYTES,
+    maxRequestBytes: maxMessageBytes + CONTEXT_ALLOWANCE_BYTES,
+    maxMessageBytes,
     batch: batching
       ? { maxMs: max_buffer_ms ?? 50, maxEvents: max_events_per_batch ?? 100 }
       : undefined,

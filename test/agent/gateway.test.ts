@@ -43,6 +43,17 @@ function quietLog() {
 const answer = (gateway, paperclip_id, { payload: { question_id } }, value) =>
   gateway.post(envelope('answer', { paperclip_id, question_id, value }))
 
+it('takes a request at the limit that it shares with its gateway', async () => {
+  const max_message_bytes = 2000
+  const agent = createAgent(worker, { work: () => 'done' }, { max_message_bytes })
+  const gateway = await startGateway({
+    paperclip: { max_message_bytes },
+    agents: { worker: { type: 'http', url: await standalone(agent) } },
+  })
+  const { body } = await gateway.call({ input: { text: 'a'.repeat(1800) } })
+  expect(body.payload).toMatchObject({ status: 'success', data: 'done' })
+})
+
 it('loses nothing and repeats nothing when the gateway is killed in mid-answer', async () => {
   const log = quietLog()
   const killed = latch()

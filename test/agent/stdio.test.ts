@@ -45,7 +45,7 @@ it('sends the handshakes of all that arrived together before a handler blocks', 
 it('keeps runs apart through a repeat, an oversize request, a throw and a cancel', async () => {
   const { output, send, of } = await start()
   const waiting = request('wait')
-  const oversize = request('spell', { word: 'a'.repeat(20_000) })
+  const oversize = request('spell', { word: 'a'.repeat(100_000) })
   const failing = request('fail', { deliberate: false })
   send(waiting, waiting, oversize, failing)
   await expect.poll(() => outline(of(failing))).toContain('failed')
