@@ -5,6 +5,9 @@ import { describeDetails, isObject, pointer } from './json.js'
 import type { ActionContract, JsonObject } from './messages.js'
 import * as schemas from './schemas.js'
 
+/** That of this package's own Zod. An older one's schemas may lose constraints as they convert. */
+const OLDEST_ZOD_MINOR = 6
+
 export interface ContractDefinition<Actions> {
   agent_id: string
   version: string
@@ -53,6 +56,12 @@ function toObjectSchema(schema: z.ZodType, io: 'input' | 'output', where: string
 export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output', where: string): JsonObject {
   if (!isObject(schema) || !('_zod' in schema)) {
     throw new TypeError(`${where} must be a Zod 4 schema, such as z.object({ … }).`)
+  }
+  const { major, minor } = schema._zod.version as { major: number; minor: number }
+  if (major === 4 && minor < OLDEST_ZOD_MINOR) {
+    throw new TypeError(
+      `${where} was made with Zod 4.${minor}, and a contract needs 4.${OLDEST_ZOD_MINOR} or later. Run: npm install zod@^4.${OLDEST_ZOD_MINOR}`,
+    )
   }
   const refuse = (path: (string | number)[], problem: string): never => {
     throw new TypeError(`${where}${fieldAt(path)} ${problem}`)

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { z } from 'zod'
+import { z as older } from 'zod-4.4'
 import { CompiledContract } from '../../src/protocol/compiled-contract.js'
 import { defineContract } from '../../src/protocol/index.js'
 
@@ -28,6 +29,12 @@ it('is the wire contract, and nothing more, when written as JSON', () => {
       },
     },
   })
+})
+
+it('refuses the schemas of an older Zod, which would let a Date through', () => {
+  expect(() => define({ input: older.object({ when: older.date() }) })).toThrow(
+    'contract/actions/act/input was made with Zod 4.4, and a contract needs 4.6 or later. Run: npm install zod@^4.6',
+  )
 })
 
 describe('inputs are closed', () => {
