@@ -108,7 +108,7 @@ class Action:
         fields = [each for each in parameters if each.name not in self._handles]
         if len(fields) == 1 and is_record(hints.get(fields[0].name)):
             name = fields[0].name
-            schema, convert = shape_of(hints[name], "in")
+            schema, convert = shape_of(hints[name], "in", closed=True)
             self._input = Shape(schema, lambda value, path: {name: convert(value, path)})
         else:
             self._input = shape_of_parameters(fields, hints)

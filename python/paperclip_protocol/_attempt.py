@@ -111,9 +111,13 @@ class Attempt:
             return self._schedule(lambda: self._action.invoke(arguments, Run(self)))
         # A thread each: in a pool, functions that wait on a person or a child would starve others.
         run = contextvars.copy_context().run
-        threading.Thread(
-            target=lambda: run(self._work, arguments), name=THREAD_NAME, daemon=True
-        ).start()
+        try:
+            threading.Thread(
+                target=lambda: run(self._work, arguments), name=THREAD_NAME, daemon=True
+            ).start()
+        except RuntimeError as error:
+            # The system has no more threads to give. That costs this run, and not the others.
+            self._fail(error)
 
     def _work(self, arguments: Json) -> None:
         if self.stream.ended:

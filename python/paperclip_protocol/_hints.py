@@ -18,13 +18,14 @@ from ._wire import Json
 Direction = Literal["in", "out"]
 
 
-def shape_of(hint: Any, direction: Direction) -> Shape:
-    reader = _Reader(direction)
+def shape_of(hint: Any, direction: Direction, closed: bool = False) -> Shape:
+    """If it is `closed`, its dataclasses and TypedDicts refuse the fields that they do not list."""
+    reader = _Reader(direction, closed)
     return reader.finish(reader.read(hint))
 
 
 def shape_of_parameters(parameters: list[inspect.Parameter], hints: Json) -> Shape:
-    reader = _Reader("in")
+    reader = _Reader("in", closed=True)
     return reader.finish(reader.parameters(parameters, hints, dict))
 
 
@@ -35,8 +36,9 @@ def is_record(hint: Any) -> bool:
 
 
 class _Reader:
-    def __init__(self, direction: Direction) -> None:
+    def __init__(self, direction: Direction, closed: bool) -> None:
         self._direction = direction
+        self._closed = closed
         self._definitions: Json = {}
         self._records: dict[type, Shape] = {}
         self._recursive: dict[type, str] = {}
@@ -88,7 +90,7 @@ class _Reader:
             with suppress(Misfit):
                 fields[name] = _noted(fields[name], default=to_json(parameter.default))
         required = [each.name for each in parameters if each.default is each.empty]
-        return shapes.record(fields, required, build)
+        return shapes.record(fields, required, build, self._closed)
 
     def _record(self, kind: type) -> Shape:
         if kind in self._reading:
@@ -120,7 +122,8 @@ class _Reader:
         else:
             hints = {field.name: hints[field.name] for field in dataclasses.fields(kind)}
             required = list(hints)
-        return shapes.record({name: self.read(hints[name]) for name in hints}, required, dict)
+        fields = {name: self.read(hints[name]) for name in hints}
+        return shapes.record(fields, required, dict, self._closed)
 
     def _by_pydantic(self, hint: Any) -> Shape:
         try:

@@ -75,7 +75,7 @@ class Run:
 
     def ask(self, question: str, hint: Any = Any) -> Any:
         """Asks a person, and gives an answer that fits `hint`. In async code, await it."""
-        schema, convert = shape_of(hint, "in")
+        schema, convert = shape_of(hint, "in", closed=True)
 
         def read(value: Any) -> Any:
             try:

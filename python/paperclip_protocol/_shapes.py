@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable
 from enum import Enum
+from itertools import chain
 from typing import Any, NamedTuple
 
-from ._errors import Misfit
+from ._errors import Misfit, nearest_hint
 from ._values import Convert, convert_all, fields_of, step, to_json
-from ._wire import Json
+from ._wire import Json, clip
 
 
 class Shape(NamedTuple):
@@ -100,20 +101,29 @@ def mapping(item: Shape) -> Shape:
     return Shape({"type": "object", "additionalProperties": item.schema}, convert)
 
 
-def record(fields: dict[str, Shape], required: list[str], build: Callable[..., Any]) -> Shape:
-    """An object with named fields. Any others are dropped."""
+def record(
+    fields: dict[str, Shape], required: list[str], build: Callable[..., Any], closed: bool = False
+) -> Shape:
+    """An object with named fields. Any others are refused if it is `closed`, and else dropped."""
+
+    def unknown(name: Any, path: str) -> Any:
+        raise Misfit.at(path, f"is not a known field{nearest_hint(name, fields)}")
 
     def convert(value: Any, path: str) -> Any:
         given = _object(value, path)
         names = [name for name in fields if name in given or name in required]
-        values = convert_all(
+        # A misspelt field explains the missing one that follows from it, so it goes first.
+        strays = ((unknown, key, step(path, clip(key))) for key in given if key not in fields)
+        parts = (
             (fields[name].convert if name in given else _missing, given.get(name), step(path, name))
             for name in names
         )
+        values = convert_all(chain(strays, parts) if closed else parts)
         return build(**dict(zip(names, values, strict=True)))
 
     properties = {name: shape.schema for name, shape in fields.items()}
-    return Shape({"type": "object", "properties": properties, "required": required}, convert)
+    schema = {"type": "object", "properties": properties, "required": required}
+    return Shape({**schema, "additionalProperties": False} if closed else schema, convert)
 
 
 def _missing(value: Any, path: str) -> Any:

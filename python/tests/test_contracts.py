@@ -78,6 +78,8 @@ def test_a_value_arrives_as_its_hint_and_leaves_as_json(hint, sent, received):
         (Literal[1], True, ""),
         (Colour, "RED", ""),
         (Page | None, {}, "/number"),
+        (Page, {"number": 1, "nope": 1}, "/nope"),
+        (Tree, {"name": "a", "children": [{"name": "b", "nope": 1}]}, "/children/0/nope"),
         (dict[str, int], {"a/b": None}, "/a~1b"),
         (Tree, {"name": "a", "children": [{"name": 1}]}, "/children/0/name"),
         (Order, {"lines": [{**LINE, "count": "1"}]}, "/lines/0/count"),
@@ -89,6 +91,12 @@ def test_bad_input_is_refused_with_its_path(hint, sent, path):
     failure = run_action(echo(hint, seen), {"value": sent}).response["metadata"]
     assert failure["code"] == "invalid_payload" and not seen
     assert [detail["path"] for detail in failure["details"]] == [f"/value{path}"]
+
+
+def test_a_misspelt_field_is_refused_by_name():
+    failure = run_action(echo(int, []), {"value": 1, "othre": 2}).response["metadata"]
+    assert failure["code"] == "invalid_payload"
+    assert 'input/othre is not a known field (did you mean "other"?)' in failure["error"]
 
 
 def test_the_contract_comes_from_the_hints():
@@ -107,6 +115,7 @@ def test_the_contract_comes_from_the_hints():
                 "top": {"type": "integer", "default": 3},
             },
             "required": ["text"],
+            "additionalProperties": False,
         },
         "output": {"type": "boolean"},
         "events": {

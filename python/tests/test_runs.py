@@ -106,3 +106,8 @@ def test_a_child_gives_its_data_or_its_failure():
     assert failure["error"] == "The call to words/count failed (busy): No."
     with pytest.raises(AssertionError, match="Pass on_call"):
         doing(body)
+
+
+def test_a_run_that_gets_no_thread_fails_alone(monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", raising(RuntimeError("can't start new thread")))
+    assert doing(lambda run: 1).response["metadata"]["code"] == "agent_error"
