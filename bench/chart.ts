@@ -9,7 +9,7 @@ export interface Bar {
 const WIDTH = 720
 const ROW = 30
 const TOP = 56
-const LEFT = 210
+const LEFT = 224
 const RIGHT = 60
 // The page shows through, so each colour has to stand out on both white and black.
 const INK = '#737b85'

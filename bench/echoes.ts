@@ -20,7 +20,7 @@ export async function checkEcho(side: Side, connections: Dispatcher): Promise<vo
 
 export const manyAtOnce: Rules<Side> = {
   connections: 64,
-  warmUpTurns: 3,
+  warmUpTurns: 4,
   rounds: 7,
   turn(side, connections, tally) {
     const call = () => attempt(tally, () => checkEcho(side, connections))
