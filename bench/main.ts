@@ -5,6 +5,8 @@ import { Rig } from './rig.js'
 import { cancelLatency } from './scenarios/cancel.js'
 import { history } from './scenarios/history.js'
 import { latency } from './scenarios/latency.js'
+import { live } from './scenarios/live.js'
+import { overload } from './scenarios/overload.js'
 import { paint } from './scenarios/paint.js'
 import { size } from './scenarios/size.js'
 import { soak } from './scenarios/soak.js'
@@ -24,6 +26,8 @@ const SCENARIOS = new Map([
   ['stdio', stdio],
   ['cancel', cancelLatency],
   ['paint', paint],
+  ['live', live],
+  ['overload', overload],
   ['history', history],
   ['size', size],
   ['soak', soak(values)],
