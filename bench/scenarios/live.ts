@@ -11,7 +11,7 @@ import type { Scenario, Server } from '../rig.js'
 import { serve } from '../sides/paperclip.js'
 
 const RUNS = 10_000
-const AT_ONCE = 16
+const AT_ONCE = 64
 /** Open files that the gateway needs for anything but the live runs. */
 const SPARE_FILES = 200
 const RUNS_PER_SHARED_STREAM = 100

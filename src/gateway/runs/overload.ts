@@ -1,4 +1,5 @@
 /** Notices that the gateway is falling behind, and rations new runs until it has caught up. */
+import { performance } from 'node:perf_hooks'
 import { refusal } from '../../protocol/failures.js'
 import type { Log } from '../log.js'
 
@@ -40,7 +41,7 @@ function readClocks() {
   return {
     at: performance.now(),
     cpu: (user + system) / 1000,
-    idle: performance.nodeTiming.idleTime,
+    idle: performance.eventLoopUtilization().idle,
   }
 }
 
