@@ -43,6 +43,7 @@ it.each(['', '# Nothing yet\n', 'server:\n  # port: 1\nagents:\n'])('has default
       cleanup_interval_ms: 30000,
     },
     store: { type: 'sqlite', path: '.paperclip/runs.db', sync: 'normal' },
+    bridges: [],
     resources: {},
     agents: {},
     contracts: new Map(),
@@ -179,6 +180,11 @@ it.each([
   ['line 1: begins with //', '// my agents\n' + AGENT],
   ['line 3: holds a no-break space', AGENT.replace('type: ', 'type:\u00a0')],
   ['line 1: ends in a bare CR', AGENT.replaceAll('\n', '\r')],
+  ['line 1: ends in a bare CR', `# My agents\n${AGENT}`.replaceAll('\n', '\r')],
+  [
+    'headers.a holds a no-break space',
+    'agents: { b: { type: a2a, url: "http://127.0.0.1", headers: { a: Bearer\u00a0c } } }',
+  ],
 ])('names a slip of pasting: %s', (message, text) => {
   expect(() => load(text)).toThrow(message)
 })

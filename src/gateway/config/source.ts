@@ -16,7 +16,6 @@ const SLIPS: [RegExp, string][] = [
   [/(^ *|[:-])\u00a0/m, 'holds a no-break space. Replace each with a plain space'],
   [/^```/m, 'is a Markdown fence. Delete it'],
   [/^ *\/\//m, 'begins with //. A comment begins with #'],
-  [/\r(?!\n)/, 'ends in a bare CR. Save the file with LF or CRLF line ends'],
 ]
 
 const keysOf = (path: string): string[] =>
@@ -48,6 +47,12 @@ export function fileSource(path: string): Source {
   const lineCounter = new LineCounter()
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true })
   const at = (offset: number): string => `${path}, line ${lineCounter.linePos(offset).line}`
+  // The parser takes it for no line end, so a comment would swallow every setting after it.
+  const bareCr = text.search(/\r(?!\n)/)
+  if (bareCr >= 0) {
+    const advice = 'Save the file with LF or CRLF line ends.'
+    throw new StartupError(`${at(bareCr)}: ends in a bare CR. ${advice}`)
+  }
   const slip = SLIPS.flatMap(([pattern, what]) => {
     const offset = text.search(pattern)
     return offset < 0 ? [] : `\n${at(offset)}: ${what}.`

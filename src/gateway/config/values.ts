@@ -69,7 +69,9 @@ export const headers = z.record(
         ),
       'is a header that the gateway sets itself',
     ),
-  text.refine((value) => /^[\t -~\xa0-\xff]*$/.test(value), 'must be one line of Latin-1 text'),
+  text
+    .refine((value) => /^[\t -~\xa0-\xff]*$/.test(value), 'must be one line of Latin-1 text')
+    .refine((value) => !value.includes('\xa0'), 'holds a no-break space. Use a plain space'),
 )
 
 /** A section that YAML leaves null when every key under it is commented out. */
