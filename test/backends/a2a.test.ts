@@ -49,6 +49,7 @@ describe('the contract', () => {
       get_weather: 'get_weather',
       get_weather_082ccaca: 'Get-Weather',
       book_trip: 'book.Trip',
+      find_hotel: 'findHotel',
       skill_3d: '3d',
       skill_chat: 'chat',
       constructor: 'constructor',
@@ -176,12 +177,17 @@ describe('chat', () => {
     const url = `${(await reservePort()).url}/v1`
     const worker = { type: 'openai', url, model: 'm', retry, fallback: ['backup'] }
     const gateway = await startGateway({ agents: { worker, backup: agent.config } })
-    const { data, metadata } = await gateway.call({
+    const { data } = await gateway.call({
       action: 'chat',
       input: { messages, temperature: 0 },
     })
-    expect(data).toEqual({ text: 'A cat', finish_reason: 'stop', usage: null })
-    expect(metadata.a2a).toEqual({ artifacts: [], context_id: agent.messages[0].contextId })
+    expect(data).toEqual({
+      text: 'A cat',
+      finish_reason: 'stop',
+      usage: null,
+      artifacts: [],
+      context_id: agent.messages[0].contextId,
+    })
     const [transcript, ...rest] = agent.messages[0].parts
     const lines = transcript.text.split('\n').slice(1, 3)
     expect(lines.map((line: string) => JSON.parse(line))).toEqual(messages.slice(0, 2))

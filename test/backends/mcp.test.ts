@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
-import { actionOf } from '../../src/gateway/backends/mcp/catalogue.js'
+import { actionOf } from '../../src/gateway/backends/foreign/contracts.js'
 import { MAX_TIMEOUT_MS } from '../../src/protocol/limits.js'
 import { NAME } from '../../src/protocol/names.js'
 import { tempFolder } from '../support/folder.js'

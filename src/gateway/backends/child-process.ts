@@ -32,6 +32,10 @@ export interface ChildHandlers {
 export class Child {
   readonly #process: ChildProcessWithoutNullStreams
   readonly #exited: Promise<void>
+  /** Its output has ended or been cut off, so it can answer nothing more. */
+  #mute = false
+  /** Its group has been killed, and its id may soon be another process's. */
+  #gone = false
 
   constructor(settings: CommandSettings, host: BackendHost, handlers: ChildHandlers) {
     const [program, ...args] = settings.command
@@ -48,14 +52,15 @@ export class Child {
     const lines = new LineSplitter(host.maxMessageBytes, (line) => handlers.line(line))
     child.stdout.on('data', (chunk: Buffer) => {
       if (lines.push(chunk)) return
+      this.#mute = true
       child.stdout.destroy()
       const pieces = lines.unfinished
       handlers.oversize(Buffer.concat([...pieces.slice(0, 2), pieces.at(-1)!]).toString())
       this.kill()
     })
     child.stdout.on('end', () => {
+      this.#mute = true
       lines.end()
-      // It can answer nothing now, so it must not linger as if it could.
       setTimeout(() => this.kill(), EXIT_MS).unref()
     })
     this.#logStderr(host)
@@ -76,11 +81,10 @@ export class Child {
     })
   }
 
-  /** Its group has been killed, and its id may soon be another process's. */
-  #gone = false
-
+  /** Whether a message written now could be answered. */
   get writable(): boolean {
-    return this.#process.pid !== undefined && this.#process.stdin.writable && !this.#gone
+    const { pid, stdin } = this.#process
+    return pid !== undefined && stdin.writable && !this.#mute && !this.#gone
   }
 
   write(message: object, written?: () => void): void {
@@ -112,6 +116,11 @@ export class Child {
     this.#process.stderr.on('data', (chunk: Buffer) => lines.push(chunk) || lines.end())
     this.#process.stderr.on('end', () => lines.end())
   }
+}
+
+/** Logs a line of a child's output that is no message. */
+export function logStray({ log }: BackendHost, line: string): void {
+  log.info({ stream: 'stdout' }, clip(line, MAX_LOG_LINE))
 }
 
 function signalProcess(pid: number, signal: NodeJS.Signals): boolean {

@@ -1,8 +1,8 @@
-import { clip, isObject } from '../../protocol/json.js'
+import { isObject } from '../../protocol/json.js'
 import { envelope, type AgentRequestPayload, type JsonObject } from '../../protocol/messages.js'
 import type { Backend, BackendHost, Closure, Connection, Notice, Sink } from '../runs/backend.js'
 import { within } from '../runs/within.js'
-import type { CommandSettings } from './child-process.js'
+import { logStray, type CommandSettings } from './child-process.js'
 import { Supervisor } from './supervisor.js'
 
 const DESCRIBE_MS = 5_000
@@ -11,7 +11,7 @@ const AGENT_TYPES = new Set<unknown>(['handshake', 'event', 'contract', 'respons
 type Message = { type: string; payload: JsonObject }
 
 /** A JSON log line may have these fields too, so the type must be one that an agent sends. */
-const isMessage = (value: unknown): value is Message =>
+export const isMessage = (value: unknown): value is Message =>
   isObject(value) && 'version' in value && AGENT_TYPES.has(value.type) && isObject(value.payload)
 
 /** An agent that speaks 1.2 as a child process, one envelope a line. */
@@ -28,10 +28,8 @@ export class StdioBackend implements Backend {
     this.#supervisor = new Supervisor(settings, host, {
       spawned: (child) => child.write(envelope('describe', {})),
       line: (line) => this.#line(line),
-      oversize: (excerpt) => this.#oversize(excerpt),
-      exited: (cause) => {
-        this.#close([...this.#attempts.keys()], { how: 'broken', what: 'lost its process', cause })
-      },
+      oversize: (closure, excerpt) => this.#close(this.#blamedFor(excerpt), closure),
+      exited: (closure) => this.#close([...this.#attempts.keys()], closure),
     })
   }
 
@@ -88,9 +86,7 @@ export class StdioBackend implements Backend {
     }
     const messages: unknown[] = Array.isArray(parsed) ? parsed : [parsed]
     const understood = messages.filter(isMessage)
-    if (understood.length < messages.length) {
-      this.#host.log.info({ stream: 'stdout' }, clip(line, 16_384))
-    }
+    if (understood.length < messages.length) logStray(this.#host, line)
     for (const message of understood) this.#route(message)
   }
 
@@ -108,13 +104,11 @@ export class StdioBackend implements Backend {
     if (target?.attempt === (payload.attempt ?? 1)) target.sink.message(message)
   }
 
-  /** Blames the run that the line names. The others are lost with the process. */
-  #oversize(excerpt: string): void {
-    const ids = [...this.#attempts.keys()]
+  /** The run that an oversize line names, or the only one. The others are lost with the process. */
+  #blamedFor(excerpt: string): string[] {
     const named = /"paperclip_id"\s*:\s*"([^"]+)"/.exec(excerpt)?.[1]
-    const what = `sent a message of more than ${this.#host.maxMessageBytes} bytes`
-    this.#host.log.warn({ paperclip_id: named }, `the agent ${what}, and is being restarted`)
-    this.#close(named ? [named] : ids.length === 1 ? ids : [], { how: 'garbled', what })
+    if (named) return [named]
+    return this.#attempts.size === 1 ? [...this.#attempts.keys()] : []
   }
 
   #close(ids: readonly string[], closure: Closure): void {

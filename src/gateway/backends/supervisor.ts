@@ -1,6 +1,7 @@
 import { messageOf } from '../../protocol/failures.js'
-import type { BackendHost } from '../runs/backend.js'
-import { Child, type ChildHandlers, type CommandSettings } from './child-process.js'
+import type { BackendHost, Closure } from '../runs/backend.js'
+import { Child, type CommandSettings } from './child-process.js'
+import { tooLarge } from './foreign/service.js'
 
 const FIRST_DELAY_MS = 50
 const LONGEST_DELAY_MS = 10_000
@@ -9,8 +10,13 @@ const STEADY_MS = 1_000
 /** Runs wait this long for a child to start. It is not killed, and may still become ready. */
 const START_MS = 30_000
 
-export interface SupervisorHandlers extends ChildHandlers {
+export interface SupervisorHandlers {
   spawned(child: Child): void
+  line(line: string): void
+  /** Ends the call that is to blame for a line past the limit. The child is being killed. */
+  oversize(closure: Closure, excerpt: string): void
+  /** Ends the calls that are left. */
+  exited(closure: Closure): void
 }
 
 /** Keeps one child running, restarting it with back-off, and knows whether it is ready. */
@@ -27,12 +33,17 @@ export class Supervisor {
   #closed = false
 
   constructor(settings: CommandSettings, host: BackendHost, handlers: SupervisorHandlers) {
+    const oversize = (excerpt: string): void => {
+      const { closure } = tooLarge(host.maxMessageBytes)
+      host.log.warn(`the agent ${closure.what}, and is being restarted`)
+      handlers.oversize(closure, excerpt)
+    }
     const exited = (why: string): void => {
       const readyAt = this.#readyAt
       this.child = this.#readyAt = undefined
       clearTimeout(this.#timer)
       if (readyAt === undefined) this.#settle(why)
-      handlers.exited(why)
+      handlers.exited({ how: 'broken', what: 'lost its process', cause: why })
       if (this.#closed) return
       if (this.#restarting) return this.#spawn()
       if (readyAt !== undefined && Date.now() - readyAt > STEADY_MS) this.provedItself()
@@ -49,7 +60,7 @@ export class Supervisor {
         START_MS,
       )
       try {
-        this.child = new Child(settings, host, { ...handlers, exited })
+        this.child = new Child(settings, host, { ...handlers, oversize, exited })
       } catch (error) {
         return exited(`"${settings.command[0]}" could not be started: ${messageOf(error)}`)
       }

@@ -5,10 +5,9 @@
 import type { Artifact, Message, Part, TaskArtifactUpdateEvent } from '@a2a-js/sdk'
 import type { JsonObject } from '../../../protocol/messages.js'
 import { resultText } from '../../../protocol/result-text.js'
-import type { Job, Result } from '../foreign/service.js'
-import { CHAT } from './contract.js'
+import { CHAT } from '../foreign/contracts.js'
+import { tooLarge, type Job, type Result } from '../foreign/service.js'
 import { textOf } from './message.js'
-import { tooLarge } from './wire.js'
 
 const WITHDRAWN = '\n\n[The agent withdrew the text above.]\n\n'
 
@@ -76,10 +75,7 @@ export class Artifacts {
     const output = { text, data, artifacts, ...ids }
     if (sizeOf(output) > this.#maxBytes) throw tooLarge(this.#maxBytes)
     this.#reach(text)
-    if (!isChat) return { data: output }
-    // A fallback's data must fit a model's contract, which allows no other field.
-    const metadata = { a2a: { artifacts, ...ids } }
-    return { data: { text, finish_reason: 'stop', usage: null }, metadata }
+    return { data: isChat ? { ...output, finish_reason: 'stop', usage: null } : output }
   }
 
   #begin({ artifactId: artifact_id, ...given }: Partial<Artifact> & { artifactId: string }): Held {

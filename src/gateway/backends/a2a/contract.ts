@@ -1,21 +1,14 @@
 /** From an agent's card to a contract. A card has no schemas, so all skills have one shape. */
 import { createHash } from 'node:crypto'
 import type { AgentCard, AgentSkill } from '@a2a-js/sdk'
-import type { ActionContract, AgentContract, JsonObject } from '../../../protocol/messages.js'
+import type { ActionContract, AgentContract } from '../../../protocol/messages.js'
+import { actionOf, CHAT, object, string } from '../foreign/contracts.js'
 
-export const CHAT = 'chat'
 export const SEND_MESSAGE = 'send_message'
 
 const TIMEOUT_MS = 600_000
 /** Leaves room for a suffix in the longest name of an action. */
 const MAX_STEM = 119
-
-const string = { type: 'string' }
-const object = (properties: JsonObject, ...required: string[]) => ({
-  type: 'object',
-  properties,
-  required,
-})
 
 const context_id = { ...string, description: 'From an earlier result, to continue from it.' }
 
@@ -59,7 +52,7 @@ const reply = {
   task_id: string,
 }
 
-const completion = { text: string, finish_reason: string, usage: { type: ['object', 'null'] } }
+const completion = { finish_reason: string, usage: { type: ['object', 'null'] } }
 
 const action = (description: string): ActionContract => ({
   description,
@@ -69,9 +62,8 @@ const action = (description: string): ActionContract => ({
 })
 
 function stemOf(id: string): string {
-  const name = id.toLowerCase().replace(/[^a-z0-9_]/g, '_')
-  const isFree = /^[a-z]/.test(name) && name !== CHAT && name !== SEND_MESSAGE
-  return (isFree ? name : `skill_${name}`).slice(0, MAX_STEM)
+  const name = actionOf(id, 'skill')
+  return (name === CHAT || name === SEND_MESSAGE ? `skill_${name}` : name).slice(0, MAX_STEM)
 }
 
 /** The skills by the names of their actions, which do not depend on the card's order. */
@@ -93,7 +85,7 @@ export function contractOf(card: AgentCard, skills: Map<string, AgentSkill>): Ag
     [CHAT]: {
       ...action('Continues a conversation with the agent.'),
       input: messages,
-      output: object(completion, ...Object.keys(completion)),
+      output: object({ ...reply, ...completion }, 'text', 'artifacts', 'finish_reason', 'usage'),
     },
   }
   for (const [name, skill] of skills) actions[name] = action(skill.description || skill.name)

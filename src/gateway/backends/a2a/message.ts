@@ -3,9 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { Message, type Part } from '@a2a-js/sdk'
 import { isObject } from '../../../protocol/json.js'
 import type { JsonObject } from '../../../protocol/messages.js'
-import { Reported } from '../foreign/service.js'
-import { textOf as contentText } from '../openclaw/contract.js'
-import { CHAT } from './contract.js'
+import { badInput, CHAT, contentText } from '../foreign/contracts.js'
 
 const fromUser = (parts: JsonObject[], fields: JsonObject): Message =>
   Message.fromJSON({ messageId: randomUUID(), role: 'ROLE_USER', parts, ...fields })
@@ -34,9 +32,7 @@ function chatParts({ messages, context_id }: JsonObject): JsonObject[] {
   const text = contentText(content)
   const parts = [...(text.trim() ? [{ text }] : []), ...imagesIn(content)]
   if (parts.length === 0) {
-    const problem = 'must hold a message from the user, with text or an image'
-    const details = [{ path: '/messages', message: problem }]
-    throw new Reported({ code: 'invalid_payload', error: `input/messages ${problem}.`, details })
+    throw badInput('messages', 'must hold a message from the user, with text or an image')
   }
   if (context_id || last === 0) return parts
   const earlier = said

@@ -1,12 +1,8 @@
 /** The SDK's `fetch`: the gateway's own HTTP, with its limits and its account of what was sent. */
-import { createParser, type EventSourceMessage } from 'eventsource-parser'
-import { messageOf } from '../../../protocol/failures.js'
-import { HttpCalls, lostByStatus, type Reply } from '../foreign/http-calls.js'
-import { Lost } from '../foreign/service.js'
+import { boundedStream, isEventStream } from '../foreign/event-stream.js'
+import { HttpCalls, lostByStatus } from '../foreign/http-calls.js'
+import { toLost } from '../foreign/service.js'
 import type { A2aSettings } from './settings.js'
-
-export const tooLarge = (maxBytes: number): Lost =>
-  new Lost({ how: 'garbled', what: `sent a reply of more than ${maxBytes} bytes` })
 
 export class Wire {
   readonly #http: HttpCalls
@@ -39,14 +35,10 @@ export class Wire {
           body: typeof body === 'string' ? JSON.parse(body) : undefined,
         },
       )
-      const type = String(reply.headers['content-type'])
-      const typed = { headers: { 'content-type': type } }
-      const ok = reply.statusCode < 300
-      if (ok && type.startsWith('text/event-stream')) {
-        return new Response(metered(reply, this.#maxBytes), typed)
-      }
-      const text = await this.#http.text(reply).catch(rethrowAsLost)
-      if (!ok) throw lostByStatus(reply, text)
+      const typed = { headers: { 'content-type': String(reply.headers['content-type']) } }
+      if (isEventStream(reply)) return new Response(boundedStream(reply, this.#maxBytes), typed)
+      const text = await this.#http.text(reply).catch((error) => Promise.reject(toLost(error)))
+      if (reply.statusCode >= 300) throw lostByStatus(reply, text)
       return new Response(text, typed)
     }
   }
@@ -54,45 +46,4 @@ export class Wire {
   close(): Promise<void> {
     return this.#http.close()
   }
-}
-
-function metered({ body }: Reply, maxBytes: number): ReadableStream<Uint8Array> {
-  const events = eventsIn(body, maxBytes)
-  return new ReadableStream(
-    {
-      async pull(stream) {
-        const next = await events.next().catch(rethrowAsLost)
-        if (next.done) stream.close()
-        else stream.enqueue(Buffer.from(next.value))
-      },
-      cancel: () => void body.on('error', () => {}).destroy(),
-    },
-    // An error empties a stream's queue, and the event with the task's id might be in it.
-    { highWaterMark: 0 },
-  )
-}
-
-/** Gives every event before the first that is too large. */
-async function* eventsIn(body: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<string> {
-  const events: EventSourceMessage[] = []
-  let overflowed = false
-  const parser = createParser({
-    maxBufferSize: maxBytes,
-    onEvent: (event) => void events.push(event),
-    onError: ({ type }) => void (overflowed ||= type === 'max-buffer-size-exceeded'),
-  })
-  const decoder = new TextDecoder()
-  for await (const bytes of body) {
-    parser.feed(decoder.decode(bytes, { stream: true }))
-    for (const { event = 'message', data } of events.splice(0)) {
-      if (Buffer.byteLength(data) > maxBytes) throw tooLarge(maxBytes)
-      yield `event: ${event}\ndata: ${data.replaceAll('\n', '\ndata: ')}\n\n`
-    }
-    if (overflowed) throw tooLarge(maxBytes)
-  }
-}
-
-function rethrowAsLost(error: unknown): never {
-  if (error instanceof Lost) throw error
-  throw new Lost({ how: 'broken', what: 'lost its connection', cause: messageOf(error) })
 }

@@ -1,4 +1,3 @@
-import { messageOf } from '../../../protocol/failures.js'
 import {
   envelope,
   type AgentRequestPayload,
@@ -6,7 +5,7 @@ import {
   type JsonSchema,
 } from '../../../protocol/messages.js'
 import type { Backend, Callback, Connection, Notice, Sink } from '../../runs/backend.js'
-import { Lost, Reported, type Job, type Service } from './service.js'
+import { Reported, toLost, type Job, type Service } from './service.js'
 
 /**
  * Speaks 1.2 on behalf of a service: it writes the handshake and `started`, so no handshake
@@ -47,7 +46,7 @@ class ForeignJob implements Job, Connection {
   #sink?: Sink
   #started = false
   #asked = 0
-  #question?: { id: string; resolve(value: unknown): void }
+  #question?: { id: string; resolve(value: unknown): void; reject(reason: unknown): void }
 
   constructor(request: AgentRequestPayload, sink: Sink) {
     this.request = request
@@ -68,12 +67,7 @@ class ForeignJob implements Job, Connection {
       if (error instanceof Reported) {
         return this.emit('failed', { ...error.failure, raw: error.raw })
       }
-      const broken = {
-        how: 'broken',
-        what: 'lost its connection',
-        cause: messageOf(error),
-      } as const
-      this.#sink?.closed(error instanceof Lost ? error.closure : broken)
+      this.#sink?.closed(toLost(error).closure)
     }
   }
 
@@ -98,9 +92,8 @@ class ForeignJob implements Job, Connection {
   ask(question: string, schema?: JsonSchema): Promise<unknown> {
     return new Promise((resolve, reject) => {
       this.signal.throwIfAborted()
-      this.signal.addEventListener('abort', () => reject(this.signal.reason as Error))
       const question_id = `q${this.request.attempt}-${++this.#asked}`
-      this.#question = { id: question_id, resolve }
+      this.#question = { id: question_id, resolve, reject }
       this.emit('input_required', { question_id, question, schema })
     })
   }
@@ -115,6 +108,8 @@ class ForeignJob implements Job, Connection {
 
   close(finished: boolean): void {
     this.#sink = undefined
-    if (!finished) this.#aborter.abort()
+    if (finished) return
+    this.#aborter.abort()
+    this.#question?.reject(this.signal.reason)
   }
 }

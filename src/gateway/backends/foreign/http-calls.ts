@@ -5,7 +5,7 @@ import { connect as connectSecurely } from 'node:tls'
 import { Agent, type Dispatcher } from 'undici'
 import { messageOf } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
-import { Lost, type Job } from './service.js'
+import { Lost, tooLarge, type Job } from './service.js'
 
 const CONNECT_MS = 5_000
 const MAX_ERROR_BODY = 4_000
@@ -66,10 +66,7 @@ export class HttpCalls {
     const chunks: Buffer[] = []
     let size = 0
     for await (const chunk of body as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > this.#maxBytes) {
-        const what = `sent a message of more than ${this.#maxBytes} bytes`
-        throw new Lost({ how: 'garbled', what })
-      }
+      if ((size += chunk.length) > this.#maxBytes) throw tooLarge(this.#maxBytes)
       chunks.push(chunk)
     }
     return new TextDecoder().decode(Buffer.concat(chunks))

@@ -1,4 +1,5 @@
 /** What is particular to one kind of agent that does not speak 1.2. */
+import { messageOf } from '../../../protocol/failures.js'
 import type {
   AgentFailure,
   AgentRequestPayload,
@@ -50,3 +51,12 @@ export class Lost extends Error {
     super(`it ${closure.what}${closure.cause ? `: ${closure.cause}` : ''}`)
   }
 }
+
+export const tooLarge = (maxBytes: number): Lost =>
+  new Lost({ how: 'garbled', what: `sent a message of more than ${maxBytes} bytes` })
+
+/** Any error but a `Lost` counts as a break. */
+export const toLost = (error: unknown): Lost =>
+  error instanceof Lost
+    ? error
+    : new Lost({ how: 'broken', what: 'lost its connection', cause: messageOf(error) })

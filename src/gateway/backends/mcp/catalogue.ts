@@ -5,6 +5,7 @@ import { findNonJson, own } from '../../../protocol/json.js'
 import type { ActionContract, AgentContract, JsonObject } from '../../../protocol/messages.js'
 import { compileSchema } from '../../../protocol/validator.js'
 import type { Log } from '../../log.js'
+import { actionOf } from '../foreign/contracts.js'
 import type { McpSettings } from './settings.js'
 
 const DRAFT_07 = 'http://json-schema.org/draft-07/schema#'
@@ -31,13 +32,6 @@ export interface Catalogue {
   tools: ReadonlyMap<string, Tool>
   /** A message for each action that several tools would become. None of those is offered. */
   clashes: string[]
-}
-
-/** Depends on the tool's name alone, so that no other tool can change it. */
-export function actionOf(tool: string): string {
-  const words = tool.replace(/([a-z\d])([A-Z])/g, '$1_$2').replace(/([A-Z])([A-Z][a-z])/g, '$1_$2')
-  const name = words.replace(/\W/g, '_').toLowerCase()
-  return (/^[a-z]/.test(name) ? name : `tool_${name}`).slice(0, 128)
 }
 
 export function catalogueOf(

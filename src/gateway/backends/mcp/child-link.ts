@@ -7,8 +7,8 @@ import {
 } from '@modelcontextprotocol/client'
 import { messageOf } from '../../../protocol/failures.js'
 import { clip, isObject } from '../../../protocol/json.js'
-import type { BackendHost } from '../../runs/backend.js'
-import type { Child, CommandSettings } from '../child-process.js'
+import type { BackendHost, Closure } from '../../runs/backend.js'
+import { logStray, type Child, type CommandSettings } from '../child-process.js'
 import type { Result } from '../foreign/service.js'
 import { Supervisor } from '../supervisor.js'
 import type { Call } from './call.js'
@@ -32,8 +32,8 @@ export class ChildLink implements Link {
     this.#supervisor = new Supervisor(settings, host, {
       spawned: (child) => void this.#greet(child),
       line: (line) => this.#line(line),
-      oversize: () => this.#oversize(),
-      exited: (cause) => this.#exited(cause),
+      oversize: (closure) => this.#oversize(closure),
+      exited: (closure) => this.#exited(closure),
     })
   }
 
@@ -88,7 +88,7 @@ export class ChildLink implements Link {
       parsed = JSON.parse(line)
       message = parseJSONRPCMessage(parsed)
     } catch {
-      this.#host.log.info({ stream: 'stdout' }, clip(line, 16_384))
+      logStray(this.#host, line)
       if (!isObject(parsed) || !parsed.jsonrpc || parsed.method) return
       if (typeof parsed.id !== 'number') return
       // A malformed reply is still the only one that its request will get.
@@ -99,22 +99,17 @@ export class ChildLink implements Link {
   }
 
   /** Blames a call that is alone. Several are lost with the process. */
-  #oversize(): void {
-    const what = `sent a message of more than ${this.#host.maxMessageBytes} bytes`
-    this.#host.log.warn(`the agent ${what}, and is being restarted`)
+  #oversize(closure: Closure): void {
     const [call, other] = this.#current?.session.calls ?? []
-    if (!call) return
-    // From here on, the next call waits for a new child and is not sent to the dying one.
-    this.#supervisor.restart()
-    if (!other) call.lose({ how: 'garbled', what })
+    if (!other) call?.lose(closure)
   }
 
-  #exited(cause: string): void {
+  #exited(closure: Closure): void {
     if (!this.#current) return
     const { session, transport, greeted } = this.#current
     this.#current = undefined
     if (!greeted) this.#legacy = !this.#legacy
-    for (const call of session.calls) call.lose({ how: 'broken', what: 'lost its process', cause })
+    for (const call of session.calls) call.lose(closure)
     transport.onclose?.()
   }
 }

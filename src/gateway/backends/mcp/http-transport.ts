@@ -1,5 +1,4 @@
 /** The SDK's transport, on the gateway's own HTTP: no timeout but the run's, and a size limit. */
-import { ReadableStream } from 'node:stream/web'
 import {
   isJSONRPCRequest,
   SdkHttpError,
@@ -7,7 +6,8 @@ import {
 } from '@modelcontextprotocol/client'
 import { clip, isObject } from '../../../protocol/json.js'
 import type { BackendHost } from '../../runs/backend.js'
-import { lostByStatus, type HttpCalls, type Reply } from '../foreign/http-calls.js'
+import { boundedStream, isEventStream } from '../foreign/event-stream.js'
+import { lostByStatus, type HttpCalls } from '../foreign/http-calls.js'
 import { Lost } from '../foreign/service.js'
 import type { Call } from './call.js'
 
@@ -77,32 +77,18 @@ async function fetchWith(options: Options, url: string | URL, init: RequestInit 
   const status = reply.statusCode
   const headers = Object.entries(reply.headers).map(([name, value]) => [name, String(value)])
   const head = { status, headers: headers as [string, string][] }
-  if (status < 300 && /^text\/event-stream/i.test(String(reply.headers['content-type']))) {
-    const events: unknown = ReadableStream.from(limitEvents(reply, options.host, call))
-    // Node's type for a stream is not the DOM's, though the class is the same.
-    return new Response(events as globalThis.ReadableStream, head)
+  if (isEventStream(reply)) {
+    const { log, maxMessageBytes } = options.host
+    const events = boundedStream(reply, maxMessageBytes, ({ closure }) => {
+      // The SDK may resume after a break, but an oversize event would only come again.
+      if (closure.how !== 'garbled') return
+      log.warn(`the agent ${closure.what}`)
+      call?.lose(closure)
+    })
+    return new Response(events, head)
   }
   const text = await options.http.text(reply)
   // The SDK reads a 400 or 404 itself. Of the others it would drop `Retry-After`.
   if (isCall && status > 400 && status !== 404) throw lostByStatus(reply, text)
   return new Response(text || null, head)
-}
-
-/** Passes a stream on until one event is past the limit. The stream as a whole has none. */
-async function* limitEvents({ body }: Reply, host: BackendHost, call?: Call) {
-  let size = 0
-  let tail = ''
-  for await (const chunk of body as AsyncIterable<Buffer>) {
-    const events = (tail + chunk.toString('latin1')).split(/\n\r?\n/)
-    for (const [index, { length }] of events.entries()) {
-      size = index === 0 ? size + length - tail.length : length
-      if (size <= host.maxMessageBytes) continue
-      const what = `sent a message of more than ${host.maxMessageBytes} bytes`
-      host.log.warn(`the agent ${what}`)
-      call?.lose({ how: 'garbled', what })
-      throw new Lost({ how: 'garbled', what })
-    }
-    tail = events.at(-1)!.slice(-2)
-    yield chunk
-  }
 }

@@ -1,12 +1,9 @@
-import { createRequire } from 'node:module'
 import { Client, type Tool, type Transport } from '@modelcontextprotocol/client'
+import { version } from '../../package-version.js'
 import type { BackendHost } from '../../runs/backend.js'
 import type { Result } from '../foreign/service.js'
 import type { Call } from './call.js'
 
-const { version } = createRequire(import.meta.url)('../../../../package.json') as {
-  version: string
-}
 /** For every request but a tool's call, which has only its run's timeout. */
 const REQUEST_MS = 15_000
 

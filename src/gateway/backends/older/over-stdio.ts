@@ -1,6 +1,6 @@
-import { clip, isObject } from '../../../protocol/json.js'
+import { isObject } from '../../../protocol/json.js'
 import type { BackendHost } from '../../runs/backend.js'
-import type { CommandSettings } from '../child-process.js'
+import { logStray, type CommandSettings } from '../child-process.js'
 import { Lost, type Job, type Result, type Service } from '../foreign/service.js'
 import { Supervisor } from '../supervisor.js'
 import { Exchange } from './exchange.js'
@@ -25,13 +25,8 @@ export class OlderStdio implements Service {
     this.#supervisor = new Supervisor(settings, host, {
       spawned: (child) => void (child.writable && this.#supervisor.markReady()),
       line: (line) => this.#line(line),
-      oversize: () => {
-        const what = `sent a message of more than ${host.maxMessageBytes} bytes`
-        this.#exchange?.end(new Lost({ how: 'garbled', what }))
-      },
-      exited: (cause) => {
-        this.#exchange?.end(new Lost({ how: 'broken', what: 'lost its process', cause }))
-      },
+      oversize: (closure) => this.#exchange?.end(new Lost(closure)),
+      exited: (closure) => this.#exchange?.end(new Lost(closure)),
     })
   }
 
@@ -70,6 +65,6 @@ export class OlderStdio implements Service {
       if (said) exchange.hear(said)
       else understood = false
     }
-    if (!understood) this.#host.log.info({ stream: 'stdout' }, clip(line, 16_384))
+    if (!understood) logStray(this.#host, line)
   }
 }

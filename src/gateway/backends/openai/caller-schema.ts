@@ -4,6 +4,7 @@ import { messageOf } from '../../../protocol/failures.js'
 import { clip, describeDetails } from '../../../protocol/json.js'
 import type { JsonObject } from '../../../protocol/messages.js'
 import { compileSchema } from '../../../protocol/validator.js'
+import { badInput } from '../foreign/contracts.js'
 import { Reported } from '../foreign/service.js'
 
 const MAX_LENGTH = 65_536
@@ -16,7 +17,7 @@ const scope = createContext()
 /** Gives a function from the model's text to its JSON. Both throw a `Reported`. */
 export function jsonReader(schema: JsonObject): (text: string) => unknown {
   if (JSON.stringify(schema).length > MAX_LENGTH) {
-    throw badSchema(`is longer than ${MAX_LENGTH} characters`)
+    throw badInput('schema', `is longer than ${MAX_LENGTH} characters`)
   }
   // The checker for its draft is shared, so it must not be stopped while it is being built.
   compileSchema({ $schema: schema.$schema })
@@ -50,7 +51,8 @@ function briefly<Value>(work: () => Value): Value {
   try {
     return callWork.runInContext(scope, { timeout: MAX_MS }) as Value
   } catch (error) {
-    throw badSchema(
+    throw badInput(
+      'schema',
       (error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT'
         ? `takes more than ${MAX_MS} ms to apply; simplify its patterns and references`
         : `is not valid JSON Schema: ${clip(messageOf(error))}`,
@@ -59,10 +61,3 @@ function briefly<Value>(work: () => Value): Value {
     scope.work = undefined
   }
 }
-
-const badSchema = (message: string): Reported =>
-  new Reported({
-    code: 'invalid_payload',
-    error: `input/schema ${message}.`,
-    details: [{ path: '/schema', message }],
-  })

@@ -1,9 +1,9 @@
 /** Reads a streamed chat completion, in the shapes that vLLM, Ollama and llama.cpp give it. */
-import { createParser } from 'eventsource-parser'
 import { z } from 'zod'
 import { clip } from '../../../protocol/json.js'
+import { eventsOf } from '../foreign/event-stream.js'
 import { parseReply, type Reply } from '../foreign/http-calls.js'
-import { Lost, Reported, type Job } from '../foreign/service.js'
+import { Lost, Reported, tooLarge, type Job } from '../foreign/service.js'
 import { ThinkingSplitter, type Channel } from './thinking.js'
 
 const piece = z.string().nullish()
@@ -39,7 +39,9 @@ export async function readCompletion(
   }
   const content = new ThinkingSplitter(write)
 
-  for await (const data of messagesOf(reply, maxBytes)) {
+  for await (const event of eventsOf(reply, maxBytes)) {
+    const data = event.data.trim()
+    if (!data) continue
     if (data === '[DONE]') break
     const read = chunk.safeParse(parseReply(data)).data
     if (!read) {
@@ -61,27 +63,3 @@ export async function readCompletion(
   content.flush()
   return result
 }
-
-async function* messagesOf({ body }: Reply, maxBytes: number): AsyncGenerator<string> {
-  const messages: string[] = []
-  const parser = createParser({
-    maxBufferSize: maxBytes,
-    onEvent: ({ data }) => void (data && messages.push(data.trim())),
-    onError(error) {
-      if (error.type === 'max-buffer-size-exceeded') throw tooLarge(maxBytes)
-    },
-  })
-  const decoder = new TextDecoder()
-  let afterCr = false
-  for await (const bytes of body as AsyncIterable<Buffer>) {
-    // The parser holds back a line that ends in CR until it has seen whether LF follows.
-    const text = decoder.decode(bytes, { stream: true })
-    const rest = afterCr && text.startsWith('\n') ? text.slice(1) : text
-    afterCr = text.endsWith('\r')
-    parser.feed(afterCr ? `${rest}\n` : rest)
-    yield* messages.splice(0)
-  }
-}
-
-const tooLarge = (maxBytes: number): Lost =>
-  new Lost({ how: 'garbled', what: `sent a reply of more than ${maxBytes} bytes` })

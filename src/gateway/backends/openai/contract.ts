@@ -1,13 +1,11 @@
 import type { AgentContract, JsonObject } from '../../../protocol/messages.js'
+import { object, string } from '../foreign/contracts.js'
 
 const TIMEOUT_MS = 600_000
 
-const string = { type: 'string' }
 const between = (minimum: number, maximum: number) => ({ type: 'number', minimum, maximum })
 const record = (properties: JsonObject, required = Object.keys(properties)) => ({
-  type: 'object',
-  properties,
-  required,
+  ...object(properties, ...required),
   additionalProperties: false,
 })
 
@@ -63,7 +61,7 @@ export const contract: AgentContract = {
         },
         ['messages'],
       ),
-      output: record(
+      output: object(
         {
           text: string,
           finish_reason: string,
@@ -73,7 +71,9 @@ export const contract: AgentContract = {
           },
           json: { description: 'The reply, parsed and validated, if a schema was given.' },
         },
-        ['text', 'finish_reason', 'usage'],
+        'text',
+        'finish_reason',
+        'usage',
       ),
     },
   },

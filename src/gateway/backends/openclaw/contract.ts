@@ -1,15 +1,6 @@
 import { isObject } from '../../../protocol/json.js'
 import type { ActionContract, AgentContract, JsonObject } from '../../../protocol/messages.js'
-import { Reported } from '../foreign/service.js'
-
-export const CHAT = 'chat'
-
-const string = { type: 'string' }
-const object = (properties: JsonObject, ...required: string[]) => ({
-  type: 'object',
-  properties,
-  required,
-})
+import { actionOf, badInput, CHAT, contentText, object, string } from '../foreign/contracts.js'
 
 const chat: ActionContract = {
   description: 'Runs one turn of the agent. Runs with the same session_id share a conversation.',
@@ -38,9 +29,6 @@ const chat: ActionContract = {
   },
 }
 
-/** Action names have no capitals, dots or hyphens. */
-export const actionOf = (tool: string): string => tool.toLowerCase().replace(/[.-]/g, '_')
-
 export function contractFor(tools: string[]): AgentContract {
   const actions: Record<string, ActionContract> = { [CHAT]: chat }
   for (const tool of tools) {
@@ -54,22 +42,9 @@ export function contractFor(tools: string[]): AgentContract {
   return { agent_id: 'openclaw', version: '1.0.0', description: 'An OpenClaw agent.', actions }
 }
 
-/** The text in a string, or in a list of content parts. */
-export function textOf(content: unknown): string {
-  if (!Array.isArray(content)) return typeof content === 'string' ? content : ''
-  return content
-    .flatMap((part) => (isObject(part) && typeof part.text === 'string' ? [part.text] : []))
-    .join('\n\n')
-}
-
 export function messageIn({ message, messages }: JsonObject): string {
   const said = Array.isArray(messages) ? messages.filter(isObject) : []
-  const text = textOf(message ?? said.filter(({ role }) => role === 'user').at(-1)?.content)
+  const text = contentText(message ?? said.filter(({ role }) => role === 'user').at(-1)?.content)
   if (text.trim()) return text
-  const problem = 'must hold a message from the user, with text'
-  throw new Reported({
-    code: 'invalid_payload',
-    error: `input/messages ${problem}.`,
-    details: [{ path: '/messages', message: problem }],
-  })
+  throw badInput('messages', 'must hold a message from the user, with text')
 }

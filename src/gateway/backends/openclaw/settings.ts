@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { commonSettings } from '../../config/agent-settings.js'
 import { httpUrl, text } from '../../config/values.js'
-import { actionOf, CHAT } from './contract.js'
+import { actionOf, CHAT } from '../foreign/contracts.js'
 
 /** OpenClaw prints its address as ws://, and serves HTTP on the same port. */
 const url = z
@@ -15,7 +15,7 @@ const tools = z
     'must be a list such as [web_search]',
   )
   .refine(
-    (names) => new Set([CHAT, ...names.map(actionOf)]).size > names.length,
+    (names) => new Set([CHAT, ...names.map((name) => actionOf(name))]).size > names.length,
     `must each give a different action name, and none may be "${CHAT}"`,
   )
 

@@ -1,9 +1,9 @@
 /** One tool, called over HTTP: the WebSocket does not tell bad arguments from a failure. */
 import { clip, isObject } from '../../../protocol/json.js'
 import type { JsonObject } from '../../../protocol/messages.js'
+import { contentText } from '../foreign/contracts.js'
 import { lostByStatus, parseReply, type HttpCalls } from '../foreign/http-calls.js'
 import { Lost, Reported, type Job, type Result } from '../foreign/service.js'
-import { textOf } from './contract.js'
 import { WRONG_TOKEN } from './handshake.js'
 import { redacted } from './redaction.js'
 
@@ -33,10 +33,10 @@ export async function invokeTool(job: Job, http: HttpCalls, call: Call): Promise
       const status = isObject(details) && details.status
       if (status === 'forbidden') throw forbidden()
       if (status === 'error') throw failure('agent_error', 'failed.')
-      return { data: { text: textOf(content), content, details } }
+      return { data: { text: contentText(content), content, details } }
     }
     case 400: {
-      const reason = textOf(fieldOf(parseReply(text), 'error').message)
+      const reason = contentText(fieldOf(parseReply(text), 'error').message)
       throw failure('invalid_payload', `refused its arguments: ${clip(reason)}`)
     }
     case 401:

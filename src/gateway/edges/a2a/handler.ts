@@ -6,9 +6,9 @@ import {
   UnsupportedOperationError,
 } from '@a2a-js/sdk/errors'
 import type { A2ARequestHandler } from '@a2a-js/sdk/server'
-import { PaperclipError, refusal } from '../../../protocol/failures.js'
+import { refusal } from '../../../protocol/failures.js'
+import { startRun } from '../dialect.js'
 import type { Call } from '../http/call.js'
-import { originOf } from '../http/messages-route.js'
 import { cardOf } from './card.js'
 import { toA2aError } from './errors.js'
 import { answerOf, requestOf } from './incoming.js'
@@ -69,13 +69,7 @@ async function take(call: Call, request: SendMessageRequest): Promise<TaskReadin
   const metadata = { ...request.metadata, ...message.metadata }
   if (message.taskId) return answer(call, message, metadata.question_id)
 
-  const payload = requestOf(call, message, metadata)
-  const { id, joined } = await call.site.coordinator
-    .start(call.caller, payload, originOf(call))
-    .catch((error) => {
-      if (!(error instanceof PaperclipError) || error.code !== 'conflict') throw error
-      throw refusal('conflict', 'This messageId was that of another message. Use a new messageId.')
-    })
+  const { id, joined } = await startRun(call, requestOf(call, message, metadata), 'messageId')
   const run = await findRun(call, id)
   return joined ? readTask(call, run) : new TaskReading(run)
 }

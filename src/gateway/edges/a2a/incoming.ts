@@ -3,22 +3,20 @@ import type { Message } from '@a2a-js/sdk'
 import { ContentTypeNotSupportedError } from '@a2a-js/sdk/errors'
 import { refusal } from '../../../protocol/failures.js'
 import { isObject, own } from '../../../protocol/json.js'
-import {
-  envelope,
-  type AgentContract,
-  type AnswerPayload,
-  type JsonObject,
-  type JsonSchema,
-  type RequestPayload,
+import type {
+  AgentContract,
+  AnswerPayload,
+  JsonObject,
+  JsonSchema,
 } from '../../../protocol/messages.js'
 import { compileSchema } from '../../../protocol/validator.js'
-import { readCallerMessage } from '../caller-message.js'
-import { runIdOf } from '../flat/messages.js'
+import { checkedAnswer } from '../dialect.js'
 import type { Call } from '../http/call.js'
+import { runIdOf } from '../run-ids.js'
 import { findContract, requireContract } from './card.js'
 import type { TaskReading } from './task.js'
 
-export function requestOf(call: Call, message: Message, metadata: JsonObject): RequestPayload {
+export function requestOf(call: Call, message: Message, metadata: JsonObject): JsonObject {
   const { caller } = call
   const { agent_id } = call.params
   const { messageId, contextId } = message
@@ -28,16 +26,15 @@ export function requestOf(call: Call, message: Message, metadata: JsonObject): R
   const input =
     'data' in content ? content.data : inputOf(content.text, declared ? declared.input : true)
 
-  const paperclip_id = runIdOf(caller, JSON.stringify(['a2a', agent_id, contextId, messageId]))
+  const paperclip_id = runIdOf(caller, 'a2a', agent_id!, contextId, messageId)
   // A message with no context opens one. An agent's call stays in its parent's session.
   const session_id = contextId || (caller.parent ? undefined : paperclip_id)
   const context = { session_id, a2a_message_id: messageId }
-  const request = envelope('request', { agent_id, action, input, context, paperclip_id })
-  return readCallerMessage(request, caller).payload as RequestPayload
+  return { agent_id, action, input, context, paperclip_id }
 }
 
 export function answerOf(
-  { caller }: Call,
+  call: Call,
   message: Message,
   { id, question, answered }: TaskReading,
   question_id: unknown,
@@ -45,8 +42,7 @@ export function answerOf(
   const content = contentOf(message)
   const asked = [question, answered].find((one) => one?.question_id === question_id)
   const value = 'data' in content ? content.data : valueOf(content.text, asked?.schema)
-  const answer = envelope('answer', { paperclip_id: id, question_id, value })
-  return readCallerMessage(answer, caller).payload as AnswerPayload
+  return checkedAnswer(call, { paperclip_id: id, question_id, value })
 }
 
 function contentOf({ parts }: Message): { data: unknown } | { text: string } {

@@ -10,7 +10,8 @@ import { refusal } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
 import type { RunSnapshot, RunStatus } from '../../../protocol/messages.js'
 import { PAPERCLIP_ID } from '../../../protocol/names.js'
-import { whenClosed, type Call } from '../http/call.js'
+import { journalOf } from '../dialect.js'
+import type { Call } from '../http/call.js'
 import { STATES, TaskReading } from './task.js'
 
 const MAX_PAGE_SIZE = 100
@@ -53,15 +54,13 @@ export async function readUntil(
 
 /** The task and then its updates, until it ends, the client leaves, or `enough` says so. */
 export async function* follow(
-  { site, caller, response }: Call,
+  call: Call,
   reading: TaskReading,
   enough = (): boolean => false,
 ): AsyncGenerator<StreamResponse, void, undefined> {
   yield { payload: { $case: 'task', value: reading.task } }
-  const cursor = !enough() && (await site.coordinator.watch(caller, reading.id, reading.seq))
-  if (!cursor) return
-  whenClosed(response, () => cursor.close())
-  for await (const entries of cursor) {
+  if (enough()) return
+  for await (const entries of journalOf(call, reading.id, reading.seq)) {
     for (const entry of entries) {
       yield* reading.read(entry)
       if (enough()) return

@@ -1,24 +1,13 @@
 /** A question is an interrupt. Its id holds all that any gateway needs to take the answer. */
 import type { Interrupt, ResumeEntry, RunAgentInput } from '@ag-ui/core'
-import { PaperclipError, refusal } from '../../../protocol/failures.js'
-import { isEnding } from '../../../protocol/flow.js'
+import { refusal } from '../../../protocol/failures.js'
 import { canonicalJson, isObject } from '../../../protocol/json.js'
-import {
-  envelope,
-  type AnswerPayload,
-  type Question,
-  type RunEvent,
-} from '../../../protocol/messages.js'
+import type { Question } from '../../../protocol/messages.js'
 import { PAPERCLIP_ID } from '../../../protocol/names.js'
-import { readCallerMessage } from '../caller-message.js'
+import { checkedAnswer, hasCode } from '../dialect.js'
 import type { Call } from '../http/call.js'
+import { questionAt, type Place } from '../questions.js'
 import type { OnOmitted } from './input.js'
-
-/** A place in a run's journal. */
-export interface Place {
-  id: string
-  seq: number
-}
 
 export interface Resume extends Place {
   entry: ResumeEntry
@@ -32,7 +21,7 @@ const turnsOf = ({ messages }: RunAgentInput): number =>
 
 export function toInterrupt(input: RunAgentInput, at: Place, asked: Question): Interrupt {
   return {
-    id: `${at.id}:${at.seq}:${turnsOf(input)}`,
+    id: `${at.paperclip_id}:${at.seq}:${turnsOf(input)}`,
     reason: 'input_required',
     message: asked.question,
     ...(isObject(asked.schema) && { responseSchema: asked.schema }),
@@ -46,37 +35,31 @@ export function findResume(input: RunAgentInput, omit: OnOmitted): Resume | unde
     const path = `/resume/${index}`
     const [, id = '', seq, turns] = /^(.{39}):([1-9]\d{0,8}):(\d+)$/.exec(entry.interruptId) ?? []
     if (found || !PAPERCLIP_ID.test(id)) omit({ path, message: 'answers no open question' })
-    else found = { id, seq: Number(seq), entry, path, movedOn: turnsOf(input) > Number(turns) }
+    else
+      found = {
+        paperclip_id: id,
+        seq: Number(seq),
+        entry,
+        path,
+        movedOn: turnsOf(input) > Number(turns),
+      }
   }
   return found
 }
 
-/** The question at a place, and the event that has closed it, if one has. */
-export async function readQuestion({ site, caller }: Call, { id, seq }: Place) {
-  const { last_seq } = await site.coordinator.snapshot(caller, id)
-  const cursor = seq <= last_seq && (await site.coordinator.watch(caller, id, seq - 1))
-  let question: Question | undefined
-  for await (const entries of cursor || []) {
-    for (const entry of entries) {
-      const event = JSON.parse(entry.json) as RunEvent
-      if (event.seq === seq && event.event === 'input_required') question = event.payload
-      if (!question) break
-      const closes = ['answered', 'retrying'].includes(event.event) || isEnding(event.event)
-      if (closes) return { question, closedBy: event }
-    }
-    if (!question) break
-    if (entries.at(-1)!.seq >= last_seq) return { question }
-  }
-  throw refusal('unknown_run', `Run ${id} has no such question. It may have been deleted.`)
+export async function readQuestion(call: Call, place: Place) {
+  const found = await questionAt(call, place)
+  if (found) return found
+  const message = `Run ${place.paperclip_id} has no such question. It may have been deleted.`
+  throw refusal('unknown_run', message)
 }
 
 export async function answer(call: Call, resume: Resume, omit: OnOmitted): Promise<void> {
   const { site, caller } = call
-  // The next attempt may ask something else under the same question_id.
   const { question, closedBy } = await readQuestion(call, resume)
   const value: unknown = resume.entry.payload ?? null
-  const sent = { paperclip_id: resume.id, question_id: question.question_id, value }
-  const payload = readCallerMessage(envelope('answer', sent), caller).payload as AnswerPayload
+  const sent = { paperclip_id: resume.paperclip_id, question_id: question.question_id, value }
+  const payload = checkedAnswer(call, sent)
   if (resume.movedOn) {
     omit({
       path: '/messages',
@@ -96,10 +79,10 @@ export async function abandon(call: Call, resume: Resume): Promise<boolean> {
   try {
     await readQuestion(call, resume)
   } catch (error) {
-    if (error instanceof PaperclipError && error.failure.code === 'unknown_run') return false
+    if (hasCode(error, 'unknown_run')) return false
     throw error
   }
   const reason = 'its question was abandoned'
-  await call.site.coordinator.cancel(call.caller, { paperclip_id: resume.id, reason })
+  await call.site.coordinator.cancel(call.caller, { paperclip_id: resume.paperclip_id, reason })
   return true
 }

@@ -1,22 +1,18 @@
 /** `POST /ag-ui/{agent_id}/{action}`: starts, joins or resumes a run, and streams it. */
 import type { AGUIEvent, RunAgentInput } from '@ag-ui/core'
-import { PaperclipError, refusal } from '../../../protocol/failures.js'
+import { refusal } from '../../../protocol/failures.js'
 import { isEnding } from '../../../protocol/flow.js'
 import { MAX_DETAILS } from '../../../protocol/issues.js'
-import {
-  envelope,
-  type Detail,
-  type RequestPayload,
-  type RunEvent,
-} from '../../../protocol/messages.js'
-import { readCallerMessage } from '../caller-message.js'
-import { runIdOf } from '../flat/messages.js'
+import type { Detail, RunEvent } from '../../../protocol/messages.js'
+import { journalOf, startRun } from '../dialect.js'
 import { readJson } from '../http/body.js'
-import { whenClosed, type Call, type Route } from '../http/call.js'
-import { cancelOnDisconnect, originOf } from '../http/messages-route.js'
+import type { Call, Route } from '../http/call.js'
+import { cancelOnDisconnect } from '../http/messages-route.js'
+import type { Place } from '../questions.js'
+import { runIdOf } from '../run-ids.js'
 import { custom, finished, translate } from './events.js'
 import { readInput, toRequest, type OnOmitted } from './input.js'
-import { abandon, answer, findResume, readQuestion, toInterrupt, type Place } from './interrupts.js'
+import { abandon, answer, findResume, readQuestion, toInterrupt } from './interrupts.js'
 import { RunStream } from './stream.js'
 import { Transcript } from './transcript.js'
 
@@ -33,8 +29,8 @@ export const route: Route = {
     const body = await readJson(request, site.config.paperclip.max_message_bytes)
     const input = readInput(body, omit)
     const place = await enter(call, input, omit)
-    call.paperclip_id = place?.id
-    if (place) cancelOnDisconnect(call, place.id)
+    call.paperclip_id = place?.paperclip_id
+    if (place) cancelOnDisconnect(call, place.paperclip_id)
 
     const stream = new RunStream(call, input)
     try {
@@ -63,31 +59,22 @@ async function enter(
     if (!resume.movedOn) return found ? resume : undefined
   }
 
-  const { site, caller, params } = call
-  const id = runIdOf(caller, `ag-ui ${JSON.stringify(input.runId)}`)
-  const { agent_id, action } = params
-  const request = { agent_id, action, paperclip_id: id, ...toRequest(input, id, omit) }
-  const { payload } = readCallerMessage(envelope('request', request), caller)
-  try {
-    await site.coordinator.start(caller, payload as RequestPayload, originOf(call))
-  } catch (error) {
-    if (!(error instanceof PaperclipError && error.failure.code === 'conflict')) throw error
-    throw refusal('conflict', 'This runId belongs to a different request. Use a new runId.')
-  }
-  return { id, seq: 0 }
+  const paperclip_id = runIdOf(call.caller, 'ag-ui', input.runId)
+  const { agent_id, action } = call.params
+  const request = { agent_id, action, paperclip_id, ...toRequest(input, paperclip_id, omit) }
+  await startRun(call, request, 'runId')
+  return { paperclip_id, seq: 0 }
 }
 
 /** Reads the journal from its start, since a retry may withdraw what was said before `after`. */
 async function follow(
   call: Call,
   input: RunAgentInput,
-  { id, seq: after }: Place,
+  { paperclip_id, seq: after }: Place,
   stream: RunStream,
 ): Promise<void> {
-  const cursor = (await call.site.coordinator.watch(call.caller, id, 0))!
-  whenClosed(call.response, () => cursor.close())
-  const transcript = new Transcript(id, input.messages)
-  for await (const entries of cursor) {
+  const transcript = new Transcript(paperclip_id, input.messages)
+  for await (const entries of journalOf(call, paperclip_id, 0)) {
     const events: AGUIEvent[] = []
     for (const { seq, json } of entries) {
       const event = JSON.parse(json) as RunEvent
@@ -96,8 +83,9 @@ async function follow(
       if (seq <= after) continue
       events.push(...translated)
       if (isEnding(event.event)) return stream.finish(events)
-      if (event.event === 'input_required' && !(await readQuestion(call, { id, seq })).closedBy) {
-        const interrupts = [toInterrupt(input, { id, seq }, event.payload)]
+      const place = { paperclip_id, seq }
+      if (event.event === 'input_required' && !(await readQuestion(call, place)).closedBy) {
+        const interrupts = [toInterrupt(input, place, event.payload)]
         events.push(finished(input, { outcome: { type: 'interrupt', interrupts } }))
         return stream.finish(events)
       }
@@ -105,5 +93,5 @@ async function follow(
     await stream.emit(events)
     if (stream.over) return
   }
-  throw refusal('unknown_run', `Run ${id} has been deleted.`)
+  throw refusal('unknown_run', `Run ${paperclip_id} has been deleted.`)
 }

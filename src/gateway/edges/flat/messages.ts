@@ -1,5 +1,4 @@
 /** The flat dialect's request and reply, in the protocol's terms. */
-import { createHash } from 'node:crypto'
 import { z } from 'zod'
 import { refusal } from '../../../protocol/failures.js'
 import { check } from '../../../protocol/issues.js'
@@ -50,13 +49,6 @@ export function readStreamQuery(query: URLSearchParams): z.output<typeof streamQ
   const checked = check(streamQuery, Object.fromEntries([...query].filter(([, value]) => value)))
   if (checked.details) throw malformed('query', checked.details)
   return checked.value
-}
-
-/** Any gateway finds the same run from a user and a `requestId`, so none has to remember it. */
-export function runIdOf({ user }: Caller, requestId: string): string {
-  const hex = createHash('sha256').update(`${requestId} ${user}`).digest('hex')
-  // A UUID of version 8, which leaves its bits to the application.
-  return hex.replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, 'pc-$1-$2-8$3-8$4-$5')
 }
 
 export function toReply({ status, data, metadata }: ResponsePayload): object {

@@ -1,13 +1,15 @@
 /** The flat dialect, for front ends that name only an action. Each call is an ordinary run. */
 import { setTimeout as sleep } from 'node:timers/promises'
-import { PaperclipError, refusal } from '../../../protocol/failures.js'
+import { refusal } from '../../../protocol/failures.js'
 import type { ResponsePayload, RunEvent, RunSnapshot } from '../../../protocol/messages.js'
+import { journalOf, runIfAny } from '../dialect.js'
 import { readJson } from '../http/body.js'
-import { sendJson, sendOutcome, whenClosed, type Call, type Route } from '../http/call.js'
+import { sendJson, sendOutcome, type Call, type Route } from '../http/call.js'
 import { EventStream } from '../http/event-stream.js'
 import { cancelOnDisconnect, originOf } from '../http/messages-route.js'
 import { toErrorPayload } from '../refusals.js'
-import { readRequest, readStreamQuery, runIdOf, toReply } from './messages.js'
+import { runIdOf } from '../run-ids.js'
+import { readRequest, readStreamQuery, toReply } from './messages.js'
 
 export const FLAT_API = '/api/agent'
 
@@ -27,9 +29,10 @@ async function execute(call: Call): Promise<void> {
   const { coordinator } = site
   const body = await readJson(request, site.config.paperclip.max_message_bytes)
   const { requestId, action, payload, meta = {}, stream } = readRequest(body, caller)
-  const id = (call.paperclip_id = runIdOf(caller, requestId))
+  const id = (call.paperclip_id = runIdOf(caller, 'flat', requestId))
   // A repeat joins its run, even if the action would now go to another agent.
-  const agent_id = (await find(call, id))?.agent_id ?? (await coordinator.agentFor(caller, action))
+  const agent_id =
+    (await runIfAny(call, id))?.agent_id ?? (await coordinator.agentFor(caller, action))
   await coordinator.start(
     caller,
     {
@@ -54,7 +57,7 @@ async function stream(call: Call): Promise<void> {
   const last = request.headers['last-event-id']
   if (last === END) return void response.writeHead(204, { 'cache-control': 'no-store' }).end()
 
-  const id = (call.paperclip_id = runIdOf(caller, requestId))
+  const id = (call.paperclip_id = runIdOf(caller, 'flat', requestId))
   // Opened at once, as a page may send its POST only when the stream is open.
   const events = new EventStream(call).open()
   cancelOnDisconnect(call, id)
@@ -79,7 +82,7 @@ async function stream(call: Call): Promise<void> {
 async function awaitPost(call: Call, id: string, requestId: string): Promise<RunSnapshot> {
   const until = Date.now() + WAIT_FOR_POST_MS
   for (; ; await sleep(LOOK_EVERY_MS)) {
-    const run = await find(call, id)
+    const run = await runIfAny(call, id)
     if (run) return run
     if (Date.now() >= until || isOver(call)) break
   }
@@ -89,10 +92,8 @@ async function awaitPost(call: Call, id: string, requestId: string): Promise<Run
 
 /** Reads from the start even for a reader that resumes, to know the progress so far. */
 async function relay(call: Call, events: EventStream, id: string, after: number): Promise<void> {
-  const cursor = (await call.site.coordinator.watch(call.caller, id, 0))!
-  whenClosed(call.response, () => cursor.close())
   let progress = 0
-  for await (const entries of cursor) {
+  for await (const entries of journalOf(call, id, 0)) {
     let text = ''
     for (const { json, seq } of entries) {
       const said = JSON.parse(json) as RunEvent
@@ -114,10 +115,3 @@ const message = (name: string, data: object, id: number | string): string =>
   `event: ${name}\ndata: ${JSON.stringify(data)}\nid: ${id}\n\n`
 
 const isOver = ({ response }: Call): boolean => response.closed || response.writableEnded
-
-function find({ site, caller }: Call, id: string): Promise<RunSnapshot | undefined> {
-  return site.coordinator.snapshot(caller, id).catch((error: unknown) => {
-    if (error instanceof PaperclipError && error.code === 'unknown_run') return undefined
-    throw error
-  })
-}

@@ -1,26 +1,20 @@
 /** Takes a client's reply to a question, on whichever gateway it arrives. */
-import { PaperclipError } from '../../../protocol/failures.js'
-import { isEnding } from '../../../protocol/flow.js'
 import { isObject } from '../../../protocol/json.js'
-import { envelope, type AnswerPayload, type Question } from '../../../protocol/messages.js'
+import type { Question } from '../../../protocol/messages.js'
 import { PAPERCLIP_ID } from '../../../protocol/names.js'
 import type { Entry } from '../../runs/run.js'
-import { readCallerMessage } from '../caller-message.js'
+import { checkedAnswer, hasCode } from '../dialect.js'
 import type { Call } from '../http/call.js'
+import { questionAt, type Place } from '../questions.js'
 import { formOf } from './form.js'
 
 /**
- * A question's place in a journal, which the client hands back with its reply. It needs no
+ * A ticket is a question's place, which the client hands back with its reply. It needs no
  * signature, as it grants nothing: the coordinator checks the caller's right to the run.
  */
-export interface Ticket {
-  paperclip_id: string
-  seq: number
-}
+export const writeTicket = ({ paperclip_id, seq }: Place): string => `${paperclip_id}:${seq}`
 
-export const writeTicket = ({ paperclip_id, seq }: Ticket): string => `${paperclip_id}:${seq}`
-
-export function readTicket(text: unknown): Ticket | undefined {
+export function readTicket(text: unknown): Place | undefined {
   const [, paperclip_id = '', seq] =
     (typeof text === 'string' && /^(.{39}):([1-9]\d{0,9})$/.exec(text)) || []
   return PAPERCLIP_ID.test(paperclip_id) ? { paperclip_id, seq: Number(seq) } : undefined
@@ -29,23 +23,9 @@ export function readTicket(text: unknown): Ticket | undefined {
 export const payloadOf = <Payload>({ json }: Entry): Payload =>
   (JSON.parse(json) as { payload: Payload }).payload
 
-export const closesQuestion = ({ event }: Entry): boolean =>
-  event === 'answered' || event === 'retrying' || isEnding(event)
-
-/** Nothing if the question is closed: a later attempt may ask another under the same id. */
-export async function openQuestion(
-  { site: { coordinator }, caller }: Call,
-  { paperclip_id, seq }: Ticket,
-): Promise<Question | undefined> {
-  const { status, last_seq } = await coordinator.snapshot(caller, paperclip_id)
-  if (status !== 'input_required' || last_seq < seq) return undefined
-  let asked: Entry | undefined
-  for await (const entries of (await coordinator.watch(caller, paperclip_id, seq - 1)) ?? []) {
-    asked ??= entries[0]!
-    if (asked.event !== 'input_required' || entries.some(closesQuestion)) break
-    if (entries.at(-1)!.seq >= last_seq) return payloadOf<Question>(asked)
-  }
-  return undefined
+export async function openQuestion(call: Call, ticket: Place): Promise<Question | undefined> {
+  const found = await questionAt(call, ticket)
+  return found?.closedBy ? undefined : found?.question
 }
 
 /**
@@ -54,7 +34,7 @@ export async function openQuestion(
  */
 export async function settle(
   call: Call,
-  ticket: Ticket,
+  ticket: Place,
   reply: unknown,
 ): Promise<string | undefined> {
   const { site, caller } = call
@@ -69,15 +49,11 @@ export async function settle(
   if (action !== 'accept') return 'The reply had no answer.'
   try {
     const value = formOf(question).read(isObject(content) ? content : {})
-    const answer = envelope('answer', { paperclip_id, question_id: question.question_id, value })
-    await site.coordinator.answer(
-      caller,
-      readCallerMessage(answer, caller).payload as AnswerPayload,
-    )
+    const answer = checkedAnswer(call, { paperclip_id, question_id: question.question_id, value })
+    await site.coordinator.answer(caller, answer)
   } catch (error) {
-    if (!(error instanceof PaperclipError)) throw error
-    if (error.code === 'invalid_payload' || error.code === 'invalid_request') return error.message
-    if (error.code !== 'conflict') throw error
+    if (hasCode(error, 'invalid_payload') || hasCode(error, 'invalid_request')) return error.message
+    if (!hasCode(error, 'conflict')) throw error
   }
   return undefined
 }

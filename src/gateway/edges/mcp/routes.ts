@@ -1,5 +1,4 @@
 /** `/mcp`: each HTTP request gets an MCP server of its own, which ends with it. */
-import { createRequire } from 'node:module'
 import {
   createMcpHandler,
   isInitializeRequest,
@@ -11,16 +10,13 @@ import {
 import { refusal } from '../../../protocol/failures.js'
 import { isObject } from '../../../protocol/json.js'
 import type { Log } from '../../log.js'
+import { version } from '../../package-version.js'
 import { readJson } from '../http/body.js'
 import { whenClosed, type Call, type Route } from '../http/call.js'
 import { EventStream } from '../http/event-stream.js'
 import { openSession, sessionOf, takeAside } from './session.js'
 import { ToolCall } from './tool-call.js'
 import { Tools } from './tools.js'
-
-const { version } = createRequire(import.meta.url)('../../../../package.json') as {
-  version: string
-}
 
 export function mcpRoutes(log: Log): Route[] {
   const tools = new Tools(log)

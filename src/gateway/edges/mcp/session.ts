@@ -5,11 +5,11 @@
  */
 import { randomUUID } from 'node:crypto'
 import { isJSONRPCResponse, type ClientCapabilities } from '@modelcontextprotocol/server'
-import { PaperclipError } from '../../../protocol/failures.js'
 import { isObject } from '../../../protocol/json.js'
 import type { JsonObject } from '../../../protocol/messages.js'
-import { runIdOf } from '../flat/messages.js'
+import { hasCode } from '../dialect.js'
 import type { Call } from '../http/call.js'
+import { runIdOf } from '../run-ids.js'
 import { showsForms } from './form.js'
 import { readTicket, settle } from './questions.js'
 
@@ -35,7 +35,7 @@ export function sessionOf({ request }: Call): Session | undefined {
 
 /** Request ids are small numbers that every client uses, so the user and the session count too. */
 export function runIdFor({ caller }: Call, session: Session, requestId: string | number): string {
-  return runIdOf(caller, `mcp ${session.id} ${JSON.stringify(requestId)}`)
+  return runIdOf(caller, 'mcp', session.id, requestId)
 }
 
 /** Acts on a cancel or on the reply to a question, and says whether the message was either. */
@@ -58,7 +58,7 @@ export async function takeAside(
       await cancel(runIdFor(call, session, requestId), CLIENT_CANCELLED)
     } else return false
   } catch (error) {
-    if (!(error instanceof PaperclipError && error.code === 'unknown_run')) throw error
+    if (!hasCode(error, 'unknown_run')) throw error
   }
   return true
 }

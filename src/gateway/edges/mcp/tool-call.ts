@@ -8,25 +8,17 @@ import {
   type Server,
   type ServerContext,
 } from '@modelcontextprotocol/server'
-import { PaperclipError } from '../../../protocol/failures.js'
 import { clip, own } from '../../../protocol/json.js'
-import { envelope, type Question, type RequestPayload } from '../../../protocol/messages.js'
+import type { Question } from '../../../protocol/messages.js'
 import type { Entry } from '../../runs/run.js'
-import { readCallerMessage } from '../caller-message.js'
-import { whenClosed, type Call } from '../http/call.js'
-import { cancelOnDisconnect, originOf } from '../http/messages-route.js'
+import { hasCode, journalOf, runIfAny, startRun } from '../dialect.js'
+import type { Call } from '../http/call.js'
+import { cancelOnDisconnect } from '../http/messages-route.js'
+import { closesQuestion, type Place } from '../questions.js'
 import { toErrorPayload } from '../refusals.js'
 import { formOf, showsForms } from './form.js'
 import { Meter } from './progress.js'
-import {
-  closesQuestion,
-  openQuestion,
-  payloadOf,
-  readTicket,
-  settle,
-  writeTicket,
-  type Ticket,
-} from './questions.js'
+import { openQuestion, payloadOf, readTicket, settle, writeTicket } from './questions.js'
 import { toResult } from './result.js'
 import { CLIENT_CANCELLED, runIdFor, type Session } from './session.js'
 import { badParams, type Target, type Tools } from './tools.js'
@@ -40,8 +32,6 @@ interface Peer {
 }
 
 const NO_SUCH_STATE = 'The requestState names no run of this tool. Call the tool again without it.'
-
-const codeOf = (error: unknown) => (error instanceof PaperclipError ? error.code : undefined)
 
 export class ToolCall {
   readonly #call: Call
@@ -64,7 +54,7 @@ export class ToolCall {
       return await this.#follow(target, await this.#start(target, params.arguments), 0)
     } catch (error) {
       if (error instanceof ProtocolError) throw error
-      if (codeOf(error) === 'tool_unavailable') throw badParams((error as Error).message)
+      if (hasCode(error, 'tool_unavailable')) throw badParams(error.message)
       const { site, paperclip_id } = this.#call
       return toResult(toErrorPayload(site.log, error, paperclip_id), false)
     }
@@ -73,14 +63,12 @@ export class ToolCall {
   async #start({ agent_id, action }: Target, input: unknown): Promise<string> {
     const call = this.#call
     const { session } = this.#peer
-    const message = envelope('request', { agent_id, action, input })
-    const payload = readCallerMessage(message, call.caller).payload as RequestPayload
     const start = (paperclip_id?: string) =>
-      call.site.coordinator.start(call.caller, { ...payload, paperclip_id }, originOf(call))
+      startRun(call, { agent_id, action, input, paperclip_id }, 'request id')
 
     if (session) {
       const started = await start(runIdFor(call, session, this.#request.id)).catch((error) => {
-        if (codeOf(error) !== 'conflict') throw error
+        if (!hasCode(error, 'conflict')) throw error
       })
       // A request id that comes twice is still a new call, and must not get the old result.
       if (started && !started.joined) return started.id
@@ -90,13 +78,11 @@ export class ToolCall {
     return id
   }
 
-  async #resume(target: Target, ticket: Ticket | undefined): Promise<Outcome> {
+  async #resume(target: Target, ticket: Place | undefined): Promise<Outcome> {
     const call = this.#call
     if (!ticket) throw badParams(NO_SUCH_STATE)
     const { paperclip_id, seq } = ticket
-    const run = await call.site.coordinator.snapshot(call.caller, paperclip_id).catch((error) => {
-      if (codeOf(error) !== 'unknown_run') throw error
-    })
+    const run = await runIfAny(call, paperclip_id)
     if (run?.agent_id !== target.agent_id || run.action !== target.action || run.last_seq < seq) {
       throw badParams(NO_SUCH_STATE)
     }
@@ -113,13 +99,11 @@ export class ToolCall {
   async #follow({ tool }: Target, paperclip_id: string, after: number): Promise<Outcome> {
     const { site, caller, response } = this.#call
     this.#call.paperclip_id = paperclip_id
-    const cursor = await site.coordinator.watch(caller, paperclip_id, after)
-    whenClosed(response, () => cursor?.close())
     const progressToken = this.#request._meta?.progressToken
     const meter = new Meter()
-    let shown: Ticket | undefined
+    let shown: Place | undefined
 
-    for await (const entries of cursor ?? []) {
+    for await (const entries of journalOf(this.#call, paperclip_id, after)) {
       let asked: Entry | undefined
       for (const entry of entries) {
         if (entry.event === 'input_required') asked = entry
@@ -158,7 +142,7 @@ export class ToolCall {
   }
 
   /** Sent past the SDK's own requests, which expect the reply to come to this same server. */
-  async #askOnStream(ticket: Ticket, question: Question): Promise<void> {
+  async #askOnStream(ticket: Place, question: Question): Promise<void> {
     const { params } = formOf(question)
     await this.#server.transport?.send(
       { jsonrpc: '2.0', id: writeTicket(ticket), method: 'elicitation/create', params },
@@ -172,7 +156,7 @@ export class ToolCall {
   }
 }
 
-function askInResult(ticket: Ticket, question: Question, note = ''): InputRequiredResult {
+function askInResult(ticket: Place, question: Question, note = ''): InputRequiredResult {
   const { params } = formOf({ ...question, question: question.question + note })
   return inputRequired({
     inputRequests: { [question.question_id]: inputRequired.elicit(params) },

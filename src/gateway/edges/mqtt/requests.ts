@@ -1,5 +1,4 @@
 /** Takes the messages that callers publish to `<topic>/in`. */
-import { createHash } from 'node:crypto'
 import type { IPublishPacket } from 'mqtt'
 import { refusal } from '../../../protocol/failures.js'
 import { canonicalJson, clip } from '../../../protocol/json.js'
@@ -11,6 +10,7 @@ import { converse, type Calls, type Peer } from '../conversation.js'
 import { gatewayUrl } from '../http/addresses.js'
 import { tooLarge } from '../http/body.js'
 import type { Site } from '../http/call.js'
+import { runIdOf } from '../run-ids.js'
 import type { Address, Outbox } from './outbox.js'
 import { Replies } from './replies.js'
 import { isTopicName } from './settings.js'
@@ -108,10 +108,6 @@ function userProperty({ properties }: IPublishPacket, name: string): string | un
 /** The same for every copy of a request, on every gateway. Only correlation data marks a copy. */
 function derivedId(caller: Caller, address: Address, request: RequestPayload): string | undefined {
   if (!address.correlationData?.length) return undefined
-  const sender = [caller.user, caller.parent?.id ?? '', address.topic]
-  const hex = createHash('sha256')
-    .update(JSON.stringify([...sender, address.correlationData.toString('hex')]))
-    .update(canonicalJson(request))
-    .digest('hex')
-  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, 'pc-$1-$2-8$3-8$4-$5')
+  const correlation = address.correlationData.toString('hex')
+  return runIdOf(caller, 'mqtt', address.topic, correlation, canonicalJson(request))
 }

@@ -1,8 +1,8 @@
 /** What the gateway reads from a Teams activity. */
-import { createHash } from 'node:crypto'
 import { z } from 'zod'
 import type { RequestPayload } from '../../../protocol/messages.js'
 import { httpUrl } from '../../config/values.js'
+import { derivedRunId } from '../run-ids.js'
 import type { TeamsSettings } from './settings.js'
 
 const id = z.string().min(1).max(1024)
@@ -42,20 +42,13 @@ export function requestOf(message: Message, { agent_id, action }: TeamsSettings)
     teams_user_id: from.id,
   }
   return {
-    paperclip_id: runIdOf(message),
+    // The same for each delivery of one activity.
+    paperclip_id: derivedRunId('teams', conversation.id, message.id),
     agent_id,
     action,
     input: { text: textOf(message) },
     context,
   }
-}
-
-/** The same for each delivery of one activity. */
-function runIdOf({ conversation, id }: Message): string {
-  const hex = createHash('sha256')
-    .update(JSON.stringify([conversation.id, id]))
-    .digest('hex')
-  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, 'pc-$1-$2-8$3-8$4-$5')
 }
 
 /** Drops the mentions of the bot, and leaves anyone else's name. */

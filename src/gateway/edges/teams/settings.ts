@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { agentId } from '../../../protocol/schemas.js'
+import { actionName, agentId } from '../../../protocol/schemas.js'
 import { httpUrl, section } from '../../config/values.js'
 
 const guid = z.guid('must be a GUID, as the Azure portal shows it').toLowerCase()
@@ -20,7 +20,7 @@ export const teamsSettings = z.strictObject({
   tenant_id: guid,
   client_secret: z.string().min(1),
   agent_id: agentId.default('teams-responder'),
-  action: z.string().min(1).default('respond_to_message'),
+  action: actionName.default('respond_to_message'),
   scopes: z.array(scope).default([]),
   visible_to_scope: scope.optional(),
   endpoints: section(endpoints).prefault({}),

@@ -1,0 +1,67 @@
+/** A reply of server-sent events. Each event has the limit of one message; the stream has none. */
+import { createParser, type EventSourceMessage } from 'eventsource-parser'
+import type { Reply } from './http-calls.js'
+import { toLost, tooLarge, type Lost } from './service.js'
+
+/** A `retry` field comes as an event of its own, with no data. */
+type ServerEvent = EventSourceMessage & { retry?: number }
+
+export const isEventStream = ({ statusCode, headers }: Reply): boolean =>
+  statusCode < 300 && /^text\/event-stream/i.test(String(headers['content-type']))
+
+/** Gives every event before the first that is too large. */
+export async function* eventsOf({ body }: Reply, maxBytes: number): AsyncGenerator<ServerEvent> {
+  const events: ServerEvent[] = []
+  let overflowed = false
+  const parser = createParser({
+    maxBufferSize: maxBytes,
+    onEvent: (event) => void events.push(event),
+    onRetry: (retry) => void events.push({ data: '', retry }),
+    onError: ({ type }) => void (overflowed ||= type === 'max-buffer-size-exceeded'),
+  })
+  const decoder = new TextDecoder()
+  let afterCr = false
+  for await (const bytes of body as AsyncIterable<Buffer>) {
+    // The parser holds back a line that ends in CR until it has seen whether LF follows.
+    const text = decoder.decode(bytes, { stream: true })
+    const rest = afterCr && text.startsWith('\n') ? text.slice(1) : text
+    afterCr = text.endsWith('\r')
+    parser.feed(afterCr ? `${rest}\n` : rest)
+    for (const event of events.splice(0)) {
+      if (Buffer.byteLength(event.data) > maxBytes) throw tooLarge(maxBytes)
+      yield event
+    }
+    if (overflowed) throw tooLarge(maxBytes)
+  }
+}
+
+/** The same events, for an SDK that parses a `Response` itself. It fails with a `Lost`. */
+export function boundedStream(
+  reply: Reply,
+  maxBytes: number,
+  failed?: (lost: Lost) => void,
+): ReadableStream<Uint8Array> {
+  const events = eventsOf(reply, maxBytes)
+  return new ReadableStream(
+    {
+      async pull(stream) {
+        const next = await events.next().catch((error: unknown) => {
+          const lost = toLost(error)
+          failed?.(lost)
+          throw lost
+        })
+        if (next.done) stream.close()
+        else stream.enqueue(Buffer.from(format(next.value)))
+      },
+      cancel: () => void reply.body.on('error', () => {}).destroy(),
+    },
+    // An error empties a stream's queue, and so would lose the events that came before it.
+    { highWaterMark: 0 },
+  )
+}
+
+function format({ id, event = 'message', data, retry }: ServerEvent): string {
+  if (retry !== undefined) return `retry: ${retry}\n\n`
+  const place = id === undefined ? '' : `id: ${id}\n`
+  return `${place}event: ${event}\ndata: ${data.replaceAll('\n', '\ndata: ')}\n\n`
+}
