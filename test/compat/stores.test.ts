@@ -1,0 +1,163 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, it, onTestFinished, vi } from 'vitest'
+import { caller } from '../support/caller.js'
+import { tempFolder } from '../support/folder.js'
+import { startGateway } from '../support/gateway.js'
+import { names, textOf } from '../support/journal.js'
+import { findProgram } from '../support/programs.js'
+import { downAgent, echo, holdAndResume, rawAgent } from '../support/raw-agent.js'
+import { startRedis } from '../support/redis.js'
+import { restoreRedis, restoreSqlite } from './dumps.js'
+import { configFor, contracts, signIn } from './scene.js'
+
+const MINUTE = 60_000
+const redisServer = findProgram('redis-server')
+const read = (name: string) => readFileSync(join(import.meta.dirname, 'format-1', name), 'utf8')
+
+/** Each gives the `store` setting of a fresh copy, with `format` as its version if one is given. */
+const COPIES = {
+  async sqlite(format?: number) {
+    const path = join(tempFolder(), 'runs.db')
+    restoreSqlite(path, read('sqlite.sql') + (format ? `PRAGMA user_version = ${format}` : ''))
+    return { path }
+  },
+  async redis(format?: number) {
+    const { url, stop } = await startRedis(tempFolder(), [], redisServer)
+    onTestFinished(() => stop())
+    const version = format ? `["SET","paperclip:format","${format}"]` : ''
+    await restoreRedis(url, read('redis.jsonl') + version)
+    return { type: 'redis', url, takeover_ms: 2_000 }
+  },
+}
+
+for (const [kind, copy] of Object.entries(COPIES)) {
+  describe.skipIf(kind === 'redis' && !redisServer)(`a format-1 store in ${kind}`, () => {
+    const { killed_at, scope_token, runs } = JSON.parse(read(`${kind}.json`))
+    const all = Object.values<any>(runs)
+    const ended = all.filter(({ snapshot }) => snapshot.ended_at)
+    const live = all.filter(({ snapshot }) => !snapshot.ended_at)
+    const idOf = (name: string): string => runs[name].snapshot.paperclip_id
+
+    /** The date is set to `later` ms after the crash, so that today's does not matter. */
+    async function open(worker: { config: object }, helper: { config: object }, later = MINUTE) {
+      const config = configFor(await copy(), worker.config, helper.config)
+      const now = Date.parse(killed_at) + later
+      vi.useFakeTimers({ toFake: ['Date'], now, shouldAdvanceTime: true })
+      onTestFinished(() => void vi.useRealTimers())
+      const { url } = await startGateway(config)
+      const admin = await signIn(url, 'root', 'paperclip:admin')
+      return { url, admin, ada: await signIn(url, 'ada') }
+    }
+    const openAlone = async (later?: number) => open(await downAgent(), await downAgent(), later)
+
+    // A later release may add fields to a snapshot or an event, hence toMatchObject.
+    it('gives back each ended run, whole, and its id still joins it', async () => {
+      const { url, admin } = await openAlone()
+      expect(ended).toHaveLength(9)
+      for (const { snapshot, events } of ended) {
+        const { paperclip_id, agent_id, input, user_id, response } = snapshot
+        const found = (await admin.get(`/runs/${paperclip_id}?include=input`)).body
+        expect(found).toMatchObject(snapshot)
+        expect(JSON.stringify(found.input)).toBe(JSON.stringify(input))
+        expect(await admin.journal(paperclip_id)).toMatchObject(events)
+        const rest = await admin.watch(`/runs/${paperclip_id}/events?after=${events.length - 1}`)
+        expect(await rest.all()).toMatchObject(events.slice(-1))
+
+        if (snapshot.parent_id) continue
+        const owner = await signIn(url, user_id)
+        const joined = await owner.call({ paperclip_id, agent_id, input })
+        expect(joined.body.payload).toMatchObject(response)
+        expect((await owner.call({ paperclip_id, agent_id })).code).toBe('conflict')
+      }
+    })
+
+    it('lists its runs in order, by each filter, and to their owners alone', async () => {
+      const { admin, ada } = await openAlone()
+      const newestFirst = all.map(({ snapshot }) => snapshot).reverse()
+      const having = (field: string, value: string) =>
+        newestFirst.filter((run) => run[field] === value).map((run) => run.paperclip_id)
+
+      expect(await admin.list()).toEqual(having('action', 'work'))
+      expect(await ada.list()).toEqual(having('user_id', 'ada'))
+      expect((await ada.get(`/runs/${idOf('foreign')}`)).code).toBe('unknown_run')
+      for (const [field, name] of Object.entries({
+        agent_id: 'child',
+        parent_id: 'child',
+        user_id: 'foreign',
+        session_id: 'completed',
+        status: 'cancelled',
+      })) {
+        const value = runs[name].snapshot[field]
+        const query = new URLSearchParams({ [field]: value }).toString()
+        expect(await admin.list(query), field).toEqual(having(field, value))
+      }
+    })
+
+    it('has the contracts and the cached result of agents that are down', async () => {
+      const { ada } = await openAlone()
+      expect((await ada.get('/agents')).body.agents).toMatchObject(Object.values(contracts))
+      expect(await ada.call({ agent_id: 'helper', input: { n: 2 } })).toMatchObject({
+        data: { n: 2 },
+        metadata: { served_by: 'cache' },
+      })
+    })
+
+    it('has its live runs taken up where they were', async () => {
+      const worker = await rawAgent(holdAndResume, contracts.worker)
+      const helper = await rawAgent(echo, contracts.helper)
+      const { url, ada } = await open(worker, helper)
+      await worker.attempt(2)
+      const sentFor = (name: string, agent = worker) =>
+        agent.attempts.find(({ request }) => request.paperclip_id === idOf(name))!
+      const context = { note: runs.completed.snapshot.input.text, user_id: 'ada' }
+
+      const resumed = sentFor('resumable')
+      expect(resumed.request).toMatchObject({ attempt: 1, resume_after: 2, context })
+      const child = await caller(url, scope_token).run({ agent_id: 'helper' })
+      expect((await ada.snapshot(child.id)).parent_id).toBe(idOf('resumable'))
+      resumed.emit('delta', { text: ' and after' }, { seq: 3 }).complete()
+
+      expect((await ada.answer(idOf('asking'), 'yes')).code).toBe('invalid_payload')
+      await ada.answer(idOf('asking'), true)
+      await expect.poll(() => worker.answers).toMatchObject([{ question_id: 'q1', value: true }])
+      sentFor('asking').complete()
+      sentFor('backing_off').complete()
+
+      for (const [name, journal] of Object.entries({
+        resumable: 'started delta delta completed',
+        asking: 'started input_required answered completed',
+        backing_off: 'started retrying started completed',
+        interrupted: 'started retrying started completed',
+        waiting_low: 'queued started completed',
+        waiting_high: 'queued started completed',
+      })) {
+        const events = await ada.journal(idOf(name))
+        // A retry may have to wait for the slot.
+        const told = names(events).filter((event, at) => event !== 'queued' || at === 0)
+        expect(told.join(' '), name).toBe(journal)
+        expect(events.slice(0, runs[name].events.length)).toMatchObject(runs[name].events)
+      }
+      expect(textOf(await ada.journal(idOf('resumable')))).toBe('before and after')
+      const [high, low] = [sentFor('waiting_high', helper), sentFor('waiting_low', helper)]
+      expect(high.receivedAt).toBeLessThan(low.receivedAt)
+      expect(low.request).toMatchObject({ input: { priority: 'low' }, context })
+      expect(worker.attempts).toHaveLength(3)
+    })
+
+    it('ends its live runs as timeouts when it is opened years later', async () => {
+      const { ada } = await openAlone(10 * 365 * 24 * 60 * MINUTE)
+      expect(live).toHaveLength(6)
+      for (const { snapshot, events } of live) {
+        const journal = await ada.journal(snapshot.paperclip_id)
+        expect(journal.slice(0, events.length)).toMatchObject(events)
+        expect(journal.at(-1).payload.code).toBe('timeout')
+      }
+    })
+
+    it('is refused once a newer release has changed its format', async () => {
+      const opened = startGateway({ store: await copy(999), agents: {} })
+      await expect(opened).rejects.toThrow(/format (version )?999.*Upgrade/)
+    })
+  })
+}

@@ -1,0 +1,112 @@
+/** Writes format-1/: a real gateway is given one run of each kind, is read, and is then killed. */
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, it, onTestFinished } from 'vitest'
+import { caller } from '../support/caller.js'
+import { tempFolder } from '../support/folder.js'
+import { spawnGateway } from '../support/gateway-process.js'
+import { echoOrHold, hold, rawAgent, type Attempt } from '../support/raw-agent.js'
+import { startRedis } from '../support/redis.js'
+import { dumpRedis, dumpSqlite } from './dumps.js'
+import { configFor, contracts, signIn } from './scene.js'
+
+const ODD = `合同 é 🧷 'a' "b" \\ ; -- \r\n\t\0 \u2028 half \ud83e`
+const backOff = (base_delay_ms: number) => ({
+  retry_strategy: { type: 'exponential_backoff', base_delay_ms },
+})
+
+const save = (name: string, text: string) =>
+  writeFileSync(join(import.meta.dirname, 'format-1', name), text)
+
+it('writes the SQLite store', async () => {
+  const path = join(tempFolder(), 'runs.db')
+  save('sqlite.json', await fill({ path }))
+  save('sqlite.sql', dumpSqlite(path))
+})
+
+it('writes the Redis store', async () => {
+  const { url, stop } = await startRedis(tempFolder())
+  onTestFinished(() => stop())
+  save('redis.json', await fill({ type: 'redis', url }))
+  save('redis.jsonl', await dumpRedis(url))
+})
+
+/** Gives what the gateway showed of its store, as JSON. */
+async function fill(store: object): Promise<string> {
+  const worker = await rawAgent(hold, contracts.worker)
+  const helper = await rawAgent(echoOrHold, contracts.helper)
+  const gateway = await spawnGateway(configFor(store, worker.config, helper.config))
+  const ada = await signIn(gateway.url, 'ada')
+  const admin = await signIn(gateway.url, 'root', 'paperclip:admin')
+  const ids: Record<string, string> = {}
+
+  /** Starts a run of `worker`, plays the agent's part, and waits until its snapshot has `fields`. */
+  async function play(
+    name: string,
+    part: (attempt: Attempt, id: string) => unknown,
+    fields: object,
+    request?: object,
+    user = ada,
+  ) {
+    const next = worker.attempts.length
+    const id = (ids[name] = await user.start({ input: { name }, ...request }))
+    const attempt = await worker.attempt(next)
+    await part(attempt, id)
+    await admin.reaches(id, fields)
+    return attempt
+  }
+  const done = { status: 'completed' }
+
+  const odd = { text: ODD, [ODD]: [1.5, null], ...JSON.parse('{"__proto__":{"a":1}}') }
+  async function stream(attempt: Attempt, id: string) {
+    attempt.emit('progress', { percent: 40, message: ODD }).emit('page', { number: 1 })
+    await ada.reaches(id, { last_seq: 3 })
+    attempt.emit('delta', { text: ODD }).complete(odd, { metadata: { note: ODD } })
+  }
+  await play('completed', stream, done, { input: odd, context: { session_id: ODD.toWellFormed() } })
+  await play('partial', (it) => it.complete({ rows: 1 }, { status: 'partial' }), done)
+  await play('failed', (it) => it.fail({ code: 'no_file', error: ODD }), { status: 'failed' })
+  await play('cancelled', (_, id) => ada.cancel(id, ODD), { status: 'cancelled' })
+  await expect.poll(() => worker.cancels).toHaveLength(1)
+  await play('foreign', (it) => it.complete(), done, {}, await signIn(gateway.url, "o'鲍勃"))
+
+  async function failOnce(attempt: Attempt) {
+    const next = worker.attempts.length
+    attempt.emit('delta', { text: 'Hel' }).fail(backOff(1))
+    ;(await worker.attempt(next)).emit('delta', { text: 'Hello' }).complete()
+  }
+  await play('retried', failOnce, done)
+
+  async function callHelper(attempt: Attempt) {
+    const agent = caller(gateway.url, attempt.request.context.scope_token)
+    const { metadata } = await agent.call({ agent_id: 'helper', input: { n: 1 } })
+    ids.child = metadata.paperclip_id
+    attempt.complete()
+  }
+  await play('parent', callHelper, done)
+  ids.cached = (await ada.run({ agent_id: 'helper', input: { n: 2 } })).id
+
+  const say = (it: Attempt) => it.emit('delta', { text: 'before' }, { seq: 2 })
+  const context = { note: ODD }
+  const { request } = await play('resumable', say, { last_seq: 2 }, { context })
+  await play('asking', (it) => it.ask('q1', { type: 'boolean' }), { status: 'input_required' })
+  await play('backing_off', (it) => it.fail(backOff(30_000)), { attempt: 2 })
+  ids.interrupted = await ada.start({ agent_id: 'helper', input: { hold: true } })
+  await ada.reaches(ids.interrupted, { status: 'running' })
+  for (const priority of ['low', 'high']) {
+    const waiting = { agent_id: 'helper', input: { priority }, context, meta: { priority } }
+    ids[`waiting_${priority}`] = await ada.start(waiting)
+  }
+
+  const runs: Record<string, object> = {}
+  for (const [name, id] of Object.entries(ids)) {
+    const snapshot = (await admin.get(`/runs/${id}?include=input`)).body
+    const journal = await admin.watch(`/runs/${id}/events`)
+    await expect.poll(() => journal.events).toHaveLength(snapshot.last_seq)
+    journal.close()
+    runs[name] = { snapshot, events: journal.events }
+  }
+  await gateway.stop('SIGKILL')
+  const { scope_token } = request.context
+  return `${JSON.stringify({ killed_at: new Date(), scope_token, runs }, null, 2)}\n`
+}
