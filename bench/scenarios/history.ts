@@ -1,7 +1,6 @@
 import { randomInt } from 'node:crypto'
 import { once } from 'node:events'
 import { join } from 'node:path'
-import type { RunPage } from 'paperclip-protocol'
 import type { Dispatcher } from 'undici'
 import { connect, echo } from '../calls.js'
 import { AGENTS, fill, RUNS_A_SESSION, SPAN_MS, USERS } from '../fill.js'
@@ -35,11 +34,9 @@ function list(expected: number, filterOf: (ids: string[]) => Filter, limit = 50)
   return async (connection, ids) => {
     const filter = filterOf(ids)
     const path = `/runs?${String(new URLSearchParams({ ...filter, limit: String(limit) }))}`
-    const { runs } = JSON.parse(await get(connection, path)) as RunPage
-    const fits = (run: object) =>
-      Object.entries(filter).every(
-        ([name, is]) => name === 'cursor' || (run as Filter)[name] === is,
-      )
+    const { runs } = JSON.parse(await get(connection, path)) as { runs: Filter[] }
+    const fits = (run: Filter) =>
+      Object.entries(filter).every(([name, is]) => name === 'cursor' || run[name] === is)
     if (runs.length !== expected || !runs.every(fits)) throw new Error(`Wrong runs for ${path}`)
   }
 }
