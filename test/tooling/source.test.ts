@@ -136,7 +136,7 @@ def adopt(home: Home, tags: dict[str, int]${more}) -> ${result}: ...
   expect(JSON.parse(harmless.stdout)).toMatchObject({
     compatible: true,
     breaking: [],
-    warnings: [{ path: '/actions/adopt/input/note' }],
+    warnings: [],
   })
   const breaking = await run('diff', 'old.json', ...agent('v3.py'))
   expect(breaking.code).toBe(1)
