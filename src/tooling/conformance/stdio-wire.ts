@@ -1,17 +1,12 @@
 import { Child, type CommandSettings } from '../../gateway/backends/child-process.js'
+import { isMessage } from '../../gateway/backends/stdio.js'
 import type { BackendHost, Closure, Connection, Notice, Sink } from '../../gateway/runs/backend.js'
 import { within } from '../../gateway/runs/within.js'
-import { isObject } from '../../protocol/json.js'
 import { envelope, type JsonObject } from '../../protocol/messages.js'
 import type { Request, Wire } from './wire.js'
 
-const AGENT_TYPES = new Set<unknown>(['handshake', 'event', 'contract', 'response'])
 /** How long a child has to show, by answering `describe`, that it has read a cancel. */
 const RECEIPT_MS = 5_000
-
-/** As in the gateway, anything else on stdout is a line of the agent's log. */
-const isMessage = (value: unknown): value is { type: string; payload: JsonObject } =>
-  isObject(value) && 'version' in value && AGENT_TYPES.has(value.type) && isObject(value.payload)
 
 /** One child, started as the gateway starts it. */
 export class StdioWire implements Wire {
