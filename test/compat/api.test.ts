@@ -10,10 +10,9 @@ import { routesOf } from '../../src/gateway/edges/http/handler.js'
 import { mcpRoutes } from '../../src/gateway/edges/mcp/routes.js'
 import { webhook } from '../../src/gateway/edges/teams/webhook.js'
 import { PATH as SOCKET } from '../../src/gateway/edges/websocket/upgrades.js'
-import { findProgram } from '../support/programs.js'
+import { missing, python } from '../python/python.js'
 import { typescriptApi } from './typescript-api.js'
 
-const python = findProgram('python3')
 const here = (path: string) => join(import.meta.dirname, path)
 
 const REMOVED =
@@ -36,8 +35,8 @@ it('keeps the TypeScript API', () => {
   return expectRecorded('typescript', [...typescriptApi(), ...rules.sort()])
 })
 
-it.skipIf(!python)('keeps the Python API', () => {
-  const printed = execFileSync(python!, [here('python_api.py')], { encoding: 'utf8' })
+it.skipIf(missing)('keeps the Python API', () => {
+  const printed = execFileSync(python, [here('python_api.py')], { encoding: 'utf8' })
   return expectRecorded('python', printed.trim().split(/\r?\n/))
 })
 
