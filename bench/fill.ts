@@ -12,7 +12,7 @@ export const [USERS, AGENTS, RUNS_A_SESSION] = [7, 5, 10]
 const RUNS_A_COMMIT = 100_000
 
 /** Of each 13 sessions, the runs of one failed, and those of another were cancelled. */
-const statusOf = (index: number) =>
+const statusOf = (index: number): 'completed' | 'failed' | 'cancelled' =>
   (['failed', 'cancelled'] as const)[Math.floor(index / RUNS_A_SESSION) % 13] ?? 'completed'
 
 /**

@@ -1,6 +1,8 @@
 import { randomInt } from 'node:crypto'
 import { once } from 'node:events'
+import { createReadStream } from 'node:fs'
 import { join } from 'node:path'
+import { finished } from 'node:stream/promises'
 import type { Dispatcher } from 'undici'
 import { connect, echo } from '../calls.js'
 import { AGENTS, fill, RUNS_A_SESSION, SPAN_MS, USERS } from '../fill.js'
@@ -83,6 +85,9 @@ export const history: Scenario = async (rig, worker) => {
     }
   }
   const results = new Map([['Start the gateway', starts.map(median)]])
+
+  // The small file is in the system's cache, so the large one must be too.
+  await finished(createReadStream(stores[1]!.path, { highWaterMark: 2 ** 22 }).resume())
 
   const connections = gateways.map(({ url }) => connect(url, 1))
   for (const [name, call] of Object.entries(CALLS)) {

@@ -6,6 +6,7 @@ import { ErrorCount } from '../load.js'
 import { median, printTable, printTarget, withSpread } from '../report.js'
 import type { Scenario } from '../rig.js'
 import { serve } from '../sides/paperclip.js'
+import { cpuMs } from '../usage.js'
 
 const [WARM_UP, ROUNDS] = [1, 7]
 const TARGET_RATIO = 12
@@ -38,19 +39,21 @@ const PAIRS = [
 ]
 
 export const size: Scenario = async (rig, agent) => {
-  const connection = connect((await serve(rig, agent)).url, 1)
+  const gateway = await serve(rig, agent)
+  const connection = connect(gateway.url, 1)
   const errors = new ErrorCount()
 
-  async function time(job: Job, read: () => Promise<string>): Promise<number> {
-    const start = performance.now()
+  async function time(job: Job, read: () => Promise<string>) {
+    const [cpuBefore, start] = [cpuMs(gateway.process.pid!), performance.now()]
     try {
       const stream = await read()
       const ms = performance.now() - start
+      const cpu = cpuMs(gateway.process.pid!) - cpuBefore
       if (!job.isRight(stream)) throw new Error(`A wrong stream: …${stream.slice(-500)}`)
-      return ms
+      return { ms, cpu }
     } catch (error) {
       errors.add(error)
-      return NaN
+      return { ms: NaN, cpu: NaN }
     }
   }
 
@@ -64,7 +67,7 @@ export const size: Scenario = async (rig, agent) => {
 
   const results = []
   for (const { name, job, size } of PAIRS) {
-    const rounds = []
+    const rounds: Record<'small' | 'large', Awaited<ReturnType<typeof measure>>>[] = []
     for (let round = 0; round < WARM_UP + ROUNDS; round++) {
       const early = round % 2 ? await measure(job(10 * size)) : undefined
       const small = await measure(job(size))
@@ -72,21 +75,25 @@ export const size: Scenario = async (rig, agent) => {
       if (round >= WARM_UP) rounds.push({ small, large })
     }
     for (const how of ['live', 'replay'] as const) {
-      const small = rounds.map((round) => round.small[how])
-      const large = rounds.map((round) => round.large[how])
+      const small = rounds.map((round) => round.small[how].ms)
+      const large = rounds.map((round) => round.large[how].ms)
       const ratios = large.map((ms, round) => ms / small[round]!)
-      results.push({ name: `${name}, ${how}`, small, large, ratios })
+      const cpu = (['small', 'large'] as const).map(
+        (which) => rounds.reduce((sum, round) => sum + round[which][how].cpu, 0) / ROUNDS,
+      )
+      results.push({ name: `${name}, ${how}`, small, large, ratios, cpu })
     }
   }
   await connection.close()
 
   printTable(
     `One run, and one ten times its size: median (lowest–highest) of ${ROUNDS} rounds`,
-    results.map(({ name, small, large, ratios }) => ({
+    results.map(({ name, small, large, ratios, cpu }) => ({
       Runs: name,
       Small: `${median(small).toFixed(1)} ms`,
       Large: `${median(large).toFixed(1)} ms`,
       Ratio: withSpread(ratios, 1),
+      "Gateway's mean CPU": `${cpu.map((ms) => ms.toFixed(0)).join(' and ')} ms`,
     })),
   )
   const met = errors.count === 0 && results.every(({ ratios }) => median(ratios) <= TARGET_RATIO)
