@@ -5,7 +5,9 @@ import { httpTransport } from './http/transport.js'
 import type { Transport } from './transport.js'
 
 /** What `webSocket()` gives. Its shape is not part of the API. */
-export type TransportOption = (http: Transport, connection: Connection) => Transport
+export interface TransportOption {
+  '~open'(http: Transport, connection: Connection): Transport
+}
 
 export interface ClientOptions extends HttpOptions {
   /** Sent with every call, over the `timezone` and `preferred_language` of this device. */
@@ -18,5 +20,5 @@ export interface ClientOptions extends HttpOptions {
 export function createClient(options: ClientOptions = {}): Client {
   const connection = connect(options)
   const http = httpTransport(connection)
-  return clientOver(options.transport?.(http, connection) ?? http, options.context)
+  return clientOver(options.transport?.['~open'](http, connection) ?? http, options.context)
 }

@@ -13,7 +13,7 @@ const MOST_RUNS = 900
  * Node 20, which has none of its own, pass the `WebSocket` of the `ws` package.
  */
 export function webSocket(Socket: SocketClass | undefined = globalThis.WebSocket): TransportOption {
-  return (http, connection) => {
+  const open: TransportOption['~open'] = (http, connection) => {
     const carried = new Set<string>()
     let line = Socket && createLine(Socket, connection)
 
@@ -57,4 +57,5 @@ export function webSocket(Socket: SocketClass | undefined = globalThis.WebSocket
       },
     }
   }
+  return { '~open': open }
 }
