@@ -26,7 +26,6 @@ const decoder = new TextDecoder()
 export function httpHandler(agent: Agent): (req: IncomingMessage, res: ServerResponse) => void {
   const dispatcher = agent['~dispatcher']
   const { settings } = dispatcher
-  const heartbeat = new Heartbeat()
 
   function receive(body: unknown, res: ServerResponse): void {
     // The gateway may have left while middleware ran, and `close` does not fire twice.
@@ -38,7 +37,7 @@ export function httpHandler(agent: Agent): (req: IncomingMessage, res: ServerRes
     } catch (error) {
       return refuse(res, failure('invalid_request', `The body is not JSON: ${messageOf(error)}.`))
     }
-    const receipt = dispatcher.receive(message, new HttpConnection(res, heartbeat))
+    const receipt = dispatcher.receive(message, new HttpConnection(res))
     if (receipt.type === 'refused') refuse(res, receipt.failure)
     else if (receipt.type === 'contract') res.writeHead(200, JSON_HEADERS).end(receipt.line)
     else if (receipt.type === 'delivered') res.writeHead(204).end()
@@ -87,11 +86,11 @@ class HttpConnection implements Connection {
   readonly shared = false
   readonly replaceable = true
   readonly #res: ServerResponse
-  readonly #heartbeat: Heartbeat
+  /** Keeps proxies from cutting a quiet stream. Each has its own, so they do not all beat at once. */
+  #heartbeat?: NodeJS.Timeout
 
-  constructor(res: ServerResponse, heartbeat: Heartbeat) {
+  constructor(res: ServerResponse) {
     this.#res = res
-    this.#heartbeat = heartbeat
   }
 
   onClose(listener: () => void): void {
@@ -100,7 +99,7 @@ class HttpConnection implements Connection {
 
   open(text: string, sent: () => void): void {
     this.#res.writeHead(200, STREAM_HEADERS).write(text)
-    this.#heartbeat.add(this.#res)
+    this.#heartbeat = setInterval(() => this.#res.write('\n'), AGENT_HEARTBEAT_MS).unref()
     // Node hands a write to the socket on the next tick. By now, every other request that arrived
     // with this one has its handshake too.
     setImmediate(sent)
@@ -111,30 +110,8 @@ class HttpConnection implements Connection {
   }
 
   end(text: string): void {
-    this.#heartbeat.delete(this.#res)
+    clearInterval(this.#heartbeat)
     if (!this.#res.headersSent) this.#res.writeHead(200, STREAM_HEADERS)
     this.#res.end(text)
-  }
-}
-
-/** Keeps proxies from cutting quiet streams, with one timer for all of them. */
-class Heartbeat {
-  readonly #streams = new Set<ServerResponse>()
-  #timer?: NodeJS.Timeout
-
-  add(res: ServerResponse): void {
-    this.#streams.add(res)
-    this.#timer ??= setInterval(() => this.#beat(), AGENT_HEARTBEAT_MS).unref()
-  }
-
-  delete(res: ServerResponse): void {
-    this.#streams.delete(res)
-  }
-
-  #beat(): void {
-    for (const res of this.#streams) res.write('\n')
-    if (this.#streams.size > 0) return
-    clearInterval(this.#timer)
-    this.#timer = undefined
   }
 }
