@@ -1,7 +1,7 @@
 /** Writes six days of ended runs into a SQLite store, through the store's own code. */
 import { randomUUID } from 'node:crypto'
 import { closeSync, fsyncSync, openSync } from 'node:fs'
-import { nextEntry } from '../src/gateway/runs/journal.js'
+import { nextEntry } from '../src/gateway/runs/entries.js'
 import type { Entry, RunHeader, RunState } from '../src/gateway/runs/run.js'
 import { openDatabase } from '../src/gateway/stores/sqlite/database.js'
 import { Tables } from '../src/gateway/stores/sqlite/tables.js'

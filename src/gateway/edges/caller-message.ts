@@ -1,5 +1,5 @@
 /** Reads a caller's envelope, whichever way it came in. */
-import type { z } from 'zod'
+import { z } from 'zod'
 import { messageOf, refusal } from '../../protocol/failures.js'
 import { check } from '../../protocol/issues.js'
 import { clip, describeDetails, findNonJson, isObject, own } from '../../protocol/json.js'
@@ -24,10 +24,11 @@ export type CallerMessage =
   | Envelope<'watch', WatchPayload>
   | Envelope<'event', z.output<typeof schemas.eventV10>>
 
+const ENVELOPE = z.compile(schemas.anyEnvelope)
 const PAYLOADS: Record<Version, Record<string, z.ZodType>> = {
   '1.0': { request: schemas.requestV10, event: schemas.eventV10 },
   '1.2': {
-    request: schemas.request,
+    request: z.compile(schemas.request),
     cancel: schemas.cancel,
     answer: schemas.answer,
     watch: schemas.watch,
@@ -62,7 +63,7 @@ export function readCallerMessage(message: unknown, caller: Caller): CallerMessa
     const advice = 'Send "1.0" or "1.2", as a string.'
     throw refusal('unsupported_version', `The version${named} is not supported. ${advice}`)
   }
-  const form = check(schemas.anyEnvelope, message)
+  const form = check(ENVELOPE, message)
   if (form.details) throw malformed('message', form.details)
   const nonJson = findNonJson(message)
   if (nonJson) throw malformed('message', [{ ...nonJson, path: clip(nonJson.path, 1000) }])

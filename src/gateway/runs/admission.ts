@@ -8,8 +8,8 @@ import { nearestHint } from '../../protocol/nearest.js'
 import { startSpan } from '../../protocol/tracing.js'
 import type { Agent } from './agent.js'
 import { maySee, type Caller, type Origin } from './caller.js'
+import { nextEntry } from './entries.js'
 import { inheritance, isAttemptLive, mayCall } from './family.js'
-import { nextEntry } from './journal.js'
 import type { Run, RunHeader, RunNotes, RunRequest, RunState } from './run.js'
 import type { Services } from './services.js'
 import { within } from './within.js'
@@ -53,7 +53,8 @@ export async function admit(
   const name = `run ${agent.id}/${header.action}`
   const span = startSpan(name, 'SERVER', request.injected.traceparent, { paperclip_id: header.id })
   request.injected.traceparent = span.traceparent
-  const status = await create(services, header, request).finally(() => span.end())
+  const fresh = payload.paperclip_id === undefined
+  const status = await create(services, header, request, fresh).finally(() => span.end())
   if (status === 'exists') return admit(services, caller, payload, origin, notes)
   services.observer.created(header)
   return { id: header.id, status, joined: false }
@@ -104,7 +105,12 @@ async function toHeader(
   return { ...header, timeout_ms: Math.min(left, asked ?? left), parent: { id, attempt, depth } }
 }
 
-async function create({ store, settings }: Services, header: RunHeader, request: RunRequest) {
+async function create(
+  { store, settings }: Services,
+  header: RunHeader,
+  request: RunRequest,
+  fresh: boolean,
+) {
   const state: RunState = {
     status: 'queued',
     last_seq: 0,
@@ -116,7 +122,7 @@ async function create({ store, settings }: Services, header: RunHeader, request:
   }
   const deferred = () => nextEntry(header.id, state, 'queued', {})
   const maxLiveRuns = settings.max_live_runs
-  const status = await store.create({ header, request, state, deferred, maxLiveRuns })
+  const status = await store.create({ header, request, state, deferred, maxLiveRuns, fresh })
   if (status !== 'full') return status
   const message = `The gateway has its limit of ${maxLiveRuns} live runs. Try again shortly.`
   throw refusal('overloaded', message)

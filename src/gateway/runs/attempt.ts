@@ -24,7 +24,7 @@ import {
   type Failed,
   type Outcome,
 } from './outcome.js'
-import type { SentAttempt } from './run.js'
+import { copySent, type SentAttempt } from './run.js'
 import type { Services } from './services.js'
 
 export interface AttemptOptions {
@@ -170,7 +170,7 @@ export class Attempt {
     if (first) {
       const change = this.#journal.sentWith({ phase: step.phase, handshake_ms, agent_version })
       if (this.#deferred) void this.#journal.write('queued', {}, change)
-      else void this.#journal.update(change)
+      else this.#journal.accepted(change)
     }
     // Once an event has been judged, the attempt keeps that contract to its end.
     if (redeployed && this.#sent.agent_seq === 0) void this.#repin(agent_version)
@@ -210,7 +210,9 @@ export class Attempt {
       return this.#end(agentFailed(said, this.#agent.settings.error_map), false)
     }
 
-    const sent = { ...this.#sent, phase: verdict.phase, agent_seq: seq }
+    const sent = copySent(this.#sent)
+    sent.phase = verdict.phase
+    sent.agent_seq = seq
     if (event === 'input_required') {
       const { question_id, schema } = payload as unknown as Question
       if ((this.#questions ??= new Set()).has(question_id)) {
@@ -220,8 +222,7 @@ export class Attempt {
       const next = this.#journal.state.last_seq + 1
       sent.question = { question_id, schema, seq: next, asked_at: Date.now() }
     }
-    const status = sent.question ? 'input_required' : 'running'
-    const limit = this.#journal.writeFromAgent(event, payload, { status, sent })
+    const limit = this.#journal.writeFromAgent(event, payload, sent)
     if (limit) {
       const error = this.#blame(`filled the run's journal, which holds at most ${limit}`)
       return this.#end(failed('final', 'invalid_execution_flow', error), true)

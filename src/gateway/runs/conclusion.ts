@@ -168,7 +168,7 @@ export class Conclusion {
       status === 'cancelled'
         ? cancelTracebackId(paperclip_id, ended_at)
         : (payload as Partial<Failure>).traceback_id
-    await this.#leaveAttempt(status, payload, traceback_id, { ...change, status, ended_at })
+    await this.#leaveAttempt(status, payload, traceback_id, { status, ended_at, ...change })
 
     const { header, state } = this.journal
     const duration_ms = ended_at - header.created_at
@@ -190,7 +190,7 @@ export class Conclusion {
     const pauses = pausesOf(this.journal.state, Date.now())
     const { agent_id, sent, past: before = [] } = this.journal.state
     const past = [...before, { agent_id, handshake_ms: sent?.handshake_ms, traceback_id }]
-    await this.journal.write(event, payload, { ...change, pauses, past, sent: undefined }, debt)
+    await this.journal.write(event, payload, { pauses, past, sent: undefined, ...change }, debt)
     if (!debt) return
     void this.courier.pay(debt, this.ended.agent).then((paid) => paid && this.claim.settled(debt))
   }

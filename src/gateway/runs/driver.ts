@@ -145,7 +145,7 @@ export class Driver {
     // Stored first: from here on a successor must assume that the attempt has started.
     const terms = termsOf(agent, pinned, this.#journal)
     await this.#journal.update({
-      sent: { ...terms, phase: 'sent', agent_seq: 0, reattached: 0, sent_at: Date.now() },
+      sent: { phase: 'sent', agent_seq: 0, reattached: 0, sent_at: Date.now(), ...terms },
     })
     this.#begin(agent, pinned)?.send()
   }
@@ -273,6 +273,7 @@ export class Driver {
     this.#over = true
     this.#deadlines.stop()
     this.#attempt?.stop()
+    this.#journal.flush()
     this.#span?.end(code)
     if (this.#agent) this.#agent.users--
     return true

@@ -1,10 +1,10 @@
 /** Reads and judges what an agent sends. Pure: the attempt acts on the verdicts. */
-import type { z } from 'zod'
+import { z } from 'zod'
 import type { CompiledAction } from '../../protocol/compiled-contract.js'
 import { messageOf } from '../../protocol/failures.js'
 import { afterEvent, isReservedEvent, type Phase } from '../../protocol/flow.js'
 import { check } from '../../protocol/issues.js'
-import { clip, describeDetails, findNonJson, isObject, own } from '../../protocol/json.js'
+import { clip, describeDetails, findNonJson, isObject } from '../../protocol/json.js'
 import {
   readVersion,
   type AgentEventPayload,
@@ -26,6 +26,13 @@ export interface Violation {
 export type AgentMessage =
   { type: 'handshake'; payload: HandshakePayload } | { type: 'event'; payload: AgentEventPayload }
 
+const ENVELOPE = z.compile(schemas.anyEnvelope)
+const EVENT = z.compile(schemas.agentEvent)
+const HANDSHAKE = z.compile(schemas.handshake)
+const PAYLOADS = new Map(
+  Object.entries(schemas.agentEventPayloads).map(([event, schema]) => [event, z.compile(schema)]),
+)
+
 const violation = (what: string, details?: Detail[]): Violation => ({
   type: 'violation',
   violation: what,
@@ -36,7 +43,7 @@ const misfit = (what: string, subject: string, details: Detail[]): Violation =>
 
 /** Checks a message's form. */
 export function readAgentMessage(message: unknown): AgentMessage | Violation {
-  const form = check(schemas.anyEnvelope, message)
+  const form = check(ENVELOPE, message)
   if (form.details) return misfit('a message that is not an envelope', 'message', form.details)
   const { version, type, payload } = form.value
   if (readVersion(version) !== '1.2') {
@@ -45,7 +52,7 @@ export function readAgentMessage(message: unknown): AgentMessage | Violation {
   if (type !== 'handshake' && type !== 'event') {
     return violation(`sent a "${clip(type, 40)}" where a handshake or an event belongs`)
   }
-  const checked = check(type === 'event' ? schemas.agentEvent : schemas.handshake, payload)
+  const checked = check(type === 'event' ? EVENT : HANDSHAKE, payload)
   if (checked.details) return misfit(`a malformed ${type}`, 'payload', checked.details)
   const nonJson = findNonJson(payload, 1)
   if (nonJson) return misfit('a value past the limits', 'payload', [nonJson])
@@ -63,7 +70,7 @@ export function judgeEvent(
 
   let details: Detail[] | undefined
   if (isReservedEvent(event)) {
-    details = check(own<z.ZodType>(schemas.agentEventPayloads, event)!, payload).details
+    details = check(PAYLOADS.get(event)!, payload).details
     if (event === 'input_required') details ??= schemaProblem(payload.schema as JsonSchema)
   } else if (action) {
     const validate = action.events.get(event)

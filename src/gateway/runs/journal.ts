@@ -1,38 +1,25 @@
 import { MAX_JOURNAL_BYTES, MAX_JOURNAL_EVENTS } from '../../protocol/limits.js'
-import type { Entry, RunHeader, RunState, SentAttempt } from './run.js'
-import { redactScopeTokens } from './scope-tokens.js'
+import { nextEntry } from './entries.js'
+import {
+  copySent,
+  copyState,
+  type Entry,
+  type RunHeader,
+  type RunState,
+  type SentAttempt,
+} from './run.js'
 import type { Claim, Debt } from './store.js'
 
-let stampedAt = 0
-let stamp = ''
-
-/** Bursts of events share a millisecond, and formatting it is the dearest part of a small one. */
-function timestamp(): string {
-  const now = Date.now()
-  if (now !== stampedAt) stamp = new Date((stampedAt = now)).toISOString()
-  return stamp
-}
-
-/** The next event of a run, and the state once it is counted. */
-export function nextEntry(
-  id: string,
-  state: RunState,
-  event: string,
-  payload: object,
-): { entry: Entry; state: RunState } {
-  const seq = state.last_seq + 1
-  const { attempt } = state
-  const whole = { paperclip_id: id, event, payload, timestamp: timestamp(), seq, attempt }
-  const json = redactScopeTokens(JSON.stringify(whole))
-  const journal_bytes = state.journal_bytes + Buffer.byteLength(json)
-  return { entry: { seq, event, json }, state: { ...state, last_seq: seq, journal_bytes } }
-}
+/** How long the opening of an attempt waits to share a commit with what follows it. */
+const OPENING_MS = 2
 
 /** The writing end of one run's journal. It numbers the events and carries the state along. */
 export class Journal {
   readonly header: RunHeader
   state: RunState
   readonly #claim: Claim
+  #unsent: Entry[] = []
+  #timer?: NodeJS.Timeout
 
   constructor(claim: Claim) {
     this.#claim = claim
@@ -44,26 +31,54 @@ export class Journal {
   write(event: string, payload: object, change?: Partial<RunState>, debt?: Debt): Promise<void> {
     const { entry, state } = nextEntry(this.header.id, this.state, event, payload)
     this.state = Object.assign(state, change)
-    return this.#claim.append([entry], this.state, debt)
+    this.#unsent.push(entry)
+    return this.#append(debt)
   }
 
   /** Writes an agent's event, unless the journal is full. Returns the limit that it would pass. */
-  writeFromAgent(event: string, payload: object, change: Partial<RunState>): string | undefined {
+  writeFromAgent(event: string, payload: object, sent: SentAttempt): string | undefined {
     const { entry, state } = nextEntry(this.header.id, this.state, event, payload)
     if (state.last_seq >= MAX_JOURNAL_EVENTS) return '1,000,000 events'
     if (state.journal_bytes > MAX_JOURNAL_BYTES) return '256 MiB'
-    this.state = Object.assign(state, change)
-    void this.#claim.append([entry], this.state)
+    state.status = sent.question ? 'input_required' : 'running'
+    state.sent = sent
+    this.state = state
+    this.#unsent.push(entry)
+    if (event === 'started') this.#appendSoon()
+    else void this.#append()
     return undefined
   }
 
   update(change: Partial<RunState>): Promise<void> {
-    this.state = { ...this.state, ...change }
-    return this.#claim.append([], this.state)
+    this.state = Object.assign(copyState(this.state), change)
+    return this.#append()
+  }
+
+  /** Notes an agent's acceptance, which nothing waits for. */
+  accepted(change: Partial<RunState>): void {
+    this.state = Object.assign(copyState(this.state), change)
+    this.#appendSoon()
+  }
+
+  /** Hands the store whatever is being held back. */
+  flush(): void {
+    if (this.#timer) void this.#append()
   }
 
   /** The change of state that alters part of the attempt in flight. */
   sentWith(change: Partial<SentAttempt>): Pick<RunState, 'sent'> {
-    return { sent: { ...this.state.sent!, ...change } }
+    return { sent: Object.assign(copySent(this.state.sent!), change) }
+  }
+
+  #appendSoon(): void {
+    this.#timer ??= setTimeout(() => this.flush(), OPENING_MS)
+  }
+
+  #append(debt?: Debt): Promise<void> {
+    const entries = this.#unsent
+    this.#unsent = []
+    clearTimeout(this.#timer)
+    this.#timer = undefined
+    return this.#claim.append(entries, this.state, debt)
   }
 }

@@ -118,3 +118,37 @@ export interface Entry {
 }
 
 export const hasEnded = (run: Pick<Run, 'state'>): boolean => isEnding(run.state.status)
+
+// Each event makes a copy of both. Naming the fields keeps one shape, at a third of a spread's cost.
+export const copyState = (state: RunState): RunState =>
+  ({
+    status: state.status,
+    last_seq: state.last_seq,
+    journal_bytes: state.journal_bytes,
+    attempt: state.attempt,
+    agent_id: state.agent_id,
+    fallbacks_used: state.fallbacks_used,
+    not_before: state.not_before,
+    due_at: state.due_at,
+    sent: state.sent,
+    past: state.past,
+    pauses: state.pauses,
+    answered: state.answered,
+    ended_at: state.ended_at,
+    cache_key: state.cache_key,
+    metadata: state.metadata,
+  }) satisfies Record<keyof RunState, unknown>
+
+export const copySent = (sent: SentAttempt): SentAttempt =>
+  ({
+    phase: sent.phase,
+    contract: sent.contract,
+    idempotent: sent.idempotent,
+    resumable: sent.resumable,
+    agent_seq: sent.agent_seq,
+    reattached: sent.reattached,
+    sent_at: sent.sent_at,
+    handshake_ms: sent.handshake_ms,
+    agent_version: sent.agent_version,
+    question: sent.question,
+  }) satisfies Record<keyof SentAttempt, unknown>

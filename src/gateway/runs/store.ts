@@ -78,6 +78,8 @@ export interface NewRun {
   /** The event and state that the run begins with instead if it has to wait. */
   deferred(): { entry: Entry; state: RunState }
   maxLiveRuns: number
+  /** The gateway has just made the id, so no run has it. */
+  fresh?: boolean
 }
 
 export interface RunFilter {

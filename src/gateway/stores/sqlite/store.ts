@@ -95,7 +95,7 @@ class SqliteStore implements Store {
     const { header, request } = run
     const twin = this.#live.get(header.id)
     if (twin && !twin.durable) await commits.next
-    if (twin || this.#numberOf(header.id) !== undefined) return 'exists'
+    if (twin || (!run.fresh && this.#numberOf(header.id) !== undefined)) return 'exists'
     if (commits.failure) throw commits.failure
     if (this.#live.size >= run.maxLiveRuns) return 'full'
 
