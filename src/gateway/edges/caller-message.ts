@@ -15,6 +15,7 @@ import {
 } from '../../protocol/messages.js'
 import * as schemas from '../../protocol/schemas.js'
 import type { Caller } from '../runs/caller.js'
+import { ENVELOPE } from '../runs/envelope.js'
 import { redactScopeTokens } from '../runs/scope-tokens.js'
 
 export type CallerMessage =
@@ -24,7 +25,6 @@ export type CallerMessage =
   | Envelope<'watch', WatchPayload>
   | Envelope<'event', z.output<typeof schemas.eventV10>>
 
-const ENVELOPE = z.compile(schemas.anyEnvelope)
 const PAYLOADS: Record<Version, Record<string, z.ZodType>> = {
   '1.0': { request: schemas.requestV10, event: schemas.eventV10 },
   '1.2': {

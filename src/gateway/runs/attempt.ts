@@ -24,7 +24,7 @@ import {
   type Failed,
   type Outcome,
 } from './outcome.js'
-import { copySent, type SentAttempt } from './run.js'
+import type { SentAttempt } from './run.js'
 import type { Services } from './services.js'
 
 export interface AttemptOptions {
@@ -210,9 +210,7 @@ export class Attempt {
       return this.#end(agentFailed(said, this.#agent.settings.error_map), false)
     }
 
-    const sent = copySent(this.#sent)
-    sent.phase = verdict.phase
-    sent.agent_seq = seq
+    const { sent } = this.#journal.sentWith({ phase: verdict.phase, agent_seq: seq })
     if (event === 'input_required') {
       const { question_id, schema } = payload as unknown as Question
       if ((this.#questions ??= new Set()).has(question_id)) {

@@ -14,6 +14,7 @@ import {
 } from '../../protocol/messages.js'
 import { nearestHint } from '../../protocol/nearest.js'
 import * as schemas from '../../protocol/schemas.js'
+import { ENVELOPE } from './envelope.js'
 import { compileSchema } from '../../protocol/validator.js'
 
 /** `violation` completes "The agent …". */
@@ -26,7 +27,6 @@ export interface Violation {
 export type AgentMessage =
   { type: 'handshake'; payload: HandshakePayload } | { type: 'event'; payload: AgentEventPayload }
 
-const ENVELOPE = z.compile(schemas.anyEnvelope)
 const EVENT = z.compile(schemas.agentEvent)
 const HANDSHAKE = z.compile(schemas.handshake)
 const PAYLOADS = new Map(

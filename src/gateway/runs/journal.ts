@@ -66,7 +66,7 @@ export class Journal {
   }
 
   /** The change of state that alters part of the attempt in flight. */
-  sentWith(change: Partial<SentAttempt>): Pick<RunState, 'sent'> {
+  sentWith(change: Partial<SentAttempt>): { sent: SentAttempt } {
     return { sent: Object.assign(copySent(this.state.sent!), change) }
   }
 
