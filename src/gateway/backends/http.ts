@@ -1,138 +1,143 @@
-import { Pool, type Dispatcher } from 'undici'
-import { messageOf } from '../../protocol/failures.js'
+import { Readable } from 'node:stream'
 import { clip, isObject } from '../../protocol/json.js'
 import { LineSplitter } from '../../protocol/lines.js'
 import { envelope, type AgentRequestPayload } from '../../protocol/messages.js'
+import { parseJson } from '../../protocol/parse-json.js'
+import {
+  OutgoingHttp,
+  readText,
+  ReplyTooLarge,
+  type OutgoingRequest,
+  type Receiver,
+  type Reply,
+  type ReplyHeaders,
+  type Transfer,
+} from '../outgoing-http/index.js'
 import type { Backend, BackendHost, Closure, Connection, Notice, Sink } from '../runs/backend.js'
+import { closureByError, closureByStatus, MAX_ERROR_BODY } from './http-closures.js'
 
-const CONNECT_MS = 5_000
 const REPLY_MS = 5_000
 /** After its last event an agent has this long to end the reply, which saves the connection. */
 const LINGER_MS = 1_000
 /** A body up to this size fits the socket's buffer, so it has left once it is written. */
 const SMALL_BODY = 16 * 1024
-const MAX_ERROR_BODY = 4_000
 
 /** An agent that speaks 1.2 at one URL. */
 export class HttpBackend implements Backend {
   readonly reattaches = true
-  readonly #pool: Pool
-  readonly #path: string
-  readonly #headers: string[]
+  readonly #http = new OutgoingHttp()
+  readonly #url: URL
+  readonly #headers: Record<string, string>
   readonly #maxBytes: number
 
   constructor(settings: { url: string; headers?: Record<string, string> }, host: BackendHost) {
-    const url = new URL(settings.url)
-    this.#pool = new Pool(url.origin, {
-      connectTimeout: CONNECT_MS,
-      headersTimeout: 0,
-      bodyTimeout: 0,
-    })
-    this.#path = url.pathname + url.search
-    this.#headers = [
-      ...['content-type', 'application/json', 'accept', 'application/x-ndjson, application/json'],
-      ...Object.entries(settings.headers ?? {}).flat(),
-    ]
+    this.#url = new URL(settings.url)
+    this.#headers = {
+      'content-type': 'application/json',
+      accept: 'application/x-ndjson, application/json',
+      ...settings.headers,
+    }
     this.#maxBytes = host.maxMessageBytes
   }
 
   async describe(): Promise<unknown> {
-    const { statusCode, body } = await this.#post(envelope('describe', {}))
-    const chunks: Buffer[] = []
-    let size = 0
-    for await (const chunk of body as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > this.#maxBytes) throw new Error('its contract is too large')
-      chunks.push(chunk)
+    const answer = await this.#post(envelope('describe', {}))
+    if (answer.statusCode >= 300) {
+      answer.discard()
+      throw new Error(`it answered "describe" with HTTP ${answer.statusCode}`)
     }
-    if (statusCode >= 300) throw new Error(`it answered "describe" with HTTP ${statusCode}`)
-    const reply: unknown = JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)))
+    const text = await readText(answer, this.#maxBytes).catch((error: unknown) => {
+      throw error instanceof ReplyTooLarge ? new Error('its contract is too large') : error
+    })
+    const reply = parseJson(text)
     if (isObject(reply) && reply.type === 'contract') return reply.payload
     throw new Error('it did not answer "describe" with a "contract" envelope')
   }
 
   send(request: AgentRequestPayload, sink: Sink): Connection {
     const text = JSON.stringify(envelope('request', request))
-    const headers = [...this.#headers, 'paperclip-id', request.paperclip_id]
+    const headers: Record<string, string> = {
+      ...this.#headers,
+      'paperclip-id': request.paperclip_id,
+    }
     const small = text.length <= SMALL_BODY
-    const exchange = new Exchange(sink, this.#maxBytes, small)
-    if (!small) headers.push('content-length', String(Buffer.byteLength(text)))
-    // undici takes an iterable body, though its types do not say so.
-    const body = small ? text : (thenReport(text, () => sink.sent()) as unknown as string)
-    this.#pool.dispatch({ path: this.#path, method: 'POST', headers, body }, exchange)
-    return exchange
+    if (!small) headers['content-length'] = String(Buffer.byteLength(text))
+    const body = small ? text : thenReport(text, () => sink.sent())
+    const post = { url: this.#url, method: 'POST', headers, body }
+    return new Exchange(this.#http, post, sink, this.#maxBytes)
   }
 
   async deliver(notice: Notice): Promise<boolean> {
     try {
-      const { statusCode, body } = await this.#post(notice, notice.payload.paperclip_id)
-      await body.dump()
-      return statusCode < 300
+      const reply = await this.#post(notice, notice.payload.paperclip_id)
+      // Reading to the end saves the connection.
+      await readText(reply, MAX_ERROR_BODY).catch(() => {})
+      return reply.statusCode < 300
     } catch {
       return false
     }
   }
 
   close(): Promise<void> {
-    return this.#pool.destroy()
+    return this.#http.close()
   }
 
-  #post(message: object, id?: string): Promise<Dispatcher.ResponseData> {
-    return this.#pool.request({
-      path: this.#path,
+  #post(message: object, id?: string): Promise<Reply> {
+    return this.#http.request({
+      url: this.#url,
       method: 'POST',
-      headers: id ? [...this.#headers, 'paperclip-id', id] : this.#headers,
+      headers: { ...this.#headers, 'paperclip-id': id },
       body: JSON.stringify(message),
       signal: AbortSignal.timeout(REPLY_MS),
     })
   }
 }
 
-/** undici asks for the next piece only once the socket has drained the last. */
-async function* thenReport(text: string, drained: () => void): AsyncIterable<Buffer> {
-  yield Buffer.from(text)
-  yield Buffer.alloc(0)
-  drained()
-}
+/** undici takes the next piece only once the socket has drained the last. */
+const thenReport = (text: string, drained: () => void): Readable =>
+  Readable.from([Buffer.from(text), Buffer.alloc(0)]).once('end', drained)
 
 /** One request to an agent, and the stream of lines that answers it. */
-class Exchange implements Dispatcher.DispatchHandler, Connection {
+class Exchange implements Receiver, Connection {
   #sink?: Sink
   readonly #lines: LineSplitter
   readonly #maxBytes: number
   readonly #small: boolean
-  #controller?: Dispatcher.DispatchController
-  #status = 0
+  readonly #transfer: Transfer
+  #sending = false
+  /** The head of a reply whose status is not 2xx. */
+  #refusal?: Pick<Reply, 'statusCode' | 'headers'>
   #errorBody = ''
   #ended = false
   #linger?: NodeJS.Timeout
 
-  constructor(sink: Sink, maxBytes: number, small: boolean) {
+  constructor(http: OutgoingHttp, request: OutgoingRequest, sink: Sink, maxBytes: number) {
     this.#sink = sink
     this.#maxBytes = maxBytes
-    this.#small = small
+    this.#small = typeof request.body === 'string'
     this.#lines = new LineSplitter(maxBytes, (line) => this.#line(line))
+    this.#transfer = http.dispatch(request, this)
   }
 
   close(finished: boolean): void {
     this.#sink = undefined
     if (this.#ended) return
-    if (finished) this.#linger = setTimeout(() => this.#abort(), LINGER_MS).unref()
-    else this.#abort()
+    if (finished) this.#linger = setTimeout(() => this.#transfer.abort(), LINGER_MS).unref()
+    else this.#transfer.abort()
   }
 
-  onRequestStart(controller: Dispatcher.DispatchController): void {
-    this.#controller = controller
-    if (!this.#sink) this.#abort()
-    else if (this.#small) queueMicrotask(() => this.#sink?.sent())
+  onSending(): void {
+    this.#sending = true
+    if (this.#small) queueMicrotask(() => this.#sink?.sent())
   }
 
-  onResponseStart(_controller: unknown, status: number): void {
-    this.#status = status
+  onHead(statusCode: number, headers: ReplyHeaders): void {
+    if (statusCode >= 300) this.#refusal = { statusCode, headers }
   }
 
-  onResponseData(_controller: unknown, chunk: Buffer): void {
+  onData(chunk: Buffer): void {
     if (!this.#sink) return
-    if (this.#status >= 300) {
+    if (this.#refusal) {
       this.#errorBody += chunk.toString()
       if (this.#errorBody.length > MAX_ERROR_BODY) this.#closeWithStatus()
       return
@@ -143,22 +148,20 @@ class Exchange implements Dispatcher.DispatchHandler, Connection {
     }
   }
 
-  onResponseEnd(): void {
+  onEnd(): void {
     this.#ended = true
     clearTimeout(this.#linger)
-    if (this.#status >= 300) return this.#closeWithStatus()
+    if (this.#refusal) return this.#closeWithStatus()
     this.#lines.end()
     this.#close({ how: 'broken', what: 'closed the connection before its last event' })
   }
 
-  onResponseError(_controller: unknown, error: Error): void {
+  onError(error: Error): void {
     this.#ended = true
     clearTimeout(this.#linger)
-    const cause = messageOf(error) || (error as NodeJS.ErrnoException).code
     queueMicrotask(() => {
-      if (this.#status >= 300) this.#closeWithStatus()
-      else if (this.#controller) this.#close({ how: 'broken', what: 'lost its connection', cause })
-      else this.#close({ how: 'unsent', what: 'cannot be reached', cause })
+      if (this.#refusal) this.#closeWithStatus()
+      else this.#close(closureByError(error, this.#sending))
     })
   }
 
@@ -181,11 +184,7 @@ class Exchange implements Dispatcher.DispatchHandler, Connection {
   }
 
   #closeWithStatus(): void {
-    this.#close({
-      how: this.#status >= 400 && this.#status < 500 ? 'refused' : 'errored',
-      what: `answered with HTTP ${this.#status}`,
-      cause: clip(this.#errorBody, MAX_ERROR_BODY),
-    })
+    this.#close(closureByStatus(this.#refusal!, this.#errorBody))
   }
 
   #close(closure: Closure): void {
@@ -193,9 +192,5 @@ class Exchange implements Dispatcher.DispatchHandler, Connection {
     if (!sink) return
     this.close(false)
     sink.closed(closure)
-  }
-
-  #abort(): void {
-    this.#controller?.abort(new Error('The attempt is over.'))
   }
 }

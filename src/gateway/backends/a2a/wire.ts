@@ -1,7 +1,7 @@
 /** The SDK's `fetch`: the gateway's own HTTP, with its limits and its account of what was sent. */
+import { fromFetch, toResponse } from '../../outgoing-http/index.js'
 import { boundedStream, isEventStream } from '../foreign/event-stream.js'
 import { HttpCalls, lostByStatus } from '../foreign/http-calls.js'
-import { toLost } from '../foreign/service.js'
 import type { A2aSettings } from './settings.js'
 
 export class Wire {
@@ -22,24 +22,17 @@ export class Wire {
 
   /** Calls `started` as a request leaves. Any status but 2xx is a `Lost`. */
   fetcher(started?: () => void): typeof fetch {
-    return async (address, { method = 'GET', body, signal, ...init } = {}) => {
-      const url = address as string | URL
-      const headers = new Headers(this.isHome(url) ? this.#settings.headers : {})
-      new Headers(init.headers).forEach((value, name) => headers.set(name, value))
+    return async (address, init = {}) => {
+      const request = fromFetch(address as string | URL, init)
+      const own = this.isHome(request.url) ? this.#settings.headers : {}
       const reply = await this.#http.send(
-        { signal: signal!, started },
-        {
-          url,
-          method,
-          headers: Object.fromEntries(headers),
-          body: typeof body === 'string' ? JSON.parse(body) : undefined,
-        },
+        { signal: init.signal!, started },
+        { ...request, headers: { ...own, ...request.headers } },
       )
-      const typed = { headers: { 'content-type': String(reply.headers['content-type']) } }
-      if (isEventStream(reply)) return new Response(boundedStream(reply, this.#maxBytes), typed)
-      const text = await this.#http.text(reply).catch((error) => Promise.reject(toLost(error)))
+      if (isEventStream(reply)) return toResponse(reply, boundedStream(reply, this.#maxBytes))
+      const text = await this.#http.text(reply)
       if (reply.statusCode >= 300) throw lostByStatus(reply, text)
-      return new Response(text, typed)
+      return toResponse(reply, text)
     }
   }
 

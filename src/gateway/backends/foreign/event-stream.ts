@@ -21,7 +21,7 @@ export async function* eventsOf({ body }: Reply, maxBytes: number): AsyncGenerat
   })
   const decoder = new TextDecoder()
   let afterCr = false
-  for await (const bytes of body as AsyncIterable<Buffer>) {
+  for await (const bytes of body) {
     // The parser holds back a line that ends in CR until it has seen whether LF follows.
     const text = decoder.decode(bytes, { stream: true })
     const rest = afterCr && text.startsWith('\n') ? text.slice(1) : text
@@ -53,7 +53,7 @@ export function boundedStream(
         if (next.done) stream.close()
         else stream.enqueue(Buffer.from(format(next.value)))
       },
-      cancel: () => void reply.body.on('error', () => {}).destroy(),
+      cancel: () => reply.discard(),
     },
     // An error empties a stream's queue, and so would lose the events that came before it.
     { highWaterMark: 0 },

@@ -1,28 +1,28 @@
 /** HTTP for services: it tells a request that never left from one that was lost. */
-import { once } from 'node:events'
-import { connect, isIP } from 'node:net'
-import { connect as connectSecurely } from 'node:tls'
-import { Agent, type Dispatcher } from 'undici'
 import { messageOf } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
-import { Lost, tooLarge, type Job } from './service.js'
+import {
+  OutgoingHttp,
+  readText,
+  UnreadableReply,
+  type OutgoingRequest,
+  type Reply,
+} from '../../outgoing-http/index.js'
+import { closureByError, closureByStatus } from '../http-closures.js'
+import { Lost, toLost, type Job } from './service.js'
 
-const CONNECT_MS = 5_000
-const MAX_ERROR_BODY = 4_000
+export { knock, type Reply } from '../../outgoing-http/index.js'
 
-export type Reply = Dispatcher.ResponseData
-
-export interface HttpCall {
-  url: string | URL
+export interface HttpCall extends OutgoingRequest {
+  /** POST by default. */
   method?: string
-  headers?: Record<string, string>
-  /** Sent as JSON. */
-  body?: unknown
+  /** Sent as the body, in place of `body`. */
+  json?: unknown
 }
 
-/** Follows no redirect, and has no timeout of its own once connected: the run's applies. */
+/** Has no timeout of its own once connected: the run's applies. Fails with a `Lost`. */
 export class HttpCalls {
-  readonly #agent = new Agent({ connectTimeout: CONNECT_MS, headersTimeout: 0, bodyTimeout: 0 })
+  readonly #http = new OutgoingHttp()
   readonly #maxBytes: number
 
   constructor(maxMessageBytes: number) {
@@ -32,48 +32,37 @@ export class HttpCalls {
   /** Resolves with a reply of any status. Tells the job that it has started as the request leaves. */
   async send(
     job: Pick<Job, 'signal'> & Partial<Pick<Job, 'started'>>,
-    { url, method = 'POST', headers, body }: HttpCall,
+    { url, method = 'POST', headers, body, json }: HttpCall,
   ): Promise<Reply> {
-    const { origin, pathname, search } = new URL(url)
     let sent = false
-    const dispatcher = this.#agent.compose((dispatch) => (options, handler) => {
-      const start = handler.onRequestStart?.bind(handler)
-      handler.onRequestStart = (controller, context: unknown) => {
-        sent = true
-        start?.(controller, context)
-        job.started?.()
-      }
-      return dispatch(options, handler)
-    })
     try {
-      return await dispatcher.request({
-        origin,
-        path: pathname + search,
+      return await this.#http.request({
+        url,
         method,
-        headers: body === undefined ? headers : { 'content-type': 'application/json', ...headers },
-        body: JSON.stringify(body),
+        headers: json === undefined ? headers : { 'content-type': 'application/json', ...headers },
+        body: json === undefined ? body : JSON.stringify(json),
         signal: job.signal,
+        onSending() {
+          sent = true
+          job.started?.()
+        },
       })
     } catch (error) {
-      const cause = messageOf(error) || (error as NodeJS.ErrnoException).code
-      const what = sent ? 'lost its connection' : 'cannot be reached'
-      throw new Lost({ how: sent ? 'broken' : 'unsent', what, cause })
+      throw new Lost(closureByError(error, sent))
     }
   }
 
   /** The whole body, up to the limit of one message. */
-  async text({ body }: Reply): Promise<string> {
-    const chunks: Buffer[] = []
-    let size = 0
-    for await (const chunk of body as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > this.#maxBytes) throw tooLarge(this.#maxBytes)
-      chunks.push(chunk)
-    }
-    return new TextDecoder().decode(Buffer.concat(chunks))
+  text(reply: Reply): Promise<string> {
+    return readText(reply, this.#maxBytes).catch((error: unknown) => {
+      // The status says what has happened, even if the page that explains it cannot be read.
+      if (reply.statusCode >= 300 && error instanceof UnreadableReply) return messageOf(error)
+      throw toLost(error)
+    })
   }
 
   close(): Promise<void> {
-    return this.#agent.destroy()
+    return this.#http.close()
   }
 }
 
@@ -85,40 +74,6 @@ export function parseReply(text: string): unknown {
   }
 }
 
-/**
- * What a status other than 2xx means. After a 4xx nothing ran, and after any other the work may
- * have. `busy` lists those that say "nothing ran; come back later".
- */
-export function lostByStatus({ statusCode, headers }: Reply, text: string, busy = [429]): Lost {
-  const isBusy = busy.includes(statusCode)
-  return new Lost({
-    how: isBusy || (statusCode >= 400 && statusCode < 500) ? 'refused' : 'errored',
-    what: `answered with HTTP ${statusCode}`,
-    cause: clip(text, MAX_ERROR_BODY),
-    status: statusCode,
-    retry_after_ms: isBusy || statusCode === 503 ? waitOf(headers['retry-after']) : undefined,
-  })
-}
-
-/** `Retry-After` is a number of seconds, or a date. */
-function waitOf(header: string | string[] = '0'): number {
-  const text = String(header)
-  return Math.max(0, Number(text) * 1000 || Date.parse(text) - Date.now() || 0)
-}
-
-/** Checks that something listens at a URL, for a service that has no request to test it with. */
-export async function knock(url: string | URL): Promise<void> {
-  const { hostname, port, protocol } = new URL(url)
-  const host = hostname.replace(/^\[|\]$/g, '')
-  const secure = protocol === 'https:'
-  const socket = secure
-    ? connectSecurely({ host, port: Number(port) || 443, servername: isIP(host) ? '' : host })
-    : connect({ host, port: Number(port) || 80 })
-  try {
-    await once(socket, secure ? 'secureConnect' : 'connect', {
-      signal: AbortSignal.timeout(CONNECT_MS),
-    })
-  } finally {
-    socket.destroy()
-  }
-}
+/** For a status other than 2xx. `busy` lists those that say "nothing ran; come back later". */
+export const lostByStatus = (reply: Reply, text: string, busy?: number[]): Lost =>
+  new Lost(closureByStatus(reply, text, busy))

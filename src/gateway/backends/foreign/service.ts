@@ -1,5 +1,4 @@
 /** What is particular to one kind of agent that does not speak 1.2. */
-import { messageOf } from '../../../protocol/failures.js'
 import type {
   AgentFailure,
   AgentRequestPayload,
@@ -7,6 +6,7 @@ import type {
   JsonSchema,
 } from '../../../protocol/messages.js'
 import type { Backend, Callback, Closure } from '../../runs/backend.js'
+import { closureByError } from '../http-closures.js'
 
 export interface Service extends Pick<
   Backend,
@@ -55,8 +55,6 @@ export class Lost extends Error {
 export const tooLarge = (maxBytes: number): Lost =>
   new Lost({ how: 'garbled', what: `sent a message of more than ${maxBytes} bytes` })
 
-/** Any error but a `Lost` counts as a break. */
+/** Any error but a `Lost` or an unreadable reply counts as a break. */
 export const toLost = (error: unknown): Lost =>
-  error instanceof Lost
-    ? error
-    : new Lost({ how: 'broken', what: 'lost its connection', cause: messageOf(error) })
+  error instanceof Lost ? error : new Lost(closureByError(error, true))

@@ -5,6 +5,7 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client'
 import { clip, isObject } from '../../../protocol/json.js'
+import { fromFetch, toResponse } from '../../outgoing-http/index.js'
 import type { BackendHost } from '../../runs/backend.js'
 import { boundedStream, isEventStream } from '../foreign/event-stream.js'
 import { lostByStatus, type HttpCalls } from '../foreign/http-calls.js'
@@ -72,11 +73,9 @@ async function fetchWith(options: Options, url: string | URL, init: RequestInit 
   const isCall = call !== undefined && isObject(body) && body.method === 'tools/call'
   const reply = await options.http.send(
     { signal: init.signal!, started: isCall ? () => call.job.started() : undefined },
-    { url, method: init.method, headers: Object.fromEntries(new Headers(init.headers)), body },
+    fromFetch(url, init),
   )
   const status = reply.statusCode
-  const headers = Object.entries(reply.headers).map(([name, value]) => [name, String(value)])
-  const head = { status, headers: headers as [string, string][] }
   if (isEventStream(reply)) {
     const { log, maxMessageBytes } = options.host
     const events = boundedStream(reply, maxMessageBytes, ({ closure }) => {
@@ -85,10 +84,10 @@ async function fetchWith(options: Options, url: string | URL, init: RequestInit 
       log.warn(`the agent ${closure.what}`)
       call?.lose(closure)
     })
-    return new Response(events, head)
+    return toResponse(reply, events)
   }
   const text = await options.http.text(reply)
   // The SDK reads a 400 or 404 itself. Of the others it would drop `Retry-After`.
   if (isCall && status > 400 && status !== 404) throw lostByStatus(reply, text)
-  return new Response(text || null, head)
+  return toResponse(reply, text)
 }

@@ -54,7 +54,7 @@ export class OlderHttp implements Service {
   async #post(job: Job, signal: AbortSignal): Promise<Ending | undefined> {
     const reply = await this.#calls.send(
       { signal, started: () => job.started() },
-      { ...this.#address, body: this.#form.request(job.request) },
+      { ...this.#address, json: this.#form.request(job.request) },
     )
     const text = await this.#calls.text(reply)
     if (reply.statusCode === 202 && this.callsBack) return undefined

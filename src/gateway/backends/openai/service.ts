@@ -4,6 +4,7 @@ import type { JsonObject } from '../../../protocol/messages.js'
 import type { BackendHost } from '../../runs/backend.js'
 import { HttpCalls, knock, lostByStatus, type Reply } from '../foreign/http-calls.js'
 import { Lost, Reported, type Service } from '../foreign/service.js'
+import { BUSY } from '../http-closures.js'
 import { jsonReader } from './caller-schema.js'
 import { readCompletion } from './completion.js'
 import { contract, SAMPLING } from './contract.js'
@@ -31,7 +32,7 @@ export function openaiService(settings: OpenaiSettings, host: BackendHost): Serv
     async perform(job) {
       const { input } = job.request
       const readJson = isObject(input.schema) ? jsonReader(input.schema) : undefined
-      const reply = await http.send(job, { url, headers, body: bodyOf(settings, input) })
+      const reply = await http.send(job, { url, headers, json: bodyOf(settings, input) })
       const isJson = String(reply.headers['content-type']).includes('json')
       if (reply.statusCode >= 300 || isJson) throw notAStream(reply, await http.text(reply))
 
@@ -76,7 +77,7 @@ function notAStream(reply: Reply, text: string): Lost {
   if (reply.statusCode < 300) {
     return new Lost({ how: 'garbled', what: 'did not stream its reply', cause: clip(text) })
   }
-  const { closure } = lostByStatus(reply, text, [429, 503])
+  const { closure } = lostByStatus(reply, text, [...BUSY, 503])
   const hint = HINTS[reply.statusCode]
   return new Lost({ ...closure, what: hint ? `${closure.what}: ${hint}` : closure.what })
 }

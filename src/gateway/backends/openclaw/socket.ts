@@ -2,6 +2,7 @@
 import { WebSocket } from 'ws'
 import { messageOf } from '../../../protocol/failures.js'
 import type { JsonObject } from '../../../protocol/messages.js'
+import { USER_AGENT } from '../../outgoing-http/index.js'
 import { Lost } from '../foreign/service.js'
 import { connectParams, refusalOf, type Challenge } from './handshake.js'
 
@@ -62,7 +63,10 @@ export class Socket {
     this.#listeners = listeners
     this.#token = token
     this.#silence = this.#breakAfter(CONNECT_MS)
-    this.#ws = new WebSocket(url, { perMessageDeflate: false })
+    this.#ws = new WebSocket(url, {
+      perMessageDeflate: false,
+      headers: { 'user-agent': USER_AGENT },
+    })
       .on('error', (error: NodeJS.ErrnoException) => this.close(error.message || error.code))
       .on('close', (code, reason) => this.close(`closed with ${code} ${reason.toString()}`))
       .on('message', (data: Buffer) => {

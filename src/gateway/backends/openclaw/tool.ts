@@ -19,7 +19,7 @@ export async function invokeTool(job: Job, http: HttpCalls, call: Call): Promise
   const reply = await http.send(job, {
     url: new URL('tools/invoke', url),
     headers: { authorization: `Bearer ${token}` },
-    body: { tool, args: job.request.input, sessionKey },
+    json: { tool, args: job.request.input, sessionKey },
   })
   const text = redacted(await http.text(reply), token)
   const failure = (code: string, what: string) =>
@@ -51,7 +51,7 @@ export async function invokeTool(job: Job, http: HttpCalls, call: Call): Promise
       throw failure('agent_error', 'failed.')
     default:
       // OpenClaw's 429 is a lockout, which another try does not help.
-      throw lostByStatus(reply, text, [503])
+      throw lostByStatus(reply, text, [408, 503])
   }
 }
 

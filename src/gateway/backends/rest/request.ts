@@ -3,6 +3,7 @@ import { own } from '../../../protocol/json.js'
 import type { AgentRequestPayload, JsonObject } from '../../../protocol/messages.js'
 import type { HttpCall } from '../foreign/http-calls.js'
 import { Reported } from '../foreign/service.js'
+import { encodeBody } from './body.js'
 import { PLACEHOLDER, type RestAction } from './settings.js'
 import { compileTemplate } from './template.js'
 
@@ -77,6 +78,10 @@ export function requestMaker(
       if (/[^\t -~\xa0-\xff]/.test(text))
         refuse('headers', name, 'must be one line of Latin-1 text')
     }
-    return { url, method: method.toUpperCase(), headers: sent, body: values.body }
+    const encoded =
+      values.body === undefined
+        ? undefined
+        : encodeBody(values.body, (sent['content-type'] ??= 'application/json'))
+    return { url, method: method.toUpperCase(), headers: sent, body: encoded }
   }
 }

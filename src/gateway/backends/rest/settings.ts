@@ -4,11 +4,28 @@ import type { JsonSchema } from '../../../protocol/messages.js'
 import { actionName, jsonSchema } from '../../../protocol/schemas.js'
 import { compileSchema } from '../../../protocol/validator.js'
 import { commonSettings } from '../../config/agent-settings.js'
-import { choice, duration, flag, headers, httpUrl, text } from '../../config/values.js'
+import {
+  choice,
+  duration,
+  flag,
+  headers as commonHeaders,
+  httpUrl,
+  text,
+} from '../../config/values.js'
 import { compileTemplate } from './template.js'
 
 /** `{name}`, as it reads in a parsed URL's path. */
 export const PLACEHOLDER = /%7B([\w-]+)%7D/g
+
+/** As for any agent, but `Content-Type` may be set too. */
+const headers = z.record(
+  z.string().superRefine((name, context) => {
+    if (name.toLowerCase() === 'content-type') return
+    const issues = commonHeaders.keyType.safeParse(name).error?.issues ?? []
+    for (const { message } of issues) context.addIssue({ code: 'custom', message })
+  }),
+  commonHeaders.valueType,
+)
 
 /** Refuses a value that `compile` throws on. */
 const compiles =
