@@ -188,3 +188,131 @@ it.each([
 ])('names a slip of pasting: %s', (message, text) => {
   expect(() => load(text)).toThrow(message)
 })
+
+describe("Docker Compose's forms", () => {
+  const secretOf = (form: string) => {
+    vi.stubEnv('SET', 'value')
+    vi.stubEnv('EMPTY', '')
+    return load(`auth:\n  jwt:\n    secret: ${form}`).auth.jwt.secret
+  }
+
+  it.each([
+    ['${SET:-a-default}', 'value'],
+    ['${UNSET:-a-default}', 'a-default'],
+    ['${EMPTY:-d}|${EMPTY-d}|${UNSET-d}|${UNSET:-}', 'd||d|'],
+    ['${SET:?no}|${SET?no}|${EMPTY?no}', 'value|value|'],
+    ['${SET:+o}|${EMPTY:+o}|${EMPTY+o}|${UNSET+o}', 'o||o|'],
+    ['${UNSET:-${EMPTY:-${SET}}}!', 'value!'],
+    ['${SET:-${UNSET}}', 'value'],
+    ['${UNSET:-{"a":1}}', '{"a":1}'],
+    ['${constructor:-d}', 'd'],
+    ['$${SET}|$$${SET}|$${a.b}', '${SET}|$value|${a.b}'],
+    ['pa$$word$SET$', 'pa$$word$SET$'],
+  ])('%s gives %s', (form, value) => expect(secretOf(form)).toBe(value))
+
+  it.each([
+    ['${UNSET:?ask Ada}', /line 3: auth.jwt.secret .*UNSET, which is not set: ask Ada\.$/],
+    ['${EMPTY:?}', /EMPTY, which is empty\.$/],
+    ['${UNSET:-${OTHER}}', /OTHER, which is not set/],
+    ['${SET:=hunter2}', /line 3: .*"\$\{SET:=…", which is none of .*write \$\$\{/],
+    ['${SET:hunter2}', /"\$\{SET:…"/],
+    ['${env.SET}', /"\$\{env\.…"/],
+    ['${ SET }', /is none of/],
+    ['${{ secrets.SET }}', /is none of/],
+    ['${}', /is none of/],
+    ['${SET:-hunter2', /no closing }/],
+    ['$JWT_SECRET', /without braces/],
+    ['!env JWT_SECRET', /line 3: holds a YAML tag/],
+  ])('%s is refused', (form, message) => {
+    expect(() => secretOf(form)).toThrow(message)
+    expect(() => secretOf(form)).not.toThrow('hunter2')
+  })
+
+  it("leave a script's own forms alone", () => {
+    const script = 'echo ${1%.txt} ${#x} `${a.b}` $$ ${'
+    const { agents } = load(AGENT.replace('node, agent.mjs', () => `sh, -c, '${script}'`))
+    expect(agents.words.command[2]).toBe(script)
+  })
+})
+
+describe('unquoted text arrives as typed', () => {
+  const NUMBERS = ['1234567890123456789', '0123', '3.10', '1e3', '0x1F', '0o17', '+1', '.inf', '-0']
+
+  it.each([...NUMBERS, 'True', 'FALSE', 'null', '~'])('%s in a list or a map', (typed) => {
+    vi.stubEnv('KIND', 'stdio')
+    const { agents } = load(`agents:
+  a: &a
+    type: \${KIND}
+    command: [run, &x ${typed}]
+    env: { A: ${typed}, B: *x, ${typed}: key }
+  b: { <<: *a, type: mcp, tools: [${typed}] }
+  c:
+    type: rest
+    headers: { a: ${typed} }
+    actions: { get: { url: 'http://127.0.0.1', query: { a: ${typed} } } }`)
+    const child = { command: ['run', typed], env: { A: typed, B: typed, [typed]: 'key' } }
+    expect(agents).toMatchObject({
+      a: child,
+      b: { ...child, tools: [typed] },
+      c: { headers: { a: typed }, actions: { get: { query: { a: typed } } } },
+    })
+  })
+
+  it.each(NUMBERS)('%s as a setting', (typed) => {
+    const config = load(`auth: { jwt: { secret: ${typed}, audience: ${typed} } }
+store: { path: ${typed} }
+files: { inbox: ${typed}, outbox: out }
+agents:
+  m: { type: openai, url: 'http://127.0.0.1/v1', model: ${typed}, api_key: ${typed} }`)
+    expect(config).toMatchObject({
+      auth: { jwt: { secret: typed, audience: typed } },
+      store: { path: typed },
+      files: { inbox: typed },
+      agents: { m: { model: typed, api_key: typed } },
+    })
+  })
+
+  it('in the name of an agent', () => {
+    const { agents } = load(`${AGENT}    fallback: [007]\n  007: { type: stdio, command: [a] }`)
+    expect([Object.keys(agents), agents.words.fallback]).toEqual([['words', '007'], ['007']])
+  })
+
+  it('in a contract, whose numbers stay numbers', () => {
+    const contract = `{ version: 1.10, actions: { a: { timeout_ms: 50, input: { required: [01], properties: {
+      01: { type: [string, null], enum: [01234, 3.10, null], default: 3.10, maxLength: 5 },
+      type: { type: number, enum: [3.10], description: 1.0 } } } } } }`
+    for (const given of ['a.yaml', contract]) {
+      const { contracts } = load(`${AGENT}    contract: ${given}`, { 'a.yaml': contract })
+      const { version, actions } = contracts.get('words').json
+      expect([version, actions.a.timeout_ms]).toEqual(['1.10', 50])
+      expect(actions.a.input).toEqual({
+        required: ['01'],
+        properties: {
+          '01': {
+            type: ['string', 'null'],
+            enum: ['01234', '3.10', null],
+            default: '3.10',
+            maxLength: 5,
+          },
+          type: { type: 'number', enum: [3.1], description: '1.0' },
+        },
+      })
+    }
+  })
+
+  it('but not where any JSON may stand, or where something is switched off', () => {
+    const model = (options: string) =>
+      load(
+        `agents: { m: { type: openai, url: 'http://127.0.0.1/v1', model: m, options: ${options} } }`,
+      )
+    expect(model('{ top_p: 0.50, a: [True] }').agents.m.options).toEqual({ top_p: 0.5, a: [true] })
+    expect(() => model('{ a: [1234567890123456789] }')).toThrow(/options.a.0 has more digits/)
+    for (const off of ['false', 'null']) {
+      expect(() => load(`server: { metrics_token: ${off} }`)).toThrow('must be a string')
+    }
+  })
+})
+
+it('lists the kinds of store', () => {
+  expect(() => load('store: { type: pg }')).toThrow('store.type must be one of "sqlite", "redis".')
+})

@@ -5,8 +5,13 @@ import { check } from '../../protocol/issues.js'
 import { isObject, pointer } from '../../protocol/json.js'
 import type { Detail } from '../../protocol/messages.js'
 import { StartupError } from '../startup-error.js'
+import { asTyped } from './as-typed.js'
+import { readContractFile } from './contract-file.js'
 import { configSchema, type Config, type GatewayConfig } from './schema.js'
 import { fileSource, objectSource, type Source } from './source.js'
+import { expand } from './variables.js'
+
+export { expand }
 
 export interface LoadedConfig extends Config {
   /** Where relative paths start: the file's folder, else the working directory. */
@@ -24,9 +29,11 @@ export function loadConfig(from: string | GatewayConfig, ownLogin = false): Load
   const source = isFile ? fileSource(from) : objectSource(from)
   const directory = isFile ? dirname(resolve(from)) : process.cwd()
 
-  const unset: Detail[] = []
-  const value = isFile ? expand(source.value ?? {}, [], unset) : source.value
-  if (unset.length > 0) throw source.error(unset)
+  const faults: Detail[] = []
+  const value = isFile
+    ? asTyped(configSchema, expand(source.value ?? {}, [], faults), source.typed, faults)
+    : source.value
+  if (faults.length > 0) throw source.error(faults)
   const checked = check(configSchema, value)
   if (checked.details) throw source.error(checked.details)
   const { auth } = checked.value
@@ -41,24 +48,6 @@ export function loadConfig(from: string | GatewayConfig, ownLogin = false): Load
   return { ...checked.value, directory, contracts }
 }
 
-/** Fills in `${NAME}` after parsing, so that a value from the environment stays text. */
-export function expand(value: unknown, path: string[], unset: Detail[]): unknown {
-  if (Array.isArray(value)) return value.map((item, at) => expand(item, [...path, `${at}`], unset))
-  if (isObject(value)) {
-    const entries = Object.entries(value)
-    return Object.fromEntries(
-      entries.map(([key, item]) => [key, expand(item, [...path, key], unset)]),
-    )
-  }
-  if (typeof value !== 'string') return value
-  return value.replace(/\$\{(\w+)\}/g, (_whole, name: string) => {
-    const found = process.env[name]
-    const message = `needs the environment variable ${name}, which is not set`
-    if (found === undefined) unset.push({ path: pointer(path), message })
-    return found ?? ''
-  })
-}
-
 function loadContract(
   id: string,
   given: string | object,
@@ -66,7 +55,7 @@ function loadContract(
   source: Source,
 ): CompiledContract {
   try {
-    const json = typeof given === 'string' ? fileSource(resolve(directory, given)).value : given
+    const json = typeof given === 'string' ? readContractFile(resolve(directory, given)) : given
     // The name in the configuration wins over the contract's own.
     return new CompiledContract(isObject(json) ? { ...json, agent_id: id } : json)
   } catch (error) {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml'
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml'
 import { messageOf } from '../../protocol/failures.js'
 import type { Detail } from '../../protocol/messages.js'
 import { StartupError } from '../startup-error.js'
@@ -7,6 +7,8 @@ import { StartupError } from '../startup-error.js'
 /** Settings, and a way to tell their author where a fault is. */
 export interface Source {
   value: unknown
+  /** Of a file: the same tree, with each single value as the text that was typed. */
+  typed?: unknown
   /** One line for each detail, with the place if there is a file. */
   error(details: readonly Detail[]): StartupError
 }
@@ -18,7 +20,8 @@ const SLIPS: [RegExp, string][] = [
   [/^ *\/\//m, 'begins with //. A comment begins with #'],
 ]
 
-const keysOf = (path: string): string[] =>
+/** The keys that a JSON Pointer names. */
+export const keysOf = (path: string): string[] =>
   path
     .split('/')
     .slice(1)
@@ -64,13 +67,31 @@ export function fileSource(path: string): Source {
     throw new StartupError(`${at(fault.pos[0])}: ${fault.message}.${advice}${slip}`)
   }
 
-  let value: unknown
+  // The parser would drop the tag, and so take `secret: !env NAME` for the secret "NAME".
+  const tag = document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED')
+  if (tag) {
+    const advice = 'Quote text that begins with !, and write a variable as ${NAME}.'
+    throw new StartupError(`${at(tag.pos[0])}: holds a YAML tag that cannot be read. ${advice}`)
+  }
+
+  /** Puts the keys, or all single values, back as they were typed. */
+  const toJs = (all: boolean): unknown => {
+    visit(document, {
+      Scalar(role, node) {
+        const isMergeKey = typeof node.value === 'symbol'
+        if ((all || role === 'key') && !isMergeKey) node.value = node.source ?? node.value
+      },
+    })
+    return document.toJS()
+  }
+  let value: unknown, typed: unknown
   try {
-    value = document.toJS()
+    value = toJs(false)
+    typed = toJs(true)
   } catch (cause) {
     throw new StartupError(`${path}: ${messageOf(cause)}.`, { cause })
   }
-  return sourceOf(value, (keys) => at(offsetOf(document.contents, keys)), slip)
+  return { ...sourceOf(value, (keys) => at(offsetOf(document.contents, keys)), slip), typed }
 }
 
 /** Where the deepest part of the path that exists begins. */

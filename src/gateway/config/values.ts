@@ -24,7 +24,7 @@ export const flag = converted(
   z.boolean(),
 )
 
-/** A string that YAML may have read as something else, such as a port in `env`. */
+/** A string that may be given as a number or a switch, such as a port in `env`. */
 export const text = converted(
   (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
   z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character'),

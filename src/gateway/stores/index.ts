@@ -1,6 +1,7 @@
 /** The kinds of store: each one's settings, and how it is opened. */
 import { resolve } from 'node:path'
 import { z } from 'zod'
+import { oneOf } from '../../protocol/issues.js'
 import { isObject } from '../../protocol/json.js'
 import { choice, serverUrl, whole } from '../config/values.js'
 import type { Log } from '../log.js'
@@ -27,7 +28,10 @@ const redis = z.strictObject({
   takeover_ms: whole(1_000, 600_000).default(15_000),
 })
 
-const kinds = z.discriminatedUnion('type', [sqlite, redis])
+const kinds = z.discriminatedUnion('type', [sqlite, redis], {
+  // Zod would also list `undefined`, which the default allows.
+  error: ({ code }) => (code === 'invalid_union' ? oneOf(['sqlite', 'redis']) : undefined),
+})
 
 export const storeConfig = z.preprocess<unknown, typeof kinds, z.input<typeof kinds>>(
   (value, context) => {
