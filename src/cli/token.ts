@@ -47,15 +47,12 @@ async function mint(options: TokenOptions): Promise<void> {
     throw new WrongCall(`${options.config} has no auth.jwt.secret to sign with. ${advice}.`)
   }
   const { SignJWT } = await import('jose')
+  const { writeClaim } = await import('../gateway/auth/claim-names.js')
   const iat = Math.floor(Date.now() / 1000)
-  const token = await new SignJWT({
-    sub: options.user,
-    scope: options.scope?.join(' '),
-    iss: jwt.issuer,
-    aud: jwt.audience,
-    iat,
-    exp: iat + options.expiresIn,
-  })
+  const claims = { sub: options.user, iss: jwt.issuer, iat, exp: iat + options.expiresIn }
+  if (options.scope) writeClaim(claims, jwt.scope_claim ?? 'scope', options.scope.join(' '))
+  if (jwt.audience) writeClaim(claims, jwt.audience_claim ?? 'aud', jwt.audience)
+  const token = await new SignJWT(claims)
     .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
     .sign(new TextEncoder().encode(jwt.secret))
   print(token)

@@ -16,6 +16,8 @@ export type Authenticate = (request: IncomingMessage) => Found | Promise<Found>
 
 interface Login {
   claims(credentials: Credentials): unknown
+  /** Where the claims hold the scopes, if not in `scope`. */
+  scopeClaim?: string
   close?(): Promise<void>
 }
 
@@ -43,7 +45,8 @@ export function createAuth(
     const bearer = bearerOf(credentials)
     const agent = bearer && (await coordinator.identify(bearer))
     if (agent) return agent
-    return login ? callerOf(await login.claims(credentials), settings?.claims ?? []) : LOCAL
+    if (!login) return LOCAL
+    return callerOf(await login.claims(credentials), settings?.claims ?? [], login.scopeClaim)
   }
 
   return {
@@ -71,6 +74,7 @@ function loginOf(
   const { jwt, cookie } = settings
   const verify = jwtVerifier(jwt)
   return {
+    scopeClaim: jwt.scope_claim,
     claims(credentials) {
       const token = bearerOf(credentials) ?? (cookie && cookieOf(credentials, cookie))
       if (token) return verify(token)

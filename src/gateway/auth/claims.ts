@@ -2,6 +2,7 @@
 import { refusal } from '../../protocol/failures.js'
 import { isObject } from '../../protocol/json.js'
 import type { Caller } from '../runs/caller.js'
+import { readClaim } from './claim-names.js'
 
 export const ADMIN_SCOPE = 'paperclip:admin'
 
@@ -28,9 +29,9 @@ export const signedOut = (cause?: string): Error =>
   refusal('unauthorized', 'You are not signed in. Sign in first.', { cause })
 
 /** `shared` names the claims that agents are told. */
-export function callerOf(claims: unknown, shared: readonly string[]): Caller {
+export function callerOf(claims: unknown, shared: readonly string[], scopeClaim = 'scope'): Caller {
   if (!isObject(claims)) throw signedOut()
-  const { sub, exp, scope } = claims
+  const { sub, exp } = claims
   if (typeof sub !== 'string' || !USER.test(sub)) {
     const message = 'The login names no user: its "sub" must be text of 1 to 1024 characters.'
     throw refusal('unauthorized', message)
@@ -41,6 +42,7 @@ export function callerOf(claims: unknown, shared: readonly string[]): Caller {
   const expires_at = exp == null ? Date.now() + RECHECK_MS : exp * 1000
   if (!(expires_at > Date.now())) throw expired()
 
+  const scope = readClaim(claims, scopeClaim)
   const listed: unknown[] =
     typeof scope === 'string' ? scope.split(' ') : Array.isArray(scope) ? scope : []
   const scopes = listed.filter((name): name is string => typeof name === 'string' && name !== '')

@@ -8,6 +8,7 @@ import {
 } from 'jose'
 import { messageOf, PaperclipError, refusal } from '../../protocol/failures.js'
 import type { JwtSettings } from '../config/auth-settings.js'
+import { readClaim } from './claim-names.js'
 import { expired } from './claims.js'
 
 const sized = (...families: string[]): string[] =>
@@ -21,14 +22,21 @@ const REMEMBER_MS = 60_000
 const MAX_REMEMBERED = 4096
 /** Tokens that name an unknown key make the gateway fetch the keys at most this often. */
 const REFETCH_MS = 1_000
+/** How far the issuer's clock may be ahead. `exp` is checked again later, with no allowance. */
+const CLOCK_TOLERANCE_S = 10
 
 /** Gives a token's claims, or throws the refusal. Its user must check `exp`: they may be remembered. */
 export function jwtVerifier(settings: JwtSettings): (token: string) => Promise<JWTPayload> {
-  const { secret, jwks_url, issuer, audience } = settings
+  const { secret, jwks_url, issuer } = settings
   const bytes = new TextEncoder().encode(secret)
   const keys = jwks_url ? remoteKeys(jwks_url) : () => bytes
   const algorithms = jwks_url ? PUBLIC_KEY_ALGORITHMS : SECRET_ALGORITHMS
-  const options = { algorithms, issuer, audience, requiredClaims: ['sub', 'exp'] }
+  const options = {
+    algorithms,
+    issuer,
+    requiredClaims: ['sub', 'exp'],
+    clockTolerance: CLOCK_TOLERANCE_S,
+  }
   const remembered = new Map<string, { claims: JWTPayload; until: number }>()
 
   return async (token) => {
@@ -38,10 +46,20 @@ export function jwtVerifier(settings: JwtSettings): (token: string) => Promise<J
     const claims = await verify(token, keys, options).catch((error: unknown) => {
       throw toRefusal(error, algorithms)
     })
+    checkAudience(claims, settings)
     if (remembered.size >= MAX_REMEMBERED) remembered.delete(remembered.keys().next().value!)
     remembered.set(token, { claims, until: Date.now() + REMEMBER_MS })
     return claims
   }
+}
+
+function checkAudience(
+  claims: JWTPayload,
+  { audience, audience_claim = 'aud' }: JwtSettings,
+): void {
+  const found = readClaim(claims, audience_claim)
+  if (audience === undefined || [found].flat().includes(audience)) return
+  throw refused(claimFault(audience_claim, found === undefined))
 }
 
 async function verify(
@@ -83,9 +101,15 @@ function toRefusal(error: unknown, algorithms: string[]): Error {
   if (error instanceof errors.JWTExpired) return expired()
   const why =
     error instanceof errors.JWTClaimValidationFailed
-      ? `its "${error.claim}" is ${error.reason === 'missing' ? 'missing' : 'not accepted here'}`
+      ? claimFault(error.claim, error.reason === 'missing')
       : error instanceof errors.JOSEAlgNotAllowed
         ? `its algorithm must be one of ${algorithms.join(', ')}`
         : 'it is not a JWT signed with a key that the gateway trusts'
-  return refusal('unauthorized', `The token is refused: ${why}.`, { cause: messageOf(error) })
+  return refused(why, messageOf(error))
 }
+
+const claimFault = (claim: string, isMissing: boolean): string =>
+  `its "${claim}" is ${isMissing ? 'missing' : 'not accepted here'}`
+
+const refused = (why: string, cause = why): Error =>
+  refusal('unauthorized', `The token is refused: ${why}.`, { cause })

@@ -5,6 +5,11 @@ import { httpUrl } from './values.js'
 
 const word = z.string().min(1)
 
+const claim = word.refine(
+  (name) => !name.startsWith('/') || !/~(?![01])/.test(name),
+  'is not a JSON Pointer: write ~ as ~0, and a / within a name as ~1',
+)
+
 const jwt = z
   .strictObject({
     // Whoever has a public key could sign with it, were it taken as a shared secret.
@@ -17,11 +22,17 @@ const jwt = z
     jwks_url: httpUrl.optional(),
     issuer: word.optional(),
     audience: word.optional(),
+    audience_claim: claim.optional(),
+    scope_claim: claim.optional(),
   })
   .refine(
     ({ secret, jwks_url }) => (secret === undefined) !== (jwks_url === undefined),
     'needs either secret or jwks_url',
   )
+  .refine(({ audience, audience_claim }) => !audience_claim || audience, {
+    path: ['audience_claim'],
+    error: 'needs audience beside it, which says what the claim must hold',
+  })
 
 export const login = z
   .strictObject({
