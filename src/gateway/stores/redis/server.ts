@@ -1,9 +1,11 @@
 /** Reaching a Redis server, and judging whether it is fit to hold runs. */
+import { isIP } from 'node:net'
 import { Redis, type RedisOptions } from 'ioredis'
 import { messageOf } from '../../../protocol/failures.js'
 import { within } from '../../runs/within.js'
 import { StartupError } from '../../startup-error.js'
 import type { RedisSettings } from '../index.js'
+import { aclFor, missingRights } from './acl.js'
 
 export const FORMAT = 1
 const CONNECT_MS = 5_000
@@ -18,7 +20,11 @@ export const FAIL_FAST: RedisOptions = {
 }
 
 export function createRedis(url: string, options: RedisOptions): Redis {
+  const { protocol, hostname } = new URL(url)
+  // Node sends no SNI unless told to, and hosted servers route by it. It may not be an IP address.
+  const needsSni = protocol === 'rediss:' && !isIP(hostname.replace(/^\[|\]$/g, ''))
   return new Redis(url, {
+    ...(needsSni && { tls: { servername: hostname } }),
     lazyConnect: true,
     connectTimeout: CONNECT_MS,
     disconnectTimeout: 0,
@@ -40,9 +46,12 @@ export async function inspectServer({ url, prefix }: RedisSettings): Promise<Wea
   // The address may hold a password.
   const name = `Redis at ${new URL(url).host}`
   let fault: unknown
+  let lacking: string | undefined
   let found: [info: string, format: string | null] | undefined
   redis.on('error', (error) => (fault ??= error))
   const asked = redis.connect().then(async () => {
+    lacking = await missingRights(redis, prefix)
+    if (lacking) return
     found = await Promise.all([redis.info(), redis.get(`${prefix}:format`)])
   })
   await within(
@@ -50,6 +59,12 @@ export async function inspectServer({ url, prefix }: RedisSettings): Promise<Wea
     asked.catch((error: unknown) => (fault ??= error)),
   )
   redis.disconnect()
+  if (lacking) {
+    const fix = `Give it this ACL: ${aclFor(prefix)}`
+    throw new StartupError(
+      `${name} cannot be used: the user in store.url may not ${lacking}. ${fix}`,
+    )
+  }
   if (fault || !found) {
     const why = fault ? messageOf(fault).replace(/\.$/, '') : `no answer in ${CONNECT_MS} ms`
     const fix = /NOAUTH|WRONGPASS|NOPERM/.test(why)
