@@ -1,4 +1,4 @@
-import { createContext, createElement, useContext, useMemo } from 'react'
+import { createContext, createElement, useContext, useMemo, useSyncExternalStore } from 'react'
 import type { ReactElement, ReactNode } from 'react'
 import type { Client } from '../client/client.js'
 import { createClient } from '../client/create-client.js'
@@ -30,6 +30,8 @@ export function PaperclipProvider(props: {
 }
 
 export function useScope(): Scope {
+  // npm lets any React stand beside this package.
+  if (!useSyncExternalStore) throw new Error("Paperclip's hooks need React 18 or later.")
   return useContext(ScopeContext) ?? (sameOrigin ??= { client: createClient() })
 }
 

@@ -1,4 +1,6 @@
 import { expect, it } from 'vitest'
+import manifest from '../../package.json' with { type: 'json' }
+import { SUPPORTED } from '../../src/gateway/optional-peers.js'
 import { tempFolder } from '../support/folder.js'
 import { writeConfig } from '../support/gateway-process.js'
 import { node } from '../cli/command.js'
@@ -36,4 +38,11 @@ it.each([
 ])('says to install %s for the edge that needs it', async (packages, config) => {
   const { code, stderr } = await withoutPeers(config)
   expect([code, stderr]).toEqual([1, expect.stringContaining(`Run: npm install ${packages}`)])
+})
+
+it('lets npm take any version of a peer, and supports those that the tests run on', () => {
+  expect(new Set(Object.values(manifest.peerDependencies))).toEqual(new Set(['*']))
+  expect(manifest.devDependencies).toMatchObject(SUPPORTED)
+  const unchecked = Object.keys(manifest.peerDependencies).filter((name) => !SUPPORTED[name])
+  expect(unchecked).toEqual(['ai', 'eslint', 'react'])
 })
