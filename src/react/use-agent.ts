@@ -1,11 +1,11 @@
-import { useEffect, useRef } from 'react'
+import { useEffect, useRef, useState } from 'react'
 import { requestOf } from '../client/create-runner.js'
 import { keyOf, type RunnerCore, type RunnerOptions } from '../client/runner.js'
 import { IDLE } from '../client/state.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import type { AgentHook } from './use-paperclip-agent.js'
 import { useLatest, useRunner } from './use-runner.js'
-import { useView } from './view.js'
+import { useView, viewOf } from './view.js'
 
 interface Options extends RunnerOptions {
   /** While this is false, nothing runs. */
@@ -54,6 +54,8 @@ export function useAgent(
   const view = useView(runner, IDLE)
   /** What was last asked for, and how many effects want it. */
   const asked = useRef<{ runner: RunnerCore; key: string | false; wanted: number }>(undefined)
+  /** Whose state the runner holds. It lags a render behind a new input. */
+  const [begun, setBegun] = useState<{ runner: RunnerCore; key: string | false }>()
   const keep = options.storage_key !== undefined
 
   useEffect(() => {
@@ -64,6 +66,7 @@ export function useAgent(
       else if (before?.runner === runner) runner.reset()
     }
     const mine = asked.current!
+    setBegun(mine)
     mine.wanted++
     return () => {
       mine.wanted--
@@ -80,5 +83,7 @@ export function useAgent(
   }, [runner, key, keep, latest])
 
   const { cancel, retry, reset, answer } = runner
-  return { ...view, cancel, retry, reset, answer }
+  const isCurrent = begun?.runner === runner && begun.key === key
+  const shown = isCurrent ? view : { ...viewOf(IDLE), loading: enabled }
+  return { ...shown, cancel, retry, reset, answer }
 }

@@ -5,7 +5,7 @@ import { useStore, type Store } from './use-store.js'
 
 export interface View<Data = unknown, Declared = Record<never, never>> {
   readonly state: RunnerState<Data, Declared>
-  /** There is a run, and it has not ended. */
+  /** There is a run that has not ended, or `useAgent` is about to start one. */
   readonly loading: boolean
   /** The whole result. A partial one may lack any field, so it is only in `state`. */
   readonly data: Data | undefined
@@ -20,8 +20,10 @@ export type RunHook<Data = unknown, Declared = Record<never, never>> = View<Data
 const urgent = (before: RunnerState, now: RunnerState): boolean =>
   before.paperclip_id !== now.paperclip_id || isEnding(now.status)
 
-export function useView(store: Store<RunnerState>, initial: RunnerState): View {
-  const state = useStore(store, initial, urgent)
+export const useView = (store: Store<RunnerState>, initial: RunnerState): View =>
+  viewOf(useStore(store, initial, urgent))
+
+export function viewOf(state: RunnerState): View {
   return {
     state,
     loading: state.status !== 'idle' && !isEnding(state.status),

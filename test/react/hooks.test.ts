@@ -73,6 +73,35 @@ describe.skipIf(!chromium).each(REACTS)('under React %i', (react) => {
     expect(problems).toEqual([])
   })
 
+  it('no hook shows an old run beside a new input', async () => {
+    const { page, reaches, read, problems } = await openApp(react)
+    await page.evaluate(() => {
+      const hook = ({ n }: any) => app.useAgent('worker', 'work', { n }, { enabled: n > 0 })
+      app.show({ hook }, { n: 1 })
+    })
+    const ids: string[] = []
+    for (const n of [2, 0]) {
+      await reaches({ status: 'completed' })
+      ids.push((await read()).state.paperclip_id)
+      await page.evaluate((n) => app.update({ n }), n)
+    }
+    for (const render of await page.evaluate(() => app.renders.hook)) {
+      const { props, paperclip_id, loading, status } = render
+      expect([undefined, ids[props.n - 1]]).toContain(paperclip_id)
+      expect(loading).toBe(props.n > 0 && status !== 'completed')
+    }
+
+    await page.evaluate(() => app.show({ run: ({ id }: any) => app.useRun(id) }))
+    for (const id of ids) {
+      await page.evaluate((id) => app.update({ id }), id)
+      await reaches({ status: 'completed', paperclip_id: id }, 'run')
+    }
+    for (const { props, paperclip_id } of await page.evaluate(() => app.renders.run)) {
+      expect(paperclip_id).toBe(props.id)
+    }
+    expect(problems).toEqual([])
+  })
+
   it('useAgent runs when its input changes by value, and cancels what it leaves', async () => {
     const { page, agent, gateway, reaches, problems } = await openApp(react, hold)
     const update = (props: object) => page.evaluate((props) => app.update(props), props)

@@ -14,7 +14,7 @@ let shown: Record<string, Use> = {}
 
 function Probe({ name, use, props }: { name: string; use: Use; props: object }) {
   const result = (app.latest[name] = use(props))
-  ;(app.renders[name] ??= []).push({ ...result.state, props })
+  ;(app.renders[name] ??= []).push({ ...result.state, props, loading: result.loading })
   return <output id={name}>{result.state?.text}</output>
 }
 
