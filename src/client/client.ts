@@ -78,6 +78,9 @@ export interface Client {
   delete(id: string): Promise<void>
 }
 
+/** Of a run that failed because no id could be made. */
+const NO_ID = 'pc-00000000-0000-0000-0000-000000000000'
+
 function deviceContext(): JsonObject {
   const { timeZone, locale } = Intl.DateTimeFormat().resolvedOptions()
   return { timezone: timeZone, preferred_language: globalThis.navigator?.language ?? locale }
@@ -92,9 +95,12 @@ export const forgetRuns = (client: Client): void => knownRuns.get(client.run)?.c
 export function clientOver(transport: Transport, sharedContext?: JsonObject): Client {
   // A run that is being followed is held by its transport; any other, only by its users.
   const known = new Map<string, WeakRef<Run>>()
-  const collected = new FinalizationRegistry<string>((id) => {
-    if (!known.get(id)?.deref()) known.delete(id)
-  })
+  // React Native has no FinalizationRegistry, so there only the ids stay.
+  const collected =
+    globalThis.FinalizationRegistry &&
+    new FinalizationRegistry<string>((id) => {
+      if (!known.get(id)?.deref()) known.delete(id)
+    })
   let device: JsonObject | undefined
 
   /** The object that stands for `id`, which is `make()` unless there is one already. */
@@ -103,7 +109,7 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     if (!run || isSpent(run)) {
       run = make()
       known.set(id, new WeakRef(run))
-      collected.register(run, id)
+      collected?.register(run, id)
     }
     return run
   }
@@ -122,7 +128,13 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     input: object = {},
     options: CallOptions = {},
   ): Run {
-    const { paperclip_id = newPaperclipId(), signal, timeout_ms, priority, on_disconnect } = options
+    const { signal, timeout_ms, priority, on_disconnect } = options
+    let paperclip_id: string
+    try {
+      paperclip_id = options.paperclip_id ?? newPaperclipId()
+    } catch (error) {
+      return createRun(NO_ID, transport, () => Promise.reject(error as Error))
+    }
     // Always a new object: only the gateway knows whether a reused id joins or conflicts.
     const run = createRun(paperclip_id, transport, (watcher) => {
       if (signal?.aborted) throw refusal('cancelled', 'The run was cancelled before it was sent.')

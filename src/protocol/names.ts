@@ -10,6 +10,9 @@ export const NAME_RULE =
 export const PAPERCLIP_ID = /^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/
 
 export function newPaperclipId(): string {
+  if (!globalThis.crypto) {
+    throw new Error('There is no global crypto here. Import react-native-get-random-values first.')
+  }
   // Browsers offer crypto.randomUUID only on https and localhost.
   const uuid =
     crypto.randomUUID?.() ??

@@ -124,6 +124,66 @@ it.each([
   INSTALL_TIMEOUT_MS,
 )
 
+describe("beside an app's own packages", { timeout: INSTALL_TIMEOUT_MS }, () => {
+  /** Installs the app's packages, then ours, and saves `files`. */
+  async function app(packages: string, files: Record<string, string>) {
+    const folder = mkdtempSync(join(scratch, 'app-'))
+    for (const names of [packages.split(' '), [tarball]]) {
+      await run(folder, 'npm', 'install', '--prefix', '.', '--ignore-scripts', ...names)
+    }
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
+    return folder
+  }
+
+  it('installs whatever their versions, which matter only where they are loaded', async () => {
+    const guid = '00000000-0000-4000-8000-000000000000'
+    const folder = await app('eslint@10 ioredis@5 bullmq@5 @microsoft/teams.apps@2.1', {
+      'paperclip.yaml': '',
+      'redis.yaml': 'store: { type: redis, url: "redis://127.0.0.1:1" }',
+      'teams.yaml': `teams: { app_id: ${guid}, tenant_id: ${guid}, client_secret: s }
+agents: { teams-responder: { type: stdio, command: [node] } }`,
+      'eslint.config.mjs': `import paperclip from 'paperclip-protocol/eslint'
+export default [paperclip.configs.recommended]`,
+      'call.mjs': `import { createClient } from 'paperclip-protocol/client'
+createClient().call('words', 'count', { someText: 'a' })`,
+    })
+    expect((await fetch(`${await start(folder, 'serve')}/healthz`)).status).toBe(200)
+    await expect(paperclip(folder, 'serve', '-p', '0', '-c', 'redis.yaml')).rejects.toThrow(
+      /needs bullmq \^6\S+, but 5\S+ is installed. Run: npm install bullmq@6 ioredis@6/,
+    )
+    await expect(paperclip(folder, 'serve', '-p', '0', '-c', 'teams.yaml')).rejects.toThrow(
+      /needs @microsoft\/teams.apps ~2.0\S+, but 2.1\S+ is installed/,
+    )
+    await expect(run(folder, 'npx', '--no', '--', 'eslint', 'call.mjs')).rejects.toThrow(
+      'paperclip/snake-case-fields',
+    )
+  })
+
+  it("loads under Jest with the manual's recipe, in Node and in jsdom", async () => {
+    const manual = readFileSync(join(ROOT, 'docs/client.md'), 'utf8')
+    const test = `import { createElement } from 'react'
+import { defineContract } from 'paperclip-protocol'
+import { createClient } from 'paperclip-protocol/client'
+import { PaperclipProvider } from 'paperclip-protocol/react'
+import { scriptedClient } from 'paperclip-protocol/testing'
+
+test('calls', async () => {
+  expect(defineContract).toBeInstanceOf(Function)
+  expect(createElement(PaperclipProvider, { client: createClient() }).type).toBe(PaperclipProvider)
+  const client = scriptedClient({ words: { count: { data: { words: 3 } } } })
+  expect((await client.call('words', 'count')).data).toEqual({ words: 3 })
+})`
+    const folder = await app('jest@30 jest-environment-jsdom@30 @babel/preset-env@7 react@19', {
+      'jest.config.cjs': /```js\n(\/\/ jest.config.cjs.*?)```/s.exec(manual)![1]!,
+      'node.test.js': `import 'paperclip-protocol/agent'\n${test}`,
+      'page.test.js': `/** @jest-environment jsdom */\n${test}`,
+    })
+    const flags = ['--json', '--runInBand', '--no-watchman', '--cacheDirectory=.cache']
+    const report = await run(folder, 'npx', '--no', '--', 'jest', ...flags)
+    expect(JSON.parse(report)).toMatchObject({ success: true, numPassedTests: 2 })
+  })
+})
+
 describe('init, then dev', { timeout: INSTALL_TIMEOUT_MS }, () => {
   async function greets(folder: string, agent: string) {
     const url = await start(folder, 'dev')

@@ -61,10 +61,16 @@ const BARE_STATUS: Record<number, FailureCode> = {
 export const isPassing = (error: unknown, ...kinds: string[]): boolean =>
   error instanceof PaperclipError && error.failure.retryable && kinds.includes(error.kind)
 
+const noStreams = () =>
+  refusal(
+    'invalid_request',
+    'There is no fetch here that gives a body stream. Give createClient one, such as that of expo/fetch.',
+  )
+
 export function connect(options: HttpOptions): Connection {
   const { url = '', credentials, reconnect_timeout_ms = 60_000, idle_timeout_ms = 45_000 } = options
   const base = String(url).replace(/(\/api\/paperclip)?\/*$/, '/api/paperclip')
-  const sharedHeaders = new Headers(options.headers)
+  const sharedHeaders = options.headers ? new Headers(options.headers) : []
   const authorized = withToken(options.token)
   let reached = false
 
@@ -91,6 +97,13 @@ export function connect(options: HttpOptions): Connection {
     if (!options.fetch && !globalThis.location && !/^https?:\/\//i.test(base)) {
       throw refusal('invalid_request', 'createClient needs a url such as "http://127.0.0.1:8000".')
     }
+    const fetcher = options.fetch ?? globalThis.fetch
+    // React Native's own fetch has this mark, and would not resolve until a stream had ended.
+    if (!fetcher || 'polyfill' in fetcher) throw noStreams()
+    if (!globalThis.TextDecoder) {
+      const advice = 'Import @bacons/text-decoder/install first.'
+      throw refusal('invalid_request', `There is no global TextDecoder here. ${advice}`)
+    }
     if (token && !/^[!-~]+$/.test((token = token.trim()))) {
       throw refusal('unauthorized', 'Give the token alone, with no "Bearer", space or line break.')
     }
@@ -103,7 +116,8 @@ export function connect(options: HttpOptions): Connection {
     let watchdog = setTimeout(abort, idle_timeout_ms + (init.body?.length ?? 0) / SLOW_BYTES_PER_MS)
 
     try {
-      signal?.throwIfAborted()
+      // Not throwIfAborted, which React Native lacks.
+      if (signal?.aborted) throw signal.reason
       // A browser's cache would also hold back a request while another tab reads the same address.
       const request = {
         ...init,
@@ -112,8 +126,11 @@ export function connect(options: HttpOptions): Connection {
         signal: controller.signal,
         cache: 'no-store',
       } as const
-      const response = await (options.fetch ?? fetch)(base + path, request)
+      const response = await fetcher(base + path, request)
       const fits = response.ok && response.headers.get('content-type')?.includes(accept)
+      // Only a reply that has no content has a null body.
+      const isEmpty = response.status === 204 || (response.body === null && !fits)
+      if (!isEmpty && !response.body?.getReader) throw noStreams()
       const streaming = fits && onMessage
       if (fits) {
         reached = true
@@ -126,7 +143,7 @@ export function connect(options: HttpOptions): Connection {
         if (!streaming) text += line
         else if (line.startsWith('data:')) onMessage(JSON.parse(line.slice(5)) as Envelope)
       })
-      const reader = response.body?.getReader()
+      const reader = isEmpty ? undefined : response.body!.getReader()
       // Node's fetch can leave a read pending for ever if it is aborted as the body ends.
       controller.signal.onabort = () => void reader?.cancel().catch(() => {})
       for (let chunk; (chunk = (await reader?.read())?.value);) {
@@ -135,7 +152,7 @@ export function connect(options: HttpOptions): Connection {
         lines.push(chunk)
         onChunk?.(chunk)
       }
-      controller.signal.throwIfAborted()
+      if (controller.signal.aborted) throw controller.signal.reason
       if (streaming || response.status === 204) return undefined as Reply
       lines.end()
       if (fits) return JSON.parse(text) as Reply

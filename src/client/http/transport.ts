@@ -69,7 +69,9 @@ export function httpTransport(connection: Connection): Transport {
   }
 
   return {
-    start: globalThis.location ? startInBrowser : startStreaming,
+    // Expo defines a location without being a page.
+    start:
+      globalThis.location && 'addEventListener' in globalThis ? startInBrowser : startStreaming,
     watch,
     feed: (reader) => readFeed(connection, reader),
     cancel: (payload) => persist(() => connection.send('', post('cancel', payload)), 'gateway'),

@@ -43,7 +43,7 @@ export function takeTurns(connection: Connection): Turn {
         priority: 'low',
         onOpen(url) {
           exchange.onOpen?.(url)
-          if (!globalThis.location || isMultiplexed(url)) return
+          if (!globalThis.location || !globalThis.BroadcastChannel || isMultiplexed(url)) return
           tabs = new BroadcastChannel('paperclip-streams')
           tabs.onmessage = ({ data }) => later.add(data) && giveWay()
           tabs.postMessage(name)
