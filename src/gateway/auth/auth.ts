@@ -2,6 +2,7 @@
 import type { IncomingMessage } from 'node:http'
 import { refusal } from '../../protocol/failures.js'
 import type { Config } from '../config/schema.js'
+import { OutgoingHttp } from '../outgoing-http/index.js'
 import { LOCAL, type Caller } from '../runs/caller.js'
 import type { Coordinator } from '../runs/coordinator.js'
 import { ADMIN_SCOPE, callerOf, type Claims } from './claims.js'
@@ -72,9 +73,11 @@ function loginOf(
   if (!settings?.jwt) return undefined
 
   const { jwt, cookie } = settings
-  const verify = jwtVerifier(jwt)
+  const http = new OutgoingHttp()
+  const verify = jwtVerifier(jwt, http)
   return {
     scopeClaim: jwt.scope_claim,
+    close: () => http.close(),
     claims(credentials) {
       const token = bearerOf(credentials) ?? (cookie && cookieOf(credentials, cookie))
       if (token) return verify(token)

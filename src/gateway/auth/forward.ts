@@ -1,5 +1,6 @@
-import { Agent, request } from 'undici'
 import { messageOf, PaperclipError, refusal } from '../../protocol/failures.js'
+import { parseJson } from '../../protocol/parse-json.js'
+import { OutgoingHttp, readText } from '../outgoing-http/index.js'
 import { signedOut } from './claims.js'
 import type { Credentials } from './credentials.js'
 
@@ -8,16 +9,17 @@ const MAX_REPLY_BYTES = 64 * 1024
 
 /** Asks the user's own app who is signed in. Nothing is remembered, so signing out holds at once. */
 export function forwardedLogin(url: string) {
-  const dispatcher = new Agent({ maxResponseSize: MAX_REPLY_BYTES })
+  const http = new OutgoingHttp()
 
   async function ask({ authorization, cookie }: Credentials): Promise<unknown> {
-    const { statusCode, body } = await request(url, {
-      dispatcher,
+    const reply = await http.request({
+      url,
       headers: { accept: 'application/json', authorization, cookie },
       signal: AbortSignal.timeout(TIMEOUT_MS),
     })
-    if (statusCode === 200) return body.json()
-    body.dump().catch(() => {})
+    const { statusCode } = reply
+    if (statusCode === 200) return parseJson(await readText(reply, MAX_REPLY_BYTES))
+    reply.discard()
     // Many apps redirect a stranger to their login page. Following would take the cookie along.
     const stranger = [401, 403].includes(statusCode) || (statusCode >= 300 && statusCode < 400)
     if (!stranger) throw new Error(`HTTP ${statusCode}`)
@@ -34,6 +36,6 @@ export function forwardedLogin(url: string) {
           cause: `auth.forward_url: ${why}`,
         })
       }),
-    close: () => dispatcher.destroy(),
+    close: () => http.close(),
   }
 }

@@ -1,5 +1,6 @@
 import {
   createRemoteJWKSet,
+  customFetch,
   errors,
   jwtVerify,
   type JWTPayload,
@@ -8,6 +9,7 @@ import {
 } from 'jose'
 import { messageOf, PaperclipError, refusal } from '../../protocol/failures.js'
 import type { JwtSettings } from '../config/auth-settings.js'
+import type { OutgoingHttp } from '../outgoing-http/index.js'
 import { readClaim } from './claim-names.js'
 import { expired } from './claims.js'
 
@@ -22,14 +24,18 @@ const REMEMBER_MS = 60_000
 const MAX_REMEMBERED = 4096
 /** Tokens that name an unknown key make the gateway fetch the keys at most this often. */
 const REFETCH_MS = 1_000
+const MAX_KEYS_BYTES = 1024 * 1024
 /** How far the issuer's clock may be ahead. `exp` is checked again later, with no allowance. */
 const CLOCK_TOLERANCE_S = 10
 
 /** Gives a token's claims, or throws the refusal. Its user must check `exp`: they may be remembered. */
-export function jwtVerifier(settings: JwtSettings): (token: string) => Promise<JWTPayload> {
+export function jwtVerifier(
+  settings: JwtSettings,
+  http: OutgoingHttp,
+): (token: string) => Promise<JWTPayload> {
   const { secret, jwks_url, issuer } = settings
   const bytes = new TextEncoder().encode(secret)
-  const keys = jwks_url ? remoteKeys(jwks_url) : () => bytes
+  const keys = jwks_url ? remoteKeys(jwks_url, http) : () => bytes
   const algorithms = jwks_url ? PUBLIC_KEY_ALGORITHMS : SECRET_ALGORITHMS
   const options = {
     algorithms,
@@ -84,8 +90,11 @@ async function verify(
 }
 
 /** An outage is not the token's fault: a 401 would sign every user out. */
-function remoteKeys(url: string): JWTVerifyGetKey {
-  const keys = createRemoteJWKSet(new URL(url), { cooldownDuration: REFETCH_MS })
+function remoteKeys(url: string, http: OutgoingHttp): JWTVerifyGetKey {
+  const keys = createRemoteJWKSet(new URL(url), {
+    cooldownDuration: REFETCH_MS,
+    [customFetch]: http.fetcher(MAX_KEYS_BYTES),
+  })
   return (header, token) =>
     keys(header, token).catch((error: Error) => {
       if (error instanceof errors.JWKSNoMatchingKey) throw error
