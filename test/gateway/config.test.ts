@@ -229,9 +229,10 @@ describe("Docker Compose's forms", () => {
   })
 
   it("leave a script's own forms alone", () => {
-    const script = 'echo ${1%.txt} ${#x} `${a.b}` $$ ${'
+    const script = 'echo ${1%.txt} ${#x} `${a.b} ${n-1} ${a+b}` ${1:-x} $$ ${'
     const { agents } = load(AGENT.replace('node, agent.mjs', () => `sh, -c, '${script}'`))
     expect(agents.words.command[2]).toBe(script)
+    expect(load(AGENT.replace('node', '"${UNSET:-deno}"')).agents.words.command[0]).toBe('deno')
   })
 })
 

@@ -6,6 +6,7 @@ import type { Detail } from '../../protocol/messages.js'
 const FREE_TEXT =
   /^\/agents\/[^/]+\/(command|contract|options|actions\/[^/]+\/(description|input|output|body|result))(\/|$)/
 const SECRET = /\/(secret|scope_secret|client_secret|metrics_token|api_key|token)$/
+const CAPITALS = /^[A-Z_][A-Z\d_]*$/
 const FORMS = '${NAME}, ${NAME:-default}, ${NAME:?message} or ${NAME:+other}'
 
 /** Fills in variables after parsing, so that a value from the environment stays text. */
@@ -21,7 +22,7 @@ export function expand(value: unknown, path: string[], faults: Detail[]): unknow
 
   const where = pointer(path)
   const complain = (message: string): void => void faults.push({ path: where, message })
-  if (SECRET.test(where) && /^\$[A-Z_][A-Z\d_]*$/.test(value)) {
+  if (SECRET.test(where) && value.startsWith('$') && CAPITALS.test(value.slice(1))) {
     complain('looks like a variable without braces, whose name would be the secret. Write ${NAME}')
   }
   return interpolate(value, FREE_TEXT.test(where), complain)
@@ -40,7 +41,9 @@ function interpolate(text: string, isFree: boolean, complain: (message: string) 
 
     const start = match.index + opening.length
     const end = closingBrace(text, start)
-    if (name && (operator ? end >= 0 : end === start)) {
+    // In a script, `${n-1}` and `${1:-x}` are the script's own.
+    const isOurs = operator ? end >= 0 && (!isFree || CAPITALS.test(name)) : end === start
+    if (name && isOurs) {
       const word = () => interpolate(text.slice(start, end), isFree, complain)
       result += substitute(name, operator, word, complain)
       done = openings.lastIndex = end + 1
