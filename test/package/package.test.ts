@@ -176,11 +176,14 @@ test('calls', async () => {
     const folder = await app('jest@30 jest-environment-jsdom@30 @babel/preset-env@7 react@19', {
       'jest.config.cjs': /```js\n(\/\/ jest.config.cjs.*?)```/s.exec(manual)![1]!,
       'node.test.js': `import 'paperclip-protocol/agent'\n${test}`,
-      'page.test.js': `/** @jest-environment jsdom */\n${test}`,
+      'jsdom.test.js': test,
     })
     const flags = ['--json', '--runInBand', '--no-watchman', '--cacheDirectory=.cache']
-    const report = await run(folder, 'npx', '--no', '--', 'jest', ...flags)
-    expect(JSON.parse(report)).toMatchObject({ success: true, numPassedTests: 2 })
+    for (const env of ['node', 'jsdom']) {
+      const args = [...flags, `--env=${env}`, `${env}.test.js`]
+      const report = await run(folder, 'npx', '--no', '--', 'jest', ...args)
+      expect(JSON.parse(report)).toMatchObject({ success: true, numPassedTests: 1 })
+    }
   })
 })
 
