@@ -83,11 +83,39 @@ function numberProblem(value: number): string | undefined {
 
 /** The same text for equal values, whatever the order of their keys. */
 export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value, (_key, item: unknown) =>
-    isObject(item)
-      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : item,
-  )
+  if (!isContainer(value)) return JSON.stringify(value)
+  if (Array.isArray(value)) {
+    if (!value.some(isContainer)) return JSON.stringify(value)
+    return `[${Array.from(value, (item) => canonicalJson(item) ?? 'null').join()}]`
+  }
+  const object = value as JsonObject
+  if (typeof object.toJSON === 'function') return canonicalJson((object.toJSON as () => unknown)())
+  // Array indexes stay first and in order of size, as in any object. Stored keys depend on that.
+  const keys = Object.keys(object)
+  const firstName = keys.findIndex((key) => !isArrayIndex(key))
+  const names = firstName === -1 ? [] : keys.splice(firstName).sort()
+  const entries: string[] = []
+  for (const key of keys.concat(names)) {
+    const text: string | undefined = canonicalJson(object[key])
+    if (text !== undefined) entries.push(`${JSON.stringify(key)}:${text}`)
+  }
+  return `{${entries.join()}}`
+}
+
+const isContainer = (value: unknown): value is object => typeof value === 'object' && value !== null
+const isArrayIndex = (key: string): boolean =>
+  /^(0|[1-9]\d{0,9})$/.test(key) && Number(key) < 2 ** 32 - 1
+
+/** Whether `value` and all within it are more than `limit` values. It counts no further. */
+export function hasMoreValuesThan(limit: number, value: unknown): boolean {
+  const found = [value]
+  for (const one of found) {
+    if (!isContainer(one)) continue
+    for (const item of Array.isArray(one) ? (one as unknown[]) : Object.values(one)) {
+      if (found.push(item) > limit) return true
+    }
+  }
+  return false
 }
 
 /** Details as one clause of a message, such as `input/text must be a string`. */

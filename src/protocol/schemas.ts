@@ -1,5 +1,6 @@
 /** The messages of the wire, as strict schemas: what the gateway accepts. */
 import { z } from 'zod'
+import { listOf, recordOf } from './collections.js'
 import { isReservedEvent } from './flow.js'
 import { isObject } from './json.js'
 import { MAX_TIMEOUT_MS } from './limits.js'
@@ -68,7 +69,7 @@ export const agentFailure = z.strictObject({
       base_delay_ms: z.number().min(0).optional(),
     })
     .optional(),
-  details: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+  details: listOf(z.object({ path: z.string(), message: z.string() })).optional(),
 })
 
 export const handshake = z.strictObject({
@@ -124,7 +125,7 @@ export const contract = z.strictObject({
   version: z.string().min(1),
   description: z.string().optional(),
   resumable: z.boolean().optional(),
-  actions: z.record(
+  actions: recordOf(
     actionName,
     z.strictObject({
       description: z.string().optional(),
@@ -132,7 +133,7 @@ export const contract = z.strictObject({
       timeout_ms: timeoutMs.optional(),
       input: jsonSchema.optional(),
       output: jsonSchema.optional(),
-      events: z.record(declaredEvent, jsonSchema).optional(),
+      events: recordOf(declaredEvent, jsonSchema).optional(),
     }),
   ),
 })

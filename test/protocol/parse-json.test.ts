@@ -26,3 +26,23 @@ it('takes a million objects and arrays, and refuses one more', () => {
   expect(parseJson(list(999_999))).toHaveLength(999_999)
   expect(() => parseJson(list(1_000_000))).toThrow(/more than 1000000 objects and arrays/)
 })
+
+const repeated = (count: number, item: (index: number) => string) =>
+  Array.from({ length: count }, (_, index) => item(index)).join()
+
+it.each<[string, (count: number) => string]>([
+  ['in one object', (count) => `{${repeated(count, (index) => `"k${index}":0`)}}`],
+  ['in an object each', (count) => `[${repeated(count, (index) => `{"k${index}":0}`)}]`],
+  ['that are one high number', (count) => `[${repeated(count, () => '{"34":0}')}]`],
+  ['that are an escaped number', (count) => `[${repeated(count, () => '{"\\u00334":0}')}]`],
+])('takes 200,000 keys %s, and refuses a few more', (_, withKeys) => {
+  expect(Object.keys(parseJson(withKeys(200_000)) as object)).toHaveLength(200_000)
+  expect(() => parseJson(withKeys(200_100))).toThrow(/more than 200000 different keys/)
+})
+
+it('counts the keys of a table once, whether it is sent by row or by column', () => {
+  const rows = repeated(300_000, (index) => `{"id":${index},"a":"b:c","d":{"e":1}}`)
+  expect(parseJson(`[${rows}]`)).toHaveLength(300_000)
+  const column = `{${repeated(100_000, (index) => `"${index}":1`)}}`
+  expect(parseJson(`[${repeated(5, () => column)}]`)).toHaveLength(5)
+})

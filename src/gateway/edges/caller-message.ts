@@ -1,6 +1,6 @@
 /** Reads a caller's envelope, whichever way it came in. */
 import { z } from 'zod'
-import { messageOf, refusal } from '../../protocol/failures.js'
+import { failure, messageOf, PaperclipError, refusal } from '../../protocol/failures.js'
 import { check } from '../../protocol/issues.js'
 import { clip, describeDetails, findNonJson, isObject, own } from '../../protocol/json.js'
 import {
@@ -13,6 +13,7 @@ import {
   type Version,
   type WatchPayload,
 } from '../../protocol/messages.js'
+import { checkShape, JsonLimitError } from '../../protocol/parse-json.js'
 import * as schemas from '../../protocol/schemas.js'
 import type { Caller } from '../runs/caller.js'
 import { ENVELOPE } from '../runs/envelope.js'
@@ -35,14 +36,45 @@ const PAYLOADS: Record<Version, Record<string, z.ZodType>> = {
   },
 }
 
+/** Text this short is cheap in any shape. Once parsed, its refusal can name the run and the place. */
+const CHEAP_LENGTH = 256 * 1024
+
 const utf8 = new TextDecoder('utf-8', { fatal: true })
+
+/** The refusal of a message for its shape, which no more bytes could put right. */
+export class PastLimit extends PaperclipError {}
 
 export function parseJson(bytes: Uint8Array): unknown {
   try {
-    return JSON.parse(utf8.decode(bytes))
+    const text = utf8.decode(bytes)
+    if (text.length > CHEAP_LENGTH) checkShape(text)
+    return JSON.parse(text)
   } catch (error) {
-    throw refusal('invalid_request', `The message is not UTF-8 JSON: ${clip(messageOf(error))}.`)
+    throw unreadable(error)
   }
+}
+
+function unreadable(error: unknown): Error {
+  return error instanceof JsonLimitError
+    ? new PastLimit(failure('invalid_request', `The message is past a limit: ${error.message}.`))
+    : refusal('invalid_request', `The message is not UTF-8 JSON: ${clip(messageOf(error))}.`)
+}
+
+/** Holds a message that is already parsed, as by the surrounding app, to the limits of JSON text. */
+export function checkParsed(message: unknown): unknown {
+  try {
+    checkShape(JSON.stringify(message) ?? '')
+  } catch (error) {
+    // JSON.stringify overflows the stack on a value that is deep enough.
+    refuseNonJson('message', message)
+    throw unreadable(error)
+  }
+  return message
+}
+
+export function refuseNonJson(subject: string, value: unknown): void {
+  const nonJson = findNonJson(value)
+  if (nonJson) throw malformed(subject, [{ ...nonJson, path: clip(nonJson.path, 1000) }])
 }
 
 /** The version in which to reply to a message, whether or not the rest of it is valid. */
@@ -65,8 +97,7 @@ export function readCallerMessage(message: unknown, caller: Caller): CallerMessa
   }
   const form = check(ENVELOPE, message)
   if (form.details) throw malformed('message', form.details)
-  const nonJson = findNonJson(message)
-  if (nonJson) throw malformed('message', [{ ...nonJson, path: clip(nonJson.path, 1000) }])
+  refuseNonJson('message', message)
 
   const { type, payload } = form.value
   const schema = own(PAYLOADS[version!], type)

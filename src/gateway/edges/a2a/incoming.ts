@@ -9,6 +9,7 @@ import type {
   JsonObject,
   JsonSchema,
 } from '../../../protocol/messages.js'
+import { parseJson } from '../../../protocol/parse-json.js'
 import { compileSchema } from '../../../protocol/validator.js'
 import { checkedAnswer } from '../dialect.js'
 import type { Call } from '../http/call.js'
@@ -82,7 +83,7 @@ function inputOf(text: string, schema: JsonSchema | undefined): JsonObject {
 function valueOf(text: string, schema: JsonSchema | undefined): unknown {
   if (!compileSchema(schema)(text)) return text
   try {
-    return JSON.parse(text)
+    return parseJson(text)
   } catch {
     return text
   }

@@ -1,10 +1,10 @@
 /** Turns AG-UI's run input into a request whose input is that of `chat`. */
 import type { ContentPart, Message, RunAgentInput } from '@ag-ui/core'
-import { RunAgentInputSchema } from '@ag-ui/core/schemas'
 import { check } from '../../../protocol/issues.js'
-import { clip, findNonJson, isObject, pointer } from '../../../protocol/json.js'
+import { clip, isObject, pointer } from '../../../protocol/json.js'
 import type { Detail, JsonObject } from '../../../protocol/messages.js'
-import { malformed } from '../caller-message.js'
+import { malformed, refuseNonJson } from '../caller-message.js'
+import { inputSchema, isInputField } from './input-schema.js'
 import { belongsTo } from './transcript.js'
 
 /** Notes something that was sent, and that the agent will not get. */
@@ -17,15 +17,16 @@ interface ChatMessage {
 }
 
 export function readInput(body: unknown, omit: OnOmitted): RunAgentInput {
-  const nonJson = findNonJson(body)
-  if (nonJson) throw malformed('input', [{ ...nonJson, path: clip(nonJson.path, 1000) }])
-  const checked = check(RunAgentInputSchema, body)
-  if (checked.details) throw malformed('input', checked.details)
-  for (const key of Object.keys(checked.value)) {
-    if (Object.hasOwn(RunAgentInputSchema.shape, key)) continue
+  refuseNonJson('input', body)
+  const { details } = check(inputSchema, body)
+  if (details) throw malformed('input', details)
+  // What was sent is used in place of the checked copy, which lacks the fields that AG-UI lets pass.
+  const input = body as RunAgentInput
+  for (const key of Object.keys(input).filter((key) => !isInputField(key))) {
     omit({ path: pointer([clip(key)]), message: 'is not a field of AG-UI 1.0' })
   }
-  return checked.value
+  const { tools = [], context = [] } = input
+  return { ...input, state: (input.state as unknown) ?? undefined, tools, context }
 }
 
 /** The `input` and `context` of the run `id`. */

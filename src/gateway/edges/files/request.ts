@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import { messageOf, refusal, type PaperclipError } from '../../../protocol/failures.js'
 import type { RequestPayload } from '../../../protocol/messages.js'
 import type { Caller } from '../../runs/caller.js'
-import { parseJson, readCallerMessage } from '../caller-message.js'
+import { parseJson, PastLimit, readCallerMessage } from '../caller-message.js'
 import { runIdOf } from '../run-ids.js'
 import type { Inbox, Saved } from './inbox.js'
 import { codeOf } from './paths.js'
@@ -33,6 +33,7 @@ export async function readContents(inbox: Inbox, file: Saved, limit: number): Pr
   try {
     return { body: parseJson(bytes), identity: identityOf(file, bytes) }
   } catch (error) {
+    if (error instanceof PastLimit) throw error
     const advice = 'Save one whole request as plain JSON, in UTF-8 and not UTF-16 or ANSI.'
     return unfinished(`${messageOf(error)} ${advice}`)
   }

@@ -2,11 +2,11 @@
 import { z } from 'zod'
 import { refusal } from '../../../protocol/failures.js'
 import { check } from '../../../protocol/issues.js'
-import { clip, findNonJson, isObject } from '../../../protocol/json.js'
+import { clip, isObject } from '../../../protocol/json.js'
 import type { ResponsePayload } from '../../../protocol/messages.js'
 import * as schemas from '../../../protocol/schemas.js'
 import type { Caller } from '../../runs/caller.js'
-import { malformed, withoutScopeTokens } from '../caller-message.js'
+import { malformed, refuseNonJson, withoutScopeTokens } from '../caller-message.js'
 
 const VERSION = /^v1\.\d+(\.\d+)?$/
 
@@ -40,8 +40,7 @@ export function readRequest(body: unknown, caller: Caller): z.output<typeof flat
   }
   const checked = check(flatRequest, body)
   if (checked.details) throw malformed('request', checked.details)
-  const nonJson = findNonJson(body)
-  if (nonJson) throw malformed('request', [{ ...nonJson, path: clip(nonJson.path, 1000) }])
+  refuseNonJson('request', body)
   return withoutScopeTokens(checked.value, caller)
 }
 

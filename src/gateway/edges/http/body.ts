@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http'
 import { refusal } from '../../../protocol/failures.js'
 import type { Version } from '../../../protocol/messages.js'
 import { within } from '../../runs/within.js'
-import { parseJson, replyVersion } from '../caller-message.js'
+import { checkParsed, parseJson, replyVersion } from '../caller-message.js'
 
 /** How much of an oversize request is read and dropped, so that its sender sees the refusal. */
 const DRAIN_BYTES = 128 * 1024 * 1024
@@ -32,7 +32,9 @@ export async function readJson(request: IncomingMessage, maxBytes: number): Prom
   if (!parsed) return parseJson(await readBytes(request, maxBytes))
 
   const { body } = request as { body?: unknown }
-  return typeof body === 'string' || body instanceof Buffer ? parseJson(Buffer.from(body)) : body
+  return typeof body === 'string' || body instanceof Buffer
+    ? parseJson(Buffer.from(body))
+    : checkParsed(body)
 }
 
 function readBytes(request: IncomingMessage, maxBytes: number): Promise<Buffer> {

@@ -8,15 +8,20 @@ import {
   type CallToolRequestParams,
 } from '@modelcontextprotocol/server'
 import { refusal } from '../../../protocol/failures.js'
-import { isObject } from '../../../protocol/json.js'
+import { hasMoreValuesThan, isObject } from '../../../protocol/json.js'
+import type { JsonObject } from '../../../protocol/messages.js'
 import type { Log } from '../../log.js'
 import { version } from '../../package-version.js'
+import { checkParsed } from '../caller-message.js'
 import { readJson } from '../http/body.js'
 import { whenClosed, type Call, type Route } from '../http/call.js'
 import { EventStream } from '../http/event-stream.js'
 import { openSession, sessionOf, takeAside } from './session.js'
 import { ToolCall } from './tool-call.js'
 import { Tools } from './tools.js'
+
+/** The SDK builds an error for each faulty value that it is shown, so it is shown no more. */
+const MAX_VALUES = 10_000
 
 export function mcpRoutes(log: Log): Route[] {
   const tools = new Tools(log)
@@ -34,6 +39,12 @@ async function serve(call: Call, tools: Tools): Promise<void> {
   if (!isObject(message)) {
     throw refusal('invalid_request', 'Send one JSON-RPC message. Batches are not supported.')
   }
+  const outline = withoutArguments(message)
+  if (hasMoreValuesThan(MAX_VALUES, outline)) {
+    const limit = `Beside a tool's arguments, an MCP message may hold ${MAX_VALUES} values.`
+    throw refusal('invalid_request', `${limit} Send fewer.`)
+  }
+  checkParsed(outline)
   const session = sessionOf(call)
   if (session && (await takeAside(call, session, message))) {
     return void response.writeHead(202).end()
@@ -45,7 +56,7 @@ async function serve(call: Call, tools: Tools): Promise<void> {
       const server = new Server({ name: 'paperclip', version }, { capabilities: { tools: {} } })
       server.setRequestHandler('tools/list', () => ({ tools: tools.list(call) }))
       server.setRequestHandler('tools/call', (_, { mcpReq }) => {
-        // The SDK has checked these, but its copy drops a key named `__proto__`.
+        // The SDK has checked these, but its copy lacks the arguments.
         const params = message.params as CallToolRequestParams
         const peer = era === 'modern' ? { era } : { era, session }
         return new ToolCall(call, server, mcpReq, peer).serve(tools, params)
@@ -59,8 +70,15 @@ async function serve(call: Call, tools: Tools): Promise<void> {
       onerror: (error) => site.log.debug({ cause: error.message }, 'an MCP message was refused'),
     },
   )
-  const reply = await handler.fetch(toWebRequest(call), { parsedBody: message })
+  const reply = await handler.fetch(toWebRequest(call), { parsedBody: outline })
   await relay(call, reply, isJSONRPCRequest(message) ? message.id : null)
+}
+
+/** A tool's arguments are for its contract to judge. The SDK would only copy them. */
+function withoutArguments(message: JsonObject): JsonObject {
+  const { params } = message
+  if (!isObject(params) || !isObject(params.arguments)) return message
+  return { ...message, params: { ...params, arguments: {} } }
 }
 
 /** The SDK reads only the headers, and learns of the connection's end by the signal. */

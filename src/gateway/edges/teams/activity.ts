@@ -1,5 +1,6 @@
 /** What the gateway reads from a Teams activity. */
 import { z } from 'zod'
+import { listOf } from '../../../protocol/collections.js'
 import type { RequestPayload } from '../../../protocol/messages.js'
 import { httpUrl } from '../../config/values.js'
 import { derivedRunId } from '../run-ids.js'
@@ -17,9 +18,9 @@ export const messageActivity = z.object({
   recipient: account,
   conversation: account.extend({ tenantId: id.nullish() }),
   channelData: z.object({ channel: account.nullish(), tenant: account.nullish() }).nullish(),
-  entities: z
-    .array(z.object({ text: z.unknown().optional(), mentioned: account.nullish() }))
-    .nullish(),
+  entities: listOf(
+    z.object({ text: z.unknown().optional(), mentioned: account.nullish() }),
+  ).nullish(),
 })
 
 export type Message = z.output<typeof messageActivity>
