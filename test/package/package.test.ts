@@ -73,7 +73,7 @@ beforeAll(async () => {
   tarball = join(scratch, packed.trim().split('\n').at(-1)!)
 }, INSTALL_TIMEOUT_MS)
 
-afterAll(() => rmSync(scratch, { recursive: true, force: true }))
+afterAll(() => rmSync(scratch, { recursive: true, force: true }), INSTALL_TIMEOUT_MS)
 
 it('is clean under publint', async () => {
   expect(await run(ROOT, 'npx', '--no', '--', 'publint', 'run', tarball, '--strict')).toContain(
@@ -147,7 +147,6 @@ export default [paperclip.configs.recommended]`,
       'call.mjs': `import { createClient } from 'paperclip-protocol/client'
 createClient().call('words', 'count', { someText: 'a' })`,
     })
-    expect((await fetch(`${await start(folder, 'serve')}/healthz`)).status).toBe(200)
     await expect(paperclip(folder, 'serve', '-p', '0', '-c', 'redis.yaml')).rejects.toThrow(
       /needs bullmq \^6\S+, but 5\S+ is installed. Run: npm install bullmq@6 ioredis@6/,
     )
@@ -157,6 +156,7 @@ createClient().call('words', 'count', { someText: 'a' })`,
     await expect(run(folder, 'npx', '--no', '--', 'eslint', 'call.mjs')).rejects.toThrow(
       'paperclip/snake-case-fields',
     )
+    expect((await fetch(`${await start(folder, 'serve')}/healthz`)).status).toBe(200)
   })
 
   it("loads under Jest with the manual's recipe, in Node and in jsdom", async () => {
