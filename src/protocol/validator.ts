@@ -1,30 +1,38 @@
-/** Enforces JSON Schema. Values are never coerced or changed. */
+/** Enforces JSON Schema. Values are never coerced or changed, and every check is bounded. */
 import { Ajv, type ErrorObject, type Options } from 'ajv'
 import { Ajv2020 } from 'ajv/dist/2020.js'
-import formats from 'ajv-formats'
+import { sizeOf, withBudget } from './budget.js'
+import { messageOf } from './failures.js'
+import { addFormats } from './formats.js'
 import { MAX_DETAILS, oneOf, typeInWords } from './issues.js'
 import { clip, isObject, pointer } from './json.js'
-import { compareAsJson, declareProtoByPattern } from './keywords.js'
+import { allowRoundingInMultiples, compareAsJson, declareProtoByPattern } from './keywords.js'
 import type { Detail, JsonObject, JsonSchema } from './messages.js'
+import { addMetering } from './metering.js'
 import { nearestHint } from './nearest.js'
+import { boundedPattern, type Pattern } from './pattern/index.js'
 
-/** Returns what is wrong with a value, or nothing if it fits. */
+/** Returns what is wrong with a value, or nothing if it fits. It never throws. */
 export type Validator = (value: unknown) => Detail[] | undefined
 
-/** A bad value with more parts than this gets its first fault alone, not a list of all. */
+/** A bad value with more parts or characters than this gets its first fault alone, not all. */
 const EXPLAIN_ALL_UP_TO = 2_000
+const EXPLAIN_ALL_SIZE = 1_000_000
+
+/** What a schema that arrives during a run may hold, as it is compiled while others wait. */
+const MAX_RUNTIME_PARTS = 2_000
+const MAX_RUNTIME_SIZE = 500_000
+
+const UNCHECKED = 'could not be checked: '
 
 /** Unicode mode refuses escapes such as `\_`, which Zod and Python both allow. */
-export const regExp = Object.assign(
-  (pattern: string, flags: string): RegExp => {
-    try {
-      return new RegExp(pattern, flags)
-    } catch {
-      return new RegExp(pattern)
-    }
-  },
-  { code: 'regExp' },
-)
+export function regExp(pattern: string, flags: string): Pattern {
+  try {
+    return boundedPattern(new RegExp(pattern, flags))
+  } catch {
+    return boundedPattern(new RegExp(pattern))
+  }
+}
 
 const OPTIONS: Options = {
   strict: false,
@@ -33,47 +41,96 @@ const OPTIONS: Options = {
   verbose: true,
   validateSchema: false,
   meta: false,
-  multipleOfPrecision: 9,
-  code: { regExp },
+  // A copy of a definition at each reference would make compiling quadratic.
+  inlineRefs: false,
 }
 
 const isDraft07 = (schema: JsonObject): boolean => String(schema.$schema).includes('draft-07')
 const metaCheckers: { draft07?: Ajv; current?: Ajv } = {}
 
-/** Each schema gets an Ajv of its own: ids cannot clash, and its memory goes when it does. */
-function compile(schema: JsonObject, allErrors: boolean) {
-  const ajv = new (isDraft07(schema) ? Ajv : Ajv2020)({ ...OPTIONS, allErrors })
+function createMetaChecker(Dialect: typeof Ajv | typeof Ajv2020): Ajv {
+  const ajv = new Dialect({ logger: false })
   compareAsJson(ajv)
-  // An address is whatever a browser takes for one, as in Zod: it need not be ASCII.
-  formats.default(ajv).addFormat('uri', (text) => URL.canParse(text))
+  return ajv
+}
+
+/** Each schema gets an Ajv of its own: ids cannot clash, and its memory goes when it does. */
+function compile(schema: JsonObject, allErrors: boolean, maxParts: number) {
+  let parts = 0
+  const count = (more: number) => {
+    if ((parts += more) > maxParts) throw new Error(`it has more than ${maxParts} parts`)
+  }
+  const countedRegExp = (pattern: string, flags: string) => {
+    count(pattern.length / 20)
+    return regExp(pattern, flags)
+  }
+  const code = { regExp: Object.assign(countedRegExp, { code: 'regExp' }), optimize: false }
+  const ajv = new (isDraft07(schema) ? Ajv : Ajv2020)({ ...OPTIONS, allErrors, code })
+  // Only these keywords need the branches of a union to be tried after one has fitted.
+  ajv.opts.unevaluated &&= /"unevaluated(Properties|Items)"/.test(JSON.stringify(schema))
+  compareAsJson(ajv)
+  allowRoundingInMultiples(ajv)
+  addFormats(ajv)
+  addMetering(ajv, count)
   // `$async` is Ajv's own keyword, and would make the validator return a promise.
-  return ajv.compile({ ...declareProtoByPattern(schema), $async: undefined })
+  const validate = ajv.compile({ ...declareProtoByPattern(schema), $async: undefined })
+  return (value: unknown): ErrorObject[] | undefined => {
+    if (withBudget(validate, value)) return undefined
+    const errors = validate.errors!
+    validate.errors = null
+    return errors
+  }
 }
 
 /** Throws if `schema` is not valid JSON Schema 2020-12, or draft-07 where `$schema` says so. */
 export function compileSchema(schema: JsonSchema | undefined): Validator {
+  return createValidator(schema, Infinity)
+}
+
+/** For the schema of a question or from a caller. It also throws if the schema is too large. */
+export function compileRuntimeSchema(schema: JsonSchema | undefined): Validator {
+  if (sizeOf(schema, MAX_RUNTIME_SIZE) >= MAX_RUNTIME_SIZE) {
+    throw new Error(`it is longer than ${MAX_RUNTIME_SIZE} characters`)
+  }
+  return createValidator(schema, MAX_RUNTIME_PARTS)
+}
+
+/** Why a validator gave up, if these details say that it did and not that the value is wrong. */
+export function whyUnchecked(details: Detail[] | undefined): string | undefined {
+  const message = details?.[0]?.message
+  return message?.startsWith(UNCHECKED) ? message.slice(UNCHECKED.length) : undefined
+}
+
+function createValidator(schema: JsonSchema | undefined, maxParts: number): Validator {
   if (schema === undefined || schema === true) return () => undefined
   if (schema === false) return () => [{ path: '', message: 'is not allowed' }]
 
   const checker = isDraft07(schema)
-    ? (metaCheckers.draft07 ??= new Ajv({ logger: false }))
-    : (metaCheckers.current ??= new Ajv2020({ logger: false }))
+    ? (metaCheckers.draft07 ??= createMetaChecker(Ajv))
+    : (metaCheckers.current ??= createMetaChecker(Ajv2020))
   if (!checker.validateSchema({ ...schema, $schema: undefined })) {
     throw new Error(checker.errorsText(checker.errors?.slice(0, 1), { dataVar: 'schema' }))
   }
 
-  const quick = compile(schema, false)
-  let thorough: typeof quick | undefined
-  return (value) => {
-    if (quick(value)) return undefined
-    let validate = quick
-    if (countParts(value, EXPLAIN_ALL_UP_TO) < EXPLAIN_ALL_UP_TO) {
-      validate = thorough ??= compile(schema, true)
-      validate(value)
+  const firstFault = compile(schema, false, maxParts)
+  let everyFault: typeof firstFault | undefined
+  const explain = (value: unknown) => {
+    if (countParts(value, EXPLAIN_ALL_UP_TO) >= EXPLAIN_ALL_UP_TO) return undefined
+    if (sizeOf(value, EXPLAIN_ALL_SIZE) >= EXPLAIN_ALL_SIZE) return undefined
+    try {
+      return (everyFault ??= compile(schema, true, maxParts / 4))(value)
+    } catch {
+      // Looking past the first fault was too costly, and that fault still stands.
+      return undefined
     }
-    const details = validate.errors!.slice(0, MAX_DETAILS).map(toDetail)
-    validate.errors = quick.errors = null
-    return details
+  }
+  return (value) => {
+    try {
+      const first = firstFault(value)
+      return first && (explain(value) ?? first).slice(0, MAX_DETAILS).map(toDetail)
+    } catch (error) {
+      return [{ path: '', message: UNCHECKED + clip(messageOf(error)) }]
+    }
   }
 }
 

@@ -238,7 +238,8 @@ describe('a schema', () => {
 
   it('is stopped if its pattern would never end', async () => {
     const { chat } = await start(saying(`"${'a'.repeat(60)}!"`))
-    const { code, metadata } = await chat({ schema: { pattern: '^(a+)+$' } })
+    expect((await chat({ schema: { pattern: '^(a+)+$' } })).code).toBe('invalid_output')
+    const { code, metadata } = await chat({ schema: { pattern: '^(a+)+\\1$' } })
     expect([code, metadata.error]).toEqual(['invalid_payload', expect.stringContaining('simplify')])
   })
 })

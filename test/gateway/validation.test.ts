@@ -1,11 +1,12 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { describe, expect, it } from 'vitest'
 import { stringify } from 'yaml'
 import { tempFolder } from '../support/folder.js'
 import { startGateway, startPair } from '../support/gateway.js'
 import { names } from '../support/journal.js'
-import { contractWith, downAgent, echo } from '../support/raw-agent.js'
+import { contractWith, downAgent, echo, rawAgent } from '../support/raw-agent.js'
 
 const needs = (name: string) => ({
   type: 'object',
@@ -115,4 +116,62 @@ it('the last known contract outlives the gateway', async () => {
   const successor = await startGateway({ agents }, gateway.folder)
   expect(await successor.call()).toMatchObject({ status: 400, code: 'invalid_payload' })
   expect((await successor.get('/agents')).body.agents).toHaveLength(1)
+})
+
+describe('text that is hard to check', () => {
+  const text = (pattern: string) => ({ properties: { text: { pattern, maxLength: 64 } } })
+  const nearly = { text: `${'a'.repeat(40)}!` }
+
+  it('passes as 6 MB of base64, into a stdio agent and out of it', async () => {
+    const program = fileURLToPath(new URL('large-text-agent.js', import.meta.url))
+    const worker = { type: 'stdio', command: [process.execPath, program] }
+    const gateway = await startGateway({ agents: { worker } })
+    const file = Buffer.alloc(4_500_000, 'any bytes').toString('base64')
+    const { status, data } = await gateway.call({ input: { file } })
+    expect([status, data?.file === file]).toEqual([200, true])
+  })
+
+  it('is refused for not matching a pattern that would backtrack', async () => {
+    const { gateway } = await startPair(echo, { work: { input: text('^([a-zA-Z0-9]+\\s?)*$') } })
+    const reply = await gateway.call({ input: nearly })
+    expect(reply).toMatchObject({ status: 400, metadata: { details: [{ path: '/text' }] } })
+  })
+
+  it.each([
+    ['input', text('^(a+)+\\1$'), 'invalid_payload', 'too many steps'],
+    ['output', text('^(a+)+\\1$'), 'invalid_output', 'too many steps'],
+    ['output', { dependentSchemas: { text: { $ref: '#' } } }, 'invalid_output', 'call stack'],
+  ])(
+    'fails one run, with the cause, if the check of its %s gives up',
+    async (part, schema, code, cause) => {
+      const { gateway } = await startPair(echo, { work: { [part]: schema } })
+      const reply = await gateway.call({ input: nearly })
+      expect([reply.code, reply.metadata.error]).toEqual([code, expect.stringContaining(cause)])
+      expect((await gateway.call()).status).toBe(200)
+    },
+  )
+})
+
+describe('a faulty action', () => {
+  it.each([
+    [{ input: { $ref: '#/$defs/missing' } }, /broken\/input is not valid.*#\/\$defs\/missing/],
+    [{ events: { tick: { pattern: '(' } } }, /broken\/events\/tick is not valid.*regular expr/],
+    [{ output: { maximum: 2 ** 63 } }, /broken\/output\/maximum is a whole number too large/],
+    [{ timeout_ms: 'soon' }, /broken\/timeout_ms must be a/],
+  ])('is named with its cause, and the others work: %j', async (broken, cause) => {
+    const agent = await rawAgent(echo, { ...contractWith(), actions: { work: {}, broken } })
+    const gateway = await startGateway({ agents: { worker: agent.config } })
+    const refusal = { code: 'tool_unavailable', metadata: { error: expect.stringMatching(cause) } }
+    expect(await gateway.call({ action: 'broken' })).toMatchObject(refusal)
+    expect((await gateway.call()).status).toBe(200)
+    expect((await gateway.get('/agents')).body.agents).toEqual([contractWith()])
+    expect(gateway.logs).toContainEqual(
+      expect.objectContaining({ action: 'broken', cause: expect.stringMatching(cause) }),
+    )
+
+    await gateway.instance.close()
+    const agents = { worker: (await downAgent()).config }
+    const successor = await startGateway({ agents }, gateway.folder)
+    expect(await successor.call({ action: 'broken' })).toMatchObject(refusal)
+  })
 })

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { CompiledContract } from '../../src/protocol/compiled-contract.js'
-import { compileSchema } from '../../src/protocol/validator.js'
+import { compileRuntimeSchema, compileSchema } from '../../src/protocol/validator.js'
 
 const DRAFT_07 = 'http://json-schema.org/draft-07/schema#'
 const DRAFT_2020 = 'https://json-schema.org/draft/2020-12/schema'
@@ -102,6 +102,85 @@ describe('compileSchema', () => {
 
   it('answers at once for a schema that says $async', () => {
     expect(compileSchema({ $async: true, type: 'string' })(1)).toHaveLength(1)
+  })
+})
+
+describe('a check is bounded', () => {
+  const EVIL = '^([a-zA-Z0-9]+\\s?)*$'
+  const nearly = `${'a'.repeat(40)}!`
+  const gaveUp = [{ path: '', message: expect.stringMatching(/^could not be checked: .*too many/) }]
+  const doubling = (keyword: string) => ({
+    $ref: '#/$defs/40',
+    $defs: Object.fromEntries(
+      Array.from({ length: 41 }, (_, level) => [
+        level,
+        level ? { [keyword]: Array(2).fill({ $ref: `#/$defs/${level - 1}` }) } : { type: 'string' },
+      ]),
+    ),
+  })
+
+  it.each([
+    ['a pattern', { pattern: EVIL, maxLength: 64 }, nearly, 'must match pattern'],
+    ['a lookahead', { pattern: `^(?=${EVIL})` }, nearly, 'must match pattern'],
+    ['an unanchored pattern', { pattern: '.*x$' }, 'a'.repeat(1e6), 'must match pattern'],
+    [
+      'a key',
+      { patternProperties: { [EVIL]: {} }, additionalProperties: false },
+      { [nearly]: 1 },
+      'is not a known',
+    ],
+    ['a format', { format: 'url' }, `http://${':'.repeat(1e6)} `, 'must match format'],
+  ])('and exact for %s that would backtrack', (_name, schema, value, message) => {
+    expect(compileSchema(schema)(value)?.[0].message).toContain(message)
+  })
+
+  it.each([
+    ['a backreference', { pattern: '^(a+)+\\1$' }, nearly],
+    ['anyOf that doubles', doubling('anyOf'), 1],
+    ['allOf that doubles', doubling('allOf'), 'a'],
+    ['a million faults', { contains: { type: 'string' } }, Array(1e6).fill(1)],
+    ['a huge host', { format: 'uri' }, `http://${'合同'.repeat(1e5)}`],
+    [
+      'a huge key above many unions',
+      { additionalProperties: { items: { anyOf: [{ type: 'string' }, { type: 'number' }] } } },
+      { ['/'.repeat(1e5)]: Array(1e5).fill(1) },
+    ],
+  ])('and gives up on %s, saying so', (_name, schema, value) => {
+    expect(compileSchema(schema)(value)).toEqual(gaveUp)
+  })
+
+  it('and the next check starts afresh', () => {
+    const validate = compileSchema({ pattern: '^(a+)+\\1$' })
+    expect(validate(nearly)).toEqual(gaveUp)
+    expect(validate('aa')).toBeUndefined()
+  })
+
+  it('and reports what it throws', () => {
+    expect(compileSchema({ $ref: '#' })(1)).toEqual([
+      { path: '', message: 'could not be checked: Maximum call stack size exceeded' },
+    ])
+  })
+
+  it.each([
+    ['base64', { format: 'byte', maxLength: 1e7 }, 'QUJD'.repeat(2_250_000)],
+    ['a path', { format: 'json-pointer' }, '/a'.repeat(4_500_000)],
+    ['unique numbers', { uniqueItems: true }, Array.from({ length: 300_000 }, (_, at) => at)],
+    ['addresses', { items: { format: 'uri' } }, Array(100_000).fill('http://münchen.de')],
+  ])('yet passes megabytes of %s', (_name, schema, value) => {
+    expect(compileSchema(schema)(value)).toBeUndefined()
+  })
+
+  it('yet tries every branch for unevaluatedProperties', () => {
+    const anyOf = [{ properties: { a: {} } }, { properties: { b: {} } }]
+    const validate = compileSchema({ anyOf, unevaluatedProperties: false })
+    expect(validate({ a: 1, b: 1 })).toBeUndefined()
+    expect(validate({ a: 1, c: 1 })?.[0].path).toBe('/c')
+  })
+
+  it('and so is compiling a schema that arrives during a run', () => {
+    const oneOf = Array.from({ length: 5000 }, (_, choice) => ({ const: choice }))
+    expect(() => compileRuntimeSchema({ oneOf })).toThrow('it has more than 2000 parts')
+    expect(compileRuntimeSchema({ enum: oneOf.map((one) => one.const) })(4999)).toBeUndefined()
   })
 })
 

@@ -125,7 +125,10 @@ export class Agent {
     // The name in the configuration wins over the contract's own.
     const source = isObject(described) ? { ...described, agent_id: this.id } : described
     const before = this.current?.digest
-    this.current = await this.#contracts.save(this.id, new CompiledContract(source))
+    this.current = await this.#contracts.save(this.id, new CompiledContract(source, 'set aside'))
+    for (const [action, cause] of this.current.contract.faults) {
+      this.#log.error({ action, cause }, 'an action cannot be used, as its contract is faulty')
+    }
     this.#described = text
     if (this.current.digest !== before) this.#warnOfUnsafeFallback()
   }

@@ -19,7 +19,7 @@ export class Contracts {
 
   /** Stores `contract` as the agent's latest. */
   async save(agentId: string, contract: CompiledContract): Promise<Pinned> {
-    const text = JSON.stringify(contract.json)
+    const text = JSON.stringify(contract.source)
     const digest = createHash('sha256').update(text).digest('base64url').slice(0, 22)
     await Promise.all([
       this.#store.setValue(`contract:${digest}`, text, 'keep'),
@@ -37,7 +37,8 @@ export class Contracts {
     const text = await this.#store.getValue(`contract:${digest}`)
     if (text === undefined) return undefined
     const known = this.#known.get(digest)?.deref()
-    return known ?? this.#remember({ digest, contract: new CompiledContract(JSON.parse(text)) })
+    if (known) return known
+    return this.#remember({ digest, contract: new CompiledContract(JSON.parse(text), 'set aside') })
   }
 
   #remember(pinned: Pinned): Pinned {

@@ -15,7 +15,7 @@ import {
 import { nearestHint } from '../../protocol/nearest.js'
 import * as schemas from '../../protocol/schemas.js'
 import { ENVELOPE } from './envelope.js'
-import { compileSchema } from '../../protocol/validator.js'
+import { compileRuntimeSchema } from '../../protocol/validator.js'
 
 /** `violation` completes "The agent …". */
 export interface Violation {
@@ -86,7 +86,7 @@ export function judgeEvent(
 
 function schemaProblem(schema: JsonSchema | undefined): Detail[] | undefined {
   try {
-    compileSchema(schema)
+    compileRuntimeSchema(schema)
     return undefined
   } catch (error) {
     return [{ path: '/schema', message: `is not valid JSON Schema: ${messageOf(error)}` }]
