@@ -4,6 +4,7 @@ import { check } from './issues.js'
 import { describeDetails, isObject, pointer } from './json.js'
 import type { ActionContract, JsonObject } from './messages.js'
 import * as schemas from './schemas.js'
+import { widen } from './zod-widening.js'
 
 /** That of this package's own Zod. An older one's schemas may lose constraints as they convert. */
 const OLDEST_ZOD_MINOR = 6
@@ -79,14 +80,11 @@ export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output', where: s
       if (def.type === 'file') refuse(path, 'cannot travel as JSON (a File). Use z.base64().')
       if (def.type === 'intersection') intersections.push([path, jsonSchema])
       if (def.type === 'object' && !def.catchall) {
-        if (io === 'input') jsonSchema.additionalProperties = false
+        // A `$ref` holds the fields and is closed already. Closing beside it would refuse them all.
+        if (io === 'input' && !jsonSchema.$ref) jsonSchema.additionalProperties = false
         else delete jsonSchema.additionalProperties
       }
-      // JSON Schema has no regex flags. Without its `i`, a pattern would refuse good values.
-      if (def.checks?.some(hasFlaggedPattern)) {
-        delete jsonSchema.pattern
-        delete jsonSchema.allOf
-      }
+      widen(zodSchema, jsonSchema, io)
     },
   })
   // Zod merges the sides of an intersection where it can. Closed sides that it leaves apart would
@@ -105,10 +103,6 @@ export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output', where: s
 /** A place in a JSON Schema, without the word `properties` before each field's name. */
 function fieldAt(path: (string | number)[]): string {
   return pointer(path).replace(/\/properties(\/[^/]*)/g, '$1')
-}
-
-function hasFlaggedPattern({ _zod: { def } }: z.core.$ZodCheck<never>): boolean {
-  return 'pattern' in def && def.pattern instanceof RegExp && /[ims]/.test(def.pattern.flags)
 }
 
 function mapValues<From, To>(

@@ -61,6 +61,7 @@ describe('inputs are closed', () => {
     ['an object', a, { a: '' }],
     ['a described object', a.describe('Some text'), { a: '' }],
     ['a named object', a.meta({ id: 'Named' }), { a: '' }],
+    ['a named, described object', a.meta({ id: 'Both' }).describe('Some text'), { a: '' }],
     ['a refined object', a.refine(() => true), { a: '' }],
     ['a transformed object', a.transform((value) => value.a), { a: '' }],
     ['a nullable object', a.nullable(), { a: '' }],
@@ -135,10 +136,43 @@ describe('the gateway accepts what Zod accepts', () => {
     ['an address in Chinese', z.url(), 'https://example.com/合同.pdf'],
     ['a multiple of a cent', z.number().multipleOf(0.01), 19.99],
     ['a tuple', z.tuple([z.string(), z.number()]), ['', 1]],
+    ['a large multiple of a cent', z.number().multipleOf(0.01), 1234567.89],
+    ['an address to trim', z.string().trim().email(), ' ada@example.com '],
+    ['a number to coerce', z.coerce.number(), '42'],
+    [
+      'a named, described object',
+      z.object({ a: z.int() }).meta({ id: 'A' }).describe('A'),
+      { a: 1 },
+    ],
+    ['a value to preprocess', z.preprocess(Number, z.number()), '1'],
+    ['a value to catch', z.number().catch(0), 'none'],
+    ['a duration with a fraction', z.iso.duration(), 'PT1.5S'],
+    ['IPv4 within IPv6', z.ipv6(), '::ffff:1.2.3.4'],
+    ['a pattern that counts an emoji as two', z.string().regex(/^.{2}$/), '😀'],
     ['any JSON', z.json(), { a: [1, null] }],
   ])('%s', (_name, field, value) => {
     expect(field.safeParse(value).success).toBe(true)
     expect(inputOf(z.object({ field }))({ field: value })).toBeUndefined()
+  })
+
+  it.each([
+    [z.string().trim().min(1).max(9), { type: 'string', minLength: 1 }],
+    [z.string().max(9).trim(), { type: 'string', maxLength: 9 }],
+    [z.string().toLowerCase().max(9), { type: 'string', maxLength: 9 }],
+    [z.string().trim().regex(/^\d+$/), { type: 'string', pattern: '^\\s*\\d+\\s*$' }],
+    [z.string().regex(/a/i).regex(/b/), { type: 'string', pattern: 'b' }],
+    [z.string().regex(/^[^@]+@[^@]+$/), { type: 'string', pattern: '^[^@]+@[^@]+$' }],
+    [
+      z.coerce.number().min(1),
+      { type: ['number', 'string', 'boolean', 'null', 'array'], minimum: 1 },
+    ],
+    [
+      z.preprocess(Number, z.number()).describe('N'),
+      { description: 'N', anyOf: [{ type: 'number' }, {}] },
+    ],
+  ])('and publishes what is sure to hold (%#)', (field, published) => {
+    const { input } = define({ input: z.object({ field }) }).actions.act
+    expect(input).toHaveProperty('properties.field', published)
   })
 
   it('and still refuses what is not an address or a time', () => {
