@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origi
 
 from ._errors import AgentError, Misfit, nearest_hint
 from ._hints import is_record, shape_of, shape_of_parameters
+from ._json_forms import hinted_form, unhinted_form
 from ._run import Run
 from ._shapes import ANYTHING, Shape, mapping, record
 from ._values import to_json
@@ -113,6 +114,7 @@ class Action:
         else:
             self._input = shape_of_parameters(fields, hints)
         self._output = shape_of(_without_partial(hints.get("return", Any)), "out")
+        self._form = hinted_form if "return" in hints else unhinted_form
 
     @cached_property
     def contract(self) -> Json:
@@ -138,7 +140,8 @@ class Action:
         """The payload of `completed`, for what the function returned."""
         try:
             if not isinstance(output, Partial):
-                return {"data": to_json(self._output.convert(output, ""), depth=3)}
+                converted = self._output.convert(output, "")
+                return {"data": to_json(converted, depth=3, form=self._form)}
             data, metadata = to_json(output.data, depth=3), to_json(output.metadata, depth=3)
             return {"data": data, "status": "partial", "metadata": metadata}
         except Misfit as misfit:

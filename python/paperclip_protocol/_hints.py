@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 from . import _shapes as shapes
 from ._errors import Misfit
 from ._shapes import Shape
+from ._union import union
 from ._values import to_json
 from ._wire import Json
 
@@ -66,7 +67,7 @@ class _Reader:
         if origin is Literal:
             return shapes.choice(list(args))
         if origin in (Union, types.UnionType):
-            return shapes.union([self.read(member) for member in args])
+            return self._union(hint)
         if origin is tuple and args and args[-1] is not ...:
             return shapes.row([self.read(item) for item in args])
         if origin in (list, tuple, Sequence):
@@ -91,6 +92,14 @@ class _Reader:
                 fields[name] = _noted(fields[name], default=to_json(parameter.default))
         required = [each.name for each in parameters if each.default is each.empty]
         return shapes.record(fields, required, build, self._closed)
+
+    def _union(self, hint: Any) -> Shape:
+        members = get_args(hint)
+        # Between its own models, Pydantic chooses as it does for FastAPI.
+        models = [each for each in members if hasattr(each, "__pydantic_validator__")]
+        if len(models) > 1 and all(each in models or each in shapes.SCALARS for each in members):
+            return self._by_pydantic(hint)
+        return union([self.read(member) for member in members], members)
 
     def _record(self, kind: type) -> Shape:
         if kind in self._reading:
@@ -123,7 +132,8 @@ class _Reader:
             hints = {field.name: hints[field.name] for field in dataclasses.fields(kind)}
             required = list(hints)
         fields = {name: self.read(hints[name]) for name in hints}
-        return shapes.record(fields, required, dict, self._closed)
+        shape = shapes.record(fields, required, dict, self._closed)
+        return shapes.with_defaults(shape, kind) if dataclasses.is_dataclass(kind) else shape
 
     def _by_pydantic(self, hint: Any) -> Shape:
         try:

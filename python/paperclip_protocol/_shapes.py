@@ -1,12 +1,15 @@
 """The kinds of value that a hint can name: each a JSON Schema, and the check that matches it."""
 
+import dataclasses
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from decimal import Decimal
 from enum import Enum
 from itertools import chain
 from typing import Any, NamedTuple
 
 from ._errors import Misfit, nearest_hint
+from ._json_forms import COLLECTIONS
 from ._values import Convert, convert_all, fields_of, step, to_json
 from ._wire import Json, clip
 
@@ -24,6 +27,8 @@ def _scalar(name: str, wanted: str, *types: type) -> Shape:
         # JSON has one kind of number, so 2.0 is an integer. To Python, so is True.
         if name == "integer" and isinstance(value, float) and value.is_integer():
             return int(value)
+        if name == "number" and isinstance(value, Decimal):
+            return float(value)
         if not isinstance(value, types) or (isinstance(value, bool) and name != "boolean"):
             raise Misfit.at(path, f"must be {wanted}")
         return value
@@ -53,26 +58,9 @@ def choice(options: list[Any]) -> Shape:
     return Shape({"enum": values}, convert)
 
 
-def union(members: list[Shape]) -> Shape:
-    def convert(value: Any, path: str) -> Any:
-        misfits = []
-        for member in members:
-            try:
-                return member.convert(value, path)
-            except Misfit as misfit:
-                misfits.append(misfit)
-        # A member that failed further in is the one that was meant.
-        deeper = [misfit for misfit in misfits if misfit.details[0]["path"] != path]
-        if deeper:
-            raise min(deeper, key=lambda misfit: len(misfit.details))
-        raise Misfit.at(path, ", or ".join(misfit.details[0]["message"] for misfit in misfits))
-
-    return Shape({"anyOf": [member.schema for member in members]}, convert)
-
-
 def array(item: Shape, build: Callable[[list[Any]], Any]) -> Shape:
     def convert(value: Any, path: str) -> Any:
-        if not isinstance(value, (list, tuple)):
+        if not isinstance(value, (list, *COLLECTIONS)):
             raise Misfit.at(path, "must be an array")
         return build(convert_all((item.convert, v, f"{path}/{i}") for i, v in enumerate(value)))
 
@@ -124,6 +112,22 @@ def record(
     properties = {name: shape.schema for name, shape in fields.items()}
     schema = {"type": "object", "properties": properties, "required": required}
     return Shape({**schema, "additionalProperties": False} if closed else schema, convert)
+
+
+def with_defaults(shape: Shape, kind: Any) -> Shape:
+    """Fills in the defaults of the dataclass `kind`, where a dict stands in for it."""
+
+    def convert(value: Any, path: str) -> Any:
+        if isinstance(value, Mapping):
+            value = dict(value)
+            for field in dataclasses.fields(kind):
+                if field.name not in value and field.default is not dataclasses.MISSING:
+                    value[field.name] = field.default
+                elif field.name not in value and field.default_factory is not dataclasses.MISSING:
+                    value[field.name] = field.default_factory()
+        return shape.convert(value, path)
+
+    return Shape(shape.schema, convert)
 
 
 def _missing(value: Any, path: str) -> Any:
