@@ -2,9 +2,10 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 from ._agent import Agent
-from ._folder import NoActions
+from ._folder import NoActions, agent_id_of
 from ._stdio import take_pipes
 
 
@@ -14,13 +15,14 @@ def main() -> None:
         "serve", help="serve actions to a gateway, over stdio"
     )
     serve.add_argument("path", help="a .py file, or a folder of them")
-    serve.add_argument("--agent-id", default="python", help="the name in the contract")
+    serve.add_argument("--agent-id", help="the name in the contract (default: made from the path)")
     serve.add_argument("--version", help="the contract's version (default: made from its content)")
     arguments = parser.parse_args()
     # First, since a module may print as it is imported.
     take_pipes()
+    agent_id = arguments.agent_id or agent_id_of(Path(arguments.path).resolve())
     try:
-        agent = Agent(arguments.path, agent_id=arguments.agent_id, version=arguments.version)
+        agent = Agent(arguments.path, agent_id=agent_id, version=arguments.version)
     except NoActions as error:
         sys.exit(str(error))
     agent.serve_stdio()

@@ -1,6 +1,7 @@
 """Finds the actions in a folder or a file."""
 
 import importlib
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,12 @@ from ._action import declaration_of
 
 class NoActions(ValueError):
     """A path that cannot be served, through no fault of the code in it."""
+
+
+def agent_id_of(path: Path) -> str:
+    """The name of the file or folder, or of the folder that holds a file such as agent.py."""
+    name = path.parent.name if path.name in ("agent.py", "main.py", "app.py") else path.stem
+    return re.sub("[^a-z0-9_-]+", "-", name.lower()).strip("_-")[:128] or "python"
 
 
 def find_actions(path: Path) -> list[Callable[..., Any]]:

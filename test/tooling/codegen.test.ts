@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { expect, it } from 'vitest'
 import { node } from '../cli/command.js'
+import { missing, python, sdk } from '../python/python.js'
 import { tempFolder } from '../support/folder.js'
 
 const main = resolve('dist/cli/main.js')
@@ -45,7 +46,30 @@ it('writes to stdout or a file, and checks that file', async () => {
   })
 })
 
+it.skipIf(missing).each([
+  [[], ['-m', 'paperclip_protocol', 'serve', 'Word Count/agent.py'], 'word-count', ''],
+  [[], ['-m', 'paperclip_protocol', 'serve', 'Word Count/'], 'word-count', ''],
+  [[], ['-m', 'paperclip_protocol', 'serve', 'Word Count', '--agent-id', 'words'], 'words', ''],
+  [['--agent-id', 'words'], ['Word Count/agent.py'], 'words', ''],
+  [[], ['Word Count/agent.py'], 'python', expect.stringContaining('Add --agent-id')],
+])('names a Python agent, given %j and %j', async (flags, args, name, stderr) => {
+  const cwd = tempFolder()
+  mkdirSync(join(cwd, 'Word Count'))
+  writeFileSync(
+    join(cwd, 'Word Count/agent.py'),
+    `import paperclip_protocol as p
+count = p.paperclip_action("count")(lambda: 0)
+if __name__ == "__main__": p.Agent([count]).serve_stdio()`,
+  )
+  const command = [main, 'codegen', '--lang', 'typescript', ...flags, '--', python, ...args]
+  expect(await node(command, { cwd, env: { PYTHONPATH: sdk } }).done).toMatchObject({
+    stdout: expect.stringMatching(new RegExp(`agent_id"?: ["']${name}["']`)),
+    stderr,
+  })
+})
+
 it.each([
+  [['--lang', 'python', '--agent-id', 'Words'], '--agent-id must be'],
   [[], '--lang'],
   [['--lang', 'rust'], 'typescript, python'],
   [['--lang', 'python', '--check'], 'Add --out'],
