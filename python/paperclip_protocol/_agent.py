@@ -1,8 +1,10 @@
 """A set of actions, ready to serve."""
 
+import asyncio
 import hashlib
 import os
 import re
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,9 @@ from ._folder import find_actions
 from ._wire import MIB, Json, encode
 
 _UNSET: Any = object()
+#: A gateway tries to reattach within a second of a break, and learns then that the work stopped.
+_FAREWELL_S = 2.0
+_POLL_S = 0.01
 
 
 class Agent:
@@ -64,6 +69,26 @@ class Agent:
     ) -> None:
         await _asgi.serve(self._dispatcher, scope, receive, send)
 
+    async def close(self, *, grace_ms: float = 0) -> None:
+        """Takes no new work, gives the runs under way `grace_ms` to finish, and aborts the rest.
+
+        Await it while the server still listens, so that answers and cancels can arrive.
+        """
+        if not grace_ms >= 0:
+            raise ValueError("grace_ms must be a number of milliseconds, from 0.")
+        dispatcher = self._dispatcher
+        dispatcher.closing = True
+        await _until(dispatcher.is_idle, grace_ms / 1000)
+        dispatcher.interrupt_all("The agent is stopping.")
+        await _until(lambda: not dispatcher.untold, _FAREWELL_S)
+        dispatcher.untold.clear()
+
     def serve_stdio(self) -> None:
         """Serves the gateway that started this process. When stdin closes, the process exits."""
         _stdio.serve(self._dispatcher)
+
+
+async def _until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(_POLL_S)

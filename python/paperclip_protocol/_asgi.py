@@ -22,6 +22,7 @@ _STATUS = {
     "forbidden": 403,
     "too_large": 413,
     "unsupported_media_type": 415,
+    "overloaded": 503,
 }
 _JSON = [(b"content-type", b"application/json")]
 _STREAM = [
@@ -38,6 +39,7 @@ _MAX_DRAIN_BYTES = 64 * MIB
 async def serve(dispatcher: Dispatcher, scope: Message, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
         await receive()
+        dispatcher.closing = False
         await send({"type": "lifespan.startup.complete"})
         await receive()
         dispatcher.abandon_all("The agent is stopping.")
@@ -62,6 +64,9 @@ async def serve(dispatcher: Dispatcher, scope: Message, receive: Receive, send: 
         connection.reply(encode("response", payload, version_of(message) or "1.2"), refusal.code)
         if scope["method"] != "POST":
             connection.head = 405, [*_JSON, (b"allow", b"POST")]
+    if dispatcher.closing:
+        # The retry then takes a new connection, which a load balancer can send elsewhere.
+        connection.head = connection.head[0], [*connection.head[1], (b"connection", b"close")]
     await connection.pump(receive, send)
 
 

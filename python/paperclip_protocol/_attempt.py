@@ -77,6 +77,16 @@ class Attempt:
         self.abandoned = True
         self.abort(reason)
 
+    def interrupt(self, reason: str) -> bool:
+        """Abandons the attempt with no ending, so that its gateway takes it for `interrupted`.
+
+        After a `failed` it would not retry an idempotent action, and would pass any other to a
+        fallback. Gives True if the gateway will come to reattach, and does not know until then.
+        """
+        connected = self.stream.cut()
+        self.abandon(reason)
+        return connected and self.stream.resumable
+
     def emit(self, name: str, payload: Any, built_in: bool = False) -> None:
         if not self.stream.ended:
             self.stream.send(name, self._action.event(name, payload, built_in))

@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+from ._errors import AgentError
 from ._wire import Json, decode, encode
 
 
@@ -58,7 +59,9 @@ class OneReply(Connection):
 
     def end(self, lines: bytes) -> None:
         if not lines:
-            return self._inner.end(lines)
+            lost = AgentError("The agent stopped the run.", code="interrupted", retryable=True)
+            payload = {"data": None, "status": "error", "metadata": lost.failure}
+            return self._inner.reply(encode("response", payload, "1.0"), lost.code)
         response = response_to(decode(lines)["payload"])
         metadata = response["metadata"]
         metadata["agent_version"] = self._agent_version

@@ -9,8 +9,18 @@ from ._connection import Connection, OneReply
 from ._errors import AgentError, nearest_hint, report
 from ._memory import RecentKeys, Shelf
 from ._request import ADDRESS, REQUEST, Address, Request, read
-from ._scope import check_token, unverified_claims
-from ._wire import GRACE_S, MIB, Json, clip, encode, timestamp, version_of
+from ._scope import check_token, created_at_of, unverified_claims
+from ._wire import (
+    GRACE_S,
+    MAX_JSON_DEPTH,
+    MIB,
+    Json,
+    clip,
+    encode,
+    is_too_deep,
+    timestamp,
+    version_of,
+)
 
 #: A token lives 15 minutes, and a gateway may sign one for a while after its attempt has ended.
 _TOKEN_MEMORY_S = 15 * 60 + 2 * GRACE_S
@@ -23,6 +33,11 @@ class Dispatcher:
         self, contract: Json, actions: dict[str, Action], secret: str | None, max_bytes: int
     ) -> None:
         self.max_request_bytes = max_bytes + _CONTEXT_ALLOWANCE_BYTES
+        self.version: str = contract["version"]
+        #: While set, new work is refused and all else is served.
+        self.closing = False
+        #: The keys of interrupted attempts whose gateway has yet to learn of that.
+        self.untold: set[str] = set()
         self._contract, self._actions = contract, actions
         self._secret, self._max_bytes = secret, max_bytes
         self._lock = threading.RLock()
@@ -32,7 +47,7 @@ class Dispatcher:
         # Apart, so that a flood of endings which were sent cannot push out one that was not.
         self._sent, self._unsent = Shelf(32 * MIB), Shelf(256 * MIB)
 
-    def receive(self, message: Any, connection: Connection, oversize: bool = False) -> None:
+    def receive(self, message: Any, connection: Connection) -> None:
         """Answers through `connection`. Raises `AgentError` to refuse anything but a request."""
         if not isinstance(message, dict) or not isinstance(message.get("payload"), dict):
             error = 'Send one envelope: an object with "version", "type" and "payload".'
@@ -40,20 +55,26 @@ class Dispatcher:
         version, kind, payload = version_of(message), message.get("type"), message["payload"]
         if version == "1.0" and kind == "request":
             payload = _addressed(payload)
-            connection = OneReply(connection, self._contract["version"])
+            connection = OneReply(connection, self.version)
         try:
+            # An input has a check of its own, which names the place.
+            if is_too_deep({**message, "payload": {**payload, "input": None}}):
+                error = f"The message is nested past {MAX_JSON_DEPTH} levels. Flatten it."
+                raise AgentError(error, code="invalid_request")
             if not version:
                 sent = clip(repr(message.get("version")), 40)
                 error = f"This agent speaks versions 1.0 and 1.2. It was sent {sent}."
                 raise AgentError(error, code="unsupported_version")
-            if oversize:
-                raise self.too_large()
             with self._lock:
                 self._route(version, kind, payload, connection)
         except AgentError as refusal:
             if kind != "request":
                 raise
-            connection.end(self._handshake(payload, refusal.failure))
+            self.reject(payload, refusal, connection)
+
+    def reject(self, payload: Json, refusal: AgentError, connection: Connection) -> None:
+        """Answers a request, however malformed, with a `rejected` handshake."""
+        connection.end(self._handshake(payload, refusal.failure))
 
     def too_large(self) -> AgentError:
         error = f"The message is larger than the agent's max_message_bytes ({self._max_bytes})."
@@ -64,10 +85,32 @@ class Dispatcher:
             for attempt in list(self._live.values()):
                 attempt.abandon(reason)
 
+    def is_idle(self) -> bool:
+        """Whether no attempt is under way, and no ending waits for a gateway to fetch it."""
+        with self._lock:
+            return not self._live and all(stream.delivered for stream in self._unsent)
+
+    def interrupt_all(self, reason: str) -> None:
+        with self._lock:
+            for key, attempt in list(self._live.items()):
+                if attempt.interrupt(reason):
+                    self.untold.add(key)
+
+    def _gateway_came(self, address: Address) -> None:
+        self.untold.discard(address.key)
+        if stream := self._unsent.get(address):
+            stream.delivered = True
+
+    def _live_of(self, address: Address) -> Attempt | None:
+        live = self._live.get(address.key)
+        return live if live and address.is_of_run(live.request.created_at) else None
+
     def _route(self, version: str, kind: Any, payload: Json, connection: Connection) -> None:
         if kind == "request":
             request = read(REQUEST, {"agent_id": self._contract["agent_id"], **payload})
-            self._authorize(request.context.get("scope_token"), request)
+            token = request.context.get("scope_token")
+            self._authorize(token, request)
+            request.created_at = created_at_of(token)
             if request.resume_after is None:
                 return self._start(request, connection)
             return self._resume(request, request.resume_after, connection)
@@ -90,15 +133,25 @@ class Dispatcher:
 
     def _start(self, request: Request, connection: Connection) -> None:
         live = self._live.get(request.key)
+        if live and request.supersedes(live.request):
+            # The earlier run was deleted, and its cancel is late or lost.
+            live.interrupt("The run was deleted.")
+            self._retire(live)
+            live = None
         # On a shared connection, a refusal of the repeat would read as the end of the original.
         if live and connection.shared and not live.stream.ended:
             return
-        if live or request.key in self._ended:
+        if live or request in self._ended:
             error = f"This agent has already had {_name(request)}. Use a new paperclip_id."
             raise AgentError(error, code="conflict")
+        self._sent.remove(request.key)
+        self._unsent.remove(request.key)
         try:
-            if request.key in self._cancelled_early:
+            if request in self._cancelled_early:
                 raise AgentError("The run was cancelled before it began.", code="cancelled")
+            if self.closing:
+                message = "The agent is stopping, and takes no new work. Try again."
+                raise AgentError(message, code="overloaded", retryable=True)
             action = self._actions.get(request.action)
             if not action:
                 hint = nearest_hint(request.action, self._actions)
@@ -106,7 +159,7 @@ class Dispatcher:
                 raise AgentError(error, code="tool_unavailable")
             arguments = action.arguments(request.input)
         except Exception as error:
-            self._ended.add(request.key)
+            self._ended.add(request)
             failure = report(error, request.paperclip_id, request.action)
             return connection.end(self._handshake(request.scope, failure))
         resumable = self._resumes(connection)
@@ -117,17 +170,20 @@ class Dispatcher:
     def _retire(self, attempt: Attempt) -> None:
         key, stream = attempt.request.key, attempt.stream
         with self._lock:
+            # Its thread may get here after a later run has taken its place.
+            if self._live.get(key) is not attempt:
+                return
             del self._live[key]
-            self._ended.add(key)
+            self._ended.add(attempt.request)
             if stream.resumable and not attempt.abandoned:
                 # A gateway hangs up before it cancels, and is not waiting for that ending.
                 shelf = self._sent if stream.delivered or attempt.cancelled else self._unsent
                 shelf.add(key, stream)
 
     def _resume(self, request: Request, after: int, connection: Connection) -> None:
-        live = self._live.get(request.key)
-        stream = live.stream if live else self._sent.get(request.key)
-        stream = stream or self._unsent.get(request.key)
+        live = self._live_of(request)
+        stream = live.stream if live else self._sent.get(request) or self._unsent.get(request)
+        self._gateway_came(request)
         handshake = self._handshake(request.scope)
         if stream and stream.resume(connection, handshake, after, request.epoch):
             if live:
@@ -137,23 +193,26 @@ class Dispatcher:
             live.abandon("The gateway lost its connection, and the run could not be resumed.")
         else:
             # The first request may yet arrive, and by then the gateway has given the attempt up.
-            self._cancelled_early.add(request.key)
+            self._cancelled_early.add(request)
         error = f"This process cannot resume {_name(request)} after event {after}."
         raise AgentError(error, code="unknown_run")
 
     def _deliver(self, kind: str, payload: Json) -> None:
         address = read(ADDRESS, payload)
-        live = self._live.get(address.key)
+        address.created_at = created_at_of(payload.get("scope_token"))
+        live = self._live_of(address)
         self._authorize(payload.get("scope_token"), live.request if live else address)
+        if kind == "cancel":
+            self._gateway_came(address)
         if live and kind == "cancel":
             reason = payload.get("reason")
             given = isinstance(reason, str) and clip(reason)
             live.abort(given or "The run was cancelled.")
         elif live:
             live.questions.answer(payload.get("question_id"), payload.get("value"))
-        elif address.key not in self._ended:
+        elif address not in self._ended:
             if kind == "cancel":
-                self._cancelled_early.add(address.key)
+                self._cancelled_early.add(address)
             raise AgentError(f"This process does not know {_name(address)}.", code="unknown_run")
 
     def _handshake(self, to: Json, failure: Json | None = None) -> bytes:
@@ -165,7 +224,7 @@ class Dispatcher:
             "timestamp": timestamp(),
             "version": "v1.2",
             "attempt": attempt if type(attempt) is int and attempt > 0 else 1,
-            "agent_version": self._contract["version"],
+            "agent_version": self.version,
         }
         return encode("handshake", {**handshake, "failure": failure} if failure else handshake)
 

@@ -1,8 +1,11 @@
 """What a process keeps of attempts that are over, within bounds."""
 
+import math
 import time
 from collections import OrderedDict
+from collections.abc import Iterator
 
+from ._request import Address
 from ._stream import Stream
 from ._wire import GRACE_S
 
@@ -11,22 +14,31 @@ _ENTRY_BYTES = 2048
 
 
 class RecentKeys:
-    """Remembers at least the last `capacity` keys, and each key for at least `keep_s`."""
+    """Remembers at least the last `capacity` keys, and each key for at least `keep_s`.
+
+    A deleted run's id is free again, so one key may stand for attempts at several runs.
+    `created_at` tells them apart. Where a gateway does not send it, they all count as one.
+    """
 
     def __init__(self, capacity: int, keep_s: float) -> None:
         self._capacity, self._keep_s = capacity, keep_s
-        self._added: OrderedDict[str, float] = OrderedDict()
+        #: When each was added, and when the latest of its runs was created.
+        self._added: OrderedDict[str, tuple[float, float]] = OrderedDict()
 
-    def add(self, key: str) -> None:
-        now = self._added[key] = time.monotonic()
+    def add(self, address: Address) -> None:
+        key, now = address.key, time.monotonic()
+        created_at = math.inf if address.created_at is None else address.created_at
+        self._added[key] = now, max(created_at, self._added.get(key, (now, -math.inf))[1])
         self._added.move_to_end(key)
         while len(self._added) > self._capacity:
-            if next(iter(self._added.values())) + self._keep_s > now:
+            if next(iter(self._added.values()))[0] + self._keep_s > now:
                 break
             self._added.popitem(last=False)
 
-    def __contains__(self, key: str) -> bool:
-        return key in self._added
+    def __contains__(self, address: Address) -> bool:
+        """Also true for a run whose id has since gone to another."""
+        added = self._added.get(address.key)
+        return added is not None and (address.created_at is None or address.created_at <= added[1])
 
 
 class Shelf:
@@ -36,9 +48,18 @@ class Shelf:
         self._room = max_bytes
         self._entries: OrderedDict[str, tuple[Stream, float]] = OrderedDict()
 
-    def get(self, key: str) -> Stream | None:
+    def __iter__(self) -> Iterator[Stream]:
         self._sweep()
-        return self._entries[key][0] if key in self._entries else None
+        return (stream for stream, _ in self._entries.values())
+
+    def get(self, address: Address) -> Stream | None:
+        self._sweep()
+        entry = self._entries.get(address.key)
+        return entry[0] if entry and address.is_of_run(entry[0].created_at) else None
+
+    def remove(self, key: str) -> None:
+        if entry := self._entries.pop(key, None):
+            self._room += entry[0].backlog_bytes + _ENTRY_BYTES
 
     def add(self, key: str, stream: Stream) -> None:
         self._entries[key] = stream, time.monotonic() + GRACE_S
@@ -47,8 +68,7 @@ class Shelf:
 
     def _sweep(self) -> None:
         while self._entries:
-            stream, until = next(iter(self._entries.values()))
+            key, (_, until) = next(iter(self._entries.items()))
             if self._room >= 0 and until > time.monotonic():
                 return
-            self._entries.popitem(last=False)
-            self._room += stream.backlog_bytes + _ENTRY_BYTES
+            self.remove(key)

@@ -13,6 +13,8 @@ from ._wire import Json, new_id
 class Address:
     paperclip_id: str
     attempt: int = 1
+    #: When the gateway created the run, if its token says.
+    created_at: float | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         if not 0 < len(self.paperclip_id) <= 128:
@@ -23,6 +25,16 @@ class Address:
     @property
     def key(self) -> str:
         return f"{self.paperclip_id}/{self.attempt}"
+
+    def is_of_run(self, created_at: float | None) -> bool:
+        """False for a message about another run that has had the same id."""
+        return created_at is None or self.created_at in (None, created_at)
+
+    def supersedes(self, other: "Address") -> bool:
+        """Whether this is a later run with the same id."""
+        if self.created_at is None or other.created_at is None:
+            return False
+        return self.created_at > other.created_at
 
     @property
     def scope(self) -> Json:

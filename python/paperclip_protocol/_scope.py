@@ -20,6 +20,12 @@ def unverified_claims(token: Any) -> Json:
     return _part(token, 1) if isinstance(token, str) else {}
 
 
+def created_at_of(token: Any) -> float | None:
+    """When the token's run was created, unverified."""
+    created_at = unverified_claims(token).get("created_at")
+    return created_at if isinstance(created_at, (int, float)) else None
+
+
 def _problem(token: Any, secret: str, scope: Json) -> str | None:
     if not isinstance(token, str):
         return "is missing. Call this agent through its gateway."

@@ -3,19 +3,22 @@
 import asyncio
 import functools
 import os
+import re
 import sys
 import threading
 from contextlib import suppress
 from typing import BinaryIO
 
 from ._attempt import THREAD_NAME
-from ._connection import Connection
+from ._connection import Connection, OneReply
 from ._dispatcher import Dispatcher
 from ._errors import AgentError, log
-from ._wire import decode
+from ._wire import MIB, decode
 
 #: How long functions have to clean up once the gateway has gone.
 _EXIT_GRACE_S = 0.5
+#: How much of each end of an unreadable line is searched for the name of its run.
+_END_BYTES = 1024
 
 
 @functools.cache
@@ -58,8 +61,14 @@ def serve(dispatcher: Dispatcher) -> None:
             try:
                 # Ends any text that was printed before the pipes were taken.
                 pipe.write(b"\n")
-                for line in source:
-                    _receive(dispatcher, line, pipe)
+                while True:
+                    line, oversize = _read_line(source, dispatcher.max_request_bytes)
+                    if not line:
+                        break
+                    if oversize:
+                        _refuse(dispatcher, line, dispatcher.too_large(), pipe)
+                    else:
+                        _receive(dispatcher, line, pipe)
             finally:
                 deadline = threading.Timer(_EXIT_GRACE_S, os._exit, [0])
                 deadline.daemon = True
@@ -78,15 +87,43 @@ def serve(dispatcher: Dispatcher) -> None:
             thread.join()
 
 
+def _read_line(source: BinaryIO, max_bytes: int) -> tuple[bytes, bool]:
+    """Gives the line, and whether it is too long, in which case only its two ends are kept."""
+    line = source.readline(max_bytes + 1)
+    if len(line.removesuffix(b"\n")) <= max_bytes:
+        return line, False
+    head, tail = line[:_END_BYTES], line[-_END_BYTES:]
+    while not tail.endswith(b"\n") and (more := source.readline(MIB)):
+        tail = (tail + more)[-_END_BYTES:]
+    return head + tail, True
+
+
 def _receive(dispatcher: Dispatcher, line: bytes, pipe: _Pipe) -> None:
     try:
         parsed = decode(line) if line.strip() else []
     except ValueError as error:
-        return log.warning("Ignored a line on stdin that is not JSON: %s", error)
+        refusal = AgentError(f"The line is not JSON: {error}.", code="invalid_request")
+        return _refuse(dispatcher, line, refusal, pipe)
+    ignored = None
     for message in parsed if isinstance(parsed, list) else [parsed]:
         try:
-            # Only the parent writes here. An oversize line is read whole, to name its run.
-            dispatcher.receive(message, pipe, len(line) > dispatcher.max_request_bytes)
+            dispatcher.receive(message, pipe)
         except AgentError as refusal:
             if refusal.code != "unknown_run":
-                log.warning("Ignored a message on stdin: %s", refusal)
+                ignored = ignored or str(refusal)
+    # Once for each line, which may hold a million.
+    if ignored:
+        log.warning("Ignored a message on stdin: %s", ignored)
+
+
+def _refuse(dispatcher: Dispatcher, line: bytes, refusal: AgentError, pipe: _Pipe) -> None:
+    """Rejects a request that cannot be parsed, if its two ends name its run."""
+    ends = (line[:_END_BYTES] + line[_END_BYTES:][-_END_BYTES:]).decode(errors="replace")
+    ids = re.findall(r'"paperclip_id"\s*:\s*"([^"\\]+)"', ends)
+    old = re.match(r'\s*{\s*"version"\s*:\s*"v?1\.0"', ends)
+    if not (ids or old) or not re.search(r'"type"\s*:\s*"request"', ends):
+        return log.warning("Ignored a line on stdin: %s", refusal)
+    attempts = re.findall(r'"attempt"\s*:\s*([0-9]{1,9})', ends) or ["1"]
+    # A gateway writes these after the input and the context, so the last are not the caller's.
+    payload = {"paperclip_id": ids[-1] if ids else "", "attempt": int(attempts[-1])}
+    dispatcher.reject(payload, refusal, OneReply(pipe, dispatcher.version) if old else pipe)

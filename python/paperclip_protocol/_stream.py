@@ -18,8 +18,9 @@ class Stream:
         self, to: Address, resumable: bool, max_bytes: int, on_lost: Callable[[str], None]
     ) -> None:
         self.resumable = resumable
+        self.created_at = to.created_at
         self.ended = False
-        #: Whether a gateway held the stream when it ended.
+        #: Whether a gateway held the stream when it ended, or has come for it since.
         self.delivered = False
         self.backlog_bytes = 0
         self._id, self._attempt = to.paperclip_id, to.attempt
@@ -74,6 +75,15 @@ class Stream:
             self._attach(connection)
             connection.write(lines)
             return True
+
+    def cut(self) -> bool:
+        """Lets go of the connection, so that it carries no ending. Gives False if there is none."""
+        with self._lock:
+            connection = self._connection
+            self._attach(None)
+            if connection:
+                connection.end(b"")
+            return connection is not None
 
     def _attach(self, connection: Connection | None) -> None:
         if self._timer:

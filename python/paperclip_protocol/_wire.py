@@ -33,6 +33,20 @@ def decode(data: bytes | bytearray) -> Any:
         raise ValueError(f"it is nested past {MAX_JSON_DEPTH} levels") from None
 
 
+def is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, (dict, list)) else []
+    for _ in range(MAX_JSON_DEPTH):
+        if not level:
+            break
+        level = [
+            part
+            for each in level
+            for part in (each.values() if isinstance(each, dict) else each)
+            if part and isinstance(part, (dict, list))
+        ]
+    return bool(level)
+
+
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value")
 

@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import hmac
 import json
@@ -107,6 +108,25 @@ def test_work_stops_if_no_gateway_comes_back(agent, monkeypatch):
     while agent._dispatcher._live and time.monotonic() < deadline:
         time.sleep(0.01)
     assert Wire(agent, resume_after=3, epoch=1).take(1) == ["unknown_run"]
+
+
+def test_close_waits_for_a_gateway_to_fetch_an_ending_that_it_missed(agent):
+    first = Wire(agent)
+    first.take(4)
+    first.cut()
+    Wire(agent, "answer", question_id="q-1-1", value=1)
+
+    async def main():
+        while agent._dispatcher._live:
+            await asyncio.sleep(0.01)
+        closing = asyncio.create_task(agent.close(grace_ms=600_000))
+        await asyncio.sleep(0)
+        assert not closing.done()
+        assert Wire(agent, paperclip_id="pc-2").take(1) == ["overloaded"]
+        assert Wire(agent, resume_after=3, epoch=1).take(2) == ["accepted", "completed"]
+        await closing
+
+    asyncio.run(asyncio.wait_for(main(), 30))
 
 
 def token(secret="s", alg="HS256", **claims):

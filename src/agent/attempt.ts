@@ -15,6 +15,8 @@ import { Stream } from './stream.js'
 export interface AttemptSetup {
   id: string
   attempt: number
+  /** When the gateway created the run, if it says. */
+  createdAt?: number
   agent_id: string
   context: JsonObject
   action: Action
@@ -28,6 +30,7 @@ export interface AttemptSetup {
 /** One attempt at a run: numbers its events, runs its handler, and ends exactly once. */
 export class Attempt implements Parent {
   readonly id: string
+  readonly createdAt?: number
   readonly stream: Stream
   context: JsonObject
   readonly #setup: AttemptSetup
@@ -44,6 +47,7 @@ export class Attempt implements Parent {
   constructor(setup: AttemptSetup) {
     const { id, attempt, agent_id, action, context } = setup
     this.id = id
+    this.createdAt = setup.createdAt
     this.context = context
     this.#setup = setup
     this.stream = new Stream(setup.resumable, setup.settings, (reason) => this.abandon(reason))
@@ -94,6 +98,15 @@ export class Attempt implements Parent {
   abandon(reason: string): void {
     this.#abandoned = true
     this.abort(reason)
+  }
+
+  /**
+   * Abandons the attempt with no ending, so that its gateway takes it for `interrupted`. After a
+   * `failed` it would not retry an idempotent action, and would pass any other to a fallback.
+   */
+  interrupt(reason: string): void {
+    this.stream.cut()
+    this.abandon(reason)
   }
 
   call(call: ChildCall): Promise<unknown> {

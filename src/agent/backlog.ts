@@ -1,4 +1,5 @@
 import { GRACE_MS } from '../protocol/limits.js'
+import { isSameRun } from './recent-keys.js'
 
 const MAX_BACKLOG_BYTES = 16 * 1024 * 1024
 /** What it costs to keep an attempt, beyond its events. */
@@ -8,6 +9,8 @@ const ENTRY_BYTES = 1024
 export class Backlog {
   /** The highest that has held the stream. The first connection has 0. */
   epoch = 0
+  /** Whether a gateway has come for an ending that it missed. */
+  fetched = false
   bytes = 0
   #messages: string[] = []
   /** Slots before this one are empty: shifting a long array would copy it for every event. */
@@ -38,7 +41,7 @@ export class Backlog {
 /** Keeps the backlogs of ended attempts for a minute. Past its size, the oldest go early. */
 export class Shelf {
   readonly #maxBytes: number
-  readonly #entries = new Map<string, { backlog: Backlog; until: number }>()
+  readonly #entries = new Map<string, { backlog: Backlog; createdAt?: number; until: number }>()
   #bytes = 0
   #timer?: NodeJS.Timeout
 
@@ -46,12 +49,24 @@ export class Shelf {
     this.#maxBytes = maxBytes
   }
 
-  get(key: string): Backlog | undefined {
-    return this.#entries.get(key)?.backlog
+  keys(): Iterable<string> {
+    return this.#entries.keys()
   }
 
-  add(key: string, backlog: Backlog): void {
-    this.#entries.set(key, { backlog, until: performance.now() + GRACE_MS })
+  get(key: string, createdAt?: number): Backlog | undefined {
+    const entry = this.#entries.get(key)
+    return entry && isSameRun(entry.createdAt, createdAt) ? entry.backlog : undefined
+  }
+
+  delete(key: string): void {
+    const entry = this.#entries.get(key)
+    if (!entry) return
+    this.#entries.delete(key)
+    this.#bytes -= entry.backlog.bytes + ENTRY_BYTES
+  }
+
+  add(key: string, backlog: Backlog, createdAt?: number): void {
+    this.#entries.set(key, { backlog, createdAt, until: performance.now() + GRACE_MS })
     this.#bytes += backlog.bytes + ENTRY_BYTES
     // In bulk, since a Map steps over its deleted entries to find its first.
     if (this.#bytes > this.#maxBytes) this.#sweep(this.#maxBytes * 0.9)
@@ -60,10 +75,9 @@ export class Shelf {
 
   #sweep(maxBytes: number): void {
     const now = performance.now()
-    for (const [key, { backlog, until }] of this.#entries) {
+    for (const [key, { until }] of this.#entries) {
       if (until > now && this.#bytes <= maxBytes) return
-      this.#entries.delete(key)
-      this.#bytes -= backlog.bytes + ENTRY_BYTES
+      this.delete(key)
     }
     clearInterval(this.#timer)
     this.#timer = undefined

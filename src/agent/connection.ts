@@ -7,6 +7,8 @@ export interface Connection {
   readonly shared: boolean
   /** A gateway can replace it with another, so it may break without ending the attempt. */
   readonly replaceable?: boolean
+  /** Its server is closing, and takes no new work. */
+  readonly closing?: boolean
   /** Set by `runAction`, which stands in for the gateway and so needs no token. */
   readonly standIn?: { call(call: ChildCall): Promise<ResultPayload> }
   onClose?(listener: () => void): void
@@ -15,4 +17,6 @@ export interface Connection {
   write(text: string): void
   /** Writes the last of an attempt. */
   end(text: string): void
+  /** Writes `text`, and then breaks the connection, where that concerns only one attempt. */
+  cut?(text: string): void
 }

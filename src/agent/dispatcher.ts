@@ -9,9 +9,9 @@ import { reportFailure } from './agent-error.js'
 import { Attempt } from './attempt.js'
 import { Shelf } from './backlog.js'
 import type { Connection } from './connection.js'
-import { RecentKeys } from './recent-keys.js'
+import { isSameRun, RecentKeys } from './recent-keys.js'
 import { address, keyOf, replyAddress, request, type Address, type Request } from './request.js'
-import { refuseToken } from './scope.js'
+import { createdAtOf, refuseToken } from './scope.js'
 import type { Settings } from './settings.js'
 
 const MIB = 1024 * 1024
@@ -36,6 +36,8 @@ export class Dispatcher {
   readonly #cancelledEarly: RecentKeys
   // Apart, so that a flood of endings which were sent cannot push out one that was not.
   readonly #shelves = { sent: new Shelf(32 * MIB), unsent: new Shelf(256 * MIB) }
+  /** Interrupted attempts whose gateway will come to reattach, and does not know until then. */
+  readonly #untold = new Set<string>()
 
   constructor(contract: CompiledContract, actions: Map<string, Action>, settings: Settings) {
     this.settings = settings
@@ -77,6 +79,47 @@ export class Dispatcher {
     for (const attempt of this.#live.values()) attempt.abandon(reason)
   }
 
+  /** The keys of the attempts that are under way, or whose ending no gateway has fetched. */
+  unfinished(): string[] {
+    return [...this.#live.keys(), ...this.#shelves.unsent.keys()].filter((key) =>
+      this.isUnfinished(key),
+    )
+  }
+
+  isUnfinished(key: string): boolean {
+    return this.#live.has(key) || this.#shelves.unsent.get(key)?.fetched === false
+  }
+
+  /** Aborts these attempts, in such a way that they end as `interrupted`. */
+  interrupt(keys: string[], reason: string): void {
+    for (const key of keys) {
+      const attempt = this.#live.get(key)
+      if (attempt?.stream.backlog && attempt.stream.connected) this.#untold.add(key)
+      attempt?.interrupt(reason)
+    }
+  }
+
+  /** Whether a gateway has yet to learn of an interruption. */
+  get awaitsGateway(): boolean {
+    return this.#untold.size > 0
+  }
+
+  stopAwaitingGateway(): void {
+    this.#untold.clear()
+  }
+
+  #gatewayCame(key: string, createdAt: number | undefined): void {
+    this.#untold.delete(key)
+    const backlog = this.#shelves.unsent.get(key, createdAt)
+    if (backlog) backlog.fetched = true
+  }
+
+  /** The live attempt with this key, unless it is at another run that has had the same id. */
+  #liveOf(key: string, createdAt: number | undefined): Attempt | undefined {
+    const live = this.#live.get(key)
+    return live && isSameRun(live.createdAt, createdAt) ? live : undefined
+  }
+
   #resumes({ replaceable = false }: Connection): boolean {
     return replaceable && this.#contract.json.resumable !== false
   }
@@ -103,19 +146,28 @@ export class Dispatcher {
     if (unauthorized) return reject(unauthorized)
     if (value.resume_after !== undefined) return this.#resume(value, value.resume_after, connection)
 
+    const createdAt = createdAtOf(context.scope_token)
+    const holder = this.#live.get(key)
+    // The id has gone to a later run, so the earlier one was deleted, and its cancel is late or lost.
+    if (holder && (createdAt ?? -Infinity) > (holder.createdAt ?? Infinity)) {
+      holder.interrupt('The run was deleted.')
+    }
     const live = this.#live.get(key)
     // On a shared connection, a refusal of the repeat would read as the end of the original.
     if (live && connection.shared) return { type: 'stream' }
-    if (live || this.#ended.has(key)) {
+    if (live || this.#ended.has(key, createdAt)) {
       const error = `This agent has already had attempt ${number} of ${id}. Use a new paperclip_id.`
       return reject(failure('conflict', error))
     }
+    for (const shelf of Object.values(this.#shelves)) shelf.delete(key)
 
     const action = this.#actions.get(value.action)
     let input: unknown
     let failed: Failure | undefined
-    if (this.#cancelledEarly.has(key)) {
+    if (this.#cancelledEarly.has(key, createdAt)) {
       failed = failure('cancelled', 'The run was cancelled before it began.', { retryable: false })
+    } else if (connection.closing) {
+      failed = failure('overloaded', 'The agent is stopping, and takes no new work. Try again.')
     } else if (action) {
       try {
         input = action.input(value.input)
@@ -124,13 +176,14 @@ export class Dispatcher {
       }
     }
     if (failed || !action) {
-      this.#ended.add(key)
+      this.#ended.add(key, createdAt)
       return reject(failed ?? this.#contract.refuse(value.action, value.input)!)
     }
 
     const attempt = new Attempt({
       id,
       attempt: number,
+      createdAt,
       agent_id,
       context,
       action,
@@ -139,8 +192,8 @@ export class Dispatcher {
       settings: this.settings,
       onEnd: (how, { backlog }) => {
         this.#live.delete(key)
-        this.#ended.add(key)
-        if (backlog && how !== 'abandoned') this.#shelves[how].add(key, backlog)
+        this.#ended.add(key, createdAt)
+        if (backlog && how !== 'abandoned') this.#shelves[how].add(key, backlog, createdAt)
       },
     })
     this.#live.set(key, attempt)
@@ -151,9 +204,13 @@ export class Dispatcher {
   #resume(request: Request, after: number, connection: Connection): Receipt {
     const { paperclip_id, attempt, epoch } = request
     const key = keyOf(request)
-    const live = this.#live.get(key)
+    const createdAt = createdAtOf(request.context.scope_token)
+    const live = this.#liveOf(key, createdAt)
     const { sent, unsent } = this.#shelves
-    const backlog = live ? live.stream.backlog : (sent.get(key) ?? unsent.get(key))
+    const backlog = live
+      ? live.stream.backlog
+      : (sent.get(key, createdAt) ?? unsent.get(key, createdAt))
+    this.#gatewayCame(key, createdAt)
     if (backlog && (epoch < backlog.epoch || (epoch === backlog.epoch && live?.stream.connected))) {
       const error = `Epoch ${backlog.epoch} holds attempt ${attempt} of ${paperclip_id}. Send a higher one.`
       return this.reject(request, failure('conflict', error), connection)
@@ -162,7 +219,7 @@ export class Dispatcher {
     const missed = backlog?.after(after)
     if (!backlog || !missed) {
       // The first request may yet arrive, and by then the gateway has given the attempt up.
-      if (!live) this.#cancelledEarly.add(key)
+      if (!live) this.#cancelledEarly.add(key, createdAt)
       live?.abandon('The gateway lost its connection, and the run could not be resumed.')
       const error = `This process cannot resume attempt ${attempt} of ${paperclip_id} after event ${after}.`
       return this.reject(request, failure('unknown_run', error), connection)
@@ -182,16 +239,18 @@ export class Dispatcher {
     const checked = check(address, payload)
     if (checked.details) return invalid(`${describeDetails('payload', checked.details)}.`)
     const key = keyOf(checked.value)
-    const live = this.#live.get(key)
+    const createdAt = createdAtOf(payload.scope_token)
+    const live = this.#liveOf(key, createdAt)
     const scope = { ...checked.value, ...live?.grant }
     const unauthorized = this.#refuseToken(payload.scope_token, scope, connection)
     if (unauthorized) return { type: 'refused', failure: unauthorized }
     if (type === 'cancel') {
       const { reason } = payload
+      this.#gatewayCame(key, createdAt)
       live?.abort(typeof reason === 'string' && reason ? clip(reason) : 'The run was cancelled.')
     } else live?.answer(payload.question_id, payload.value)
-    if (live || this.#ended.has(key)) return { type: 'delivered' }
-    if (type === 'cancel') this.#cancelledEarly.add(key)
+    if (live || this.#ended.has(key, createdAt)) return { type: 'delivered' }
+    if (type === 'cancel') this.#cancelledEarly.add(key, createdAt)
     const { paperclip_id, attempt } = checked.value
     const error = `This process does not know attempt ${attempt} of ${paperclip_id}.`
     return { type: 'refused', failure: failure('unknown_run', error) }

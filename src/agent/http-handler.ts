@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { errorPayload, failure, httpStatusOf, messageOf } from '../protocol/failures.js'
 import { AGENT_HEARTBEAT_MS } from '../protocol/limits.js'
 import { envelope, type Failure } from '../protocol/messages.js'
+import { parseJson } from '../protocol/parse-json.js'
 import type { Connection } from './connection.js'
 import type { Agent } from './create-agent.js'
 import { tooLarge } from './settings.js'
@@ -24,6 +25,14 @@ const decoder = new TextDecoder()
  * It works after `express.json()`, under that parser's limit, and behind `compression()`.
  */
 export function httpHandler(agent: Agent): (req: IncomingMessage, res: ServerResponse) => void {
+  return closableHandler(agent, () => false)
+}
+
+/** While `isClosing`, it refuses new work and serves all else. */
+export function closableHandler(
+  agent: Agent,
+  isClosing: () => boolean,
+): (req: IncomingMessage, res: ServerResponse) => void {
   const dispatcher = agent['~dispatcher']
   const { settings } = dispatcher
 
@@ -32,12 +41,15 @@ export function httpHandler(agent: Agent): (req: IncomingMessage, res: ServerRes
     if (res.destroyed) return
     let message = body
     try {
-      if (body instanceof Uint8Array) message = JSON.parse(decoder.decode(body))
-      else if (typeof body === 'string') message = JSON.parse(body)
+      if (body instanceof Uint8Array) message = parseJson(decoder.decode(body))
+      else if (typeof body === 'string') message = parseJson(body)
     } catch (error) {
       return refuse(res, failure('invalid_request', `The body is not JSON: ${messageOf(error)}.`))
     }
-    const receipt = dispatcher.receive(message, new HttpConnection(res))
+    const closing = isClosing()
+    // The retry then takes a new connection, which a load balancer can send elsewhere.
+    if (closing) res.setHeader('Connection', 'close')
+    const receipt = dispatcher.receive(message, new HttpConnection(res, closing))
     if (receipt.type === 'refused') refuse(res, receipt.failure)
     else if (receipt.type === 'contract') res.writeHead(200, JSON_HEADERS).end(receipt.line)
     else if (receipt.type === 'delivered') res.writeHead(204).end()
@@ -85,12 +97,14 @@ function refuse(res: ServerResponse, failed: Failure, status = httpStatusOf(fail
 class HttpConnection implements Connection {
   readonly shared = false
   readonly replaceable = true
+  readonly closing: boolean
   readonly #res: ServerResponse
   /** Keeps proxies from cutting a quiet stream. Each has its own, so they do not all beat at once. */
   #heartbeat?: NodeJS.Timeout
 
-  constructor(res: ServerResponse) {
+  constructor(res: ServerResponse, closing: boolean) {
     this.#res = res
+    this.closing = closing
   }
 
   onClose(listener: () => void): void {
@@ -113,5 +127,10 @@ class HttpConnection implements Connection {
     clearInterval(this.#heartbeat)
     if (!this.#res.headersSent) this.#res.writeHead(200, STREAM_HEADERS)
     this.#res.end(text)
+  }
+
+  cut(text: string): void {
+    clearInterval(this.#heartbeat)
+    this.#res.write(text, () => this.#res.destroy())
   }
 }

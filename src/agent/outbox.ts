@@ -41,6 +41,11 @@ export class Outbox {
     this.#connection.end('')
   }
 
+  /** Sends what waits, and then breaks the connection. */
+  cut(): void {
+    this.#connection.cut?.(this.#take())
+  }
+
   #add(message: string, bytes: number): void {
     if (this.#messages.length > 0 && this.#bytes + bytes + 1 > this.#maxBytes) this.#flush()
     this.#messages.push(message)

@@ -3,6 +3,9 @@ import { decodeJwt, decodeProtectedHeader } from 'jose'
 import { failure } from '../protocol/failures.js'
 import type { Failure, JsonObject } from '../protocol/messages.js'
 
+/** Far more than a gateway's token takes, and little enough to parse whatever it holds. */
+const MAX_TOKEN_LENGTH = 16 * 1024
+
 /** Why `token` does not grant every claim of `scope`, if it does not. Never quotes the token. */
 export function refuseToken(
   token: unknown,
@@ -20,6 +23,17 @@ export function refuseToken(
   }
   const other = Object.keys(scope).find((name) => claims[name] !== scope[name])
   return other === undefined ? undefined : refuse(`is for another ${other}.`)
+}
+
+/** When the token's run was created, unverified. It tells apart the runs that have had one id. */
+export function createdAtOf(token: unknown): number | undefined {
+  if (typeof token !== 'string' || token.length > MAX_TOKEN_LENGTH) return undefined
+  try {
+    const { created_at } = decodeJwt(token)
+    return typeof created_at === 'number' ? created_at : undefined
+  } catch {
+    return undefined
+  }
 }
 
 // jose verifies through the thread pool, which would let a cancel overtake its request.

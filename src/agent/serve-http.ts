@@ -1,8 +1,9 @@
 import { once } from 'node:events'
-import { createServer } from 'node:http'
+import { createServer, type ServerResponse } from 'node:http'
 import { isIPv6, type AddressInfo } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Agent } from './create-agent.js'
-import { httpHandler } from './http-handler.js'
+import { closableHandler } from './http-handler.js'
 
 export interface ServeHttpOptions {
   /** Default: 9000. With 0, the system picks a free one. */
@@ -14,29 +15,56 @@ export interface ServeHttpOptions {
 export interface AgentServer {
   /** The address to give the gateway. Any path under it works too. */
   readonly url: string
-  /** Stops listening, and aborts the agent's runs that are under way. */
+  /** Takes no new work, gives the runs under way `grace_ms` to finish, and then closes. */
+  close(this: void, options: { grace_ms?: number }): Promise<void>
+  /** Aborts the agent's runs that are under way, and stops listening. */
   close(this: void): Promise<void>
 }
 
 /** Longer than the idle limits of common load balancers, so that their side closes first. */
 const KEEP_ALIVE_MS = 75_000
+/** A gateway tries to reattach within a second of a break, and learns then that the work stopped. */
+const FAREWELL_MS = 2_000
+const POLL_MS = 10
 
 /** Serves an agent over HTTP, on loopback unless `host` says otherwise. */
 export async function serveHttp(
   agent: Agent,
   { port = 9000, host }: ServeHttpOptions = {},
 ): Promise<AgentServer> {
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, httpHandler(agent))
+  const dispatcher = agent['~dispatcher']
+  let closing = false
+  const handle = closableHandler(agent, () => closing)
+  const replies = new Set<ServerResponse>()
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (req, res) => {
+    replies.add(res.on('close', () => replies.delete(res)))
+    handle(req, res)
+  })
   // To Node an empty host, as from an unset variable, means every interface.
   await once(server.listen({ port, host: host || '127.0.0.1' }), 'listening')
   const { address, port: bound } = server.address() as AddressInfo
-  return {
-    url: `http://${isIPv6(address) ? `[${address}]` : address}:${bound}`,
-    close: () =>
-      new Promise((resolve) => {
-        server.close(() => resolve())
-        server.closeAllConnections()
-        agent['~dispatcher'].abandonAll('The agent is stopping.')
-      }),
+
+  // As a listener, it is passed something else, such as a signal's name.
+  async function close(options?: { grace_ms?: number }): Promise<void> {
+    const grace_ms = options?.grace_ms ?? 0
+    if (typeof grace_ms !== 'number' || !(grace_ms >= 0)) {
+      throw new TypeError('options/grace_ms must be a number of milliseconds, from 0.')
+    }
+    closing = true
+    const keys = dispatcher.unfinished()
+    const finished = () => !keys.some((key) => dispatcher.isUnfinished(key))
+    if (grace_ms > 0) await until(finished, grace_ms)
+    dispatcher.interrupt(keys, 'The agent is stopping.')
+    const told = () => !dispatcher.awaitsGateway && ![...replies].some((res) => res.writableEnded)
+    if (!told()) await until(told, FAREWELL_MS)
+    dispatcher.stopAwaitingGateway()
+    await new Promise((resolve) => server.close(resolve).closeAllConnections())
   }
+
+  return { url: `http://${isIPv6(address) ? `[${address}]` : address}:${bound}`, close }
+}
+
+async function until(condition: () => boolean, ms: number): Promise<void> {
+  const deadline = performance.now() + ms
+  while (!condition() && performance.now() < deadline) await sleep(POLL_MS)
 }

@@ -1,9 +1,10 @@
-import { messageOf } from '../protocol/failures.js'
-import { isObject } from '../protocol/json.js'
-import { LineSplitter } from '../protocol/lines.js'
+import { failure, messageOf } from '../protocol/failures.js'
+import type { Failure } from '../protocol/messages.js'
+import { parseJson } from '../protocol/parse-json.js'
 import type { Connection } from './connection.js'
 import type { Agent } from './create-agent.js'
 import { tooLarge } from './settings.js'
+import { addressIn, StdinLines } from './stdin-lines.js'
 
 /** How long handlers have to clean up once the gateway has gone. */
 const EXIT_GRACE_MS = 500
@@ -24,27 +25,34 @@ export function serveStdio(agent: Agent): void {
     end: write,
   }
 
-  function receive(message: unknown, oversize: boolean): void {
-    const receipt =
-      oversize && isObject(message) && message.type === 'request' && isObject(message.payload)
-        ? dispatcher.reject(message.payload, tooLarge(settings), connection)
-        : dispatcher.receive(message, connection)
-    if (receipt.type === 'contract') write(receipt.line)
-    else if (receipt.type === 'refused' && receipt.failure.code !== 'unknown_run') {
-      console.error('Ignored a message on stdin: %s', receipt.failure.error)
+  function receive(messages: unknown[]): void {
+    let ignored: Failure | undefined
+    for (const message of messages) {
+      const receipt = dispatcher.receive(message, connection)
+      if (receipt.type === 'contract') write(receipt.line)
+      else if (receipt.type === 'refused' && receipt.failure.code !== 'unknown_run') {
+        ignored ??= receipt.failure
+      }
     }
+    // Once for each line, which may hold a million.
+    if (ignored) console.error('Ignored a message on stdin: %s', ignored.error)
   }
 
-  // Only the parent writes here. An oversize line is read whole, so its refusal can name its run.
-  const lines = new LineSplitter(Infinity, (line) => {
+  function refuse(line: string, failed: Failure): void {
+    const address = addressIn(line)
+    if (address) dispatcher.reject(address, failed, connection)
+    else console.error('Ignored a line on stdin: %s', failed.error)
+  }
+
+  const lines = new StdinLines(settings.maxRequestBytes, (line, oversize) => {
+    if (oversize) return refuse(line, tooLarge(settings))
     let parsed: unknown
     try {
-      parsed = JSON.parse(line)
+      parsed = parseJson(line)
     } catch (error) {
-      return console.error('Ignored a line on stdin that is not JSON: %s', messageOf(error))
+      return refuse(line, failure('invalid_request', `The line is not JSON: ${messageOf(error)}.`))
     }
-    const oversize = Buffer.byteLength(line) > settings.maxRequestBytes
-    for (const message of Array.isArray(parsed) ? parsed : [parsed]) receive(message, oversize)
+    receive(Array.isArray(parsed) ? parsed : [parsed])
   })
 
   function stop(): void {

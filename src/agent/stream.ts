@@ -44,6 +44,12 @@ export class Stream {
     this.#outbox = undefined
   }
 
+  /** Breaks the connection, so that it carries no ending. */
+  cut(): void {
+    this.#outbox?.cut()
+    this.#outbox = undefined
+  }
+
   #broken(): void {
     this.#outbox!.close()
     this.#outbox = undefined

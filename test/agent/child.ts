@@ -1,7 +1,7 @@
 import { serveHttp, serveStdio } from '../../src/agent/index.js'
 import { fixture } from './fixture.js'
 
-const { agent } = fixture({ max_message_bytes: 10_000 })
+const { agent } = fixture({ max_message_bytes: Number(process.argv[3] ?? 10_000) })
 if (process.argv[2] === 'http') {
   console.log((await serveHttp(agent, { port: 0 })).url)
 } else {

@@ -40,13 +40,15 @@ export function overStdio() {
 }
 
 /** Behind a proxy that can cut its connections. It stops when the test ends. */
-export async function underUvicorn(path = '/api/paperclip/trigger') {
+export async function underUvicorn(path = '/api/paperclip/trigger', grace_ms = 0) {
   const { env, counts } = counted()
   const target = new URL('http://127.0.0.1')
   const proxy = await cuttingProxy(target)
   onTestFinished(() => proxy.close())
   const CUT_URL = await serve((_, res) => res.end(proxy.cut))
-  const child = spawn(python, [join(fixture, '_app.py')], { env: { ...env, CUT_URL } })
+  const child = spawn(python, [join(fixture, '_app.py')], {
+    env: { ...env, CUT_URL, GRACE_MS: String(grace_ms) },
+  })
   onTestFinished(() => void child.kill('SIGKILL'))
   let log = ''
   child.stderr.on('data', (chunk) => (log += chunk))
@@ -54,7 +56,8 @@ export async function underUvicorn(path = '/api/paperclip/trigger') {
     if (!line.startsWith('port ')) continue
     target.port = line.slice(5)
     const url = proxy.url + path
-    return { config: { type: 'http', url, scope_secret: SECRET }, url, counts, proxy }
+    const config = { type: 'http', url, scope_secret: SECRET }
+    return { config, url, counts, proxy, child, log: () => log }
   }
   throw new Error(`uvicorn did not start: ${log}`)
 }

@@ -10,6 +10,8 @@ export interface Scope {
   agent_id: string
   action: string
   attempt: number
+  /** When the run was created. By this an agent tells it from a deleted run that had its id. */
+  created_at?: number
 }
 
 const encode = (text: string): string => Buffer.from(text).toString('base64url')

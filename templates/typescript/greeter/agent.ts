@@ -1,6 +1,9 @@
 import { createAgent, serveStdio } from 'paperclip-protocol/agent'
 import { greeter } from './contract.js'
 
+// The gateway starts and stops this process. To deploy it on its own, serve it over HTTP instead:
+//   const { close } = await serveHttp(agent)
+//   process.once('SIGTERM', () => close({ grace_ms: 20_000 })) // lets its runs finish
 serveStdio(
   createAgent(greeter, {
     async greet({ name }, run) {
