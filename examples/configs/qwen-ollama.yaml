@@ -1,7 +1,10 @@
-# Qwen on Ollama. Fetch the model, and then start the gateway:
+# Qwen on Ollama. Start Ollama, fetch the model, and then start the gateway:
 #
+#   OLLAMA_CONTEXT_LENGTH=32768 ollama serve
 #   ollama pull qwen3:8b
 #   paperclip serve --config qwen-ollama.yaml
+#
+# Ollama silently drops what does not fit its context, which by default may be only 4,096 tokens.
 
 agents:
   qwen:

@@ -67,6 +67,60 @@ describe.each(REVISIONS)('the tools of MCP $revision', ({ revision, connect }) =
     )
   })
 
+  it('list a union or an intersection as one object, and still enforce it', async () => {
+    const shape = (kind: string, size: string) => ({
+      type: 'object',
+      properties: { kind: { const: kind }, [size]: { type: 'number' } },
+      required: ['kind', size],
+    })
+    const [circle, square] = [shape('circle', 'radius'), shape('square', 'side')]
+    const inputs = {
+      work: { oneOf: [circle, square] },
+      by_reference: { $defs: { circle }, anyOf: [{ $ref: '#/$defs/circle' }, square] },
+      by_place: {
+        type: 'object',
+        anyOf: [circle, square],
+        properties: { inner: { $ref: '#/anyOf/1' } },
+      },
+      both: { allOf: [{ oneOf: [circle, square] }, holding(text)] },
+    }
+    const actions = Object.entries(inputs).map(([name, input]) => [name, { input }])
+    const agent = await rawAgent(echo, contractOf(Object.fromEntries(actions)))
+    const gateway = await startGateway({ bridges: ['mcp'], agents: { worker: agent.config } })
+    const mcp = await connect(gateway.url)
+    const tools = await mcp.list()
+    expect(tools).toHaveLength(4)
+    for (const { name, inputSchema } of tools) {
+      expect(Object.keys(inputSchema).join(), name).not.toMatch(/oneOf|anyOf|allOf/)
+      expect(inputSchema.required, name).toEqual(['kind'])
+      expect(inputSchema.description).toContain('{ kind: "circle", radius } or { kind: "square"')
+      const validate = compileSchema(inputSchema)
+      expect(validate({ kind: 'circle', radius: 1 }), name).toBeUndefined()
+      expect(validate({ kind: 'square', side: 1 }), name).toBeUndefined()
+      expect(validate({ kind: 'blob' }), name).toBeDefined()
+    }
+    expect((await mcp.call({ kind: 'circle', side: 1 })).isError).toBe(true)
+    expect(agent.attempts).toHaveLength(0)
+  })
+
+  it('ask for a nullable field as an optional one', async () => {
+    const nullable = { anyOf: [text, { type: 'null' }], default: null }
+    const properties = { a: nullable, b: { type: ['number', 'null'] }, c: nullable }
+    const agent = await rawAgent((attempt) =>
+      attempt.begin().ask('q1', { type: 'object', properties, required: ['b'] }),
+    )
+    const gateway = await startGateway({ bridges: ['mcp'], agents: { worker: agent.config } })
+    let form: any
+    const mcp = await connect(gateway.url, {
+      elicit: (params) => ((form = params), { action: 'accept', content: { a: 'x' } }),
+    })
+    const called = mcp.call()
+    await expect.poll(() => agent.answers[0]?.value).toEqual({ a: 'x', b: null })
+    expect(form.requestedSchema.properties).toEqual({ a: text, b: { type: 'number' }, c: text })
+    agent.attempts[0].complete(1)
+    await called
+  })
+
   it('leave out a name that is ambiguous or too long, and say so once', async () => {
     const a = await rawAgent(echo, contractOf({ b__c: {}, d: {}, ['e'.repeat(128)]: {} }))
     const a__b = await rawAgent(echo, contractOf({ c: {}, f: {} }))

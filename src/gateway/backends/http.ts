@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream'
-import { clip, isObject } from '../../protocol/json.js'
+import { isObject } from '../../protocol/json.js'
 import { LineSplitter } from '../../protocol/lines.js'
 import { envelope, type AgentRequestPayload } from '../../protocol/messages.js'
 import { parseJson } from '../../protocol/parse-json.js'
@@ -15,6 +15,7 @@ import {
 } from '../outgoing-http/index.js'
 import type { Backend, BackendHost, Closure, Connection, Notice, Sink } from '../runs/backend.js'
 import { closureByError, closureByStatus, MAX_ERROR_BODY } from './http-closures.js'
+import { notJson, pastJsonLimits, tryJson } from './json-replies.js'
 
 const REPLY_MS = 5_000
 /** After its last event an agent has this long to end the reply, which saves the connection. */
@@ -167,17 +168,11 @@ class Exchange implements Receiver, Connection {
 
   #line(line: string): void {
     if (!this.#sink) return
-    let parsed: unknown
-    try {
-      parsed = JSON.parse(line)
-    } catch {
+    const parsed = tryJson(line)
+    if (parsed === undefined) {
       // A reply that ends in the middle of a line was cut short.
-      if (this.#ended) return
-      return this.#close({
-        how: 'garbled',
-        what: 'sent a line that is not JSON',
-        cause: clip(line),
-      })
+      const closure = this.#ended ? pastJsonLimits(line) : notJson(line, 'line')
+      return closure && this.#close(closure)
     }
     if (Array.isArray(parsed)) for (const message of parsed) this.#sink?.message(message)
     else this.#sink.message(parsed)

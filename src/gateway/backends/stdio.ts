@@ -3,6 +3,7 @@ import { envelope, type AgentRequestPayload, type JsonObject } from '../../proto
 import type { Backend, BackendHost, Closure, Connection, Notice, Sink } from '../runs/backend.js'
 import { within } from '../runs/within.js'
 import { logStray, type CommandSettings } from './child-process.js'
+import { pastJsonLimits, tryJson } from './json-replies.js'
 import { Supervisor } from './supervisor.js'
 
 const DESCRIBE_MS = 5_000
@@ -13,6 +14,10 @@ type Message = { type: string; payload: JsonObject }
 /** A JSON log line may have these fields too, so the type must be one that an agent sends. */
 export const isMessage = (value: unknown): value is Message =>
   isObject(value) && 'version' in value && AGENT_TYPES.has(value.type) && isObject(value.payload)
+
+/** The run that a line is about, if any, for a line that cannot be parsed. */
+const runNamedIn = (line: string): string[] =>
+  /"paperclip_id"\s*:\s*"([^"]+)"/.exec(line)?.slice(1) ?? []
 
 /** An agent that speaks 1.2 as a child process, one envelope a line. */
 export class StdioBackend implements Backend {
@@ -78,12 +83,9 @@ export class StdioBackend implements Backend {
   }
 
   #line(line: string): void {
-    let parsed: unknown
-    try {
-      parsed = JSON.parse(line)
-    } catch {
-      parsed = undefined
-    }
+    const parsed = tryJson(line)
+    const closure = parsed === undefined && pastJsonLimits(line)
+    if (closure) this.#close(runNamedIn(line), closure)
     const messages: unknown[] = Array.isArray(parsed) ? parsed : [parsed]
     const understood = messages.filter(isMessage)
     if (understood.length < messages.length) logStray(this.#host, line)
@@ -106,8 +108,8 @@ export class StdioBackend implements Backend {
 
   /** The run that an oversize line names, or the only one. The others are lost with the process. */
   #blamedFor(excerpt: string): string[] {
-    const named = /"paperclip_id"\s*:\s*"([^"]+)"/.exec(excerpt)?.[1]
-    if (named) return [named]
+    const named = runNamedIn(excerpt)
+    if (named.length > 0) return named
     return this.#attempts.size === 1 ? [...this.#attempts.keys()] : []
   }
 

@@ -4,6 +4,7 @@ import { resolve } from 'node:path'
 import type { CommandSettings } from '../../gateway/backends/child-process.js'
 import { Lost } from '../../gateway/backends/foreign/service.js'
 import type { AgentConfig } from '../../gateway/backends/index.js'
+import { UnreadableReply } from '../../gateway/outgoing-http/index.js'
 import { StartupError } from '../../gateway/startup-error.js'
 import { messageOf } from '../../protocol/failures.js'
 import { failed, inGatewaysWords, type Check } from './check.js'
@@ -49,6 +50,10 @@ export function networkFault(error: unknown, place: string, key: string): [strin
   const { code = '', name } = error as NodeJS.ErrnoException
   const said = (error instanceof Lost ? error.closure.cause : messageOf(error)) || code
   const signs = `${code} ${name} ${said}`
+  if (/_PROXY|Proxy response/.test(signs)) {
+    const fix = 'Check HTTP_PROXY and HTTPS_PROXY, or list the host in NO_PROXY.'
+    return [`${place} cannot be reached through the proxy: ${said}.`, fix]
+  }
   if (/ECONNREFUSED/.test(signs)) {
     return [`Nothing listens at ${place} (${said}).`, `Start it, or correct the port in ${key}.`]
   }
@@ -75,12 +80,20 @@ function replyFault(error: unknown): Check | undefined {
   const check = (fix: string): Check => failed('reachability', answered, fix)
   if (status === 401 || status === 403)
     return check('Put the credentials that it wants in headers.')
+  if (status === 407) return check('Put the login in HTTP_PROXY, or list the host in NO_PROXY.')
   if (status < 400) return check('Set url to where it redirects.')
   if (status === 404 || status === 405) return check('Correct the path in url.')
   if (status >= 502) return check('Start the agent behind the proxy, or read its log.')
   if (status) return failed('contract', answered, `Read the agent's log. ${OTHER_FORM}`)
   if (said.includes('contract is too large')) {
     return failed('contract', 'Its contract is too large.', 'Raise paperclip.max_message_bytes.')
+  }
+  if (error instanceof UnreadableReply) {
+    return failed(
+      'contract',
+      `It ${said}.`,
+      "Correct the reply's headers, in the agent or its proxy.",
+    )
   }
   if (!(error instanceof SyntaxError) && !said.includes('"contract" envelope')) return undefined
   const fix = `Check url. ${OTHER_FORM} For any other JSON service, use type: rest.`

@@ -60,6 +60,14 @@ export function buildServer({ tools, secret, note, cut, changed }) {
         tools.push({ name: tool, inputSchema })
         await (changed ? changed() : server.sendToolListChanged())
         break
+      case 'form': {
+        const filled = mcpReq.inputResponses?.form
+        if (filled) return say(JSON.stringify(filled.content))
+        const asking = { mode: 'form', message: 'Who?', requestedSchema: params.arguments.form }
+        return inputRequired({
+          inputRequests: { form: { method: 'elicitation/create', params: asking } },
+        })
+      }
       case 'ask': {
         const { first, second } = mcpReq.inputResponses ?? {}
         if (first) return say(`${label}: ${first.content.name} ${second.content.name}`)

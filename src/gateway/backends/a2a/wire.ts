@@ -1,8 +1,21 @@
 /** The SDK's `fetch`: the gateway's own HTTP, with its limits and its account of what was sent. */
 import { fromFetch, toResponse } from '../../outgoing-http/index.js'
 import { boundedStream, isEventStream } from '../foreign/event-stream.js'
-import { HttpCalls, lostByStatus } from '../foreign/http-calls.js'
+import { HttpCalls, lostByStatus, withinJsonLimits } from '../foreign/http-calls.js'
+import { Lost } from '../foreign/service.js'
+import { hasMoreParts, tryJson } from '../json-replies.js'
 import type { A2aSettings } from './settings.js'
+
+/** The SDK makes an object of each item in a list, whatever it is. It leaves an agent's own data be. */
+const MAX_PARTS = 300_000
+
+function vet(text: string): string {
+  withinJsonLimits(text)
+  if (text.length > MAX_PARTS && hasMoreParts(tryJson(text), MAX_PARTS, ['data', 'metadata'])) {
+    throw new Lost({ how: 'garbled', what: `sent a message of over ${MAX_PARTS} parts` })
+  }
+  return text
+}
 
 export class Wire {
   readonly #http: HttpCalls
@@ -29,10 +42,10 @@ export class Wire {
         { signal: init.signal!, started },
         { ...request, headers: { ...own, ...request.headers } },
       )
-      if (isEventStream(reply)) return toResponse(reply, boundedStream(reply, this.#maxBytes))
+      if (isEventStream(reply)) return toResponse(reply, boundedStream(reply, this.#maxBytes, vet))
       const text = await this.#http.text(reply)
       if (reply.statusCode >= 300) throw lostByStatus(reply, text)
-      return toResponse(reply, text)
+      return toResponse(reply, vet(text))
     }
   }
 

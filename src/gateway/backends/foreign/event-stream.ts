@@ -35,23 +35,30 @@ export async function* eventsOf({ body }: Reply, maxBytes: number): AsyncGenerat
   }
 }
 
-/** The same events, for an SDK that parses a `Response` itself. It fails with a `Lost`. */
+/**
+ * The same events, for an SDK that parses a `Response` itself. It fails with a `Lost`.
+ * `vet` gives each event's data as the SDK should see it, or throws.
+ */
 export function boundedStream(
   reply: Reply,
   maxBytes: number,
+  vet: (data: string) => string,
   failed?: (lost: Lost) => void,
 ): ReadableStream<Uint8Array> {
   const events = eventsOf(reply, maxBytes)
   return new ReadableStream(
     {
       async pull(stream) {
-        const next = await events.next().catch((error: unknown) => {
+        try {
+          const next = await events.next()
+          if (next.done) stream.close()
+          else stream.enqueue(Buffer.from(format({ ...next.value, data: vet(next.value.data) })))
+        } catch (error) {
+          reply.discard()
           const lost = toLost(error)
           failed?.(lost)
           throw lost
-        })
-        if (next.done) stream.close()
-        else stream.enqueue(Buffer.from(format(next.value)))
+        }
       },
       cancel: () => reply.discard(),
     },

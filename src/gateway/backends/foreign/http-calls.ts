@@ -1,6 +1,6 @@
 /** HTTP for services: it tells a request that never left from one that was lost. */
 import { messageOf } from '../../../protocol/failures.js'
-import { clip } from '../../../protocol/json.js'
+import { parseJson } from '../../../protocol/parse-json.js'
 import {
   OutgoingHttp,
   readText,
@@ -9,6 +9,7 @@ import {
   type Reply,
 } from '../../outgoing-http/index.js'
 import { closureByError, closureByStatus } from '../http-closures.js'
+import { notJson, pastJsonLimits } from '../json-replies.js'
 import { Lost, toLost, type Job } from './service.js'
 
 export { knock, type Reply } from '../../outgoing-http/index.js'
@@ -68,10 +69,17 @@ export class HttpCalls {
 
 export function parseReply(text: string): unknown {
   try {
-    return JSON.parse(text)
+    return parseJson(text)
   } catch {
-    throw new Lost({ how: 'garbled', what: 'sent a reply that is not JSON', cause: clip(text) })
+    throw new Lost(notJson(text, 'reply'))
   }
+}
+
+/** Gives back text that an SDK may parse without harm. */
+export function withinJsonLimits(text: string): string {
+  const closure = pastJsonLimits(text)
+  if (closure) throw new Lost(closure)
+  return text
 }
 
 /** For a status other than 2xx. `busy` lists those that say "nothing ran; come back later". */

@@ -13,11 +13,13 @@ import {
   type Tool,
 } from '@modelcontextprotocol/client'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
+import type { JsonObject } from '../../../protocol/messages.js'
 import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Closure } from '../../runs/backend.js'
 import { Lost, Reported, type Job, type Result } from '../foreign/service.js'
-import { enforceable } from './catalogue.js'
+import { filledForm, schemaOfForm } from './form.js'
 
 const MAX_RAW = 4_000
 /** The pause before calling again a server that wants no input, only to be called again. */
@@ -67,10 +69,18 @@ export class Call {
   /** A run has one question open at a time, so each waits for the one before. */
   async ask(params: ElicitRequest['params']): Promise<ElicitResult> {
     if (params.mode === 'url') throw this.#failure('wants the user to open a page, not a form.')
-    const schema = enforceable({ ...params.requestedSchema, additionalProperties: false })
+    const schema = this.#schemaOf(params.requestedSchema)
     const answer = this.#lastQuestion.then(() => this.job.ask(params.message, schema))
     this.#lastQuestion = answer
-    return { action: 'accept', content: (await answer) as ElicitResult['content'] }
+    return filledForm(await answer)
+  }
+
+  #schemaOf(form: JsonObject): JsonObject {
+    try {
+      return schemaOfForm(form)
+    } catch (error) {
+      throw this.#failure('sent a form that is not valid JSON Schema.', messageOf(error))
+    }
   }
 
   async #inputFor({ inputRequests = {}, requestState }: InputRequiredResult): Promise<object> {
@@ -107,6 +117,7 @@ export class Call {
 
   #explain(error: unknown): unknown {
     if (error instanceof ProtocolError) {
+      if (error.data instanceof Lost) return error.data
       return this.#failure('failed.', `MCP error ${error.code}: ${error.message}`)
     }
     const isUnreadable =

@@ -9,9 +9,11 @@ import { messageOf } from '../../../protocol/failures.js'
 import { clip, isObject } from '../../../protocol/json.js'
 import type { BackendHost, Closure } from '../../runs/backend.js'
 import { logStray, type Child, type CommandSettings } from '../child-process.js'
-import type { Result } from '../foreign/service.js'
+import { Lost, type Result } from '../foreign/service.js'
+import { pastJsonLimits, tryJson } from '../json-replies.js'
 import { Supervisor } from '../supervisor.js'
 import type { Call } from './call.js'
+import { prepare } from './incoming.js'
 import { Session, type Link } from './session.js'
 
 interface Process {
@@ -82,12 +84,17 @@ export class ChildLink implements Link {
   }
 
   #line(line: string): void {
-    let parsed: unknown
+    const parsed = tryJson(line)
+    const closure = parsed === undefined && pastJsonLimits(line)
+    if (closure) return this.#refuse(idAtEitherEnd(line), new Lost(closure))
     let message: JSONRPCMessage
     try {
-      parsed = JSON.parse(line)
+      if (isObject(parsed) && parsed.jsonrpc) prepare(parsed, this.#host.log)
       message = parseJSONRPCMessage(parsed)
-    } catch {
+    } catch (fault) {
+      if (fault instanceof Lost && isObject(parsed)) {
+        return this.#refuse(parsed.method ? undefined : parsed.id, fault)
+      }
       logStray(this.#host, line)
       if (!isObject(parsed) || !parsed.jsonrpc || parsed.method) return
       if (typeof parsed.id !== 'number') return
@@ -96,6 +103,14 @@ export class ChildLink implements Link {
       message = { jsonrpc: '2.0', id: parsed.id, error }
     }
     this.#current?.transport.onmessage?.(message)
+  }
+
+  /** Fails the request that a message answers. If that is not known, the blame is as for size. */
+  #refuse(id: unknown, lost: Lost): void {
+    this.#host.log.warn(`the agent ${lost.closure.what}`)
+    if (typeof id !== 'number') return this.#oversize(lost.closure)
+    const error = { code: PARSE_ERROR, message: lost.message, data: lost }
+    this.#current?.transport.onmessage?.({ jsonrpc: '2.0', id, error })
   }
 
   /** Blames a call that is alone. Several are lost with the process. */
@@ -112,4 +127,12 @@ export class ChildLink implements Link {
     for (const call of session.calls) call.lose(closure)
     transport.onclose?.()
   }
+}
+
+/** The id of a reply that cannot be parsed. SDKs write it before the result, or after. */
+function idAtEitherEnd(line: string): number | undefined {
+  const [head, tail] = [line.slice(0, 100), line.slice(-100)]
+  if (/^[^[{]*\{[^[{]*"method"/.test(head)) return undefined
+  const found = /^\s*\{[^[{]*"id":\s*(\d+)/.exec(head) ?? /"id":\s*(\d+)[^\]}]*\}\s*$/.exec(tail)
+  return found ? Number(found[1]) : undefined
 }

@@ -1,4 +1,5 @@
 /** A server at a URL, over Streamable HTTP. It is connected to again whenever that is needed. */
+import { SdkHttpError } from '@modelcontextprotocol/client'
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { BackendHost } from '../../runs/backend.js'
@@ -10,6 +11,7 @@ import { HttpTransport } from './http-transport.js'
 import { Session, type Link } from './session.js'
 
 const GOODBYE_MS = 1_000
+const PING_MS = 5_000
 /** The pause before listening again for changes to the tools. */
 const RELISTEN_MS = 1_000
 
@@ -52,7 +54,13 @@ export class HttpLink implements Link {
     try {
       return await this.#call.run(call, () => session.carry(call))
     } catch (error) {
-      if (error instanceof Lost && error.closure.how === 'unsent') this.doubt(session)
+      if (!(error instanceof Lost)) throw error
+      const { how, status, cause } = error.closure
+      if (status === 400 && entry.transport.sessionId && (await isForgotten(session))) {
+        this.doubt(session)
+        throw new Lost({ how: 'unsent', what: 'has ended its session', cause })
+      }
+      if (how === 'unsent') this.doubt(session)
       throw error
     } finally {
       if (--entry.users === 0 && this.#current?.session !== session) void this.#end(session)
@@ -97,3 +105,13 @@ export class HttpLink implements Link {
     await transport.close()
   }
 }
+
+/**
+ * 404 is the specification's word for a forgotten session, but many servers say 400, as they do of
+ * a bad call. A ping tells the two apart.
+ */
+const isForgotten = ({ client }: Session): Promise<boolean> =>
+  client.ping({ timeout: PING_MS }).then(
+    () => false,
+    (error: unknown) => error instanceof SdkHttpError && [400, 404].includes(error.status),
+  )

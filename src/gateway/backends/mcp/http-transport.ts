@@ -5,12 +5,15 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client'
 import { clip, isObject } from '../../../protocol/json.js'
+import type { Log } from '../../log.js'
 import { fromFetch, toResponse } from '../../outgoing-http/index.js'
 import type { BackendHost } from '../../runs/backend.js'
 import { boundedStream, isEventStream } from '../foreign/event-stream.js'
-import { lostByStatus, type HttpCalls } from '../foreign/http-calls.js'
+import { lostByStatus, withinJsonLimits, type HttpCalls } from '../foreign/http-calls.js'
 import { Lost } from '../foreign/service.js'
+import { tryJson } from '../json-replies.js'
 import type { Call } from './call.js'
+import { prepare } from './incoming.js'
 
 interface Options {
   url: string
@@ -58,8 +61,7 @@ export class HttpTransport extends StreamableHTTPClientTransport {
     if (!(error instanceof SdkHttpError)) return error
     const { status } = error
     const cause = clip(error.message, 4_000)
-    // 404 is the specification's word for a forgotten session, and 400 that of many servers.
-    if (this.sessionId !== undefined && (status === 404 || status === 400)) {
+    if (this.sessionId !== undefined && status === 404) {
       return new Lost({ how: 'unsent', what: 'has ended its session', cause })
     }
     const how = status >= 400 && status < 500 ? 'refused' : 'errored'
@@ -76,9 +78,10 @@ async function fetchWith(options: Options, url: string | URL, init: RequestInit 
     fromFetch(url, init),
   )
   const status = reply.statusCode
+  const { log, maxMessageBytes } = options.host
+  const vet = (text: string): string => prepared(text, log)
   if (isEventStream(reply)) {
-    const { log, maxMessageBytes } = options.host
-    const events = boundedStream(reply, maxMessageBytes, ({ closure }) => {
+    const events = boundedStream(reply, maxMessageBytes, vet, ({ closure }) => {
       // The SDK may resume after a break, but an oversize event would only come again.
       if (closure.how !== 'garbled') return
       log.warn(`the agent ${closure.what}`)
@@ -89,5 +92,13 @@ async function fetchWith(options: Options, url: string | URL, init: RequestInit 
   const text = await options.http.text(reply)
   // The SDK reads a 400 or 404 itself. Of the others it would drop `Retry-After`.
   if (isCall && status > 400 && status !== 404) throw lostByStatus(reply, text)
-  return toResponse(reply, text)
+  return toResponse(reply, vet(text))
+}
+
+/** The SDK parses the text itself, and deals with any that is not JSON. */
+function prepared(text: string, log: Log): string {
+  const parsed = tryJson(text)
+  if (parsed === undefined) return withinJsonLimits(text)
+  for (const message of Array.isArray(parsed) ? parsed : [parsed]) prepare(message, log)
+  return JSON.stringify(parsed)
 }

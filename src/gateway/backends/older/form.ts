@@ -5,6 +5,10 @@ import type { AgentFailure, AgentRequestPayload, JsonObject } from '../../../pro
 import { agentFailure } from '../../../protocol/schemas.js'
 import type { Callback } from '../../runs/backend.js'
 import { Reported, type Lost, type Result } from '../foreign/service.js'
+import { hasMoreParts } from '../json-replies.js'
+
+/** A field with more parts is left out unread, as Zod would list the faults of them all. */
+const MAX_FIELD_PARTS = 10_000
 
 /** How an agent's work on one request ended. */
 export type Ending = Result | Reported | Lost
@@ -28,6 +32,7 @@ export function reported(said: JsonObject, raw: unknown): Reported {
     code: typeof said.code === 'number' ? String(said.code) : said.code,
   }
   const fields = Object.entries<z.ZodType>(agentFailure.shape).flatMap(([key, schema]) => {
+    if (hasMoreParts(given[key], MAX_FIELD_PARTS)) return []
     const { data } = schema.safeParse(given[key])
     return data === undefined || data === '' ? [] : [[key, data] as const]
   })
@@ -38,11 +43,4 @@ export function reported(said: JsonObject, raw: unknown): Reported {
   return new Reported(failure, clip(JSON.stringify(raw), 4_000))
 }
 
-/** Nothing, for text that is not JSON. */
-export function tryJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
+export { tryJson } from '../json-replies.js'

@@ -2,8 +2,9 @@ import { clip, isObject } from '../../../protocol/json.js'
 import type { BackendHost } from '../../runs/backend.js'
 import { HttpCalls, knock, lostByStatus } from '../foreign/http-calls.js'
 import { Lost, Reported, type Job, type Result, type Service } from '../foreign/service.js'
+import { pastJsonLimits, tryJson } from '../json-replies.js'
 import { Exchange } from './exchange.js'
-import { tryJson, type Ending, type Form } from './form.js'
+import type { Ending, Form } from './form.js'
 
 /** How long an agent has to finish its reply, once its last callback has overtaken it. */
 const LINGER_MS = 5_000
@@ -64,6 +65,8 @@ export class OlderHttp implements Service {
     if (ending instanceof Reported) return ending
     if (reply.statusCode >= 300) return lostByStatus(reply, text)
     const what = `sent a reply that is not ${this.#form.replyName}`
-    return ending ?? new Lost({ how: 'garbled', what, cause: clip(text, 4_000) })
+    return (
+      ending ?? new Lost(pastJsonLimits(text) ?? { how: 'garbled', what, cause: clip(text, 4_000) })
+    )
   }
 }

@@ -2,9 +2,10 @@ import { isObject } from '../../../protocol/json.js'
 import type { BackendHost } from '../../runs/backend.js'
 import { logStray, type CommandSettings } from '../child-process.js'
 import { Lost, type Job, type Result, type Service } from '../foreign/service.js'
+import { pastJsonLimits, tryJson } from '../json-replies.js'
 import { Supervisor } from '../supervisor.js'
 import { Exchange } from './exchange.js'
-import { tryJson, type Form } from './form.js'
+import type { Form } from './form.js'
 
 /**
  * An older agent as a child process. Its lines need not name their request, so it gets one at a
@@ -58,6 +59,8 @@ export class OlderStdio implements Service {
 
   #line(line: string): void {
     const parsed = tryJson(line)
+    const closure = parsed === undefined && pastJsonLimits(line)
+    if (closure) this.#exchange?.end(new Lost(closure))
     let understood = true
     for (const one of Array.isArray(parsed) ? (parsed as unknown[]) : [parsed]) {
       const exchange = this.#exchange

@@ -1,20 +1,36 @@
-/** Reads a streamed chat completion, in the shapes that vLLM, Ollama and llama.cpp give it. */
+/** Reads a streamed chat completion, in the shapes that local servers and hosted APIs give it. */
 import { z } from 'zod'
-import { clip } from '../../../protocol/json.js'
+import { clip, isObject } from '../../../protocol/json.js'
 import { eventsOf } from '../foreign/event-stream.js'
 import { parseReply, type Reply } from '../foreign/http-calls.js'
-import { Lost, Reported, tooLarge, type Job } from '../foreign/service.js'
+import { Lost, tooLarge, type Job } from '../foreign/service.js'
+import { failedMidway, refused } from './failures.js'
 import { ThinkingSplitter, type Channel } from './thinking.js'
 
 const piece = z.string().nullish()
 const tokens = z.int().optional().catch(undefined)
 const usage = z.object({ prompt_tokens: tokens, completion_tokens: tokens, total_tokens: tokens })
-const delta = z.object({ content: piece, reasoning: piece, reasoning_content: piece })
+// Lists are taken unread, as Zod would list the faults of every item.
+const list = z.custom<unknown[]>(Array.isArray)
+const delta = z.object({
+  content: z.union([piece, list]).optional(),
+  reasoning: piece,
+  reasoning_content: piece,
+  refusal: piece,
+})
+const choice = z.object({ delta: delta.nullish(), finish_reason: piece })
 const chunk = z.object({
   error: z.unknown().optional(),
   usage: usage.nullish(),
-  choices: z.array(z.object({ delta: delta.nullish(), finish_reason: piece })).nullish(),
+  choices: list
+    .transform((all) => all[0])
+    .pipe(choice.optional())
+    .nullish(),
 })
+
+/** The reasons for finishing that say the server failed, not the model. */
+const FAILED = /^(error|abort|aborted|insufficient_system_resource)$/
+const MAX_REFUSAL = 4_000
 
 export interface Completion {
   text: string
@@ -30,6 +46,7 @@ export async function readCompletion(
 ): Promise<Completion> {
   const result: Completion = { text: '', finish_reason: '', usage: null }
   let size = 0
+  let refusal = ''
   const write = (text: string, channel: Channel): void => {
     if (!text) return
     if (channel === 'reasoning') return job.emit('delta', { text, channel })
@@ -48,18 +65,30 @@ export async function readCompletion(
       const what = 'sent something other than a chat completion'
       throw new Lost({ how: 'garbled', what, cause: clip(data) })
     }
-    const { delta, finish_reason } = read.choices?.[0] ?? {}
-    if (read.error || finish_reason === 'error' || finish_reason === 'abort') {
-      const error = 'The model server failed in the middle of its reply.'
-      throw new Reported({ error, retryable: true }, data)
-    }
-    write(delta?.reasoning || delta?.reasoning_content || '', 'reasoning')
-    content.feed(delta?.content ?? '')
+    const { delta, finish_reason } = read.choices ?? {}
+    const failure = FAILED.exec(finish_reason ?? '')?.[0]
+    if (read.error || failure) throw failedMidway(read.error, failure, data)
+    write(delta?.reasoning || delta?.reasoning_content || thinkingIn(delta?.content), 'reasoning')
+    content.feed(textIn(delta?.content))
+    if (refusal.length < MAX_REFUSAL) refusal += delta?.refusal ?? ''
     if (finish_reason) result.finish_reason = finish_reason
     if (read.usage) result.usage = read.usage
   }
+  if (refusal.trim()) throw refused(refusal)
   // This is all that Ollama shows of an error.
   if (!result.finish_reason) throw new Lost({ how: 'broken', what: 'stopped before it finished' })
   content.flush()
   return result
+}
+
+/** Mistral gives `content` as a list of parts, of which those of thinking hold lists of their own. */
+function textIn(content: unknown): string {
+  if (!Array.isArray(content)) return typeof content === 'string' ? content : ''
+  const texts = content.filter(isObject).filter(({ type = 'text' }) => type === 'text')
+  return texts.map(({ text }) => (typeof text === 'string' ? text : '')).join('')
+}
+
+function thinkingIn(content: unknown): string {
+  const parts = Array.isArray(content) ? content.filter(isObject) : []
+  return parts.map(({ thinking }) => textIn(thinking)).join('')
 }

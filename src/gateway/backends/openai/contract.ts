@@ -9,13 +9,14 @@ const record = (properties: JsonObject, required = Object.keys(properties)) => (
   additionalProperties: false,
 })
 
-/** What a caller may set. Each goes to the server under the same name. */
+/** What a caller may set. Each goes to the server under the same name, but see `limitName`. */
 export const SAMPLING = {
   temperature: between(0, 2),
   top_p: between(0, 1),
   top_k: { type: 'integer', minimum: -1 },
   min_p: between(0, 1),
   max_tokens: { type: 'integer', minimum: 1 },
+  max_completion_tokens: { type: 'integer', minimum: 1 },
   stop: { type: ['string', 'array'], items: string },
   seed: { type: 'integer' },
   presence_penalty: between(-2, 2),

@@ -1,25 +1,17 @@
 /** A model behind OpenAI's chat completions API: vLLM, Ollama, llama.cpp or a hosted one. */
-import { clip, isObject } from '../../../protocol/json.js'
-import type { JsonObject } from '../../../protocol/messages.js'
+import { isObject } from '../../../protocol/json.js'
 import type { BackendHost } from '../../runs/backend.js'
-import { HttpCalls, knock, lostByStatus, type Reply } from '../foreign/http-calls.js'
-import { Lost, Reported, type Service } from '../foreign/service.js'
-import { BUSY } from '../http-closures.js'
+import { HttpCalls, knock } from '../foreign/http-calls.js'
+import type { Service } from '../foreign/service.js'
 import { jsonReader } from './caller-schema.js'
 import { readCompletion } from './completion.js'
-import { contract, SAMPLING } from './contract.js'
+import { contract } from './contract.js'
+import { notAStream, saidNothing } from './failures.js'
+import { bodyOf } from './request.js'
 import type { OpenaiSettings } from './settings.js'
 
-/** The server's own words stay in the log, so callers get the likely cause. */
-const HINTS: Record<number, string> = {
-  400: 'the messages may be too long for the model, or an option or the schema unsupported',
-  401: 'check its api_key',
-  403: 'check its api_key',
-  404: 'check its url and model',
-}
-
-/** The reasons for finishing that leave a reply cut short. */
-const TRUNCATED = ['length', 'content_filter']
+/** The reasons for finishing that mean a whole reply. Servers keep adding others, which cut it short. */
+const WHOLE = /^(stop|stop_sequence|eos|eos_token|end|end_turn|complete|tool_calls)$/i
 
 export function openaiService(settings: OpenaiSettings, host: BackendHost): Service {
   const http = new HttpCalls(host.maxMessageBytes)
@@ -37,14 +29,8 @@ export function openaiService(settings: OpenaiSettings, host: BackendHost): Serv
       if (reply.statusCode >= 300 || isJson) throw notAStream(reply, await http.text(reply))
 
       const data = await readCompletion(job, reply, host.maxMessageBytes)
-      if (!data.text.trim()) {
-        const spent = data.finish_reason === 'length'
-        const error = spent
-          ? 'The model ran out of tokens before it began its reply. Raise max_tokens.'
-          : 'The model gave an empty reply.'
-        throw new Reported({ code: 'llm_empty_response', error, retryable: true })
-      }
-      if (TRUNCATED.includes(data.finish_reason)) return { status: 'partial', data }
+      if (!data.text.trim()) throw saidNothing(data.finish_reason)
+      if (!WHOLE.test(data.finish_reason)) return { status: 'partial', data }
       return { data: readJson ? { ...data, json: readJson(data.text) } : data }
     },
   }
@@ -63,21 +49,4 @@ export function endpoint(
     headers[name.toLowerCase()] = value
   }
   return { url, headers }
-}
-
-function bodyOf({ model, options }: OpenaiSettings, input: JsonObject): JsonObject {
-  const { messages, schema } = input
-  const body: JsonObject = { stream_options: { include_usage: true }, ...options }
-  for (const key of Object.keys(SAMPLING)) if (key in input) body[key] = input[key]
-  if (schema) body.response_format = { type: 'json_schema', json_schema: { name: 'reply', schema } }
-  return { ...body, model, messages, stream: true }
-}
-
-function notAStream(reply: Reply, text: string): Lost {
-  if (reply.statusCode < 300) {
-    return new Lost({ how: 'garbled', what: 'did not stream its reply', cause: clip(text) })
-  }
-  const { closure } = lostByStatus(reply, text, [...BUSY, 503])
-  const hint = HINTS[reply.statusCode]
-  return new Lost({ ...closure, what: hint ? `${closure.what}: ${hint}` : closure.what })
 }

@@ -4,6 +4,7 @@ import { messageOf } from '../../../protocol/failures.js'
 import type { JsonObject } from '../../../protocol/messages.js'
 import { USER_AGENT } from '../../outgoing-http/index.js'
 import { Lost } from '../foreign/service.js'
+import { pastJsonLimits } from '../json-replies.js'
 import { connectParams, refusalOf, type Challenge } from './handshake.js'
 
 /** OpenClaw delays its reply to a wrong token by up to 5 s. */
@@ -71,7 +72,10 @@ export class Socket {
       .on('close', (code, reason) => this.close(`closed with ${code} ${reason.toString()}`))
       .on('message', (data: Buffer) => {
         try {
-          this.#receive(JSON.parse(data.toString()) as Frame)
+          const text = data.toString()
+          const closure = pastJsonLimits(text)
+          if (closure) this.#refuse(text, new Lost(closure))
+          else this.#receive(JSON.parse(text) as Frame)
         } catch (error) {
           this.close(`an unreadable frame: ${messageOf(error)}`)
         }
@@ -139,6 +143,13 @@ export class Socket {
     return new Promise<Reply>((resolve, reject) =>
       this.#pending.set(id, { resolve, reject, accepted }),
     ) as Promise<Reply<Payload>>
+  }
+
+  /** Fails only the request that an unparsed frame answers. An event is dropped: turns share the socket. */
+  #refuse(frame: string, lost: Lost): void {
+    const id = /^\{"type":"res","id":"(\w+)"/.exec(frame)?.[1] ?? ''
+    this.#pending.get(id)?.reject(lost)
+    this.#pending.delete(id)
   }
 
   #receive(frame: Frame): void {

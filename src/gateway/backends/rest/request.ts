@@ -5,7 +5,7 @@ import type { HttpCall } from '../foreign/http-calls.js'
 import { Reported } from '../foreign/service.js'
 import { encodeBody } from './body.js'
 import { PLACEHOLDER, type RestAction } from './settings.js'
-import { compileTemplate } from './template.js'
+import { compileTemplate, failingAs } from './template.js'
 
 type Part = 'path' | 'query' | 'headers'
 
@@ -16,12 +16,13 @@ export function requestMaker(
   const { method, path, query, headers } = action
   const sendsInput = method.startsWith('p') && !path && !query && action.body === undefined
   const body = sendsInput ? '$.input' : action.body
-  const fill = compileTemplate({
+  const template = compileTemplate({
     path: path ?? {},
     query: query ?? {},
     headers: headers ?? {},
     body,
   })
+  const fill = failingAs('invalid_payload', 'The input', template)
 
   function refuse(part: Part, name: string, problem: string): never {
     const from = action[part]![name]!

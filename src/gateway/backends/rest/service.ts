@@ -5,7 +5,7 @@ import { HttpCalls, knock, lostByStatus, parseReply } from '../foreign/http-call
 import { Reported, type Service } from '../foreign/service.js'
 import { requestMaker } from './request.js'
 import type { RestAction, RestSettings } from './settings.js'
-import { compileTemplate } from './template.js'
+import { compileTemplate, failingAs } from './template.js'
 
 export function restService(settings: RestSettings, host: BackendHost): Service {
   const http = new HttpCalls(host.maxMessageBytes)
@@ -14,7 +14,14 @@ export function restService(settings: RestSettings, host: BackendHost): Service 
   const actions = new Map(
     entries.map(([name, action]) => [
       name,
-      { call: requestMaker(action, settings.headers), pick: compileTemplate(action.result ?? '$') },
+      {
+        call: requestMaker(action, settings.headers),
+        pick: failingAs(
+          'invalid_output',
+          "The service's reply",
+          compileTemplate(action.result ?? '$'),
+        ),
+      },
     ]),
   )
   const contract: AgentContract = {

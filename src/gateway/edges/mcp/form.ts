@@ -4,8 +4,9 @@ import {
   type ClientCapabilities,
   type ElicitRequestFormParams,
 } from '@modelcontextprotocol/server'
-import { isObject } from '../../../protocol/json.js'
+import { isObject, own } from '../../../protocol/json.js'
 import type { JsonObject, Question } from '../../../protocol/messages.js'
+import { withoutNull } from '../../nullable-schema.js'
 import { parseJson } from '../caller-message.js'
 
 interface Form {
@@ -26,13 +27,26 @@ export function formOf({ question: message, schema = true }: Question): Form {
     if (!isSpecType.ElicitRequestFormParams(params)) return undefined
     return { params, read }
   }
+  /** A form has no null, so a nullable field is optional, and null if it is required and left empty. */
+  const fieldsForm = ({ properties, required }: JsonObject, read: Form['read']) => {
+    if (!isObject(properties)) return undefined
+    const names = Array.isArray(required) ? (required as string[]) : undefined
+    const isNullable = (name: string) => withoutNull(own(properties, name)) !== undefined
+    const fields = Object.entries(properties).map(([name, one]) => [name, withoutNull(one) ?? one])
+    const nulls = Object.fromEntries(names?.filter(isNullable).map((name) => [name, null]) ?? [])
+    const needed = names?.filter((name) => !isNullable(name))
+    return form(Object.fromEntries(fields), needed, (content) => read({ ...nulls, ...content }))
+  }
   const { $schema, ...field } = isObject(schema) ? schema : {}
   if (Object.keys(field).length === 0) field.type = 'string'
   const asJson = { type: 'string', description: `JSON that fits ${JSON.stringify(field)}` }
   return (
     (field.type === 'object'
-      ? form(field.properties, field.required, (content) => content)
-      : form({ answer: field }, ['answer'], ({ answer }) => answer)) ??
+      ? fieldsForm(field, (content) => content)
+      : fieldsForm(
+          { properties: { answer: field }, required: ['answer'] },
+          ({ answer }) => answer,
+        )) ??
     form({ answer: asJson }, ['answer'], ({ answer }) =>
       parseJson(Buffer.from(typeof answer === 'string' ? answer : '')),
     )!

@@ -3,6 +3,7 @@ import type { Tool } from '@modelcontextprotocol/server'
 import { isObject } from '../../../protocol/json.js'
 import type { JsonObject, JsonSchema } from '../../../protocol/messages.js'
 import { COMPONENTS, embed } from '../http/openapi/embed.js'
+import { isCombined, withFlatRoot } from './flat-root.js'
 
 const ROOT = 'schema'
 
@@ -10,8 +11,9 @@ const rewrite = (schema: JsonObject, change: (key: string, value: unknown) => un
   JSON.parse(JSON.stringify(schema, change)) as JsonObject
 
 export function toInputSchema(schema: JsonSchema = true): Tool['inputSchema'] {
+  const root = portable(schema, isObject(schema) && isCombined(schema))
   // The mark, from an MCP back end, would oblige the gateway to compare headers with arguments.
-  const unmarked = rewrite(portable(schema), (key, value) =>
+  const unmarked = rewrite(withFlatRoot(root), (key, value) =>
     key === 'x-mcp-header' && typeof value === 'string' ? undefined : value,
   )
   return { ...unmarked, type: 'object' }
@@ -29,8 +31,9 @@ export function toOutputSchema(schema: JsonSchema | undefined): JsonObject | und
 }
 
 /** 2020-12, with no `$id`, under which clients cache a schema, and no `true` for a property. */
-function portable(schema: JsonSchema): JsonObject {
+function portable(schema: JsonSchema, rebuild = false): JsonObject {
   const isFit =
+    !rebuild &&
     isObject(schema) &&
     schema.type === 'object' &&
     !String(schema.$schema).includes('draft-07') &&
