@@ -52,3 +52,21 @@ it.each(['limit=0', 'limit=many', 'status=done', 'cursor=nonsense'])(
     expect(reply.metadata.error).toContain(query.split('=')[0])
   },
 )
+
+it('refuses by name a filter that it would not apply, and lets a cache-buster pass', async () => {
+  const { gateway } = await startPair()
+  const { id } = await gateway.run()
+  for (const [path, name] of [
+    ['/runs?after=2026-01-01', 'query/after is not a known field'],
+    ['/runs?agentId=other', 'query/agentId is not a known field (the nearest is "agent_id")'],
+    ['/runs?status=failed&status=cancelled', 'query/status may have only one value'],
+    ['/events?user_id=ada', 'query/user_id is not a filter of this stream'],
+    ['/events?agentId=other', 'query/agentId is not a filter of this stream'],
+  ]) {
+    const { status, metadata } = await gateway.get(path)
+    expect([status, metadata.error]).toEqual([400, expect.stringContaining(name)])
+  }
+  for (const buster of ['_=1', 't=1766000000', '0.123', 'status=']) {
+    expect(await gateway.list(buster)).toEqual([id])
+  }
+})

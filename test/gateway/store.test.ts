@@ -95,7 +95,7 @@ it('keeps what a listener writes to another run of the same commit', async () =>
     store.subscribe(idOf(first), { entries: () => resolve(write(second, 2)) }),
   )
   await Promise.all([write(first, 1), write(second, 1), more])
-  expect((await store.read(idOf(second), 0)).map(({ seq }) => seq)).toEqual([1, 2])
+  expect((await store.read(second.run.header, 0)).map(({ seq }) => seq)).toEqual([1, 2])
 })
 
 it('orders values that are set at the same moment', async () => {
@@ -112,7 +112,7 @@ it('erases and sweeps only runs that have ended, however many live ones come fir
   const [old, recent] = [await add(), await add()]
   await write(old, 1, { status: 'failed', ended_at: 2 })
   await write(recent, 1, { status: 'failed', ended_at: 3 })
-  await store.erase([idOf(live[0])])
+  await store.erase([live[0].run.header])
   await store.sweep(3)
   const { runs } = await store.list({ limit: 200 })
   expect(runs.map(({ header }) => header.id).sort()).toEqual([...live, recent].map(idOf).sort())

@@ -62,7 +62,7 @@ export async function converse(
     const untie = tied ? peer.cancelOnLeaving?.(id, caller) : undefined
     if (version === '1.0') {
       peer.waiting?.()
-      await reply(envelope('response', await coordinator.response(id), version))
+      await reply(envelope('response', await coordinator.response(started), version))
     } else {
       await reply(handshakeOf(started))
       await watch(caller, id, 0)

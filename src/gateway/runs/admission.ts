@@ -9,8 +9,8 @@ import { startSpan } from '../../protocol/tracing.js'
 import type { Agent } from './agent.js'
 import { maySee, type Caller, type Origin } from './caller.js'
 import { nextEntry } from './entries.js'
-import { inheritance, isAttemptLive, mayCall } from './family.js'
-import type { Run, RunHeader, RunNotes, RunRequest, RunState } from './run.js'
+import { findRun, inheritance, isAttemptLive, mayCall } from './family.js'
+import type { Run, RunHeader, RunKey, RunNotes, RunRequest, RunState } from './run.js'
 import type { Services } from './services.js'
 import { within } from './within.js'
 
@@ -18,8 +18,7 @@ const MAX_SESSION_ID_LENGTH = 1024
 /** Refusals make the gateway ask an agent for its contract at most this often. */
 const RECHECK_MS = 1_000
 
-export interface Started {
-  id: string
+export interface Started extends RunKey {
   status: 'accepted' | 'deferred'
   /** The run existed already, and this request only joined it. */
   joined: boolean
@@ -44,8 +43,8 @@ export async function admit(
   const request = toRunRequest(services, caller, payload, origin)
   await checkInput(services, agent, payload.action, request.input)
   const header = Object.assign(await toHeader(services, caller, agent, payload), notes)
-  if (header.parent) {
-    const inherited = await inheritance(services.store, header.parent.id)
+  if (caller.parent) {
+    const inherited = await inheritance(services.store, caller.parent)
     const traceparent = origin.traceparent ?? inherited.traceparent
     Object.assign(request.injected, inherited, { traceparent })
   }
@@ -57,16 +56,18 @@ export async function admit(
   const status = await create(services, header, request, fresh).finally(() => span.end())
   if (status === 'exists') return admit(services, caller, payload, origin, notes)
   services.observer.created(header)
-  return { id: header.id, status, joined: false }
+  return { id: header.id, created_at: header.created_at, status, joined: false }
 }
 
 async function checkInput({ settings }: Services, agent: Agent, action: string, input: unknown) {
-  if (!agent.current?.contract.refuse(action, input)) return
+  const before = agent.current
+  const refused = before?.contract.refuse(action, input)
+  if (!refused) return
   // The agent may have been redeployed since, and no handshake will come to say so.
   if (!agent.settings.contract) {
     await within(settings.handshake_timeout_ms, agent.refresh(RECHECK_MS))
   }
-  const failure = agent.current.contract.refuse(action, input)
+  const failure = agent.current === before ? refused : agent.current?.contract.refuse(action, input)
   if (failure) throw new PaperclipError(failure)
 }
 
@@ -76,7 +77,7 @@ async function toHeader(
   agent: Agent,
   { paperclip_id = newPaperclipId(), action, context, meta }: RequestPayload,
 ): Promise<RunHeader> {
-  const parent = caller.parent && (await store.get(caller.parent.id))
+  const parent = caller.parent && (await findRun(store, caller.parent))
   const asked =
     meta?.timeout_ms ??
     agent.settings.timeout_ms ??
@@ -94,7 +95,7 @@ async function toHeader(
   }
   if (!caller.parent) return header
 
-  const { id, attempt } = caller.parent
+  const { id, created_at, attempt } = caller.parent
   if (!isAttemptLive(parent, attempt)) throw refusal('unauthorized', 'The calling attempt is over.')
   const depth = (parent.header.parent?.depth ?? 0) + 1
   if (depth > MAX_CALL_DEPTH) {
@@ -102,7 +103,11 @@ async function toHeader(
     throw refusal('invalid_request', message)
   }
   const left = Math.max(1, (await parentClocks.dueAt(parent)) - header.created_at)
-  return { ...header, timeout_ms: Math.min(left, asked ?? left), parent: { id, attempt, depth } }
+  return {
+    ...header,
+    timeout_ms: Math.min(left, asked ?? left),
+    parent: { id, created_at, attempt, depth },
+  }
 }
 
 async function create(
@@ -139,7 +144,7 @@ async function join(
     maySee(caller, header) &&
     header.agent_id === payload.agent_id &&
     header.action === payload.action &&
-    canonicalJson((await store.request(header.id))?.input) === canonicalJson(payload.input ?? {})
+    canonicalJson((await store.request(header))?.input) === canonicalJson(payload.input ?? {})
   if (!same) {
     throw refusal(
       'conflict',
@@ -147,7 +152,12 @@ async function join(
     )
   }
   const waiting = state.status === 'queued' && state.last_seq > 0
-  return { id: header.id, status: waiting ? 'deferred' : 'accepted', joined: true }
+  return {
+    id: header.id,
+    created_at: header.created_at,
+    status: waiting ? 'deferred' : 'accepted',
+    joined: true,
+  }
 }
 
 function findAgent(services: Services, caller: Caller, id: string): Agent {

@@ -28,7 +28,7 @@ export async function leaveAnswer(
       throw refusal('invalid_payload', message, { details })
     }
     const { attempt } = state
-    stands = await store.answer(header.id, { seq: open.seq, attempt, question_id, value })
+    stands = await store.answer(header, { seq: open.seq, attempt, question_id, value })
   }
 
   if (stands?.question_id !== question_id) throw notOpen(question_id)
@@ -46,7 +46,7 @@ export async function questionsAsked(
   const ids = new Set<string>()
   const last = state.sent?.question?.seq ?? state.answered ?? 0
   for (let after = 0; after < last;) {
-    const page = await store.read(header.id, after)
+    const page = await store.read(header, after)
     for (const { event, json } of page) {
       if (event !== 'input_required') continue
       const { attempt, payload } = JSON.parse(json) as { attempt: number; payload: Question }

@@ -1,7 +1,7 @@
 /** The cache is no second store: it is the retained runs, found by a key. */
 import { createHash } from 'node:crypto'
 import { canonicalJson } from '../../protocol/json.js'
-import type { ResultPayload } from '../../protocol/messages.js'
+import type { JsonObject, ResultPayload } from '../../protocol/messages.js'
 import type { Agent } from './agent.js'
 import type { Pinned } from './contracts.js'
 import type { RunHeader, RunRequest } from './run.js'
@@ -14,20 +14,33 @@ export function cacheKey(
   agent: Agent,
   pinned: Pinned | undefined,
   { user, agent_id, action }: RunHeader,
-  { input, context: { debug, ...context } }: RunRequest,
+  { input, context: { debug, ...context }, injected: { claims } }: RunRequest,
 ): string | undefined {
   if (!agent.settings.fallback.includes(CACHE) || !agent.isIdempotent(action, pinned)) {
     return undefined
   }
   const parts = [user, agent_id, pinned?.contract.json.version, action, input, context]
+  // The agent may answer, or refuse, by any claim that it is told.
+  if (claims !== undefined) parts.push(claims as JsonObject)
   return createHash('sha256').update(canonicalJson(parts)).digest('base64url')
 }
 
 export async function cachedResult(
   store: Store,
-  key: string | undefined,
+  agent: Agent,
+  header: RunHeader,
+  request: RunRequest,
 ): Promise<ResultPayload | undefined> {
-  const run = key === undefined ? undefined : await store.cached(key)
+  const find = async (injected: JsonObject) => {
+    const key = cacheKey(agent, agent.current, header, { ...request, injected })
+    const run = key === undefined ? undefined : await store.cached(key)
+    const stored = run && (await store.request(run.header))
+    const same =
+      canonicalJson([stored?.injected.claims]) === canonicalJson([request.injected.claims])
+    return same ? run : undefined
+  }
+  // Format 1 left the claims out of the key, so they are compared as well.
+  const run = (await find(request.injected)) ?? (await find({}))
   const response = run && (await readResponse(store, run))
   return response?.status === 'error' ? undefined : response
 }

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../protocol/messages.js'
-import type { RunHeader } from './run.js'
+import { isChildOf, type RunHeader, type RunKey } from './run.js'
 
 /** Who is asking, as an edge has established it. */
 export interface Caller {
@@ -12,7 +12,7 @@ export interface Caller {
   /** When its token expires, in milliseconds since 1970. Its streams end then. */
   expires_at?: number
   /** Present if an agent is calling, with the scope token of this run's live attempt. */
-  parent?: { id: string; attempt: number; agent_id: string }
+  parent?: RunKey & { attempt: number; agent_id: string }
 }
 
 /** Everyone, on a gateway without `auth`. */
@@ -33,6 +33,6 @@ export function maySee(caller: Caller, run: RunHeader): boolean {
 
 /** Whether the caller may cancel, answer and delete the run. */
 export function mayControl(caller: Caller, run: RunHeader): boolean {
-  if (caller.parent) return run.parent?.id === caller.parent.id
+  if (caller.parent) return isChildOf(run, { ...caller.parent, user: caller.user })
   return caller.admin || caller.user === run.user
 }

@@ -2,7 +2,7 @@
  * A run's clock stands still while it, or a run below it, waits for an answer. Each run stores only
  * its own pauses, so no crash can leave a parent and a child in disagreement.
  */
-import { pagesOf } from './family.js'
+import { childrenOf } from './family.js'
 import type { Run, RunState } from './run.js'
 import type { Store } from './store.js'
 
@@ -29,7 +29,7 @@ export async function readClock(
 ): Promise<{ due_at: number; standing: boolean; runs: number }> {
   const family = [run]
   for (const { header } of family) {
-    for await (const children of pagesOf(store, { parent_id: header.id })) family.push(...children)
+    for await (const children of childrenOf(store, header)) family.push(...children)
   }
   const now = Date.now()
   const spans = family.flatMap(({ state }) => pausesOf(state, now) ?? [])
@@ -60,7 +60,7 @@ export class ParentClocks {
   }
 
   async dueAt(parent: Run): Promise<number> {
-    const { id } = parent.header
+    const id = `${parent.header.id} ${parent.header.created_at}`
     const recent = this.#recent.get(id)
     if (recent !== undefined) return Math.max(recent, parent.state.due_at)
     const { due_at, runs } = await readClock(this.#store, parent)

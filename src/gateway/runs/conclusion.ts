@@ -107,8 +107,8 @@ export class Conclusion {
         if (this.#canBackUp(name, request)) return this.#queue(name, 0, failure, used)
         continue
       }
-      const key = cacheKey(first, first.current, header, request)
-      const hit = await cachedResult(this.services.store, key).catch(() => undefined)
+      const found = cachedResult(this.services.store, first, header, request)
+      const hit = await found.catch(() => undefined)
       if (hit) return this.#serveCached(hit, failure, used)
     }
     return false
@@ -205,6 +205,7 @@ export class Conclusion {
     const reason = 'failure' in outcome ? outcome.failure.code : (outcome as Cancelled).reason
     return {
       id: header.id,
+      created_at: header.created_at,
       attempt: state.attempt,
       agent_id: state.agent_id,
       action: header.action,

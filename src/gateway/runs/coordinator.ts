@@ -16,9 +16,17 @@ import { leaveAnswer, notOpen } from './answers.js'
 import type { Callback } from './backend.js'
 import { mayControl, maySee, type Caller, type Origin } from './caller.js'
 import { Cursor } from './cursor.js'
-import { identify, mayCall, pagesOf } from './family.js'
+import { childrenOf, findRun, identify, mayCall, pagesOf } from './family.js'
 import type { Replier } from './replies.js'
-import { hasEnded, type AttemptNote, type Entry, type Run, type RunNotes } from './run.js'
+import {
+  hasEnded,
+  isSameRun,
+  type AttemptNote,
+  type Entry,
+  type Run,
+  type RunKey,
+  type RunNotes,
+} from './run.js'
 import type { Services } from './services.js'
 import { listVisible } from './shared.js'
 import type { RunFilter } from './store.js'
@@ -89,14 +97,19 @@ export class Coordinator {
     return admit(this.#services, caller, request, origin, notes)
   }
 
-  /** Waits for the response of a run that `start` has given. Rejects if the store fails first. */
-  async response(id: string): Promise<ResponsePayload> {
-    const ending = await this.#waitFor(id, ends, hasEnded)
+  /** The key of the run that has this id now, if the caller may see it. */
+  async keyOf(caller: Caller, id: string): Promise<RunKey> {
+    return (await this.#find(caller, id)).header
+  }
+
+  /** Waits for the response of a run from `start` or `keyOf`. Rejects if the store fails first. */
+  async response(key: RunKey): Promise<ResponsePayload> {
+    const ending = await this.#waitFor(key, ends, hasEnded)
     if (ending?.event === 'completed') return resultOf(ending)
     const { store } = this.#services
-    const run = await store.get(id)
+    const run = await findRun(store, key)
     const response = run && (await readResponse(store, run))
-    if (!response) throw unknownRun(id)
+    if (!response) throw unknownRun(key.id)
     return response
   }
 
@@ -104,7 +117,7 @@ export class Coordinator {
   async watch(caller: Caller, id: string, after: number): Promise<Cursor | undefined> {
     const run = await this.#find(caller, id)
     if (hasEnded(run) && run.state.last_seq <= after) return undefined
-    return new Cursor(this.#services.store, id, after)
+    return new Cursor(this.#services.store, run.header, after)
   }
 
   /** Passes on the new events of every run that the caller may see. Returns a function to stop. */
@@ -129,17 +142,30 @@ export class Coordinator {
     return this.snapshot(caller, id)
   }
 
+  /**
+   * Gives a function that cancels the run for a caller who has disconnected. If the run is deleted
+   * before then, a later one with its id is left alone.
+   */
+  cancelLater(caller: Caller, id: string): () => void {
+    const { store } = this.#services
+    const then = store.get(id).catch(() => undefined)
+    const cancel = async (): Promise<void> => {
+      const known = await then
+      if (known && !(await findRun(store, known.header))) return
+      await this.cancel(caller, { paperclip_id: id, reason: 'the caller disconnected' })
+    }
+    // If the store is failing, the run's own timeout ends it instead.
+    return () => void cancel().catch(() => {})
+  }
+
   /** Resolves once the answer is in the journal. */
   async answer(caller: Caller, answer: AnswerPayload): Promise<RunSnapshot> {
     const id = answer.paperclip_id
-    const seq = await leaveAnswer(
-      this.#services.store,
-      await this.#findToControl(caller, id),
-      answer,
-    )
+    const run = await this.#findToControl(caller, id)
+    const seq = await leaveAnswer(this.#services.store, run, answer)
     const closes = (entry: Entry) =>
       entry.seq > seq && (entry.event === 'answered' || entry.event === 'retrying' || ends(entry))
-    await this.#waitFor(id, closes, ({ state }) => state.sent?.question?.seq !== seq)
+    await this.#waitFor(run.header, closes, ({ state }) => state.sent?.question?.seq !== seq)
     // The attempt may have ended between the answer's being left and its holder's seeing it.
     const { answered = 0 } = (await this.#find(caller, id)).state
     if (answered < seq) throw notOpen(answer.question_id)
@@ -162,7 +188,7 @@ export class Coordinator {
   async snapshot(caller: Caller, id: string, withInput = false): Promise<RunSnapshot> {
     const { store } = this.#services
     const run = await this.#find(caller, id)
-    const input = withInput ? (await store.request(id))?.input : undefined
+    const input = withInput ? (await store.request(run.header))?.input : undefined
     return { ...summaryOf(run), response: await readResponse(store, run), input }
   }
 
@@ -184,15 +210,16 @@ export class Coordinator {
   async erase(caller: Caller, id: string): Promise<void> {
     const run = await this.#findToControl(caller, id)
     await this.#stop(run, 'deleted')
-    await this.#eraseAll({ parent_id: id })
-    await this.#services.store.erase([id])
+    await this.#eraseAll(childrenOf(this.#services.store, run.header), true)
+    await this.#services.store.erase([run.header])
   }
 
   async eraseUser(caller: Caller, user: string): Promise<void> {
     if (caller.parent || (!caller.admin && caller.user !== user)) {
       throw refusal('forbidden', 'Only an admin may delete the runs of another user.')
     }
-    await this.#eraseAll({ user })
+    // A child has its parent's user, so this listing already holds the descendants.
+    await this.#eraseAll(pagesOf(this.#services.store, { user }), false)
   }
 
   contracts(caller: Caller): AgentContract[] {
@@ -235,38 +262,39 @@ export class Coordinator {
 
   async #stop(run: Run, reason: string | undefined): Promise<void> {
     if (hasEnded(run)) return
-    await this.#services.store.cancel(run.header.id, { reason })
-    await this.#waitFor(run.header.id, ends, hasEnded)
+    await this.#services.store.cancel(run.header, { reason })
+    await this.#waitFor(run.header, ends, hasEnded)
   }
 
   /** Resolves with the event that is awaited, or with nothing if the run is already past it. */
   #waitFor(
-    id: string,
+    key: RunKey,
     awaited: (entry: Entry) => boolean,
     past: (run: Run) => boolean,
   ): Promise<Entry | undefined> {
     const { store } = this.#services
     let unsubscribe: () => void
     return new Promise<Entry | undefined>((resolve, reject) => {
-      unsubscribe = store.subscribe(id, {
-        entries(entries) {
+      unsubscribe = store.subscribe(key.id, {
+        entries(entries, header) {
+          if (!isSameRun(header, key)) return resolve(undefined)
           const entry = entries.findLast(awaited)
           if (entry) resolve(entry)
         },
         trouble: reject,
       })
-      store.get(id).then((run) => (!run || past(run)) && resolve(undefined), reject)
+      findRun(store, key).then((run) => (!run || past(run)) && resolve(undefined), reject)
     }).finally(() => unsubscribe())
   }
 
-  async #eraseAll(filter: Pick<RunFilter, 'user' | 'parent_id'>): Promise<void> {
+  async #eraseAll(pages: AsyncIterable<Run[]>, withChildren: boolean): Promise<void> {
     const { store } = this.#services
-    for await (const runs of pagesOf(store, filter)) {
+    for await (const runs of pages) {
       await Promise.all(runs.map((run) => this.#stop(run, 'deleted')))
-      const ids = runs.map(({ header }) => header.id)
-      // A child has its parent's user, so a listing by user already holds the descendants.
-      if (filter.parent_id) for (const parent_id of ids) await this.#eraseAll({ parent_id })
-      await store.erase(ids)
+      const headers = runs.map(({ header }) => header)
+      for (const one of withChildren ? headers : [])
+        await this.#eraseAll(childrenOf(store, one), true)
+      await store.erase(headers)
     }
   }
 }

@@ -1,5 +1,6 @@
 import { isEnding } from '../../protocol/flow.js'
-import { hasEnded, type Entry } from './run.js'
+import { findRun } from './family.js'
+import { hasEnded, isSameRun, type Entry, type RunKey } from './run.js'
 import type { Store } from './store.js'
 
 /**
@@ -8,19 +9,22 @@ import type { Store } from './store.js'
  */
 export class Cursor implements AsyncIterable<readonly Entry[]> {
   readonly #store: Store
-  readonly #id: string
+  readonly #run: RunKey
   readonly #unsubscribe: () => void
   #after: number
   #behind = true
   #closed = false
   #wake?: (entries?: readonly Entry[]) => void
 
-  constructor(store: Store, id: string, after: number) {
+  constructor(store: Store, run: RunKey, after: number) {
     this.#store = store
-    this.#id = id
+    this.#run = run
     this.#after = after
-    this.#unsubscribe = store.subscribe(id, {
-      entries: (entries) => this.#news(entries[0]!.seq === this.#after + 1 ? entries : undefined),
+    this.#unsubscribe = store.subscribe(run.id, {
+      entries: (entries, header) => {
+        const next = isSameRun(header, run) && entries[0]!.seq === this.#after + 1
+        this.#news(next ? entries : undefined)
+      },
       trouble: () => this.#news(undefined),
     })
   }
@@ -60,9 +64,9 @@ export class Cursor implements AsyncIterable<readonly Entry[]> {
 
   async #catchUp(): Promise<readonly Entry[] | undefined> {
     this.#behind = false
-    const run = await this.#store.get(this.#id)
+    const run = await findRun(this.#store, this.#run)
     if (run && run.state.last_seq > this.#after) {
-      const page = await this.#store.read(this.#id, this.#after)
+      const page = await this.#store.read(this.#run, this.#after)
       if (page.at(-1)?.seq !== run.state.last_seq) {
         this.#behind = true
         // A long replay to a quick reader must not keep the event loop to itself.

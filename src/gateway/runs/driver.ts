@@ -9,7 +9,7 @@ import { Conclusion } from './conclusion.js'
 import type { Pinned } from './contracts.js'
 import type { Courier } from './courier.js'
 import { Deadlines } from './deadlines.js'
-import { isAttemptLive } from './family.js'
+import { isAttemptLive, parentOf } from './family.js'
 import { Journal } from './journal.js'
 import { throughOutage } from './outage.js'
 import { failed, type Outcome } from './outcome.js'
@@ -83,10 +83,13 @@ export class Driver {
   #lost(): void {
     this.#abandon()
     if (!this.#attempt || !this.#working || this.#agent!.backend.reattaches) return
-    const { id, action, user } = this.#journal.header
+    const { id, created_at, action, user } = this.#journal.header
     const { attempt, agent_id } = this.#claim.run.state
     const owed = { cancel: { reason: 'interrupted' }, children: false, until: Date.now() }
-    void this.#courier.pay({ id, attempt, agent_id, action, user, ...owed }, this.#agent)
+    void this.#courier.pay(
+      { id, created_at, attempt, agent_id, action, user, ...owed },
+      this.#agent,
+    )
   }
 
   /** Lets go without writing, as a crash would. */
@@ -99,7 +102,7 @@ export class Driver {
     const { store, contracts } = this.#services
     await this.#deadlines.watch()
     // A child may be stored just after its parent's ending has cancelled the others.
-    if (header.parent && !isAttemptLive(await store.get(header.parent.id), header.parent.attempt)) {
+    if (header.parent && !isAttemptLive(await parentOf(store, header), header.parent.attempt)) {
       return this.#conclude({ how: 'cancelled', reason: 'its parent ended' })
     }
     if (this.#over) return
@@ -202,7 +205,14 @@ export class Driver {
     const { header, state } = this.#journal
     const { id: paperclip_id, action, user: user_id } = header
     const { attempt, due_at } = state
-    const scope = { paperclip_id, user_id, agent_id: agent.id, action, attempt }
+    const scope = {
+      paperclip_id,
+      user_id,
+      agent_id: agent.id,
+      action,
+      attempt,
+      created_at: header.created_at,
+    }
     const fresh = {
       scope_token: this.#services.tokens.sign(scope, agent.settings.scope_secret),
       gateway_url: this.#services.gatewayUrl() ?? injected.gateway_url,

@@ -3,7 +3,7 @@ import { GRACE_MS } from '../../protocol/limits.js'
 import type { JsonObject, Question, ResponsePayload } from '../../protocol/messages.js'
 import type { Journal } from './journal.js'
 import { throughOutage } from './outage.js'
-import type { RunHeader } from './run.js'
+import { isOwedBy, type RunHeader } from './run.js'
 import type { Services } from './services.js'
 import type { Debt } from './store.js'
 import { readResponse } from './views.js'
@@ -52,7 +52,7 @@ export class Replies {
     if (!header.reply || seq === undefined) return
     try {
       await journal.update({})
-      const [entry] = await this.#read(() => this.#services.store.read(header.id, seq - 1))
+      const [entry] = await this.#read(() => this.#services.store.read(header, seq - 1))
       const question = (JSON.parse(entry!.json) as { payload: Question }).payload
       await this.#send(header, { id: header.id, question }, PATIENCE_MS)
     } catch {
@@ -65,10 +65,12 @@ export class Replies {
     for (const sending of this.#sending) sending.abort()
   }
 
-  async #outcome({ id, until }: Debt): Promise<void> {
+  async #outcome(debt: Debt): Promise<void> {
+    const { id, until } = debt
     const { store, repliers, log } = this.#services
     const run = await this.#read(() => store.get(id))
-    const response = run && (await this.#read(() => readResponse(store, run)))
+    const response =
+      run && isOwedBy(debt, run.header) && (await this.#read(() => readResponse(store, run)))
     if (!response) return log.warn({ paperclip_id: id }, 'reply given up: the run was erased')
     const left = until - GRACE_MS + PATIENCE_MS - Date.now()
     if (left > 0 && !repliers.has(run.header.reply!.edge)) throw new Error('No such edge here.')

@@ -15,12 +15,28 @@ export interface RunHeader {
   timeout_ms: number
   created_at: number
   session_id?: string
-  parent?: { id: string; attempt: number; depth: number }
+  /** Format 1 has no `created_at` here. */
+  parent?: { id: string; created_at?: number; attempt: number; depth: number }
   /** The edge that is owed the run's outcome, and what it needs to pass that on. */
   reply?: { edge: string; address: JsonObject }
   /** A scope whose holders may read the run, and do nothing else with it. */
   visible_to?: string
 }
+
+/**
+ * Names one run for good. An id alone does not: once its run is deleted, anyone may use it again.
+ * So whatever outlives a check of the caller's rights holds a key.
+ */
+export type RunKey = Pick<RunHeader, 'id' | 'created_at'>
+
+export const isSameRun = (a: RunKey, b: RunKey): boolean =>
+  a.id === b.id && a.created_at === b.created_at
+
+export const isChildOf = ({ parent, user }: RunHeader, of: RunKey & { user: string }): boolean =>
+  parent?.id === of.id && user === of.user && (parent.created_at ?? of.created_at) === of.created_at
+
+export const isOwedBy = (debt: { user: string; created_at?: number }, run: RunHeader): boolean =>
+  debt.user === run.user && (debt.created_at ?? run.created_at) === run.created_at
 
 /** What an edge may keep with a run that it starts. */
 export type RunNotes = Pick<RunHeader, 'reply' | 'visible_to'>

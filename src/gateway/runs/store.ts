@@ -7,6 +7,7 @@ import type {
   Entry,
   Run,
   RunHeader,
+  RunKey,
   RunRequest,
   RunState,
   Signals,
@@ -28,18 +29,18 @@ export interface Store {
   /** Stores a run and puts it in line. With `exists` and `full`, nothing was stored. */
   create(run: NewRun): Promise<'accepted' | 'deferred' | 'exists' | 'full'>
   /** Leaves a cancel for the run's holder, and finds it a holder if it is waiting. */
-  cancel(id: string, signal: CancelSignal): Promise<void>
-  /** Remembers for a minute that `user` cancelled a run that does not exist yet. */
+  cancel(run: RunKey, signal: CancelSignal): Promise<void>
+  /** Remembers for a minute that `user` cancelled a run that does not exist yet. It stops one run. */
   cancelEarly(id: string, user: string, signal: CancelSignal): Promise<void>
   /** Leaves an answer, unless this question or a later one has one. Gives the one that stands. */
-  answer(id: string, signal: AnswerSignal): Promise<AnswerSignal | undefined>
+  answer(run: RunKey, signal: AnswerSignal): Promise<AnswerSignal | undefined>
   /** Passes an agent's event to the run's holder, in order. It is not stored. */
   callBack(id: string, attempt: number, callback: Callback): Promise<void>
 
   get(id: string): Promise<Run | undefined>
-  request(id: string): Promise<RunRequest | undefined>
+  request(run: RunKey): Promise<RunRequest | undefined>
   /** The next events after `after`: a page of bounded size, empty only if there are none. */
-  read(id: string, after: number): Promise<Entry[]>
+  read(run: RunKey, after: number): Promise<Entry[]>
   /** Newest first. */
   list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }>
   /** The newest retained run that ended with this `cache_key`. */
@@ -51,7 +52,7 @@ export interface Store {
   subscribe(id: string | undefined, listener: Listener): () => void
 
   /** Erases runs that have ended, with their journals. */
-  erase(ids: readonly string[]): Promise<void>
+  erase(runs: readonly RunKey[]): Promise<void>
   /** Erases the runs that ended before `time`, in steps too small to stall anything. */
   sweep(time: number): Promise<void>
 
@@ -115,6 +116,8 @@ export interface Worker {
 /** What is owed to an attempt that the gateway has ended. */
 export interface Debt {
   id: string
+  /** The run's. Format 1 has none. */
+  created_at?: number
   attempt: number
   agent_id: string
   action: string

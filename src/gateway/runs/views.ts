@@ -32,7 +32,7 @@ export function resultOf(ending: Entry): ResponsePayload {
 /** The response of a run that has ended. */
 export async function readResponse(store: Store, run: Run): Promise<ResponsePayload | undefined> {
   const { header, state } = run
-  const [entry] = hasEnded(run) ? await store.read(header.id, state.last_seq - 1) : []
+  const [entry] = hasEnded(run) ? await store.read(header, state.last_seq - 1) : []
   if (!entry) return undefined
   if (entry.event === 'completed') return resultOf(entry)
 

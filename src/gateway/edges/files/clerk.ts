@@ -69,8 +69,9 @@ export class Clerk {
       }
       version = replyVersion(contents.body)
       const request = toRequest(contents.body, contents.identity, this.#caller)
-      id = (await coordinator.start(this.#caller, request, {})).id
-      return { version, payload: await coordinator.response(id), refused: false }
+      const started = await coordinator.start(this.#caller, request, {})
+      id = started.id
+      return { version, payload: await coordinator.response(started), refused: false }
     } catch (error) {
       if (!isFinal(error)) throw error
       return { version, payload: toErrorPayload(log, error, id), refused: !id }

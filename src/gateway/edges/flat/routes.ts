@@ -33,7 +33,7 @@ async function execute(call: Call): Promise<void> {
   // A repeat joins its run, even if the action would now go to another agent.
   const agent_id =
     (await runIfAny(call, id))?.agent_id ?? (await coordinator.agentFor(caller, action))
-  await coordinator.start(
+  const started = await coordinator.start(
     caller,
     {
       agent_id,
@@ -47,7 +47,7 @@ async function execute(call: Call): Promise<void> {
   )
   if (stream) return sendJson(response, 202, { status: 'accepted', requestId })
   cancelOnDisconnect(call, id)
-  const outcome = await coordinator.response(id)
+  const outcome = await coordinator.response(started)
   sendOutcome(response, outcome, toReply(outcome))
 }
 
@@ -67,8 +67,9 @@ async function stream(call: Call): Promise<void> {
     if (action !== undefined && action !== run.action) {
       throw refusal('conflict', `${requestId} is a request for "${run.action}", not that action.`)
     }
+    const key = await site.coordinator.keyOf(caller, id)
     await relay(call, events, id, Number(last) || 0)
-    if (!isOver(call)) outcome = await site.coordinator.response(id)
+    if (!isOver(call)) outcome = await site.coordinator.response(key)
   } catch (error) {
     if (!isOver(call)) outcome = toErrorPayload(site.log, error, id)
   }

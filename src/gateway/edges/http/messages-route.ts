@@ -52,7 +52,7 @@ async function run(call: Call, payload: RequestPayload): Promise<void> {
     cancelOnDisconnect(call, id)
   }
   if (mode === 'wait') {
-    const outcome = await coordinator.response(id)
+    const outcome = await coordinator.response(started)
     return sendOutcome(response, outcome, envelope('response', outcome, version))
   }
 
@@ -69,13 +69,8 @@ function modeOf({ headers }: IncomingMessage): 'wait' | 'stream' | 'async' {
 
 /** Cancels the run if the caller closes the connection before the gateway has ended it. */
 export function cancelOnDisconnect({ site, response, caller }: Call, paperclip_id: string): void {
-  whenClosed(response, () => {
-    if (response.writableEnded) return
-    // If the store is failing, the run's own timeout ends it instead.
-    site.coordinator
-      .cancel(caller, { paperclip_id, reason: 'the caller disconnected' })
-      .catch(() => {})
-  })
+  const cancel = site.coordinator.cancelLater(caller, paperclip_id)
+  whenClosed(response, () => response.writableEnded || cancel())
 }
 
 export function originOf(call: Call): Origin {

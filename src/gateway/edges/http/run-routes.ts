@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { refusal } from '../../../protocol/failures.js'
 import { check } from '../../../protocol/issues.js'
+import { clip, pointer } from '../../../protocol/json.js'
 import { MAX_JOURNALS_PER_STREAM } from '../../../protocol/limits.js'
 import { RECHECK_MS } from '../../auth/claims.js'
 import type { Cursor } from '../../runs/cursor.js'
@@ -14,7 +15,10 @@ const wholeNumber = z
   .regex(/^\d{1,15}$/, 'must be a whole number')
   .transform(Number)
 
-const listQuery = z.object({
+/** Names that only keep a request out of a cache, such as jQuery's `_` or a bare number. */
+const CACHE_BUSTER = /^(_.*|[\d.]+|t|ts|v|cb|r|rand(om)?|no[-_]?cache|cache[-_]?bust(er)?)$/i
+
+const listQuery = z.strictObject({
   agent_id: z.string().optional(),
   status: z
     .enum(['queued', 'running', 'input_required', 'completed', 'failed', 'cancelled'])
@@ -32,9 +36,23 @@ function read<Schema extends z.ZodType>(schema: Schema, value: unknown, subject:
   return checked.value
 }
 
+/** A filter that was ignored, or that hid an earlier one of its name, would give the wrong runs. */
+function filtersIn(query: URLSearchParams): Record<string, string> {
+  const filters = new Map<string, string>()
+  for (const [name, value] of query) {
+    if (value === '' || CACHE_BUSTER.test(name)) continue
+    if ((filters.get(name) ?? value) !== value) {
+      throw malformed('query', [
+        { path: pointer([clip(name)]), message: 'may have only one value' },
+      ])
+    }
+    filters.set(name, value)
+  }
+  return Object.fromEntries(filters)
+}
+
 async function list({ site, caller, query, response }: Call): Promise<void> {
-  const given = Object.fromEntries([...query].filter(([, value]) => value !== ''))
-  const { user_id: user, ...filter } = read(listQuery, given, 'query')
+  const { user_id: user, ...filter } = read(listQuery, filtersIn(query), 'query')
   sendJson(response, 200, await site.coordinator.list(caller, { ...filter, user }))
 }
 
@@ -82,10 +100,18 @@ async function watch(call: Call, places: Map<string, number>, withIds: boolean):
 
 function feed(call: Call): void {
   const { site, caller, query, response } = call
+  // Only a list's filters are refused here, since an EventSource may carry a login in its address.
+  const { agent_id: agentId, ...others } = filtersIn(query)
+  const filter = Object.keys(others).find(
+    (name) => Object.hasOwn(listQuery.shape, name) || /^agent/i.test(name),
+  )
+  if (filter) {
+    const message = 'is not a filter of this stream, which takes only agent_id'
+    throw malformed('query', [{ path: pointer([clip(filter)]), message }])
+  }
   // A scope token dies with its attempt, at no set time, and a feed has no end of its own.
   if (caller.parent) call.caller = { ...caller, expires_at: Date.now() + RECHECK_MS }
   const stream = new EventStream(call).open()
-  const agentId = query.get('agent_id') || undefined
   whenClosed(
     response,
     site.coordinator.feed(caller, agentId, (entries) => stream.push(entries)),

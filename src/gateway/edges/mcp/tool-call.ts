@@ -100,6 +100,7 @@ export class ToolCall {
     const { site, caller, response } = this.#call
     this.#call.paperclip_id = paperclip_id
     const progressToken = this.#request._meta?.progressToken
+    const key = await site.coordinator.keyOf(caller, paperclip_id)
     const meter = new Meter()
     let shown: Place | undefined
 
@@ -126,7 +127,7 @@ export class ToolCall {
 
     // Nobody is left to read a result, and the run may have a long way to go.
     if (response.closed) return { content: [] }
-    const outcome = await site.coordinator.response(paperclip_id)
+    const outcome = await site.coordinator.response(key)
     // A request that its client has cancelled gets no reply.
     if (outcome.status === 'error' && outcome.metadata.error.endsWith(CLIENT_CANCELLED)) {
       await this.#server.close()

@@ -21,8 +21,8 @@ export class Session {
   readonly #line: Line
   readonly #visitor: Visitor
   readonly #cursors = new Map<string, Cursor>()
-  /** The runs to cancel if the peer leaves. */
-  readonly #tied = new Map<string, Caller>()
+  /** The runs to cancel if the peer leaves, each with the function that does it. */
+  readonly #tied = new Map<string, () => void>()
   readonly #inHand = { messages: 0, bytes: 0 }
   #runs = 0
   #left = false
@@ -34,7 +34,7 @@ export class Session {
     this.#visitor = visitor
     void line.ended.then((left) => {
       this.#left = left
-      if (left) for (const [id, caller] of this.#tied) this.#cancel(id, caller)
+      if (left) for (const cancel of this.#tied.values()) cancel()
       for (const cursor of this.#cursors.values()) cursor.close()
       this.#cursors.clear()
     })
@@ -114,17 +114,11 @@ export class Session {
   }
 
   #tie(id: string, caller: Caller): () => void {
-    if (this.#left) this.#cancel(id, caller)
-    else this.#tied.set(id, caller)
+    const cancel = this.#site.coordinator.cancelLater(caller, id)
+    if (this.#left) cancel()
+    else this.#tied.set(id, cancel)
     // A cursor that has replaced the first one inherits the tie.
     return () => void (this.#line.open && !this.#cursors.has(id) && this.#tied.delete(id))
-  }
-
-  #cancel(paperclip_id: string, caller: Caller): void {
-    // If the store is failing, the run's own timeout ends it instead.
-    this.#site.coordinator
-      .cancel(caller, { paperclip_id, reason: 'the caller disconnected' })
-      .catch(() => {})
   }
 }
 

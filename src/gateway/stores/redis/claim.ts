@@ -62,7 +62,7 @@ export class RedisClaim implements Claim {
     const text = this.#request
     this.#request = undefined
     if (text) return JSON.parse(text) as RunRequest
-    return (await this.#parts.records.request(this.run.header.id))!
+    return (await this.#parts.records.request(this.run.header))!
   }
 
   append(entries: readonly Entry[], state: RunState, debt?: Debt): Promise<void> {
@@ -133,6 +133,7 @@ export class RedisClaim implements Claim {
     const { connection, records } = this.#parts
     const { header } = this.run
     const facts = {
+      created_at: String(header.created_at),
       status: state.status,
       due_at: state.due_at,
       ended_at: state.ended_at,

@@ -46,9 +46,10 @@ export class News {
         this.#claims.holder(id)?.onCallback?.(Number(about), JSON.parse(body) as Callback),
       )
     } else if (message[0] === 'E' && this.#listeners.want(id)) {
-      const read = () => this.#claims.records.chunk(id, Number(where))
+      const header = JSON.parse(about) as RunHeader
+      const read = () => this.#claims.records.chunk(header, Number(where))
       this.#inOrder(id, sent, read, (body) =>
-        this.#listeners.announce(JSON.parse(about) as RunHeader, fromChunk([Number(where), body])),
+        this.#listeners.announce(header, fromChunk([Number(where), body])),
       )
     }
   }

@@ -1,9 +1,11 @@
 /** Stored runs: reading them, finding them through their indexes, and erasing them. */
 import {
   hasEnded,
+  isSameRun,
   type Entry,
   type Run,
   type RunHeader,
+  type RunKey,
   type RunRequest,
   type RunState,
   type Signals,
@@ -72,21 +74,21 @@ export class Records {
     return row[0] ? toRun(row as Row) : undefined
   }
 
-  async request(id: string): Promise<RunRequest | undefined> {
-    const [request] = await this.fields(id, 'request')
-    return request ? (JSON.parse(request) as RunRequest) : undefined
+  async request(key: RunKey): Promise<RunRequest | undefined> {
+    const [header, request] = await this.fields(key.id, 'header', 'request')
+    return request && isSameRun(JSON.parse(header!) as RunHeader, key)
+      ? (JSON.parse(request) as RunRequest)
+      : undefined
   }
 
-  async read(id: string, after: number): Promise<Entry[]> {
-    const chunks = await this.#connection.script<Chunk[]>('read', id, after)
+  async read({ id, created_at }: RunKey, after: number): Promise<Entry[]> {
+    const chunks = await this.#connection.script<Chunk[]>('read', id, created_at, after)
     return chunks.flatMap((chunk) => fromChunk(chunk, after))
   }
 
   /** The body of the chunk that ends at `last`, unless the run has been erased. */
-  async chunk(id: string, last: number): Promise<string | undefined> {
-    const [key, at] = [`${this.#prefix}journal:${id}`, `0-${last}`]
-    const [found] = await this.#connection.use((redis) => redis.xrange(key, at, at))
-    return found?.[1][1]
+  async chunk({ id, created_at }: RunKey, last: number): Promise<string | undefined> {
+    return (await this.#connection.script<Chunk[]>('read', id, created_at, last - 1))[0]?.[1]
   }
 
   list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
@@ -97,8 +99,9 @@ export class Records {
     return (await this.#scan(this.cacheIndex(key), '+inf', 1))[0]
   }
 
-  async erase(ids: readonly string[]): Promise<void> {
-    const runs = await Promise.all(ids.map((id) => this.get(id)))
+  async erase(keys: readonly RunKey[]): Promise<void> {
+    const found = await Promise.all(keys.map(({ id }) => this.get(id)))
+    const runs = found.filter((run, index) => run && isSameRun(run.header, keys[index]!))
     // One that ends in the meantime joins indexes that this reading of it does not name.
     await this.#erase(runs.filter((run) => run !== undefined).filter(hasEnded))
   }

@@ -31,6 +31,12 @@ local function jobOf(lane, job) return P .. 'jobs:' .. lane .. ':' .. job end
 local function isHeld(lock) return lock and call('EXISTS', lock) == 1 end
 local function fields(id, ...) return unpack(call('HMGET', runOf(id), ...)) end
 
+-- Whether the id is still that of the run that was created then.
+local function isRun(id, createdAt)
+  local header = fields(id, 'header')
+  return header and string.match(header, '"created_at":(%d+)') == createdAt
+end
+
 -- Makes any earlier job void. BullMQ orders the jobs that it takes back by id, hence the padding.
 local function nextJob(id, n)
   local job = string.format('%016d-%d', n, call('HINCRBY', runOf(id), 'turn', 1))
@@ -80,7 +86,7 @@ local function hasRoom(pool)
   end
   return used <= pool.size
 end
-local cancel = call('GET', early)
+local cancel = call('GETDEL', early)
 local pool = room ~= '' and cjson.decode(room)
 local deferred = not cancel and pool and not hasRoom(pool)
 
@@ -130,6 +136,7 @@ return {job, take(id, lane, P .. 'hold:' .. id, now)}`,
   write: `
 local id, now, epoch, serial, state = unpack(ARGV, 1, 5)
 local facts = cjson.decode(ARGV[6])
+if not isRun(id, facts.created_at) then return false end
 local n, header, lane, status, held, latest, wrote, cancel =
   fields(id, 'n', 'header', 'lane', 'status', 'held', 'epoch', 'wrote', 'cancel')
 if wrote == epoch .. ':' .. serial then return {} end
@@ -160,16 +167,17 @@ return {}`,
 
   // Gives 1 if nobody holds the run.
   cancel: `
-local id, now, cancel = unpack(ARGV)
+local id, createdAt, now, cancel = unpack(ARGV)
 local job, held = fields(id, 'job', 'held')
-if not job then return 0 end
+if not job or not isRun(id, createdAt) then return 0 end
 call('HSETNX', runOf(id), 'cancel', cancel)
 call('ZADD', P .. 'live', 'LT', now, id)
 call('PUBLISH', NEWS, 'S' .. id)
 return isHeld(held) and 0 or 1`,
 
   answer: `
-local id, seq, answer = unpack(ARGV)
+local id, createdAt, seq, answer = unpack(ARGV)
+if not isRun(id, createdAt) then return false end
 local job, earlier, answered = fields(id, 'job', 'answer', 'answered')
 if not job or (earlier and tonumber(answered) >= tonumber(seq)) then return earlier end
 call('HSET', runOf(id), 'answer', answer, 'answered', seq)
@@ -199,7 +207,8 @@ end
 return {runs, debts}`,
 
   read: `
-local chunks, bytes, from = {}, 0, '(0-' .. ARGV[2]
+if not isRun(ARGV[1], ARGV[2]) then return {} end
+local chunks, bytes, from = {}, 0, '(0-' .. ARGV[3]
 while bytes < ${PAGE_BYTES} and #chunks < ${PAGE_CHUNKS} do
   local found = call('XRANGE', P .. 'journal:' .. ARGV[1], from, '+', 'COUNT', 1)[1]
   if not found then break end

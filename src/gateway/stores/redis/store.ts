@@ -2,7 +2,7 @@ import { messageOf } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
 import { GRACE_MS } from '../../../protocol/limits.js'
 import type { Log } from '../../log.js'
-import type { AnswerSignal, CancelSignal } from '../../runs/run.js'
+import type { AnswerSignal, CancelSignal, RunKey } from '../../runs/run.js'
 import type { Limit, Listener, NewRun, Store, Worker } from '../../runs/store.js'
 import { StartupError } from '../../startup-error.js'
 import type { RedisSettings } from '../index.js'
@@ -52,11 +52,11 @@ class RedisStore implements Store {
   }
 
   get: Store['get'] = (id) => this.#records.get(id)
-  request: Store['request'] = (id) => this.#records.request(id)
-  read: Store['read'] = (id, after) => this.#records.read(id, after)
+  request: Store['request'] = (key) => this.#records.request(key)
+  read: Store['read'] = (key, after) => this.#records.read(key, after)
   list: Store['list'] = (filter) => this.#records.list(filter)
   cached: Store['cached'] = (key) => this.#records.cached(key)
-  erase: Store['erase'] = (ids) => this.#records.erase(ids)
+  erase: Store['erase'] = (keys) => this.#records.erase(keys)
   sweep: Store['sweep'] = (time) => this.#records.sweep(time)
 
   work(worker: Worker): Promise<void> {
@@ -90,8 +90,14 @@ class RedisStore implements Store {
     return status
   }
 
-  async cancel(id: string, signal: CancelSignal): Promise<void> {
-    const waiting = await this.#connection.script('cancel', id, Date.now(), JSON.stringify(signal))
+  async cancel({ id, created_at }: RunKey, signal: CancelSignal): Promise<void> {
+    const waiting = await this.#connection.script(
+      'cancel',
+      id,
+      created_at,
+      Date.now(),
+      JSON.stringify(signal),
+    )
     if (waiting) await this.#claims.expedite(id)
   }
 
@@ -102,8 +108,11 @@ class RedisStore implements Store {
     )
   }
 
-  async answer(id: string, signal: AnswerSignal): Promise<AnswerSignal | undefined> {
-    const values = [id, signal.seq, JSON.stringify(signal)]
+  async answer(
+    { id, created_at }: RunKey,
+    signal: AnswerSignal,
+  ): Promise<AnswerSignal | undefined> {
+    const values = [id, created_at, signal.seq, JSON.stringify(signal)]
     return toSignals(null, await this.#connection.script<string | null>('answer', ...values)).answer
   }
 

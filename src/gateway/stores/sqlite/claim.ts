@@ -8,7 +8,7 @@ import type { LiveRun } from './live-run.js'
 import type { Tables } from './tables.js'
 
 export const DEBT = 'debt'
-const keyOf = (debt: Debt): string => `${DEBT}:${debt.id}:${debt.attempt}`
+const keyOf = (debt: Debt): string => `${DEBT}:${debt.id}:${debt.attempt}:${debt.created_at}`
 
 export interface Parts {
   tables: Tables

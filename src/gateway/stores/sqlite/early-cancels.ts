@@ -33,8 +33,11 @@ export class EarlyCancels {
     this.expire()
   }
 
-  find(id: string, user: string): CancelSignal | undefined {
-    const cancel = this.#cancels.size > 0 ? this.#cancels.get(keyOf(id, user)) : undefined
+  take(id: string, user: string): CancelSignal | undefined {
+    if (this.#cancels.size === 0) return undefined
+    const key = keyOf(id, user)
+    const cancel = this.#cancels.get(key)
+    if (this.#cancels.delete(key)) this.#commits.note(key, undefined)
     return cancel && cancel.until > Date.now() ? { reason: cancel.reason } : undefined
   }
 

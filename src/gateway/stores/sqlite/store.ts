@@ -4,10 +4,12 @@ import type { Log } from '../../log.js'
 import type { Callback } from '../../runs/backend.js'
 import {
   hasEnded,
+  isSameRun,
   type AnswerSignal,
   type CancelSignal,
   type Entry,
   type Run,
+  type RunKey,
   type RunRequest,
   type Signals,
 } from '../../runs/run.js'
@@ -95,11 +97,11 @@ class SqliteStore implements Store {
     const { header, request } = run
     const twin = this.#live.get(header.id)
     if (twin && !twin.durable) await commits.next
-    if (twin || (!run.fresh && this.#numberOf(header.id) !== undefined)) return 'exists'
+    if (twin || (!run.fresh && this.#use((tables) => tables.has(header.id)))) return 'exists'
     if (commits.failure) throw commits.failure
     if (this.#live.size >= run.maxLiveRuns) return 'full'
 
-    const cancel = this.#earlyCancels.find(header.id, header.user)
+    const cancel = this.#earlyCancels.take(header.id, header.user)
     const deferred = cancel || line.hasRoom(header) ? undefined : run.deferred()
     const live: LiveRun = {
       n: ++this.#lastNumber,
@@ -118,8 +120,8 @@ class SqliteStore implements Store {
     return deferred ? 'deferred' : 'accepted'
   }
 
-  async cancel(id: string, cancel: CancelSignal): Promise<void> {
-    const live = this.#live.get(id)
+  async cancel(key: RunKey, cancel: CancelSignal): Promise<void> {
+    const live = this.#liveRun(key)
     if (!live || live.signals.cancel) return
     const stored = this.#signal(live, { cancel })
     this.#parts.line.expedite(live)
@@ -131,9 +133,12 @@ class SqliteStore implements Store {
     await this.#parts.commits.next
   }
 
-  async answer(id: string, answer: AnswerSignal): Promise<AnswerSignal | undefined> {
-    const live = this.#live.get(id)
-    if (!live) return (await this.get(id))?.signals.answer
+  async answer(key: RunKey, answer: AnswerSignal): Promise<AnswerSignal | undefined> {
+    const live = this.#liveRun(key)
+    if (!live) {
+      const ended = await this.get(key.id)
+      return ended && isSameRun(ended.header, key) ? ended.signals.answer : undefined
+    }
     const earlier = live.signals.answer
     const stands = earlier && earlier.seq >= answer.seq ? earlier : answer
     await this.#signal(live, { answer: stands })
@@ -149,13 +154,13 @@ class SqliteStore implements Store {
     return live ? live.durable : this.#use((tables) => tables.find(id))
   }
 
-  async request(id: string): Promise<RunRequest | undefined> {
-    const n = this.#numberOf(id)
+  async request(key: RunKey): Promise<RunRequest | undefined> {
+    const n = this.#numberOf(key)
     return n === undefined ? undefined : this.#use((tables) => tables.request(n))
   }
 
-  async read(id: string, after: number): Promise<Entry[]> {
-    const n = this.#numberOf(id)
+  async read(key: RunKey, after: number): Promise<Entry[]> {
+    const n = this.#numberOf(key)
     return n === undefined ? [] : this.#use((tables) => tables.read(n, after))
   }
 
@@ -175,8 +180,10 @@ class SqliteStore implements Store {
     return this.#listeners.add(id, listener)
   }
 
-  async erase(ids: readonly string[]): Promise<void> {
-    await this.#erase(ids.flatMap((id) => (this.#live.has(id) ? [] : (this.#numberOf(id) ?? []))))
+  async erase(keys: readonly RunKey[]): Promise<void> {
+    await this.#erase(
+      keys.flatMap((key) => (this.#liveRun(key) ? [] : (this.#numberOf(key) ?? []))),
+    )
     // Until now, the write-ahead log still held what was erased.
     this.#use((tables) => tables.checkpoint())
   }
@@ -266,9 +273,14 @@ class SqliteStore implements Store {
     }
   }
 
-  #numberOf(id: string): number | undefined {
-    const live = this.#live.get(id)
-    return live?.durable ? live.n : this.#use((tables) => tables.numberOf(id))
+  #liveRun(key: RunKey): LiveRun | undefined {
+    const live = this.#live.get(key.id)
+    return live && isSameRun(live.header, key) ? live : undefined
+  }
+
+  #numberOf(key: RunKey): number | undefined {
+    const live = this.#liveRun(key)
+    return live?.durable ? live.n : this.#use((tables) => tables.numberOf(key))
   }
 
   /** Uses the file outside a batch, and turns its failures into `overloaded`. */

@@ -1,6 +1,14 @@
 /** The SQL. Every method is synchronous, and the caller supplies any transaction. */
 import type Database from 'libsql'
-import type { Entry, Run, RunHeader, RunRequest, RunState, Signals } from '../../runs/run.js'
+import type {
+  Entry,
+  Run,
+  RunHeader,
+  RunKey,
+  RunRequest,
+  RunState,
+  Signals,
+} from '../../runs/run.js'
 import type { RunFilter } from '../../runs/store.js'
 import { fromChunk, PAGE_BYTES, PAGE_CHUNKS, toChunks } from '../chunks.js'
 import { indexed, listing } from './listing.js'
@@ -85,8 +93,13 @@ export class Tables {
     return this.#row('WHERE id = ?', [id])
   }
 
-  numberOf(id: string): number | undefined {
-    return this.#sql.first<[number]>('SELECT n FROM runs WHERE id = ?', [id])?.[0]
+  has(id: string): boolean {
+    return this.#sql.first('SELECT 1 FROM runs WHERE id = ?', [id]) !== undefined
+  }
+
+  numberOf({ id, created_at }: RunKey): number | undefined {
+    const sql = 'SELECT n FROM runs WHERE id = ? AND created_at = ?'
+    return this.#sql.first<[number]>(sql, [id, created_at])?.[0]
   }
 
   live(): Row[] {
