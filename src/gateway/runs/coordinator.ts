@@ -16,6 +16,7 @@ import { leaveAnswer, notOpen } from './answers.js'
 import type { Callback } from './backend.js'
 import { mayControl, maySee, type Caller, type Origin } from './caller.js'
 import { Cursor } from './cursor.js'
+import type { IdSource } from './derived-ids.js'
 import { childrenOf, findRun, identify, mayCall, pagesOf } from './family.js'
 import type { Replier } from './replies.js'
 import {
@@ -85,6 +86,11 @@ export class Coordinator {
   /** Says that runs may be `visible_to` this scope, so that its holders' lists look for them. */
   shareWith(scope: string): void {
     this.#sharedScopes.add(scope)
+  }
+
+  /** The id of the user's run that a sender's own key stands for, whether or not it exists yet. */
+  idFor(user: string, source: IdSource): Promise<string> {
+    return this.#services.ids.idFor(user, source)
   }
 
   /** Resolves once the run is stored. */

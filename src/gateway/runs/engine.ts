@@ -4,6 +4,7 @@ import { Agents } from './agents.js'
 import { ParentClocks } from './clock.js'
 import { Contracts } from './contracts.js'
 import { Coordinator } from './coordinator.js'
+import { DerivedIds } from './derived-ids.js'
 import { Dispatcher } from './dispatcher.js'
 import { Overload } from './overload.js'
 import { ScopeTokens } from './scope-tokens.js'
@@ -53,6 +54,7 @@ export async function createEngine<Watcher extends Observer>(
       agents,
       contracts,
       tokens,
+      ids: await DerivedIds.open(store),
       parentClocks: new ParentClocks(store),
       overload,
       settings,

@@ -56,7 +56,9 @@ export async function identify(services: Services, token: string): Promise<Calle
   const scope = readScope(token)
   if (!scope) return undefined
   const run = await store.get(scope.paperclip_id)
-  const isFor = scope.created_at ? run?.header.created_at === scope.created_at : run?.header.user === scope.user_id
+  const isFor = scope.created_at
+    ? run?.header.created_at === scope.created_at
+    : run?.header.user === scope.user_id
   const agent = isFor && isAttemptLive(run, scope.attempt) && agents.serving(run.state.agent_id)
   if (!agent || agent.id !== scope.agent_id || !tokens.signed(token, agent.settings.scope_secret)) {
     throw refusal('unauthorized', 'The scope token is not that of a live attempt.')

@@ -2,6 +2,7 @@ import type { Log } from '../log.js'
 import type { Agents } from './agents.js'
 import type { ParentClocks } from './clock.js'
 import type { Contracts } from './contracts.js'
+import type { DerivedIds } from './derived-ids.js'
 import type { Overload } from './overload.js'
 import type { Replier } from './replies.js'
 import type { Run, RunHeader } from './run.js'
@@ -23,6 +24,7 @@ export interface Services {
   agents: Agents
   contracts: Contracts
   tokens: ScopeTokens
+  ids: DerivedIds
   parentClocks: ParentClocks
   overload: Overload
   settings: RunSettings

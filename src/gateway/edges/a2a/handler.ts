@@ -69,7 +69,7 @@ async function take(call: Call, request: SendMessageRequest): Promise<TaskReadin
   const metadata = { ...request.metadata, ...message.metadata }
   if (message.taskId) return answer(call, message, metadata.question_id)
 
-  const { id, joined } = await startRun(call, requestOf(call, message, metadata), 'messageId')
+  const { id, joined } = await startRun(call, await requestOf(call, message, metadata), 'messageId')
   const run = await findRun(call, id)
   return joined ? readTask(call, run) : new TaskReading(run)
 }

@@ -17,7 +17,11 @@ import { runIdOf } from '../run-ids.js'
 import { findContract, requireContract } from './card.js'
 import type { TaskReading } from './task.js'
 
-export function requestOf(call: Call, message: Message, metadata: JsonObject): JsonObject {
+export async function requestOf(
+  call: Call,
+  message: Message,
+  metadata: JsonObject,
+): Promise<JsonObject> {
   const { caller } = call
   const { agent_id } = call.params
   const { messageId, contextId } = message
@@ -27,7 +31,7 @@ export function requestOf(call: Call, message: Message, metadata: JsonObject): J
   const input =
     'data' in content ? content.data : inputOf(content.text, declared ? declared.input : true)
 
-  const paperclip_id = runIdOf(caller, 'a2a', agent_id!, contextId, messageId)
+  const paperclip_id = await runIdOf(call, 'a2a', agent_id!, contextId, messageId)
   // A message with no context opens one. An agent's call stays in its parent's session.
   const session_id = contextId || (caller.parent ? undefined : paperclip_id)
   const context = { session_id, a2a_message_id: messageId }

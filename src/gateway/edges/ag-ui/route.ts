@@ -59,7 +59,7 @@ async function enter(
     if (!resume.movedOn) return found ? resume : undefined
   }
 
-  const paperclip_id = runIdOf(call.caller, 'ag-ui', input.runId)
+  const paperclip_id = await runIdOf(call, 'ag-ui', input.runId)
   const { agent_id, action } = call.params
   const request = { agent_id, action, paperclip_id, ...toRequest(input, paperclip_id, omit) }
   await startRun(call, request, 'runId')

@@ -6,6 +6,7 @@ import type { Caller } from '../../runs/caller.js'
 import { replyVersion } from '../caller-message.js'
 import type { Site } from '../http/call.js'
 import { toErrorPayload } from '../refusals.js'
+import { runIdOf } from '../run-ids.js'
 import type { Inbox, Saved } from './inbox.js'
 import { writeResponse } from './outbox.js'
 import { readable } from './paths.js'
@@ -68,7 +69,9 @@ export class Clerk {
         throw contents.unfinished
       }
       version = replyVersion(contents.body)
-      const request = toRequest(contents.body, contents.identity, this.#caller)
+      const request = toRequest(contents.body, this.#caller)
+      const sender = { site: this.#site, caller: this.#caller }
+      request.paperclip_id ??= await runIdOf(sender, 'files', contents.identity)
       const started = await coordinator.start(this.#caller, request, {})
       id = started.id
       return { version, payload: await coordinator.response(started), refused: false }

@@ -4,7 +4,6 @@ import { messageOf, refusal, type PaperclipError } from '../../../protocol/failu
 import type { RequestPayload } from '../../../protocol/messages.js'
 import type { Caller } from '../../runs/caller.js'
 import { parseJson, PastLimit, readCallerMessage } from '../caller-message.js'
-import { runIdOf } from '../run-ids.js'
 import type { Inbox, Saved } from './inbox.js'
 import { codeOf } from './paths.js'
 
@@ -39,9 +38,9 @@ export async function readContents(inbox: Inbox, file: Saved, limit: number): Pr
   }
 }
 
-export function toRequest(body: unknown, identity: string, caller: Caller): RequestPayload {
+export function toRequest(body: unknown, caller: Caller): RequestPayload {
   const { type, payload } = readCallerMessage(body, caller)
-  if (type === 'request') return { paperclip_id: runIdOf(caller, 'files', identity), ...payload }
+  if (type === 'request') return payload
   throw refusal('invalid_request', `A file must hold a "request". Send "${type}" over HTTP.`)
 }
 

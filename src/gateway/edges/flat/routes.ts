@@ -29,7 +29,7 @@ async function execute(call: Call): Promise<void> {
   const { coordinator } = site
   const body = await readJson(request, site.config.paperclip.max_message_bytes)
   const { requestId, action, payload, meta = {}, stream } = readRequest(body, caller)
-  const id = (call.paperclip_id = runIdOf(caller, 'flat', requestId))
+  const id = (call.paperclip_id = await runIdOf(call, 'flat', requestId))
   // A repeat joins its run, even if the action would now go to another agent.
   const agent_id =
     (await runIfAny(call, id))?.agent_id ?? (await coordinator.agentFor(caller, action))
@@ -57,7 +57,7 @@ async function stream(call: Call): Promise<void> {
   const last = request.headers['last-event-id']
   if (last === END) return void response.writeHead(204, { 'cache-control': 'no-store' }).end()
 
-  const id = (call.paperclip_id = runIdOf(caller, 'flat', requestId))
+  const id = (call.paperclip_id = await runIdOf(call, 'flat', requestId))
   // Opened at once, as a page may send its POST only when the stream is open.
   const events = new EventStream(call).open()
   cancelOnDisconnect(call, id)

@@ -34,8 +34,12 @@ export function sessionOf({ request }: Call): Session | undefined {
 }
 
 /** Request ids are small numbers that every client uses, so the user and the session count too. */
-export function runIdFor({ caller }: Call, session: Session, requestId: string | number): string {
-  return runIdOf(caller, 'mcp', session.id, requestId)
+export function runIdFor(
+  call: Call,
+  session: Session,
+  requestId: string | number,
+): Promise<string> {
+  return runIdOf(call, 'mcp', session.id, requestId)
 }
 
 /** Acts on a cancel or on the reply to a question, and says whether the message was either. */
@@ -55,7 +59,7 @@ export async function takeAside(
       const misfit = await settle(call, ticket, reply)
       if (misfit) await cancel(ticket.paperclip_id, misfit)
     } else if (message.method === 'notifications/cancelled' && isRequestId(requestId)) {
-      await cancel(runIdFor(call, session, requestId), CLIENT_CANCELLED)
+      await cancel(await runIdFor(call, session, requestId), CLIENT_CANCELLED)
     } else return false
   } catch (error) {
     if (!hasCode(error, 'unknown_run')) throw error

@@ -67,9 +67,11 @@ export class ToolCall {
       startRun(call, { agent_id, action, input, paperclip_id }, 'request id')
 
     if (session) {
-      const started = await start(runIdFor(call, session, this.#request.id)).catch((error) => {
-        if (!hasCode(error, 'conflict')) throw error
-      })
+      const started = await start(await runIdFor(call, session, this.#request.id)).catch(
+        (error) => {
+          if (!hasCode(error, 'conflict')) throw error
+        },
+      )
       // A request id that comes twice is still a new call, and must not get the old result.
       if (started && !started.joined) return started.id
     }

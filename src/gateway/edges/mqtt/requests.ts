@@ -76,7 +76,8 @@ export class Requests {
     }
     const calls: Calls = {
       async start(caller, request, origin) {
-        const paperclip_id = request.paperclip_id ?? derivedId(caller, address, request)
+        const paperclip_id =
+          request.paperclip_id ?? (await derivedId(site, caller, address, request))
         const started = await withRoom().start(caller, { ...request, paperclip_id }, origin)
         replies.run = started.id
         return take(started)
@@ -106,8 +107,13 @@ function userProperty({ properties }: IPublishPacket, name: string): string | un
 }
 
 /** The same for every copy of a request, on every gateway. Only correlation data marks a copy. */
-function derivedId(caller: Caller, address: Address, request: RequestPayload): string | undefined {
+async function derivedId(
+  site: Site,
+  caller: Caller,
+  address: Address,
+  request: RequestPayload,
+): Promise<string | undefined> {
   if (!address.correlationData?.length) return undefined
   const correlation = address.correlationData.toString('hex')
-  return runIdOf(caller, 'mqtt', address.topic, correlation, canonicalJson(request))
+  return runIdOf({ site, caller }, 'mqtt', address.topic, correlation, canonicalJson(request))
 }

@@ -3,7 +3,6 @@ import { z } from 'zod'
 import { listOf } from '../../../protocol/collections.js'
 import type { RequestPayload } from '../../../protocol/messages.js'
 import { httpUrl } from '../../config/values.js'
-import { derivedRunId } from '../run-ids.js'
 import type { TeamsSettings } from './settings.js'
 
 const id = z.string().min(1).max(1024)
@@ -43,8 +42,6 @@ export function requestOf(message: Message, { agent_id, action }: TeamsSettings)
     teams_user_id: from.id,
   }
   return {
-    // The same for each delivery of one activity.
-    paperclip_id: derivedRunId('teams', conversation.id, message.id),
     agent_id,
     action,
     input: { text: textOf(message) },

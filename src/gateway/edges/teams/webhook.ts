@@ -55,9 +55,11 @@ export function webhook(settings: TeamsSettings, bot: Bot): Route {
 
   /** No run holds a refusal, so it is posted from memory. */
   async function run(call: Call, message: Message): Promise<void> {
-    const { log } = call.site
-    const request = requestOf(message, settings)
-    const id = request.paperclip_id!
+    const { log, coordinator } = call.site
+    // The same for each delivery of one activity.
+    const source = [EDGE, message.conversation.id, message.id]
+    const id = await coordinator.idFor(message.from.aadObjectId ?? '', source)
+    const request = { ...requestOf(message, settings), paperclip_id: id }
     try {
       await start(call, message, request)
     } catch (error) {
