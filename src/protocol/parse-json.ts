@@ -7,12 +7,17 @@ import {
   MAX_JSON_CONTAINERS,
   MAX_JSON_DEPTH,
   MAX_JSON_KEYS,
+  MAX_JSON_SHORT_STRINGS,
 } from './limits.js'
 
 /** Text that is only a little too deep is parsed, so that the later check can name the place. */
 const REFUSED_DEPTH = 2 * MAX_JSON_DEPTH
 /** `"":0,` is the shortest way to write a key. */
 const SHORTEST_ENTRY = 5
+/** V8 enters each string up to this length in a table, which is slow for one that is new. */
+const SHORT_STRING = 10
+/** Random, so that nobody can choose text whose hashes collide. */
+const SEED = Math.random() * 2 ** 31
 
 const [QUOTE, BACKSLASH, COLON, ZERO, NINE] = [0x22, 0x5c, 0x3a, 0x30, 0x39]
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d]
@@ -36,12 +41,20 @@ export function checkShape(text: string): void {
     text.length > MAX_JSON_KEYS * SHORTEST_ENTRY
       ? new KeyCount(text, Math.floor(MAX_JSON_KEYS * scale))
       : undefined
+  const strings = new Set<number>()
+  const mostStrings = Math.floor(MAX_JSON_SHORT_STRINGS * scale)
+  const mayHaveMore = text.length > mostStrings * SHORTEST_ENTRY
   let [depth, containers, start, end] = [0, 0, 0, 0]
   for (let index = 0; index < text.length; index++) {
     const code = text.charCodeAt(index)
     if (code === QUOTE) {
       start = index + 1
       index = end = endOfString(text, index)
+      if (!mayHaveMore || end - start > SHORT_STRING) continue
+      if (strings.add(hashOf(text, start, end, SEED)).size > mostStrings) {
+        const what = `more than ${mostStrings} different short strings`
+        throw new JsonLimitError(`it has ${what}; send it in parts`)
+      }
     } else if (code === COLON) {
       keys?.add(depth, start, end)
       start = end
@@ -68,6 +81,16 @@ function endOfString(text: string, start: number): number {
   return text.length
 }
 
+/** Of the string from `start`, with its closing quote at `end`. */
+function hashOf(text: string, start: number, end: number, seed: number): number {
+  let hash = seed
+  for (let index = start; index <= end; index++) {
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x5bd1e995)
+    hash ^= hash >>> 15
+  }
+  return hash
+}
+
 /**
  * Counts the keys that are costly. Objects with the same keys in the same order share one layout,
  * so the rows of a table are cheap, while each key that makes a new layout takes microseconds.
@@ -76,8 +99,6 @@ function endOfString(text: string, start: number): number {
 class KeyCount {
   readonly #text: string
   readonly #most: number
-  /** Random, so that nobody can choose keys whose hashes collide. */
-  readonly #seed = Math.random() * 2 ** 31
   readonly #layouts = new Set<number>()
   /** By depth: the hash of the open object's keys so far, and their number. */
   readonly #hashes = new Int32Array(REFUSED_DEPTH + 1)
@@ -90,19 +111,15 @@ class KeyCount {
   }
 
   open(depth: number): void {
-    this.#hashes[depth] = this.#seed
+    this.#hashes[depth] = SEED
     this.#sizes[depth] = 0
   }
 
   add(depth: number, start: number, end: number): void {
     if (this.#numberAt(start, end) > 2 * ++this.#sizes[depth]!) this.#sparse++
     else {
-      let hash = this.#hashes[depth]!
-      for (let index = start; index <= end; index++) {
-        hash = Math.imul(hash ^ this.#text.charCodeAt(index), 0x5bd1e995)
-        hash ^= hash >>> 15
-      }
-      this.#layouts.add((this.#hashes[depth] = hash))
+      this.#hashes[depth] = hashOf(this.#text, start, end, this.#hashes[depth]!)
+      this.#layouts.add(this.#hashes[depth])
     }
     if (this.#layouts.size + this.#sparse > this.#most) {
       const advice = 'send a list in place of a large map, or send it in parts'

@@ -2,7 +2,7 @@ import express from 'express'
 import { describe, expect, it } from 'vitest'
 import { request } from '../support/caller.js'
 import { spawnGateway } from '../support/gateway-process.js'
-import { buildGateway } from '../support/gateway.js'
+import { buildGateway, startGateway } from '../support/gateway.js'
 import { rawAgent } from '../support/raw-agent.js'
 import { serve } from '../support/servers.js'
 
@@ -12,10 +12,14 @@ const nested = (levels: number) => '['.repeat(levels) + ']'.repeat(levels)
 const numbers = Array(500_000).fill(1)
 const runInput = (fields: object) => ({ threadId: 't', runId: 'r', messages: [], ...fields })
 
-async function post(url: string, body: unknown) {
+async function post(url: string, body: unknown, headers?: object) {
   const response = await fetch(url, {
     method: 'POST',
-    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+    headers: {
+      'content-type': 'application/json',
+      accept: 'application/json, text/event-stream',
+      ...headers,
+    },
     body: typeof body === 'string' ? body : JSON.stringify(body),
   })
   return `${response.status} ${await response.text()}`
@@ -81,7 +85,16 @@ it('holds a body that Express has parsed to the same limits', async () => {
   for (const path of PATHS) {
     expect(await post(url + path, `{"params":${nested(50_000)}}`)).toMatch(/128 levels deep/)
   }
-  const input = Object.fromEntries(Array.from({ length: 201_000 }, (_, index) => [`k${index}`, 0]))
-  expect(await post(url + PATHS[0], request({ input }))).toMatch(/^400 .*200000 different keys/)
+  const input = Object.fromEntries(Array.from({ length: 101_000 }, (_, index) => [`k${index}`, 0]))
+  expect(await post(url + PATHS[0], request({ input }))).toMatch(/^400 .*100000 different keys/)
   expect(agent.attempts).toEqual([])
+})
+
+it('refuses an A2A field that the SDK cannot turn into text or a number', async () => {
+  const { url } = await startGateway(configWith((await rawAgent()).config))
+  for (const params of [`{"id":{"toString":1}}`, `{"historyLength":${nested(50_000)}}`]) {
+    const body = `{"jsonrpc":"2.0","id":1,"method":"GetTask","params":${params}}`
+    const reply = await post(`${url}/a2a/worker`, body, { 'a2a-version': '1.0' })
+    expect(reply).toMatch(/"code":-32602.*where A2A takes text or a number/)
+  }
 })

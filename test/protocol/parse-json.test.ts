@@ -21,10 +21,10 @@ it.each(['[', '{"a":', '["\\\\",'])('refuses megabytes of %s as too deep', (open
   expect(() => parseJson(opening.repeat(1_000_000))).toThrow(/nested more than 128 levels/)
 })
 
-it('takes a million objects and arrays, and refuses one more', () => {
+it('takes half a million objects and arrays, and refuses one more', () => {
   const list = (items: number) => `[${'[],'.repeat(items - 1)}{}]`
-  expect(parseJson(list(999_999))).toHaveLength(999_999)
-  expect(() => parseJson(list(1_000_000))).toThrow(/more than 1000000 objects and arrays/)
+  expect(parseJson(list(499_999))).toHaveLength(499_999)
+  expect(() => parseJson(list(500_000))).toThrow(/more than 500000 objects and arrays/)
 })
 
 const repeated = (count: number, item: (index: number) => string) =>
@@ -35,14 +35,20 @@ it.each<[string, (count: number) => string]>([
   ['in an object each', (count) => `[${repeated(count, (index) => `{"k${index}":0}`)}]`],
   ['that are one high number', (count) => `[${repeated(count, () => '{"34":0}')}]`],
   ['that are an escaped number', (count) => `[${repeated(count, () => '{"\\u00334":0}')}]`],
-])('takes 200,000 keys %s, and refuses a few more', (_, withKeys) => {
-  expect(Object.keys(parseJson(withKeys(200_000)) as object)).toHaveLength(200_000)
-  expect(() => parseJson(withKeys(200_100))).toThrow(/more than 200000 different keys/)
+])('takes 100,000 keys %s, and refuses a few more', (_, withKeys) => {
+  expect(Object.keys(parseJson(withKeys(100_000)) as object)).toHaveLength(100_000)
+  expect(() => parseJson(withKeys(100_100))).toThrow(/more than 100000 different keys/)
 })
 
 it('counts the keys of a table once, whether it is sent by row or by column', () => {
-  const rows = repeated(300_000, (index) => `{"id":${index},"a":"b:c","d":{"e":1}}`)
-  expect(parseJson(`[${rows}]`)).toHaveLength(300_000)
-  const column = `{${repeated(100_000, (index) => `"${index}":1`)}}`
+  const rows = repeated(200_000, (index) => `{"id":${index},"a":"b:c","d":{"e":1}}`)
+  expect(parseJson(`[${rows}]`)).toHaveLength(200_000)
+  const column = `{${repeated(50_000, (index) => `"${index}":1`)}}`
   expect(parseJson(`[${repeated(5, () => column)}]`)).toHaveLength(5)
+})
+
+it('takes 500,000 different short strings, and any number of repeats', () => {
+  const list = (count: number, kinds: number) => `[${repeated(count, (at) => `"${at % kinds}"`)}]`
+  expect(parseJson(list(600_000, 500_000))).toHaveLength(600_000)
+  expect(() => parseJson(list(501_000, 501_000))).toThrow(/500000 different short strings/)
 })

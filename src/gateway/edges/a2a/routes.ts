@@ -87,7 +87,15 @@ async function dispatch(call: Call, { params = {}, ...rpc }: z.output<typeof rpc
 
   const transport = new JsonRpcTransportHandler(handlerFor(call))
   const outcome = await transport.handle({ ...rpc, params }, new ServerCallContext())
-  if (!(Symbol.asyncIterator in outcome)) return reply(call, outcome)
+  if (!(Symbol.asyncIterator in outcome)) {
+    // A failure of our own has set a status. This one is the SDK's reader, failing on a value.
+    const { code } = (outcome.error ?? {}) as { code?: number }
+    if (code === A2A_ERROR_CODE.INTERNAL_ERROR && response.statusCode === 200) {
+      const message = 'has a list or an object where A2A takes text or a number'
+      throw malformed('params', [{ path: '', message }])
+    }
+    return reply(call, outcome)
+  }
 
   // The stream opens with its first message, so that a refusal is a plain response.
   const first = await outcome.next()

@@ -18,15 +18,15 @@ interface ChatMessage {
 
 export function readInput(body: unknown, omit: OnOmitted): RunAgentInput {
   refuseNonJson('input', body)
-  const { details } = check(inputSchema, body)
-  if (details) throw malformed('input', details)
-  // What was sent is used in place of the checked copy, which lacks the fields that AG-UI lets pass.
+  const checked = check(inputSchema, body)
+  if (checked.details) throw malformed('input', checked.details)
   const input = body as RunAgentInput
   for (const key of Object.keys(input).filter((key) => !isInputField(key))) {
     omit({ path: pointer([clip(key)]), message: 'is not a field of AG-UI 1.0' })
   }
-  const { tools = [], context = [] } = input
-  return { ...input, state: (input.state as unknown) ?? undefined, tools, context }
+  // These are passed on as they were sent. The checked copy lacks the fields that AG-UI lets pass.
+  const { messages, tools = [] } = input
+  return { ...(checked.value as RunAgentInput), messages, tools }
 }
 
 /** The `input` and `context` of the run `id`. */
