@@ -145,7 +145,7 @@ agents: { teams-responder: { type: stdio, command: [node] } }`,
       'eslint.config.mjs': `import paperclip from 'paperclip-protocol/eslint'
 export default [paperclip.configs.recommended]`,
       'call.mjs': `import { createClient } from 'paperclip-protocol/client'
-createClient().call('words', 'count', { someText: 'a' })`,
+createClient().call('words', 'count', { at: new Date() })`,
     })
     await expect(paperclip(folder, 'serve', '-p', '0', '-c', 'redis.yaml')).rejects.toThrow(
       /needs bullmq \^6\S+, but 5\S+ is installed. Run: npm install bullmq@6 ioredis@6/,
@@ -154,7 +154,7 @@ createClient().call('words', 'count', { someText: 'a' })`,
       /needs @microsoft\/teams.apps ~2.0\S+, but 2.1\S+ is installed/,
     )
     await expect(run(folder, 'npx', '--no', '--', 'eslint', 'call.mjs')).rejects.toThrow(
-      'paperclip/snake-case-fields',
+      'paperclip/json-payloads',
     )
     expect((await fetch(`${await start(folder, 'serve')}/healthz`)).status).toBe(200)
   })
