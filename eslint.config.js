@@ -55,10 +55,9 @@ export default defineConfig(
   forbid(['src/tooling/**'], only('protocol', 'client', 'gateway')),
   forbid(['src/eslint/**'], only('protocol')),
   forbid(['src/gateway/**'], only('protocol')),
-  forbid(
-    ['src/gateway/runs/**'],
-    only('protocol'),
-    without('edges|backends|stores', 'The coordinator knows these only through its interfaces.'),
-  ),
+  forbid(['src/gateway/{runs,scheduler,outbox,agents}/**'], only('protocol'), {
+    regex: '/(edges/|backends/(?!backend.js)|stores/(?!store.js))',
+    message: 'The core knows these only through their interfaces.',
+  }),
   forbid(['{examples,console}/**'], without('src|dist', 'Import only public subpaths here.')),
 )

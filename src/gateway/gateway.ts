@@ -15,8 +15,8 @@ import { routeUpgrades } from './edges/websocket/upgrades.js'
 import { gentleClose } from './gentle-close.js'
 import { createLog, type LogDestination } from './log.js'
 import { createMetrics } from './metrics.js'
-import type { AgentSpec } from './runs/agent.js'
-import { createEngine } from './runs/engine.js'
+import type { AgentSpec } from './agents/agent.js'
+import { createEngine } from './engine.js'
 import { keepSweeping } from './runs/retention.js'
 import { StartupError } from './startup-error.js'
 import { openStore } from './stores/index.js'
@@ -79,7 +79,7 @@ export async function openGateway(
     observe: (agents) => createMetrics(store, agents),
     gatewayUrl: () => ownUrl,
   })
-  const auth = createAuth(loaded, engine.coordinator, options.authenticate)
+  const auth = createAuth(loaded, engine.service, options.authenticate)
   warnOfWeakAuth(loaded, auth.on, log)
   const stopSweeping = keepSweeping(store, settings, log)
 
@@ -90,7 +90,7 @@ export async function openGateway(
   const site: Site = {
     config: loaded,
     auth,
-    coordinator: engine.coordinator,
+    service: engine.service,
     metrics: engine.observer,
     log,
     streams: new Set(),

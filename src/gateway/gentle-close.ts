@@ -1,6 +1,6 @@
 import type { Server } from 'node:http'
 import type { Socket } from 'node:net'
-import { within } from './runs/within.js'
+import { within } from './within.js'
 
 /** How long a slow reader has to take what was written to it. */
 const FLUSH_MS = 2_000

@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client'
-import type { Agents } from './runs/agents.js'
+import type { AgentRegistry } from './agents/registry.js'
 import type { Observer } from './runs/services.js'
-import type { Store } from './runs/store.js'
+import type { Store } from './stores/store.js'
 
 export interface Metrics extends Observer {
   readonly contentType: string
@@ -10,7 +10,7 @@ export interface Metrics extends Observer {
 }
 
 /** Labels come only from the configuration, so no caller or agent can multiply the series. */
-export function createMetrics(store: Store, agents: Agents): Metrics {
+export function createMetrics(store: Store, agents: AgentRegistry): Metrics {
   const registry = new Registry()
   const metric = (name: string, help: string, ...labels: string[]) => ({
     name: `paperclip_${name}`,

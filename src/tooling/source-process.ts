@@ -1,7 +1,7 @@
 /** Runs a user's program for as long as it takes to get one answer. */
 import type { CommandSettings } from '../gateway/backends/child-process.js'
 import { createLog } from '../gateway/log.js'
-import type { BackendHost } from '../gateway/runs/backend.js'
+import type { BackendHost } from '../gateway/backends/backend.js'
 import { messageOf } from '../protocol/failures.js'
 import { clip } from '../protocol/json.js'
 import { DEFAULT_MAX_MESSAGE_BYTES } from '../protocol/limits.js'

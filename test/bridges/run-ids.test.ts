@@ -7,7 +7,7 @@ import { startGateway } from '../support/gateway.js'
 
 const ada = { user: 'ada', scopes: [], admin: false }
 const within = (id: string) => ({ ...ada, parent: { id, attempt: 1, agent_id: 'planner' } })
-const site = { coordinator: { idFor: async (_user, source) => unkeyedId(source) } }
+const site = { service: { idFor: async (_user, source) => unkeyedId(source) } }
 const unkeyed = (caller, edge: string, ...key: string[]) => runIdOf({ site, caller }, edge, ...key)
 
 const ADAS_UNKEYED_ID = 'pc-52ea9cf8-518f-8c00-8eb0-4de56b7cab34'

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished, vi } from 'vitest'
 import { createLog } from '../../src/gateway/log.js'
 import { Connection } from '../../src/gateway/stores/redis/connection.js'
-import { Debts } from '../../src/gateway/stores/redis/debts.js'
+import { Debts } from '../../src/gateway/stores/redis/outbox.js'
 import { missing, ownRedis, TAKEOVER_MS } from './rig.js'
 
 it.skipIf(missing)('a gateway keeps an old debt only while it is still replying', async () => {

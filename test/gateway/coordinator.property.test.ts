@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import { afterEach, expect, it, vi } from 'vitest'
 import { createLog } from '../../src/gateway/log.js'
-import type { Backend, Sink } from '../../src/gateway/runs/backend.js'
+import type { Backend, Sink } from '../../src/gateway/backends/backend.js'
 import { LOCAL } from '../../src/gateway/runs/caller.js'
-import { createEngine } from '../../src/gateway/runs/engine.js'
+import { createEngine } from '../../src/gateway/engine.js'
 import { openStore, storeConfig } from '../../src/gateway/stores/index.js'
 import { tempFolder } from '../support/folder.js'
 import { onRedis, storeFor } from '../support/gateway.js'
@@ -123,7 +123,7 @@ async function play(folder: string, plan: Scenario) {
   let engine = await open(folder, plan, sent)
   const ids: string[] = []
   for (let n = 0; n < 3; n++) {
-    ids.push((await engine.coordinator.start(LOCAL, { agent_id: 'main', action: 'work' }, {})).id)
+    ids.push((await engine.service.start(LOCAL, { agent_id: 'main', action: 'work' }, {})).id)
   }
   await pass(0)
 
@@ -131,10 +131,10 @@ async function play(folder: string, plan: Scenario) {
     const paperclip_id = ids[run]!
     const attempt = sent.filter((one) => one.request.paperclip_id === paperclip_id).at(-1 - age)
     if (move === 'cancel') {
-      engine.coordinator.cancel(LOCAL, { paperclip_id }).catch(() => {})
+      engine.service.cancel(LOCAL, { paperclip_id }).catch(() => {})
     } else if (move === 'answer') {
       const answer = { paperclip_id, question_id: 'q', value: age }
-      engine.coordinator.answer(LOCAL, answer).catch(() => {})
+      engine.service.answer(LOCAL, answer).catch(() => {})
     } else if (move === 'restart') {
       await engine.stop()
       engine = await open(folder, plan, sent)
@@ -147,7 +147,7 @@ async function play(folder: string, plan: Scenario) {
 
   const journals = []
   for (const id of ids) {
-    const statusNow = async () => (await engine.coordinator.snapshot(LOCAL, id)).status
+    const statusNow = async () => (await engine.service.snapshot(LOCAL, id)).status
     // Redis keeps real time, so its timers cannot all be skipped at once.
     for (let n = 0; onRedis && n < 2_000 && !ENDINGS.includes(await statusNow()); n++) {
       await pass(TIMEOUT_MS)
@@ -155,10 +155,10 @@ async function play(folder: string, plan: Scenario) {
     const status = await statusNow()
     expect(ENDINGS).toContain(status)
     const events = []
-    for await (const entries of (await engine.coordinator.watch(LOCAL, id, 0))!) {
+    for await (const entries of (await engine.service.watch(LOCAL, id, 0))!) {
       events.push(...entries.map(({ json }) => JSON.parse(json)))
     }
-    const { last_seq } = await engine.coordinator.snapshot(LOCAL, id)
+    const { last_seq } = await engine.service.snapshot(LOCAL, id)
     const requests = sent.map(({ request }) => request).filter((one) => one.paperclip_id === id)
     journals.push({ status, last_seq, events, requests })
   }

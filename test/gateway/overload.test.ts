@@ -1,7 +1,7 @@
 import { connect } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { isOverloaded, nextStrain, type Sample } from '../../src/gateway/runs/overload.js'
+import { isOverloaded, nextStrain, type Sample } from '../../src/gateway/scheduler/overload.js'
 import { envelope, request } from '../support/caller.js'
 import { startPair } from '../support/gateway.js'
 import { echoOrHold } from '../support/raw-agent.js'

@@ -1,10 +1,10 @@
-/** Establishes who is calling, for every edge. What they may then do is the coordinator's to say. */
+/** Establishes who is calling, for every edge. What they may then do is the run service's to say. */
 import type { IncomingMessage } from 'node:http'
 import { refusal } from '../../protocol/failures.js'
 import type { Config } from '../config/schema.js'
 import { OutgoingHttp } from '../outgoing-http/index.js'
 import { LOCAL, type Caller } from '../runs/caller.js'
-import type { Coordinator } from '../runs/coordinator.js'
+import type { RunService } from '../runs/service.js'
 import { ADMIN_SCOPE, callerOf, type Claims } from './claims.js'
 import { bearerOf, cookieOf, isSameSecret, type Credentials } from './credentials.js'
 import { forwardedLogin } from './forward.js'
@@ -36,7 +36,7 @@ export interface Auth {
 
 export function createAuth(
   { auth, server }: Config,
-  coordinator: Pick<Coordinator, 'identify'>,
+  service: Pick<RunService, 'identify'>,
   authenticate?: Authenticate,
 ): Auth {
   const settings = auth === 'none' ? undefined : auth
@@ -44,7 +44,7 @@ export function createAuth(
 
   async function identify(credentials: Credentials): Promise<Caller> {
     const bearer = bearerOf(credentials)
-    const agent = bearer && (await coordinator.identify(bearer))
+    const agent = bearer && (await service.identify(bearer))
     if (agent) return agent
     if (!login) return LOCAL
     return callerOf(await login.claims(credentials), settings?.claims ?? [], login.scopeClaim)

@@ -1,4 +1,4 @@
-/** From what a login says of a user to the Caller that the coordinator judges. */
+/** From what a login says of a user to the Caller that the run service judges. */
 import { refusal } from '../../protocol/failures.js'
 import { isObject } from '../../protocol/json.js'
 import type { Caller } from '../runs/caller.js'

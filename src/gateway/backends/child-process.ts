@@ -3,8 +3,8 @@ import { resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { clip } from '../../protocol/json.js'
 import { LineSplitter } from '../../protocol/lines.js'
-import type { BackendHost } from '../runs/backend.js'
-import { within } from '../runs/within.js'
+import type { BackendHost } from './backend.js'
+import { within } from '../within.js'
 
 const INHERITED =
   /^(PATH|PATHEXT|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TE?MP|SYSTEMROOT|USERPROFILE)$/i

@@ -2,7 +2,7 @@
 import { messageOf } from '../../protocol/failures.js'
 import { clip } from '../../protocol/json.js'
 import { UnreadableReply, type Reply } from '../outgoing-http/index.js'
-import type { Closure } from '../runs/backend.js'
+import type { Closure } from './backend.js'
 
 export const MAX_ERROR_BODY = 4_000
 

@@ -13,7 +13,7 @@ import {
   type ReplyHeaders,
   type Transfer,
 } from '../outgoing-http/index.js'
-import type { Backend, BackendHost, Closure, Connection, Notice, Sink } from '../runs/backend.js'
+import type { Backend, BackendHost, Closure, Connection, Notice, Sink } from './backend.js'
 import { closureByError, closureByStatus, MAX_ERROR_BODY } from './http-closures.js'
 import { notJson, pastJsonLimits, tryJson } from './json-replies.js'
 

@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { commonSettings } from '../config/agent-settings.js'
 import { headers, httpUrl, protocolVersion, text } from '../config/values.js'
-import type { Backend, BackendHost } from '../runs/backend.js'
+import type { Backend, BackendHost } from './backend.js'
 import { a2aService } from './a2a/service.js'
 import { a2aSettings } from './a2a/settings.js'
 import { foreignBackend } from './foreign/backend.js'

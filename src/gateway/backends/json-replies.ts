@@ -2,7 +2,7 @@
 import { messageOf } from '../../protocol/failures.js'
 import { clip, isObject } from '../../protocol/json.js'
 import { checkShape, parseJson } from '../../protocol/parse-json.js'
-import type { Closure } from '../runs/backend.js'
+import type { Closure } from './backend.js'
 
 /** Nothing, for text that is not JSON or is past the limits of `parseJson`. */
 export function tryJson(text: string): unknown {

@@ -1,5 +1,5 @@
 import { messageOf } from '../../protocol/failures.js'
-import type { BackendHost, Closure } from '../runs/backend.js'
+import type { BackendHost, Closure } from './backend.js'
 import { Child, type CommandSettings } from './child-process.js'
 import { tooLarge } from './foreign/service.js'
 

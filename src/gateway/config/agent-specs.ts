@@ -1,12 +1,12 @@
 import { createBackend } from '../backends/index.js'
 import { FLAT_ERROR_MAP } from '../backends/older/flat.js'
 import type { Log } from '../log.js'
-import type { AgentSpec } from '../runs/agent.js'
+import type { AgentSpec } from '../agents/agent.js'
 import { commonSettings } from './agent-settings.js'
 import type { LoadedConfig } from './load.js'
 import { shareOf } from './resources.js'
 
-/** Turns the `agents` section into what the coordinator runs. */
+/** Turns the `agents` section into what the run service runs. */
 export function agentSpecs(config: LoadedConfig, maxMessageBytes: number, log: Log): AgentSpec[] {
   const { directory } = config
   return Object.entries(config.agents).map(([id, agent]) => {

@@ -6,13 +6,13 @@ import { paperclipId } from '../../protocol/schemas.js'
 import type { Log } from '../log.js'
 import type { Started } from '../runs/admission.js'
 import type { Caller, Origin } from '../runs/caller.js'
-import type { Coordinator } from '../runs/coordinator.js'
-import type { Cursor } from '../runs/cursor.js'
+import type { RunService } from '../runs/service.js'
+import type { Subscription } from '../runs/subscription.js'
 import type { Entry } from '../runs/run.js'
 import { parseJson, readCallerMessage, replyVersion } from './caller-message.js'
 import { toErrorPayload } from './refusals.js'
 
-export type Calls = Pick<Coordinator, 'start' | 'response' | 'watch' | 'cancel' | 'answer'>
+export type Calls = Pick<RunService, 'start' | 'response' | 'watch' | 'cancel' | 'answer'>
 
 export interface Peer {
   origin: Origin
@@ -20,7 +20,7 @@ export interface Peer {
   /** Sends envelopes in order, and resolves when the peer can take more. Never rejects. */
   send(envelopes: string[]): Promise<void>
   /** Resolves when the journal has been sent to its end, or is no longer wanted. */
-  follow(id: string, cursor: Cursor, caller: Caller): Promise<void>
+  follow(id: string, subscription: Subscription, caller: Caller): Promise<void>
   /** Comes before a request or a watch. Throws a refusal if the peer has too many runs. */
   makeRoom?(id: string | undefined): void
   /** A 1.0 run is stored, and only its response is left to send. */
@@ -42,7 +42,7 @@ export const handshakeOf = ({ id, status }: Started) =>
 
 /** Does what one message asks, and sends all that answers it. Never rejects. */
 export async function converse(
-  { coordinator, log }: { coordinator: Calls; log: Log },
+  { service, log }: { service: Calls; log: Log },
   peer: Peer,
   bytes: Uint8Array,
 ): Promise<void> {
@@ -51,18 +51,18 @@ export async function converse(
   const reply = (message: object) => peer.send([JSON.stringify(message)])
 
   async function watch(caller: Caller, run: string, after: number): Promise<void> {
-    const cursor = await coordinator.watch(caller, run, after)
-    if (cursor) await peer.follow(run, cursor, caller)
+    const subscription = await service.watch(caller, run, after)
+    if (subscription) await peer.follow(run, subscription, caller)
   }
 
   async function run(caller: Caller, payload: RequestPayload): Promise<void> {
-    const started = await coordinator.start(caller, payload, peer.origin)
+    const started = await service.start(caller, payload, peer.origin)
     id = started.id
     const tied = !started.joined && (version === '1.0' || payload.meta?.on_disconnect === 'cancel')
     const untie = tied ? peer.cancelOnLeaving?.(id, caller) : undefined
     if (version === '1.0') {
       peer.waiting?.()
-      await reply(envelope('response', await coordinator.response(started), version))
+      await reply(envelope('response', await service.response(started), version))
     } else {
       await reply(handshakeOf(started))
       await watch(caller, id, 0)
@@ -79,8 +79,8 @@ export async function converse(
     if (type === 'request' || type === 'watch') peer.makeRoom?.(id)
     if (type === 'request') await run(caller, payload)
     else if (type === 'watch') await watch(caller, payload.paperclip_id, payload.after ?? 0)
-    else if (type === 'cancel') await coordinator.cancel(caller, payload)
-    else if (type === 'answer') await coordinator.answer(caller, payload)
+    else if (type === 'cancel') await service.cancel(caller, payload)
+    else if (type === 'answer') await service.answer(caller, payload)
     else throw refusal('invalid_request', 'An agent sends its events to gateway_url, over HTTP.')
   } catch (error) {
     await reply(envelope('response', toErrorPayload(log, error, id), version))

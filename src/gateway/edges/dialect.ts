@@ -1,4 +1,4 @@
-/** The coordinator's calls, as an edge makes them when it translates another dialect over HTTP. */
+/** The run service's calls, as an edge makes them when it translates another dialect over HTTP. */
 import { PaperclipError, refusal } from '../../protocol/failures.js'
 import {
   envelope,
@@ -23,7 +23,7 @@ export const hasCode = (error: unknown, code: string): error is PaperclipError =
 export async function startRun(call: Call, request: JsonObject, key: string): Promise<Started> {
   const { payload } = readCallerMessage(envelope('request', request), call.caller)
   try {
-    return await call.site.coordinator.start(call.caller, payload as RequestPayload, originOf(call))
+    return await call.site.service.start(call.caller, payload as RequestPayload, originOf(call))
   } catch (error) {
     if (!hasCode(error, 'conflict')) throw error
     throw refusal('conflict', `This ${key} belongs to a different request. Use a new ${key}.`)
@@ -36,7 +36,7 @@ export const checkedAnswer = ({ caller }: Call, answer: JsonObject): AnswerPaylo
 
 /** Nothing if there is no such run that the caller may see. */
 export function runIfAny({ site, caller }: Call, id: string): Promise<RunSnapshot | undefined> {
-  return site.coordinator.snapshot(caller, id).catch((error: unknown) => {
+  return site.service.snapshot(caller, id).catch((error: unknown) => {
     if (hasCode(error, 'unknown_run')) return undefined
     throw error
   })
@@ -48,8 +48,8 @@ export async function* journalOf(
   id: string,
   after: number,
 ): AsyncGenerator<readonly Entry[], void, undefined> {
-  const cursor = await site.coordinator.watch(caller, id, after)
-  if (!cursor) return
-  whenClosed(response, () => cursor.close())
-  yield* cursor
+  const subscription = await site.service.watch(caller, id, after)
+  if (!subscription) return
+  whenClosed(response, () => subscription.close())
+  yield* subscription
 }

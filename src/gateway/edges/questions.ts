@@ -13,13 +13,13 @@ export const closesQuestion = ({ event }: { event: string }): boolean =>
 
 /** The question at a place, if one is there, and the event that has closed it, if one has. */
 export async function questionAt(
-  { site: { coordinator }, caller }: Call,
+  { site: { service }, caller }: Call,
   { paperclip_id, seq }: Place,
 ): Promise<{ question: Question; closedBy?: RunEvent } | undefined> {
-  const { last_seq } = await coordinator.snapshot(caller, paperclip_id)
+  const { last_seq } = await service.snapshot(caller, paperclip_id)
   if (last_seq < seq) return undefined
   let asked: RunEvent | undefined
-  for await (const entries of (await coordinator.watch(caller, paperclip_id, seq - 1)) ?? []) {
+  for await (const entries of (await service.watch(caller, paperclip_id, seq - 1)) ?? []) {
     asked ??= JSON.parse(entries[0]!.json) as RunEvent
     if (asked.event !== 'input_required') break
     const question = asked.payload

@@ -1,12 +1,12 @@
 /** Any gateway finds the same run from a sender's own key, so none has to remember it. */
 import type { Caller } from '../runs/caller.js'
-import type { Coordinator } from '../runs/coordinator.js'
+import type { RunService } from '../runs/service.js'
 
 /** Keys are apart for each edge and user, and for each run that calls on a user's behalf. */
 export function runIdOf(
-  { site, caller }: { site: { coordinator: Pick<Coordinator, 'idFor'> }; caller: Caller },
+  { site, caller }: { site: { service: Pick<RunService, 'idFor'> }; caller: Caller },
   edge: string,
   ...key: (string | number)[]
 ): Promise<string> {
-  return site.coordinator.idFor(caller.user, [edge, caller.user, caller.parent?.id ?? '', ...key])
+  return site.service.idFor(caller.user, [edge, caller.user, caller.parent?.id ?? '', ...key])
 }

@@ -6,13 +6,13 @@ import type { RequestPayload } from '../../protocol/messages.js'
 import { newPaperclipId } from '../../protocol/names.js'
 import { nearestHint } from '../../protocol/nearest.js'
 import { startSpan } from '../../protocol/tracing.js'
-import type { Agent } from './agent.js'
+import type { Agent } from '../agents/agent.js'
 import { maySee, type Caller, type Origin } from './caller.js'
 import { nextEntry } from './entries.js'
 import { findRun, inheritance, isAttemptLive, mayCall } from './family.js'
 import type { Run, RunHeader, RunKey, RunNotes, RunRequest, RunState } from './run.js'
 import type { Services } from './services.js'
-import { within } from './within.js'
+import { within } from '../within.js'
 
 const MAX_SESSION_ID_LENGTH = 1024
 /** Refusals make the gateway ask an agent for its contract at most this often. */

@@ -9,9 +9,9 @@ import type {
   JsonObject,
   Question,
 } from '../../protocol/messages.js'
-import type { Agent } from './agent.js'
-import type { Callback, Closure } from './backend.js'
-import type { Pinned } from './contracts.js'
+import type { Agent } from '../agents/agent.js'
+import type { Callback, Closure } from '../backends/backend.js'
+import type { Pinned } from '../agents/contracts.js'
 import { isFromOtherAttempt, judgeEvent, readAgentMessage } from './guard.js'
 import type { Journal } from './journal.js'
 import { Link } from './link.js'

@@ -2,11 +2,11 @@
 import { createHash } from 'node:crypto'
 import { canonicalJson } from '../../protocol/json.js'
 import type { JsonObject, ResultPayload } from '../../protocol/messages.js'
-import type { Agent } from './agent.js'
-import type { Pinned } from './contracts.js'
+import type { Agent } from '../agents/agent.js'
+import type { Pinned } from '../agents/contracts.js'
 import type { RunHeader, RunRequest } from './run.js'
-import { CACHE } from './settings.js'
-import type { Store } from './store.js'
+import { CACHE } from '../agents/settings.js'
+import type { Store } from '../stores/store.js'
 import { readResponse } from './views.js'
 
 /** The key of a request's results, if the agent's settings let the cache serve them. */

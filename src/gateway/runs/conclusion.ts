@@ -1,9 +1,9 @@
 import { GRACE_MS } from '../../protocol/limits.js'
 import type { Failure, JsonObject, ResultPayload } from '../../protocol/messages.js'
-import type { Agent } from './agent.js'
+import type { Agent } from '../agents/agent.js'
 import { cachedResult, cacheKey } from './cache.js'
 import { pausesOf } from './clock.js'
-import type { Pinned } from './contracts.js'
+import type { Pinned } from '../agents/contracts.js'
 import type { Courier } from './courier.js'
 import type { Journal } from './journal.js'
 import { throughOutage } from './outage.js'
@@ -12,8 +12,8 @@ import { afterFailure } from './retry-policy.js'
 import type { RunRequest, RunState } from './run.js'
 import { redactScopeTokens } from './scope-tokens.js'
 import type { Services } from './services.js'
-import { CACHE } from './settings.js'
-import type { Claim, Debt } from './store.js'
+import { CACHE } from '../agents/settings.js'
+import type { Lease, Debt } from '../stores/store.js'
 import { cancelTracebackId, trace } from './traceback.js'
 
 export interface Ended {
@@ -30,12 +30,12 @@ export class Conclusion {
   constructor(
     private readonly services: Services,
     private readonly courier: Courier,
-    private readonly claim: Claim,
+    private readonly lease: Lease,
     private readonly journal: Journal,
     private readonly ended: Ended,
   ) {}
 
-  /** Gives up the claim, and resolves when all that it wrote is durable. */
+  /** Gives up the lease, and resolves when all that it wrote is durable. */
   async write(): Promise<void> {
     const { outcome } = this.ended
     if (outcome.how === 'completed') return this.#complete(outcome)
@@ -124,7 +124,7 @@ export class Conclusion {
 
   async #queue(agent_id: string, delay_ms: number, failure: Failure, used: number): Promise<true> {
     const written = this.#retrying(agent_id, delay_ms, failure, used)
-    this.claim.release()
+    this.lease.release()
     await written
     return true
   }
@@ -192,7 +192,7 @@ export class Conclusion {
     const past = [...before, { agent_id, handshake_ms: sent?.handshake_ms, traceback_id }]
     await this.journal.write(event, payload, { pauses, past, sent: undefined, ...change }, debt)
     if (!debt) return
-    void this.courier.pay(debt, this.ended.agent).then((paid) => paid && this.claim.settled(debt))
+    void this.courier.pay(debt, this.ended.agent).then((paid) => paid && this.lease.settled(debt))
   }
 
   #debt(ending: boolean): Debt | undefined {

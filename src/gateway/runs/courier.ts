@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { GRACE_MS } from '../../protocol/limits.js'
 import { envelope } from '../../protocol/messages.js'
-import type { Agent } from './agent.js'
-import type { Notice } from './backend.js'
+import type { Agent } from '../agents/agent.js'
+import type { Notice } from '../backends/backend.js'
 import { childrenOf } from './family.js'
 import { Replies } from './replies.js'
 import { hasEnded, isOwedBy, type AnswerSignal, type RunHeader } from './run.js'
 import type { Services } from './services.js'
-import type { Debt } from './store.js'
+import type { Debt } from '../stores/store.js'
 
 const FIRST_WAIT_MS = 100
 const LONGEST_WAIT_MS = 1_000

@@ -1,12 +1,12 @@
 import { Courier } from './courier.js'
 import { Driver } from './driver.js'
 import type { Services } from './services.js'
-import type { Claim, Debt, Worker } from './store.js'
+import type { Lease, Debt, Worker } from '../stores/store.js'
 
 /** How long the last writes of a stopping gateway may take. */
 const LAST_WRITES_MS = 2_000
 
-/** Gives each claim that the store hands to this gateway a driver. */
+/** Gives each lease that the store hands to this gateway a driver. */
 export class Dispatcher implements Worker {
   readonly #services: Services
   readonly #courier: Courier
@@ -18,8 +18,8 @@ export class Dispatcher implements Worker {
     this.#courier = new Courier(services)
   }
 
-  take(claim: Claim): void {
-    const driver = new Driver(this.#services, this.#courier, claim, () => {
+  take(lease: Lease): void {
+    const driver = new Driver(this.#services, this.#courier, lease, () => {
       this.#drivers.delete(driver)
       this.#changed?.()
     })

@@ -1,12 +1,12 @@
 import { messageOf } from '../../protocol/failures.js'
 import type { AgentRequestPayload } from '../../protocol/messages.js'
 import { startSpan, type TraceSpan } from '../../protocol/tracing.js'
-import type { Agent } from './agent.js'
+import type { Agent } from '../agents/agent.js'
 import { questionsAsked } from './answers.js'
 import { Attempt, termsOf } from './attempt.js'
 import { pausesOf } from './clock.js'
 import { Conclusion } from './conclusion.js'
-import type { Pinned } from './contracts.js'
+import type { Pinned } from '../agents/contracts.js'
 import type { Courier } from './courier.js'
 import { Deadlines } from './deadlines.js'
 import { isAttemptLive, parentOf } from './family.js'
@@ -15,14 +15,14 @@ import { throughOutage } from './outage.js'
 import { failed, type Outcome } from './outcome.js'
 import type { AnswerSignal, RunRequest, Signals } from './run.js'
 import type { Services } from './services.js'
-import type { Claim } from './store.js'
-import { within } from './within.js'
+import type { Lease } from '../stores/store.js'
+import { within } from '../within.js'
 
-/** Takes one claim from start to finish: at most one attempt, and what follows from it. */
+/** Takes one lease from start to finish: at most one attempt, and what follows from it. */
 export class Driver {
   readonly #services: Services
   readonly #courier: Courier
-  readonly #claim: Claim
+  readonly #lease: Lease
   readonly #journal: Journal
   readonly #deadlines: Deadlines
   readonly #done: () => void
@@ -36,17 +36,17 @@ export class Driver {
   #working: boolean
   #over = false
 
-  constructor(services: Services, courier: Courier, claim: Claim, done: () => void) {
+  constructor(services: Services, courier: Courier, lease: Lease, done: () => void) {
     this.#services = services
     this.#courier = courier
-    this.#claim = claim
-    this.#journal = new Journal(claim)
+    this.#lease = lease
+    this.#journal = new Journal(lease)
     this.#deadlines = new Deadlines(services, this.#journal, (message) =>
       this.#conclude(failed('final', 'timeout', message)),
     )
-    this.#agent = services.agents.serving(claim.run.state.agent_id)
-    this.#signals = claim.run.signals
-    this.#working = claim.run.state.sent !== undefined
+    this.#agent = services.agents.serving(lease.run.state.agent_id)
+    this.#signals = lease.run.signals
+    this.#working = lease.run.state.sent !== undefined
     this.#done = done
   }
 
@@ -58,11 +58,11 @@ export class Driver {
 
   start(): void {
     if (this.#agent) this.#agent.users++
-    this.#claim.onSignal = (signals) => this.#signalled(signals)
-    this.#claim.onCallback = (attempt, callback) => {
+    this.#lease.onSignal = (signals) => this.#signalled(signals)
+    this.#lease.onCallback = (attempt, callback) => {
       if (attempt === this.#journal.state.attempt) this.#attempt?.calledBack(callback)
     }
-    this.#claim.onLost = () => this.#lost()
+    this.#lease.onLost = () => this.#lost()
     this.#signalled(this.#signals)
     const wanted = (): boolean => !this.#over
     throughOutage(() => this.#drive(), wanted).catch((raw: unknown) => {
@@ -84,7 +84,7 @@ export class Driver {
     this.#abandon()
     if (!this.#attempt || !this.#working || this.#agent!.backend.reattaches) return
     const { id, created_at, action, user } = this.#journal.header
-    const { attempt, agent_id } = this.#claim.run.state
+    const { attempt, agent_id } = this.#lease.run.state
     const owed = { cancel: { reason: 'interrupted' }, children: false, until: Date.now() }
     void this.#courier.pay(
       { id, created_at, attempt, agent_id, action, user, ...owed },
@@ -106,12 +106,12 @@ export class Driver {
       return this.#conclude({ how: 'cancelled', reason: 'its parent ended' })
     }
     if (this.#over) return
-    if (!this.#claim.slot) {
+    if (!this.#lease.slot) {
       this.#abandon()
-      return this.#claim.release()
+      return this.#lease.release()
     }
 
-    this.#request = await this.#claim.request()
+    this.#request = await this.#lease.request()
     const { sent, agent_id } = this.#journal.state
     if (sent && !(sent.resumable && this.#agent)) {
       const message = 'The gateway restarted while the agent was working.'
@@ -238,7 +238,7 @@ export class Driver {
     if (this.#over || !this.#attempt || answer?.attempt !== this.#journal.state.attempt) return
     if (answer.seq === this.#relayed) return
     this.#relayed = answer.seq
-    // A refused write means that the claim is void; the next holder relays the answer.
+    // A refused write means that the lease is void; the next holder relays the answer.
     this.#relay(answer).catch(() => {})
   }
 
@@ -268,7 +268,7 @@ export class Driver {
       outcome.how === 'completed' || outcome.how === 'cancelled' ? undefined : outcome.failure.code
     if (!this.#stop(code)) return
     const ended = { outcome, working: this.#working, agent: this.#agent, request: this.#request }
-    new Conclusion(this.#services, this.#courier, this.#claim, this.#journal, ended)
+    new Conclusion(this.#services, this.#courier, this.#lease, this.#journal, ended)
       .write()
       .catch((err: unknown) => {
         const paperclip_id = this.#journal.header.id

@@ -8,7 +8,7 @@ import {
   type RunState,
   type SentAttempt,
 } from './run.js'
-import type { Claim, Debt } from './store.js'
+import type { Lease, Debt } from '../stores/store.js'
 
 /** How long the opening of an attempt waits to share a commit with what follows it. */
 const OPENING_MS = 2
@@ -17,14 +17,14 @@ const OPENING_MS = 2
 export class Journal {
   readonly header: RunHeader
   state: RunState
-  readonly #claim: Claim
+  readonly #lease: Lease
   #unsent: Entry[] = []
   #timer?: NodeJS.Timeout
 
-  constructor(claim: Claim) {
-    this.#claim = claim
-    this.header = claim.run.header
-    this.state = claim.run.state
+  constructor(lease: Lease) {
+    this.#lease = lease
+    this.header = lease.run.header
+    this.state = lease.run.state
   }
 
   /** Resolves when the event is durable. It need not be awaited. */
@@ -79,6 +79,6 @@ export class Journal {
     this.#unsent = []
     clearTimeout(this.#timer)
     this.#timer = undefined
-    return this.#claim.append(entries, this.state, debt)
+    return this.#lease.append(entries, this.state, debt)
   }
 }

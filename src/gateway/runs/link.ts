@@ -1,6 +1,6 @@
 import { AGENT_SILENCE_MS, GRACE_MS } from '../../protocol/limits.js'
 import type { AgentRequestPayload } from '../../protocol/messages.js'
-import type { Backend, Callback, Closure, Connection, Sink } from './backend.js'
+import type { Backend, Callback, Closure, Connection, Sink } from '../backends/backend.js'
 import type { Journal } from './journal.js'
 import { bePatient } from './patience.js'
 
@@ -54,7 +54,7 @@ export class Link implements Sink {
     }
     this.reattaching = true
     if (Date.now() >= this.#giveUpAt) return false
-    // A refused write means that the claim is void, and the holder is told so by the store.
+    // A refused write means that the lease is void, and the holder is told so by the store.
     const timer = setTimeout(() => void this.#resume().catch(() => {}), this.#wait)
     this.#stopWaiting = () => clearTimeout(timer)
     this.#wait = Math.min(Math.max(this.#wait * 2, FIRST_WAIT_MS), LONGEST_WAIT_MS)

@@ -2,7 +2,7 @@ import { failure, type FailureCode, type FailureOptions } from '../../protocol/f
 import { own } from '../../protocol/json.js'
 import { MAX_ATTEMPTS } from '../../protocol/limits.js'
 import type { AgentFailure, Failure, JsonObject, RetryStrategy } from '../../protocol/messages.js'
-import type { ErrorMap } from './settings.js'
+import type { ErrorMap } from '../agents/settings.js'
 
 export interface Completed {
   how: 'completed'

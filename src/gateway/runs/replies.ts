@@ -5,7 +5,7 @@ import type { Journal } from './journal.js'
 import { throughOutage } from './outage.js'
 import { isOwedBy, type RunHeader } from './run.js'
 import type { Services } from './services.js'
-import type { Debt } from './store.js'
+import type { Debt } from '../stores/store.js'
 import { readResponse } from './views.js'
 
 /** How long after a run's end its reply is still tried. */
@@ -56,7 +56,7 @@ export class Replies {
       const question = (JSON.parse(entry!.json) as { payload: Question }).payload
       await this.#send(header, { id: header.id, question }, PATIENCE_MS)
     } catch {
-      // The claim is void or the gateway is stopping: the run's next holder passes it on.
+      // The lease is void or the gateway is stopping: the run's next holder passes it on.
     }
   }
 

@@ -1,14 +1,14 @@
 import type { Log } from '../log.js'
-import type { Agents } from './agents.js'
+import type { AgentRegistry } from '../agents/registry.js'
 import type { ParentClocks } from './clock.js'
-import type { Contracts } from './contracts.js'
+import type { Contracts } from '../agents/contracts.js'
 import type { DerivedIds } from './derived-ids.js'
-import type { Overload } from './overload.js'
+import type { Overload } from '../scheduler/overload.js'
 import type { Replier } from './replies.js'
 import type { Run, RunHeader } from './run.js'
 import type { ScopeTokens } from './scope-tokens.js'
-import type { RunSettings } from './settings.js'
-import type { Store } from './store.js'
+import type { RunSettings } from '../agents/settings.js'
+import type { Store } from '../stores/store.js'
 
 /** Is told what happens to runs, and changes nothing. */
 export interface Observer {
@@ -18,10 +18,10 @@ export interface Observer {
   ended(run: Pick<Run, 'header' | 'state'>): void
 }
 
-/** What the parts of the coordinator share. */
+/** What the parts of the run service share. */
 export interface Services {
   store: Store
-  agents: Agents
+  agents: AgentRegistry
   contracts: Contracts
   tokens: ScopeTokens
   ids: DerivedIds

@@ -1,6 +1,6 @@
 import { Pool } from 'undici'
 import { HttpBackend } from '../../gateway/backends/http.js'
-import type { BackendHost, Connection, Notice, Sink } from '../../gateway/runs/backend.js'
+import type { BackendHost, Connection, Notice, Sink } from '../../gateway/backends/backend.js'
 import { messageOf } from '../../protocol/failures.js'
 import { LineSplitter } from '../../protocol/lines.js'
 import { envelope } from '../../protocol/messages.js'

@@ -1,7 +1,13 @@
 import { Child, type CommandSettings } from '../../gateway/backends/child-process.js'
 import { isMessage } from '../../gateway/backends/stdio.js'
-import type { BackendHost, Closure, Connection, Notice, Sink } from '../../gateway/runs/backend.js'
-import { within } from '../../gateway/runs/within.js'
+import type {
+  BackendHost,
+  Closure,
+  Connection,
+  Notice,
+  Sink,
+} from '../../gateway/backends/backend.js'
+import { within } from '../../gateway/within.js'
 import { envelope, type JsonObject } from '../../protocol/messages.js'
 import type { Request, Wire } from './wire.js'
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Closure, Connection, Notice } from '../../gateway/runs/backend.js'
+import type { Closure, Connection, Notice } from '../../gateway/backends/backend.js'
 import { readAgentMessage } from '../../gateway/runs/guard.js'
 import { bePatient } from '../../gateway/runs/patience.js'
 import { isEnding } from '../../protocol/flow.js'

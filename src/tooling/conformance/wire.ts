@@ -1,4 +1,4 @@
-import type { Connection, Notice, Sink } from '../../gateway/runs/backend.js'
+import type { Connection, Notice, Sink } from '../../gateway/backends/backend.js'
 import type { AgentRequestPayload, Envelope } from '../../protocol/messages.js'
 
 export type Request = Envelope<'request', AgentRequestPayload>

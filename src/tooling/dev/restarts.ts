@@ -1,4 +1,4 @@
-import type { AgentSpec } from '../../gateway/runs/agent.js'
+import type { AgentSpec } from '../../gateway/agents/agent.js'
 import { CompiledContract } from '../../protocol/compiled-contract.js'
 import { messageOf } from '../../protocol/failures.js'
 import { isObject } from '../../protocol/json.js'

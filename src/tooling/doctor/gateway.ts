@@ -2,7 +2,7 @@
 import { once } from 'node:events'
 import { warnOfWeakAuth } from '../../gateway/auth/warnings.js'
 import { HttpCalls, knock } from '../../gateway/backends/foreign/http-calls.js'
-import { tryJson } from '../../gateway/backends/older/form.js'
+import { tryJson } from '../../gateway/backends/json-replies.js'
 import type { LoadedConfig } from '../../gateway/config/load.js'
 import { localUrl } from '../../gateway/edges/http/addresses.js'
 import { listen } from '../../gateway/edges/http/listen.js'

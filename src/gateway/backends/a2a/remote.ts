@@ -1,13 +1,13 @@
 import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory } from '@a2a-js/sdk/client'
 import { messageOf } from '../../../protocol/failures.js'
-import type { BackendHost } from '../../runs/backend.js'
-import { within } from '../../runs/within.js'
+import type { BackendHost } from '../backend.js'
+import { within } from '../../within.js'
 import { CHAT } from '../foreign/contracts.js'
 import { Lost, Reported, type Service } from '../foreign/service.js'
 import { Artifacts } from './artifacts.js'
 import { legacyCompat, readCard } from './card.js'
 import { contractOf, SEND_MESSAGE, skillsOf } from './contract.js'
-import { Errand } from './errand.js'
+import { RemoteTask } from './remote-task.js'
 import { openingOf } from './message.js'
 import type { A2aSettings } from './settings.js'
 import { Wire } from './wire.js'
@@ -40,7 +40,7 @@ export function remoteAgent(settings: A2aSettings, host: BackendHost): Service {
         throw new Reported({ code: 'tool_unavailable', error })
       }
       const opening = openingOf(action, input, skill?.id)
-      const options = { legacyCompat, fetchImpl: wire.fetcher(() => errand.sent()) }
+      const options = { legacyCompat, fetchImpl: wire.fetcher(() => remoteTask.sent()) }
       const transports = [new JsonRpcTransportFactory(options), new RestTransportFactory(options)]
       const client = await new ClientFactory({ transports })
         .createFromAgentCard(card)
@@ -48,12 +48,17 @@ export function remoteAgent(settings: A2aSettings, host: BackendHost): Service {
           throw new Lost({ how: 'unsent', what: 'cannot be reached', cause: messageOf(error) })
         })
       const artifacts = new Artifacts(job, host.maxMessageBytes)
-      const errand: Errand = new Errand(job, client, !!card.capabilities?.streaming, artifacts)
+      const remoteTask: RemoteTask = new RemoteTask(
+        job,
+        client,
+        !!card.capabilities?.streaming,
+        artifacts,
+      )
 
-      const result = errand.run(opening)
+      const result = remoteTask.run(opening)
       // The run's failure does not wait for the agent to hear of it.
       const settled: Promise<void> = result
-        .catch(() => errand.cancel())
+        .catch(() => remoteTask.cancel())
         .catch((error: unknown) => host.log.warn({ cause: messageOf(error) }, 'CancelTask failed'))
         .then(() => void unsettled.delete(settled))
       unsettled.add(settled)

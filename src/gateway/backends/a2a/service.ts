@@ -1,6 +1,6 @@
 /** An agent that speaks A2A. The rest of this folder needs the SDK, and is loaded from here. */
 import { withPeers } from '../../optional-peers.js'
-import type { BackendHost } from '../../runs/backend.js'
+import type { BackendHost } from '../backend.js'
 import { lateService } from '../foreign/late.js'
 import type { Service } from '../foreign/service.js'
 import type { A2aSettings } from './settings.js'

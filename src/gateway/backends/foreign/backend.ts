@@ -4,7 +4,7 @@ import {
   type JsonObject,
   type JsonSchema,
 } from '../../../protocol/messages.js'
-import type { Backend, Callback, Connection, Notice, Sink } from '../../runs/backend.js'
+import type { Backend, Callback, Connection, Notice, Sink } from '../backend.js'
 import { Reported, toLost, type Job, type Service } from './service.js'
 
 /**

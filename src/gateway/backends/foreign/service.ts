@@ -5,7 +5,7 @@ import type {
   JsonObject,
   JsonSchema,
 } from '../../../protocol/messages.js'
-import type { Backend, Callback, Closure } from '../../runs/backend.js'
+import type { Backend, Callback, Closure } from '../backend.js'
 import { closureByError } from '../http-closures.js'
 
 export interface Service extends Pick<

@@ -17,7 +17,7 @@ import { messageOf } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
 import type { JsonObject } from '../../../protocol/messages.js'
 import { MAX_TIMER_MS } from '../../config/values.js'
-import type { Closure } from '../../runs/backend.js'
+import type { Closure } from '../backend.js'
 import { Lost, Reported, type Job, type Result } from '../foreign/service.js'
 import { filledForm, schemaOfForm } from './form.js'
 

@@ -7,7 +7,7 @@ import {
 } from '@modelcontextprotocol/client'
 import { messageOf } from '../../../protocol/failures.js'
 import { clip, isObject } from '../../../protocol/json.js'
-import type { BackendHost, Closure } from '../../runs/backend.js'
+import type { BackendHost, Closure } from '../backend.js'
 import { logStray, type Child, type CommandSettings } from '../child-process.js'
 import { Lost, type Result } from '../foreign/service.js'
 import { pastJsonLimits, tryJson } from '../json-replies.js'

@@ -7,7 +7,7 @@ import {
 import { clip, isObject } from '../../../protocol/json.js'
 import type { Log } from '../../log.js'
 import { fromFetch, toResponse } from '../../outgoing-http/index.js'
-import type { BackendHost } from '../../runs/backend.js'
+import type { BackendHost } from '../backend.js'
 import { boundedStream, isEventStream } from '../foreign/event-stream.js'
 import { lostByStatus, withinJsonLimits, type HttpCalls } from '../foreign/http-calls.js'
 import { Lost } from '../foreign/service.js'

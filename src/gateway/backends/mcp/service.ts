@@ -1,6 +1,6 @@
 /** An MCP server as an agent. The rest of this folder imports the SDK, so it is loaded late. */
 import { withPeers } from '../../optional-peers.js'
-import type { BackendHost } from '../../runs/backend.js'
+import type { BackendHost } from '../backend.js'
 import { lateService } from '../foreign/late.js'
 import type { Service } from '../foreign/service.js'
 import type { McpSettings } from './settings.js'

@@ -1,6 +1,6 @@
 import { Client, type Tool, type Transport } from '@modelcontextprotocol/client'
 import { version } from '../../package-version.js'
-import type { BackendHost } from '../../runs/backend.js'
+import type { BackendHost } from '../backend.js'
 import type { Result } from '../foreign/service.js'
 import type { Call } from './call.js'
 

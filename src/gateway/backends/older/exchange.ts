@@ -1,4 +1,4 @@
-import type { Callback } from '../../runs/backend.js'
+import type { Callback } from '../backend.js'
 import { Lost, type Job, type Result } from '../foreign/service.js'
 import { reported, type Ending } from './form.js'
 import { endingOf } from './one-zero.js'

@@ -1,7 +1,7 @@
 /** The flat form: a request that names only an action, and a reply with no envelope. */
 import { isObject } from '../../../protocol/json.js'
 import type { AgentRequestPayload } from '../../../protocol/messages.js'
-import type { ErrorMap } from '../../runs/settings.js'
+import type { ErrorMap } from '../../agents/settings.js'
 import type { Reported } from '../foreign/service.js'
 import { reported, type Form } from './form.js'
 

@@ -3,7 +3,7 @@ import type { z } from 'zod'
 import { clip } from '../../../protocol/json.js'
 import type { AgentFailure, AgentRequestPayload, JsonObject } from '../../../protocol/messages.js'
 import { agentFailure } from '../../../protocol/schemas.js'
-import type { Callback } from '../../runs/backend.js'
+import type { Callback } from '../backend.js'
 import { Reported, type Lost, type Result } from '../foreign/service.js'
 import { hasMoreParts } from '../json-replies.js'
 
@@ -42,5 +42,3 @@ export function reported(said: JsonObject, raw: unknown): Reported {
   }
   return new Reported(failure, clip(JSON.stringify(raw), 4_000))
 }
-
-export { tryJson } from '../json-replies.js'

@@ -1,5 +1,5 @@
 /** Agents whose `protocol` is "1.0" or flat. */
-import type { Backend, BackendHost } from '../../runs/backend.js'
+import type { Backend, BackendHost } from '../backend.js'
 import type { CommandSettings } from '../child-process.js'
 import { foreignBackend } from '../foreign/backend.js'
 import { flat } from './flat.js'

@@ -1,7 +1,7 @@
 /** Version 1.0: one `request`, and one `response` or a series of `event`s. */
 import { isObject } from '../../../protocol/json.js'
 import { envelope, type JsonObject } from '../../../protocol/messages.js'
-import type { Callback } from '../../runs/backend.js'
+import type { Callback } from '../backend.js'
 import { Lost, type Result } from '../foreign/service.js'
 import { reported, type Ending, type Form } from './form.js'
 
@@ -28,7 +28,7 @@ export const oneZero: Form = {
   },
 }
 
-/** Reads the payload of a `response` or of a `completed`. A result is judged by the coordinator. */
+/** Reads the payload of a `response` or of a `completed`. A result is judged by the run service. */
 export function endingOf(payload: JsonObject): Ending {
   const { data, status, metadata } = payload
   if (status === 'error') return reported(isObject(metadata) ? metadata : {}, payload)

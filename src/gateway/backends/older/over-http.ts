@@ -1,5 +1,5 @@
 import { clip, isObject } from '../../../protocol/json.js'
-import type { BackendHost } from '../../runs/backend.js'
+import type { BackendHost } from '../backend.js'
 import { HttpCalls, knock, lostByStatus } from '../foreign/http-calls.js'
 import { Lost, Reported, type Job, type Result, type Service } from '../foreign/service.js'
 import { pastJsonLimits, tryJson } from '../json-replies.js'

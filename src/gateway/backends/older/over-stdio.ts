@@ -1,5 +1,5 @@
 import { isObject } from '../../../protocol/json.js'
-import type { BackendHost } from '../../runs/backend.js'
+import type { BackendHost } from '../backend.js'
 import { logStray, type CommandSettings } from '../child-process.js'
 import { Lost, type Job, type Result, type Service } from '../foreign/service.js'
 import { pastJsonLimits, tryJson } from '../json-replies.js'

@@ -1,6 +1,6 @@
 /** A model behind OpenAI's chat completions API: vLLM, Ollama, llama.cpp or a hosted one. */
 import { isObject } from '../../../protocol/json.js'
-import type { BackendHost } from '../../runs/backend.js'
+import type { BackendHost } from '../backend.js'
 import { HttpCalls, knock } from '../foreign/http-calls.js'
 import type { Service } from '../foreign/service.js'
 import { jsonReader } from './caller-schema.js'

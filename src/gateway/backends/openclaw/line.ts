@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
-import { within } from '../../runs/within.js'
+import { within } from '../../within.js'
 import { Lost } from '../foreign/service.js'
 import { Socket, type Listeners } from './socket.js'
 

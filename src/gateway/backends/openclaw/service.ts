@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { decodeJwt } from 'jose'
 import type { AgentRequestPayload } from '../../../protocol/messages.js'
-import type { BackendHost } from '../../runs/backend.js'
+import type { BackendHost } from '../backend.js'
 import { actionOf, CHAT } from '../foreign/contracts.js'
 import { HttpCalls } from '../foreign/http-calls.js'
 import { Reported, type Service } from '../foreign/service.js'

@@ -1,6 +1,6 @@
 /** Any JSON service, with fields mapped in and out by the configuration. */
 import type { ActionContract, AgentContract } from '../../../protocol/messages.js'
-import type { BackendHost } from '../../runs/backend.js'
+import type { BackendHost } from '../backend.js'
 import { HttpCalls, knock, lostByStatus, parseReply } from '../foreign/http-calls.js'
 import { Reported, type Service } from '../foreign/service.js'
 import { requestMaker } from './request.js'

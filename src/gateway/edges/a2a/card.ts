@@ -15,14 +15,14 @@ const BEARER = {
 }
 
 export function findContract({ site, caller, params }: Call): AgentContract | undefined {
-  return site.coordinator.contracts(caller).find(({ agent_id }) => agent_id === params.agent_id)
+  return site.service.contracts(caller).find(({ agent_id }) => agent_id === params.agent_id)
 }
 
 export function requireContract(call: Call): AgentContract {
   const contract = findContract(call)
   if (contract) return contract
   const id = call.params.agent_id!
-  const known = call.site.coordinator.contracts(call.caller).map(({ agent_id }) => agent_id)
+  const known = call.site.service.contracts(call.caller).map(({ agent_id }) => agent_id)
   const message = `No agent "${clip(id)}" has given its contract${nearestHint(id, known)}. Check the name, and that the agent is up.`
   throw refusal('tool_unavailable', message)
 }

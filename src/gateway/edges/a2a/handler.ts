@@ -1,4 +1,4 @@
-/** The SDK's request handler for one call, straight over the coordinator. It keeps nothing. */
+/** The SDK's request handler for one call, straight over the run service. It keeps nothing. */
 import type { Message, SendMessageRequest, StreamResponse, Task } from '@a2a-js/sdk'
 import {
   PushNotificationNotSupportedError,
@@ -87,7 +87,7 @@ async function answer(call: Call, message: Message, named: unknown): Promise<Tas
       `Task ${id} is ${run.status}, and has no open question. For a new task, leave taskId out.`,
     )
   }
-  await call.site.coordinator.answer(call.caller, answerOf(call, message, reading, question_id))
+  await call.site.service.answer(call.caller, answerOf(call, message, reading, question_id))
   await readUntil(call, reading, () => reading.question?.question_id !== question_id)
   return reading
 }
@@ -98,7 +98,7 @@ async function get(call: Call, id: string): Promise<Task> {
 
 async function cancel(call: Call, paperclip_id: string): Promise<Task> {
   await findRun(call, paperclip_id)
-  const run = await call.site.coordinator.cancel(call.caller, { paperclip_id })
+  const run = await call.site.service.cancel(call.caller, { paperclip_id })
   if (run.status === 'cancelled') return (await readTask(call, run)).task
   throw new TaskNotCancelableError(`Task ${paperclip_id} has already ${run.status}.`)
 }

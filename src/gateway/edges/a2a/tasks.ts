@@ -21,7 +21,7 @@ const MAX_COUNTED = 1000
 export async function findRun(call: Call, id: string): Promise<RunSnapshot> {
   const { site, caller, params } = call
   if (!id) throw refusal('invalid_request', 'Give the id of a task.')
-  const run = PAPERCLIP_ID.test(id) ? await site.coordinator.snapshot(caller, id) : undefined
+  const run = PAPERCLIP_ID.test(id) ? await site.service.snapshot(caller, id) : undefined
   if (!run || run.agent_id !== params.agent_id) {
     throw refusal('unknown_run', `This agent has no task ${clip(id)}.`)
   }
@@ -43,8 +43,7 @@ export async function readUntil(
   reached: () => boolean,
 ): Promise<void> {
   if (reached()) return
-  for await (const entries of (await site.coordinator.watch(caller, reading.id, reading.seq)) ??
-    []) {
+  for await (const entries of (await site.service.watch(caller, reading.id, reading.seq)) ?? []) {
     for (const entry of entries) {
       reading.read(entry)
       if (reached()) return
@@ -69,7 +68,7 @@ export async function* follow(
 }
 
 export async function listTasks(call: Call, asked: ListTasksRequest): Promise<ListTasksResponse> {
-  const { coordinator } = call.site
+  const { service } = call.site
   const { pageSize = 50, pageToken, includeArtifacts, statusTimestampAfter } = asked
   if (!Number.isInteger(pageSize) || pageSize < 1 || pageSize > MAX_PAGE_SIZE) {
     throw refusal('invalid_request', `pageSize must be a whole number from 1 to ${MAX_PAGE_SIZE}.`)
@@ -103,8 +102,8 @@ export async function listTasks(call: Call, asked: ListTasksRequest): Promise<Li
     status,
   }
   const [page, all] = await Promise.all([
-    coordinator.list(call.caller, { ...filter, limit: pageSize, cursor: pageToken || undefined }),
-    coordinator.list(call.caller, { ...filter, limit: MAX_COUNTED }),
+    service.list(call.caller, { ...filter, limit: pageSize, cursor: pageToken || undefined }),
+    service.list(call.caller, { ...filter, limit: MAX_COUNTED }),
   ])
   return {
     tasks: await tasksOf(page.runs, includeArtifacts),

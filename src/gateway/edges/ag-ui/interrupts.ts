@@ -66,7 +66,7 @@ export async function answer(call: Call, resume: Resume, omit: OnOmitted): Promi
       message: 'has grown since the question, which takes only its answer',
     })
   }
-  if (!closedBy) await site.coordinator.answer(caller, payload)
+  if (!closedBy) await site.service.answer(caller, payload)
   else if (closedBy.event !== 'answered') {
     omit({ path: resume.path, message: 'came after its question was withdrawn' })
   } else if (canonicalJson(closedBy.payload.value) !== canonicalJson(payload.value)) {
@@ -83,6 +83,6 @@ export async function abandon(call: Call, resume: Resume): Promise<boolean> {
     throw error
   }
   const reason = 'its question was abandoned'
-  await call.site.coordinator.cancel(call.caller, { paperclip_id: resume.paperclip_id, reason })
+  await call.site.service.cancel(call.caller, { paperclip_id: resume.paperclip_id, reason })
   return true
 }

@@ -4,7 +4,7 @@ import { resolve } from 'node:path'
 import { messageOf } from '../../../protocol/failures.js'
 import { StartupError } from '../../startup-error.js'
 import type { OpenEdge } from '../edge.js'
-import { Clerk } from './clerk.js'
+import { FileProcessor } from './processor.js'
 import { Inbox } from './inbox.js'
 import { removeDrafts } from './outbox.js'
 import { watchInbox } from './watcher.js'
@@ -28,18 +28,18 @@ export const openFiles: OpenEdge = async (site) => {
   await removeDrafts(to).catch(() => {})
 
   const inbox = new Inbox(from)
-  const clerk = new Clerk(site, inbox, to)
+  const processor = new FileProcessor(site, inbox, to)
   let paused = false
   let stop: (() => void) | undefined
   return {
     start() {
-      if (!paused) stop = watchInbox(inbox, clerk, files, site.log)
+      if (!paused) stop = watchInbox(inbox, processor, files, site.log)
     },
     pause() {
       paused = true
       stop?.()
     },
-    close: () => clerk.close(),
+    close: () => processor.close(),
   }
 }
 

@@ -1,7 +1,7 @@
 /** Finds the files whose turn has come. It polls, as shares and mounts do not report changes. */
 import { messageOf } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
-import type { Clerk } from './clerk.js'
+import type { FileProcessor } from './processor.js'
 import { isSame, type Inbox, type Saved } from './inbox.js'
 import type { FilesSettings } from './settings.js'
 
@@ -11,14 +11,14 @@ interface Sighting extends Saved {
   /** When the file was first seen in this state. */
   since: number
   unfinished?: boolean
-  /** In line, or with the clerk. */
+  /** In line, or with the processor. */
   taken?: boolean
 }
 
 /** Returns a function to stop. */
 export function watchInbox(
   inbox: Inbox,
-  clerk: Clerk,
+  processor: FileProcessor,
   { incomplete_ms, max_concurrent }: FilesSettings,
   log: Log,
 ): () => void {
@@ -36,7 +36,7 @@ export function watchInbox(
       if (stopped || active >= max_concurrent) return
       line.delete(file)
       active++
-      void clerk.handle(file, isPatient(file)).then((outcome) => {
+      void processor.handle(file, isPatient(file)).then((outcome) => {
         if (outcome === 'unfinished') Object.assign(file, { unfinished: true, taken: false })
         else seen.delete(file.name)
         active--

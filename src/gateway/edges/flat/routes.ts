@@ -26,14 +26,13 @@ export const flatRoutes: Route[] = [
 
 async function execute(call: Call): Promise<void> {
   const { site, request, response, caller } = call
-  const { coordinator } = site
+  const { service } = site
   const body = await readJson(request, site.config.paperclip.max_message_bytes)
   const { requestId, action, payload, meta = {}, stream } = readRequest(body, caller)
   const id = (call.paperclip_id = await runIdOf(call, 'flat', requestId))
   // A repeat joins its run, even if the action would now go to another agent.
-  const agent_id =
-    (await runIfAny(call, id))?.agent_id ?? (await coordinator.agentFor(caller, action))
-  const started = await coordinator.start(
+  const agent_id = (await runIfAny(call, id))?.agent_id ?? (await service.agentFor(caller, action))
+  const started = await service.start(
     caller,
     {
       agent_id,
@@ -47,7 +46,7 @@ async function execute(call: Call): Promise<void> {
   )
   if (stream) return sendJson(response, 202, { status: 'accepted', requestId })
   cancelOnDisconnect(call, id)
-  const outcome = await coordinator.response(started)
+  const outcome = await service.response(started)
   sendOutcome(response, outcome, toReply(outcome))
 }
 
@@ -67,9 +66,9 @@ async function stream(call: Call): Promise<void> {
     if (action !== undefined && action !== run.action) {
       throw refusal('conflict', `${requestId} is a request for "${run.action}", not that action.`)
     }
-    const key = await site.coordinator.keyOf(caller, id)
+    const key = await site.service.keyOf(caller, id)
     await relay(call, events, id, Number(last) || 0)
-    if (!isOver(call)) outcome = await site.coordinator.response(key)
+    if (!isOver(call)) outcome = await site.service.response(key)
   } catch (error) {
     if (!isOver(call)) outcome = toErrorPayload(site.log, error, id)
   }

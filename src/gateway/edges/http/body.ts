@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import { refusal } from '../../../protocol/failures.js'
 import type { Version } from '../../../protocol/messages.js'
-import { within } from '../../runs/within.js'
+import { within } from '../../within.js'
 import { checkParsed, parseJson, replyVersion } from '../caller-message.js'
 
 /** How much of an oversize request is read and dropped, so that its sender sees the refusal. */

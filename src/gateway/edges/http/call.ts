@@ -6,7 +6,7 @@ import type { LoadedConfig } from '../../config/load.js'
 import type { Log } from '../../log.js'
 import type { Metrics } from '../../metrics.js'
 import type { Caller } from '../../runs/caller.js'
-import type { Coordinator } from '../../runs/coordinator.js'
+import type { RunService } from '../../runs/service.js'
 import type { Edge } from '../edge.js'
 
 export const API = '/api/paperclip'
@@ -15,7 +15,7 @@ export const API = '/api/paperclip'
 export interface Site {
   config: LoadedConfig
   auth: Auth
-  coordinator: Coordinator
+  service: RunService
   metrics: Metrics
   log: Log
   /** Why the gateway should get no traffic now, if it should not. */

@@ -2,17 +2,17 @@
 import { API, sendJson, type Call, type Route } from './call.js'
 
 async function overview({ site, caller, response }: Call): Promise<void> {
-  const agents = await site.coordinator.health(caller)
+  const agents = await site.service.health(caller)
   sendJson(response, 200, { user_id: caller.user, admin: caller.admin, agents })
 }
 
 async function attempts({ site, caller, params, response }: Call): Promise<void> {
-  sendJson(response, 200, { attempts: await site.coordinator.attempts(caller, params.id!) })
+  sendJson(response, 200, { attempts: await site.service.attempts(caller, params.id!) })
 }
 
 async function traceback({ site, caller, params, response }: Call): Promise<void> {
   const filter = { traceback_id: params.id!, limit: 1 }
-  sendJson(response, 200, { run: (await site.coordinator.list(caller, filter)).runs[0] })
+  sendJson(response, 200, { run: (await site.service.list(caller, filter)).runs[0] })
 }
 
 export const consoleRoutes: Route[] = [

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http'
 import { MAX_TIMER_MS } from '../../config/values.js'
-import type { Cursor } from '../../runs/cursor.js'
+import type { Subscription } from '../../runs/subscription.js'
 import type { Entry } from '../../runs/run.js'
 import { eventEnvelope } from '../conversation.js'
 import { whenClosed, type Call } from './call.js'
@@ -62,8 +62,8 @@ export class EventStream {
   }
 
   /** Sends a journal to its end, no faster than the reader takes it. */
-  async follow(cursor: Cursor, withIds: boolean): Promise<void> {
-    for await (const entries of cursor) {
+  async follow(subscription: Subscription, withIds: boolean): Promise<void> {
+    for await (const entries of subscription) {
       await this.send(format(entries, withIds))
       if (this.#response.writableEnded) return
     }
@@ -109,10 +109,10 @@ export class EventStream {
 export async function streamJournals(
   { response }: Call,
   stream: EventStream,
-  cursors: readonly Cursor[],
+  subscriptions: readonly Subscription[],
   withIds: boolean,
 ): Promise<void> {
-  whenClosed(response, () => cursors.forEach((cursor) => cursor.close()))
-  await Promise.all(cursors.map((cursor) => stream.follow(cursor, withIds)))
+  whenClosed(response, () => subscriptions.forEach((subscription) => subscription.close()))
+  await Promise.all(subscriptions.map((subscription) => stream.follow(subscription, withIds)))
   stream.end()
 }

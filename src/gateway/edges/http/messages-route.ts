@@ -23,11 +23,11 @@ export const messagesRoute: Route = {
       case 'request':
         return run(call, message.payload)
       case 'cancel':
-        return sendJson(response, 200, await site.coordinator.cancel(caller, message.payload))
+        return sendJson(response, 200, await site.service.cancel(caller, message.payload))
       case 'answer':
-        return sendJson(response, 200, await site.coordinator.answer(caller, message.payload))
+        return sendJson(response, 200, await site.service.answer(caller, message.payload))
       case 'event':
-        await site.coordinator.callBack(caller, message.payload)
+        await site.service.callBack(caller, message.payload)
         return sendJson(response, 200, {})
       case 'watch':
         throw refusal('invalid_request', `Over HTTP, watch with GET ${API}/runs/{id}/events.`)
@@ -37,8 +37,8 @@ export const messagesRoute: Route = {
 
 async function run(call: Call, payload: RequestPayload): Promise<void> {
   const { site, request, response, caller, version } = call
-  const { coordinator } = site
-  const started = await coordinator.start(caller, payload, originOf(call))
+  const { service } = site
+  const started = await service.start(caller, payload, originOf(call))
   const { id, joined } = started
   call.paperclip_id = id
 
@@ -52,14 +52,14 @@ async function run(call: Call, payload: RequestPayload): Promise<void> {
     cancelOnDisconnect(call, id)
   }
   if (mode === 'wait') {
-    const outcome = await coordinator.response(started)
+    const outcome = await service.response(started)
     return sendOutcome(response, outcome, envelope('response', outcome, version))
   }
 
-  const cursor = await coordinator.watch(caller, id, 0)
+  const subscription = await service.watch(caller, id, 0)
   const stream = new EventStream(call)
   stream.begin(handshakeOf(started))
-  return streamJournals(call, stream, [cursor!], true)
+  return streamJournals(call, stream, [subscription!], true)
 }
 
 function modeOf({ headers }: IncomingMessage): 'wait' | 'stream' | 'async' {
@@ -69,7 +69,7 @@ function modeOf({ headers }: IncomingMessage): 'wait' | 'stream' | 'async' {
 
 /** Cancels the run if the caller closes the connection before the gateway has ended it. */
 export function cancelOnDisconnect({ site, response, caller }: Call, paperclip_id: string): void {
-  const cancel = site.coordinator.cancelLater(caller, paperclip_id)
+  const cancel = site.service.cancelLater(caller, paperclip_id)
   whenClosed(response, () => response.writableEnded || cancel())
 }
 

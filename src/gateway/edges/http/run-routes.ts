@@ -5,7 +5,7 @@ import { check } from '../../../protocol/issues.js'
 import { clip, pointer } from '../../../protocol/json.js'
 import { MAX_JOURNALS_PER_STREAM } from '../../../protocol/limits.js'
 import { RECHECK_MS } from '../../auth/claims.js'
-import type { Cursor } from '../../runs/cursor.js'
+import type { Subscription } from '../../runs/subscription.js'
 import { malformed } from '../caller-message.js'
 import { API, sendJson, whenClosed, type Call, type Route } from './call.js'
 import { EventStream, streamJournals } from './event-stream.js'
@@ -53,12 +53,12 @@ function filtersIn(query: URLSearchParams): Record<string, string> {
 
 async function list({ site, caller, query, response }: Call): Promise<void> {
   const { user_id: user, ...filter } = read(listQuery, filtersIn(query), 'query')
-  sendJson(response, 200, await site.coordinator.list(caller, { ...filter, user }))
+  sendJson(response, 200, await site.service.list(caller, { ...filter, user }))
 }
 
 async function snapshot({ site, caller, params, query, response }: Call): Promise<void> {
   const withInput = query.getAll('include').join().split(',').includes('input')
-  sendJson(response, 200, await site.coordinator.snapshot(caller, params.id!, withInput))
+  sendJson(response, 200, await site.service.snapshot(caller, params.id!, withInput))
 }
 
 async function journal(call: Call): Promise<void> {
@@ -84,18 +84,19 @@ async function events(call: Call): Promise<void> {
 }
 
 async function watch(call: Call, places: Map<string, number>, withIds: boolean): Promise<void> {
-  const cursors: Cursor[] = []
+  const subscriptions: Subscription[] = []
   try {
     for (const [id, after] of places) {
-      const cursor = await call.site.coordinator.watch(call.caller, id, after)
-      if (cursor) cursors.push(cursor)
+      const subscription = await call.site.service.watch(call.caller, id, after)
+      if (subscription) subscriptions.push(subscription)
     }
   } catch (error) {
-    for (const cursor of cursors) cursor.close()
+    for (const subscription of subscriptions) subscription.close()
     throw error
   }
-  if (cursors.length === 0) call.response.writeHead(204, { 'cache-control': 'no-store' }).end()
-  else await streamJournals(call, new EventStream(call).open(), cursors, withIds)
+  if (subscriptions.length === 0)
+    call.response.writeHead(204, { 'cache-control': 'no-store' }).end()
+  else await streamJournals(call, new EventStream(call).open(), subscriptions, withIds)
 }
 
 function feed(call: Call): void {
@@ -114,12 +115,12 @@ function feed(call: Call): void {
   const stream = new EventStream(call).open()
   whenClosed(
     response,
-    site.coordinator.feed(caller, agentId, (entries) => stream.push(entries)),
+    site.service.feed(caller, agentId, (entries) => stream.push(entries)),
   )
 }
 
 async function erase({ site, caller, params, response }: Call): Promise<void> {
-  await site.coordinator.erase(caller, params.id!)
+  await site.service.erase(caller, params.id!)
   response.writeHead(204).end()
 }
 
@@ -129,12 +130,12 @@ async function eraseUser({ site, caller, query, response }: Call): Promise<void>
   if (!user || query.size > 1) {
     throw refusal('invalid_request', 'Say whose runs to delete with ?user_id=, and nothing else.')
   }
-  await site.coordinator.eraseUser(caller, user)
+  await site.service.eraseUser(caller, user)
   response.writeHead(204).end()
 }
 
 function agents({ site, caller, response }: Call): void {
-  sendJson(response, 200, { agents: site.coordinator.contracts(caller) })
+  sendJson(response, 200, { agents: site.service.contracts(caller) })
 }
 
 export const runRoutes: Route[] = [

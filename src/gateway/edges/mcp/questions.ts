@@ -10,7 +10,7 @@ import { formOf } from './form.js'
 
 /**
  * A ticket is a question's place, which the client hands back with its reply. It needs no
- * signature, as it grants nothing: the coordinator checks the caller's right to the run.
+ * signature, as it grants nothing: the run service checks the caller's right to the run.
  */
 export const writeTicket = ({ paperclip_id, seq }: Place): string => `${paperclip_id}:${seq}`
 
@@ -44,13 +44,13 @@ export async function settle(
   const { action, content } = isObject(reply) ? reply : {}
   if (action === 'decline' || action === 'cancel') {
     const reason = `its question was ${action === 'decline' ? 'declined' : 'dismissed'}`
-    return void (await site.coordinator.cancel(caller, { paperclip_id, reason }))
+    return void (await site.service.cancel(caller, { paperclip_id, reason }))
   }
   if (action !== 'accept') return 'The reply had no answer.'
   try {
     const value = formOf(question).read(isObject(content) ? content : {})
     const answer = checkedAnswer(call, { paperclip_id, question_id: question.question_id, value })
-    await site.coordinator.answer(caller, answer)
+    await site.service.answer(caller, answer)
   } catch (error) {
     if (hasCode(error, 'invalid_payload') || hasCode(error, 'invalid_request')) return error.message
     if (!hasCode(error, 'conflict')) throw error

@@ -49,7 +49,7 @@ export async function takeAside(
   message: JsonObject,
 ): Promise<boolean> {
   const cancel = (paperclip_id: string, reason: string) =>
-    call.site.coordinator.cancel(call.caller, { paperclip_id, reason })
+    call.site.service.cancel(call.caller, { paperclip_id, reason })
   const { requestId } = isObject(message.params) ? message.params : {}
   const ticket = isJSONRPCResponse(message) && readTicket(message.id)
   try {

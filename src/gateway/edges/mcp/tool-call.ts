@@ -102,7 +102,7 @@ export class ToolCall {
     const { site, caller, response } = this.#call
     this.#call.paperclip_id = paperclip_id
     const progressToken = this.#request._meta?.progressToken
-    const key = await site.coordinator.keyOf(caller, paperclip_id)
+    const key = await site.service.keyOf(caller, paperclip_id)
     const meter = new Meter()
     let shown: Place | undefined
 
@@ -122,14 +122,14 @@ export class ToolCall {
       const [ticket, question] = [{ paperclip_id, seq: asked.seq }, payloadOf<Question>(asked)]
       if (!this.#showsForms()) {
         const reason = `the agent asked "${clip(question.question, 1000)}", and this MCP client does not support elicitation`
-        await site.coordinator.cancel(caller, { paperclip_id, reason })
+        await site.service.cancel(caller, { paperclip_id, reason })
       } else if (this.#peer.era === 'modern') return askInResult(ticket, question)
       else await this.#askOnStream((shown = ticket), question)
     }
 
     // Nobody is left to read a result, and the run may have a long way to go.
     if (response.closed) return { content: [] }
-    const outcome = await site.coordinator.response(key)
+    const outcome = await site.service.response(key)
     // A request that its client has cancelled gets no reply.
     if (outcome.status === 'error' && outcome.metadata.error.endsWith(CLIENT_CANCELLED)) {
       await this.#server.close()

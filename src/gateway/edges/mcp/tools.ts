@@ -57,7 +57,7 @@ export class Tools {
 
   #byName({ site, caller }: Call): Map<string, Declared[]> {
     const byName = new Map<string, Declared[]>()
-    for (const contract of site.coordinator.contracts(caller)) {
+    for (const contract of site.service.contracts(caller)) {
       if (!this.#described.has(contract)) this.#described.set(contract, describe(contract))
       for (const target of this.#described.get(contract)!) {
         byName.set(target.tool.name, [...(byName.get(target.tool.name) ?? []), target])
@@ -83,7 +83,7 @@ function describe({ agent_id, actions, description: ofAgent }: AgentContract): D
 
 /** An agent may have no contract, or a newer one than the gateway has seen. */
 async function undeclared({ site, caller }: Call, name: string): Promise<Target[]> {
-  return (await site.coordinator.health(caller))
+  return (await site.service.health(caller))
     .filter(({ agent_id }) => name.startsWith(`${agent_id}__`))
     .map(({ agent_id }) => ({ agent_id, action: name.slice(agent_id.length + 2) }))
     .filter(({ action }) => NAME.test(action))

@@ -12,7 +12,7 @@ const HOLDING_BYTES = 1024
 
 /** Publishes every event of every run. Gives a way to stop, which waits for what is unsent. */
 export function broadcast(site: Site, outbox: Outbox, prefix: string): () => Promise<unknown> {
-  const { coordinator, config, log } = site
+  const { service, config, log } = site
   const topics = new Map<string, Promise<string>>()
   const unsent = new Set<Promise<void>>()
   let unsentBytes = 0
@@ -23,7 +23,7 @@ export function broadcast(site: Site, outbox: Outbox, prefix: string): () => Pro
     if (topics.has(id)) return topics.get(id)!
     // The endings of some may have been dropped.
     if (topics.size > config.paperclip.max_live_runs) topics.delete(topics.keys().next().value!)
-    const topic = coordinator
+    const topic = service
       .snapshot(LOCAL, id)
       .then(({ agent_id }) => `${prefix}/events/${agent_id}/${id}`)
     topic.catch(() => topics.delete(id))
@@ -45,7 +45,7 @@ export function broadcast(site: Site, outbox: Outbox, prefix: string): () => Pro
     dropped = 0
   }
 
-  const stop = coordinator.feed(LOCAL, undefined, (entries) => {
+  const stop = service.feed(LOCAL, undefined, (entries) => {
     const { paperclip_id } = JSON.parse(entries[0]!.json) as { paperclip_id: string }
     for (const entry of entries) {
       if (unsentBytes <= MAX_UNSENT_BYTES) {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import type { Socket } from 'node:net'
 import { connect, type IPublishPacket, type MqttClient } from 'mqtt'
 import type { Log } from '../../log.js'
-import { within } from '../../runs/within.js'
+import { within } from '../../within.js'
 import { Outbox } from './outbox.js'
 import type { MqttSettings } from './settings.js'
 

@@ -1,5 +1,5 @@
 import { withPeers } from '../../optional-peers.js'
-import { within } from '../../runs/within.js'
+import { within } from '../../within.js'
 import { StartupError } from '../../startup-error.js'
 import type { OpenEdge } from '../edge.js'
 import { isLoopback } from '../http/addresses.js'

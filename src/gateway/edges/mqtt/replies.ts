@@ -2,7 +2,7 @@ import { refusal } from '../../../protocol/failures.js'
 import { envelope, type Version } from '../../../protocol/messages.js'
 import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Caller } from '../../runs/caller.js'
-import type { Cursor } from '../../runs/cursor.js'
+import type { Subscription } from '../../runs/subscription.js'
 import { eventEnvelope } from '../conversation.js'
 import type { Site } from '../http/call.js'
 import { toErrorPayload } from '../refusals.js'
@@ -39,11 +39,11 @@ export class Replies {
   }
 
   /** MQTT has no stream to close, so a journal that is cut short ends with a refusal. */
-  async follow(cursor: Cursor, { expires_at = Infinity }: Caller): Promise<void> {
+  async follow(subscription: Subscription, { expires_at = Infinity }: Caller): Promise<void> {
     let cut: Error | undefined
     const cutWith = (code: 'unauthorized' | 'overloaded', why: string) => (): void => {
       cut ??= refusal(code, `${why} ${RESUME}`)
-      cursor.close()
+      subscription.close()
     }
     const expire = cutWith('unauthorized', 'The token has expired.')
     const stop = cutWith('overloaded', 'The gateway is stopping.')
@@ -51,7 +51,7 @@ export class Replies {
     const expiry = left <= MAX_TIMER_MS ? setTimeout(expire, Math.max(left, 0)) : undefined
     this.#site.streams.add(stop)
     try {
-      for await (const entries of cursor) {
+      for await (const entries of subscription) {
         if (Date.now() >= expires_at) expire()
         if (cut) break
         const texts = entries.map(eventEnvelope)

@@ -5,7 +5,7 @@ import { canonicalJson, clip } from '../../../protocol/json.js'
 import type { RequestPayload } from '../../../protocol/messages.js'
 import { bearerOf } from '../../auth/credentials.js'
 import type { Caller } from '../../runs/caller.js'
-import type { Coordinator } from '../../runs/coordinator.js'
+import type { RunService } from '../../runs/service.js'
 import { converse, type Calls, type Peer } from '../conversation.js'
 import { gatewayUrl } from '../http/addresses.js'
 import { tooLarge } from '../http/body.js'
@@ -70,8 +70,8 @@ export class Requests {
     if (bytes.length > max_message_bytes) return take(replies.refuse(tooLarge(max_message_bytes)))
 
     const full = this.open.size >= max_live_runs * OPEN_PER_LIVE_RUN
-    const withRoom = (): Coordinator => {
-      if (!full) return site.coordinator
+    const withRoom = (): RunService => {
+      if (!full) return site.service
       throw refusal('overloaded', 'Too many MQTT callers await replies. Try again shortly.')
     }
     const calls: Calls = {
@@ -82,10 +82,10 @@ export class Requests {
         replies.run = started.id
         return take(started)
       },
-      response: (id) => site.coordinator.response(id),
+      response: (id) => site.service.response(id),
       watch: (...args) => take(withRoom().watch(...args)),
-      cancel: (...args) => take(site.coordinator.cancel(...args)),
-      answer: (...args) => take(site.coordinator.answer(...args)),
+      cancel: (...args) => take(site.service.cancel(...args)),
+      answer: (...args) => take(site.service.answer(...args)),
     }
     const token = userProperty(packet, 'authorization')
     const authorization = token && `Bearer ${bearerOf({ authorization: token }) ?? token}`
@@ -95,9 +95,9 @@ export class Requests {
       origin: { gateway_url: named && gatewayUrl(server, {}) },
       identify: () => site.auth.identify({ authorization }),
       send: (envelopes) => take(replies.send(envelopes)),
-      follow: (_id, cursor, caller) => replies.follow(cursor, caller),
+      follow: (_id, subscription, caller) => replies.follow(subscription, caller),
     }
-    return converse({ coordinator: calls, log: site.log }, peer, bytes)
+    return converse({ service: calls, log: site.log }, peer, bytes)
   }
 }
 

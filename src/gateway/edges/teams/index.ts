@@ -18,7 +18,7 @@ export async function loadTeams(settings: TeamsSettings, agents: string[]) {
   return withPeers('teams', '@microsoft/teams.apps@~2.0.16', () => import('./bot.js'))
 }
 
-export const openTeams: OpenEdge = async ({ config, coordinator, auth, log }) => {
+export const openTeams: OpenEdge = async ({ config, service, auth, log }) => {
   const settings = config.teams
   if (!settings) return undefined
   const { Bot } = await loadTeams(settings, Object.keys(config.agents))
@@ -27,9 +27,9 @@ export const openTeams: OpenEdge = async ({ config, coordinator, auth, log }) =>
   }
 
   const bot = await Bot.open(settings, log)
-  coordinator.replyThrough(EDGE, (thread, reply, signal) =>
+  service.replyThrough(EDGE, (thread, reply, signal) =>
     bot.post(thread as Thread, messagesOf(reply), signal),
   )
-  if (settings.visible_to_scope) coordinator.shareWith(settings.visible_to_scope)
+  if (settings.visible_to_scope) service.shareWith(settings.visible_to_scope)
   return { routes: [webhook(settings, bot)] }
 }

@@ -47,7 +47,7 @@ export function webhook(settings: TeamsSettings, bot: Bot): Route {
     const user = message.from.aadObjectId
     if (!user) throw refusal('forbidden', 'Sign in to Teams with a work or school account first.')
     const caller = { user, scopes: settings.scopes, admin: false, claims: {} }
-    await call.site.coordinator.start(caller, request, originOf(call), {
+    await call.site.service.start(caller, request, originOf(call), {
       reply: { edge: EDGE, address: threadOf(message) },
       visible_to: settings.visible_to_scope,
     })
@@ -55,10 +55,10 @@ export function webhook(settings: TeamsSettings, bot: Bot): Route {
 
   /** No run holds a refusal, so it is posted from memory. */
   async function run(call: Call, message: Message): Promise<void> {
-    const { log, coordinator } = call.site
+    const { log, service } = call.site
     // The same for each delivery of one activity.
     const source = [EDGE, message.conversation.id, message.id]
-    const id = await coordinator.idFor(message.from.aadObjectId ?? '', source)
+    const id = await service.idFor(message.from.aadObjectId ?? '', source)
     const request = { ...requestOf(message, settings), paperclip_id: id }
     try {
       await start(call, message, request)

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net'
 import type { WebSocket } from 'ws'
 import { MAX_TIMER_MS } from '../../config/values.js'
-import { within } from '../../runs/within.js'
+import { within } from '../../within.js'
 
 export const CLOSE = { stopping: 1001, signedOut: 1008, tooLarge: 1009, later: 1013 } as const
 

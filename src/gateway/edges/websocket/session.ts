@@ -3,7 +3,7 @@ import type { WebSocket } from 'ws'
 import { PaperclipError, refusal } from '../../../protocol/failures.js'
 import { isEnding } from '../../../protocol/flow.js'
 import type { Caller } from '../../runs/caller.js'
-import type { Cursor } from '../../runs/cursor.js'
+import type { Subscription } from '../../runs/subscription.js'
 import { converse, eventEnvelope, type Peer } from '../conversation.js'
 import type { Site } from '../http/call.js'
 import { CLOSE, type Line } from './line.js'
@@ -20,7 +20,7 @@ export class Session {
   readonly #ws: WebSocket
   readonly #line: Line
   readonly #visitor: Visitor
-  readonly #cursors = new Map<string, Cursor>()
+  readonly #subscriptions = new Map<string, Subscription>()
   /** The runs to cancel if the peer leaves, each with the function that does it. */
   readonly #tied = new Map<string, () => void>()
   readonly #inHand = { messages: 0, bytes: 0 }
@@ -35,8 +35,8 @@ export class Session {
     void line.ended.then((left) => {
       this.#left = left
       if (left) for (const cancel of this.#tied.values()) cancel()
-      for (const cursor of this.#cursors.values()) cursor.close()
-      this.#cursors.clear()
+      for (const subscription of this.#subscriptions.values()) subscription.close()
+      this.#subscriptions.clear()
     })
   }
 
@@ -54,7 +54,7 @@ export class Session {
         }),
       send: (envelopes) => this.#line.send(envelopes),
       makeRoom: (id) => {
-        if (this.#runs >= MAX_RUNS && !(id && this.#cursors.has(id))) {
+        if (this.#runs >= MAX_RUNS && !(id && this.#subscriptions.has(id))) {
           const advice = 'Wait for one to end, or open another socket.'
           throw refusal('overloaded', `This socket already has ${MAX_RUNS} runs. ${advice}`)
         }
@@ -62,7 +62,7 @@ export class Session {
         this.#runs++
       },
       waiting: settle,
-      follow: (id, cursor, caller) => this.#follow(id, cursor, caller, settle),
+      follow: (id, subscription, caller) => this.#follow(id, subscription, caller, settle),
       cancelOnLeaving: (id, caller) => this.#tie(id, caller),
     }
     await converse(this.#site, peer, bytes)
@@ -89,36 +89,41 @@ export class Session {
     }
   }
 
-  async #follow(id: string, cursor: Cursor, caller: Caller, settle: () => void): Promise<void> {
-    this.#cursors.get(id)?.close()
-    this.#cursors.set(id, cursor)
-    const wanted = (): boolean => this.#line.open && this.#cursors.get(id) === cursor
+  async #follow(
+    id: string,
+    subscription: Subscription,
+    caller: Caller,
+    settle: () => void,
+  ): Promise<void> {
+    this.#subscriptions.get(id)?.close()
+    this.#subscriptions.set(id, subscription)
+    const wanted = (): boolean => this.#line.open && this.#subscriptions.get(id) === subscription
     let ended = false
     try {
       // A peer that asks and does not read is itself no longer read.
       await this.#line.send([])
       settle()
       if (!wanted()) return
-      for await (const entries of cursor) {
+      for await (const entries of subscription) {
         await this.#line.send(entries.map(eventEnvelope), wanted)
         ended = isEnding(entries.at(-1)!.event)
       }
       if (!wanted()) return
       this.#tied.delete(id)
       // No stream closes here to show that a run was deleted under its reader. This refuses if so.
-      if (!ended) await this.#site.coordinator.snapshot(caller, id)
+      if (!ended) await this.#site.service.snapshot(caller, id)
     } finally {
-      cursor.close()
-      if (wanted()) this.#cursors.delete(id)
+      subscription.close()
+      if (wanted()) this.#subscriptions.delete(id)
     }
   }
 
   #tie(id: string, caller: Caller): () => void {
-    const cancel = this.#site.coordinator.cancelLater(caller, id)
+    const cancel = this.#site.service.cancelLater(caller, id)
     if (this.#left) cancel()
     else this.#tied.set(id, cancel)
-    // A cursor that has replaced the first one inherits the tie.
-    return () => void (this.#line.open && !this.#cursors.has(id) && this.#tied.delete(id))
+    // A subscription that has replaced the first one inherits the tie.
+    return () => void (this.#line.open && !this.#subscriptions.has(id) && this.#tied.delete(id))
   }
 }
 

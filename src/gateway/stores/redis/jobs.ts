@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Queue, WaitingError, Worker, type Job } from 'bullmq'
 import type { Log } from '../../log.js'
 import type { Run } from '../../runs/run.js'
-import { within } from '../../runs/within.js'
-import { RETRY_MS } from './claim.js'
+import { within } from '../../within.js'
+import { RETRY_MS } from './lease.js'
 import { ignore, type Connection } from './connection.js'
 import { concurrencyOf, type Limits } from './limits.js'
 
@@ -28,7 +28,7 @@ export interface Turn extends Data {
 /** `crowded`: the pool has no room yet. `declined`, `left`: this gateway is stopping. */
 export type Verdict = 'done' | 'crowded' | 'declined' | 'left'
 
-/** The waiting line: a BullMQ queue for each agent, with a job for each claim on a slot. */
+/** The waiting line: a BullMQ queue for each agent, with a job for each lease on a slot. */
 export class Jobs {
   limits: Limits = new Map()
   readonly #connection: Connection

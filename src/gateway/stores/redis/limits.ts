@@ -1,5 +1,5 @@
 /** Agents' limits, in the forms that BullMQ and the scripts take. */
-import type { Limit } from '../../runs/store.js'
+import type { Limit } from '../store.js'
 
 export type Limits = ReadonlyMap<string, Limit>
 

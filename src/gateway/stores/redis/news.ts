@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { refusal } from '../../../protocol/failures.js'
 import { GRACE_MS } from '../../../protocol/limits.js'
-import type { Callback } from '../../runs/backend.js'
+import type { Callback } from '../../backends/backend.js'
 import type { RunHeader } from '../../runs/run.js'
 import { fromChunk } from '../chunks.js'
 import type { Listeners } from '../listeners.js'
-import type { Claims } from './claims.js'
+import type { Leases } from './leases.js'
 import type { Connection } from './connection.js'
 import { NEWS_BYTES } from './scripts.js'
 
@@ -15,14 +15,14 @@ import { NEWS_BYTES } from './scripts.js'
  */
 export class News {
   readonly #connection: Connection
-  readonly #claims: Claims
+  readonly #leases: Leases
   readonly #listeners: Listeners
   /** For a run of which a body is being read, what its next news must wait for. */
   readonly #behind = new Map<string, Promise<void>>()
 
-  constructor(claims: Claims, listeners: Listeners) {
-    this.#connection = claims.connection
-    this.#claims = claims
+  constructor(leases: Leases, listeners: Listeners) {
+    this.#connection = leases.connection
+    this.#leases = leases
     this.#listeners = listeners
   }
 
@@ -37,17 +37,17 @@ export class News {
   }
 
   hear(message: string): void {
-    if (message[0] === 'S') return this.#claims.refresh(message.slice(1))
+    if (message[0] === 'S') return this.#leases.refresh(message.slice(1))
     const [id = '', about = '', where = ''] = message.slice(1).split('\n', 3)
     const sent = message.slice(id.length + about.length + where.length + 4)
-    if (message[0] === 'C' && this.#claims.holder(id)) {
+    if (message[0] === 'C' && this.#leases.holder(id)) {
       const read = () => this.#connection.use((redis) => redis.getdel(where))
       this.#inOrder(id, sent, read, (body) =>
-        this.#claims.holder(id)?.onCallback?.(Number(about), JSON.parse(body) as Callback),
+        this.#leases.holder(id)?.onCallback?.(Number(about), JSON.parse(body) as Callback),
       )
     } else if (message[0] === 'E' && this.#listeners.want(id)) {
       const header = JSON.parse(about) as RunHeader
-      const read = () => this.#claims.records.chunk(header, Number(where))
+      const read = () => this.#leases.records.chunk(header, Number(where))
       this.#inOrder(id, sent, read, (body) =>
         this.#listeners.announce(header, fromChunk([Number(where), body])),
       )

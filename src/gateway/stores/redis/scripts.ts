@@ -2,7 +2,7 @@
  * Every change to a run is one of these scripts, and so is atomic. Under the prefix:
  *
  *   format, count     the format's version; the last number given to a run
- *   run:ID            a hash. `job` is there while the run is live, and `held` while it is claimed
+ *   run:ID            a hash. `job` is there while the run is live, and `held` while it is leased
  *   journal:ID        a stream of chunks
  *   all, by:…         the indexes: ids scored by number, or for `by:cache:` and `ended` by time
  *   live              live runs, scored by when a gateway should next look at them
@@ -12,7 +12,7 @@
  *   deferred:AGENT    those in a pool that have waited since they were stored, scored by rank
  *   debts             scored by when any gateway may take them over
  *   jobs:AGENT:…      BullMQ's
- *   early:…, hold:ID  an early cancel; the lock of a claim that has no job
+ *   early:…, hold:ID  an early cancel; the lock of a lease that has no job
  *   callback:UUID     a large callback, until its run's holder has read it
  *   value:KEY
  */
@@ -100,7 +100,7 @@ if deferred then journal(id, header, 1, queued) end
 return {deferred and 'deferred' or 'accepted', putInLine(id, n, lane, now, 0, dueAt, cancel)}`,
 
   // The lock shows that the job is still the caller's: it may have been paused since it got it.
-  claim: `
+  lease: `
 local id, now, jobKey, token, ownEpoch, room, rank = unpack(ARGV)
 local n, lane, job, held, epoch, cancel = fields(id, 'n', 'lane', 'job', 'held', 'epoch', 'cancel')
 local lock = jobKey .. ':lock'

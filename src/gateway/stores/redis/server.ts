@@ -2,7 +2,7 @@
 import { isIP } from 'node:net'
 import { Redis, type RedisOptions } from 'ioredis'
 import { messageOf } from '../../../protocol/failures.js'
-import { within } from '../../runs/within.js'
+import { within } from '../../within.js'
 import { StartupError } from '../../startup-error.js'
 import type { RedisSettings } from '../index.js'
 import { aclFor, missingRights } from './acl.js'

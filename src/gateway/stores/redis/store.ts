@@ -3,11 +3,11 @@ import { clip } from '../../../protocol/json.js'
 import { GRACE_MS } from '../../../protocol/limits.js'
 import type { Log } from '../../log.js'
 import type { AnswerSignal, CancelSignal, RunKey } from '../../runs/run.js'
-import type { Limit, Listener, NewRun, Store, Worker } from '../../runs/store.js'
+import type { Limit, Listener, NewRun, Store, Worker } from '../store.js'
 import { StartupError } from '../../startup-error.js'
 import type { RedisSettings } from '../index.js'
 import { Listeners } from '../listeners.js'
-import { Claims } from './claims.js'
+import { Leases } from './leases.js'
 import { Connection, ignore } from './connection.js'
 import { RANK } from './jobs.js'
 import { roomOf } from './limits.js'
@@ -34,15 +34,15 @@ export async function openRedisStore(settings: RedisSettings, log: Log): Promise
 class RedisStore implements Store {
   readonly #connection: Connection
   readonly #records: Records
-  readonly #claims: Claims
+  readonly #leases: Leases
   readonly #listeners = new Listeners()
   readonly #news: News
 
   constructor(connection: Connection, takeoverMs: number, log: Log) {
     this.#connection = connection
     this.#records = new Records(connection)
-    this.#claims = new Claims(connection, this.#records, takeoverMs, log)
-    this.#news = new News(this.#claims, this.#listeners)
+    this.#leases = new Leases(connection, this.#records, takeoverMs, log)
+    this.#news = new News(this.#leases, this.#listeners)
     connection.on('news', (message) => this.#news.hear(message))
     connection.on('down', (error) => this.#listeners.trouble(error))
   }
@@ -60,21 +60,21 @@ class RedisStore implements Store {
   sweep: Store['sweep'] = (time) => this.#records.sweep(time)
 
   work(worker: Worker): Promise<void> {
-    return this.#claims.work(worker)
+    return this.#leases.work(worker)
   }
 
   pause(): Promise<void> {
-    return this.#claims.pause()
+    return this.#leases.pause()
   }
 
   async setLimits(limits: ReadonlyMap<string, Limit>): Promise<void> {
-    this.#claims.jobs.limits = limits
-    await this.#claims.jobs.apply().catch(ignore)
+    this.#leases.jobs.limits = limits
+    await this.#leases.jobs.apply().catch(ignore)
   }
 
   async create(run: NewRun): Promise<Created> {
     const { header, request, state, maxLiveRuns } = run
-    const room = roomOf(this.#claims.jobs.limits, header.agent_id)
+    const room = roomOf(this.#leases.jobs.limits, header.agent_id)
     const deferred = room ? run.deferred() : undefined
     const [status, job] = await this.#connection.script<[Created, string?]>(
       'create',
@@ -86,7 +86,7 @@ class RedisStore implements Store {
       ...[`${this.#connection.prefix}all`, ...this.#records.indexesOf(run)],
     )
     // Awaited, so that a caller's next run stands behind this one.
-    if (job !== undefined) await this.#claims.place(run, job)
+    if (job !== undefined) await this.#leases.place(run, job)
     return status
   }
 
@@ -98,7 +98,7 @@ class RedisStore implements Store {
       Date.now(),
       JSON.stringify(signal),
     )
-    if (waiting) await this.#claims.expedite(id)
+    if (waiting) await this.#leases.expedite(id)
   }
 
   async cancelEarly(id: string, user: string, { reason }: CancelSignal): Promise<void> {
@@ -121,7 +121,7 @@ class RedisStore implements Store {
   async load(): Promise<Map<string, { waiting: number; active: number }>> {
     const { prefix } = this.#connection
     const load = new Map<string, { waiting: number; active: number }>()
-    const counted = [...this.#claims.jobs.limits.keys()].map(async (id) => {
+    const counted = [...this.#leases.jobs.limits.keys()].map(async (id) => {
       const [live, active] = await this.#connection.use((redis) =>
         Promise.all([redis.zcard(`${prefix}lane:${id}`), redis.scard(`${prefix}active:${id}`)]),
       )
@@ -150,7 +150,7 @@ class RedisStore implements Store {
 
   async close(): Promise<void> {
     if (this.#connection.closed) return
-    await this.#claims.close()
+    await this.#leases.close()
     await this.#connection.close(() => this.#news.told())
   }
 

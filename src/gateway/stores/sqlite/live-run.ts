@@ -1,5 +1,5 @@
 import type { Entry, Run, RunRequest } from '../../runs/run.js'
-import type { Claim } from '../../runs/store.js'
+import type { Lease } from '../store.js'
 import type { Row } from './tables.js'
 
 /** A run that has not ended, or whose ending is not yet durable. Its fields run ahead of the file. */
@@ -9,5 +9,5 @@ export interface LiveRun extends Row {
   /** Held only until it is stored. */
   request?: RunRequest
   unwritten: Entry[]
-  claim?: Claim
+  lease?: Lease
 }

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { refusal } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
-import type { Callback } from '../../runs/backend.js'
+import type { Callback } from '../../backends/backend.js'
 import {
   hasEnded,
   isSameRun,
@@ -13,11 +13,11 @@ import {
   type RunRequest,
   type Signals,
 } from '../../runs/run.js'
-import type { Debt, Limit, Listener, NewRun, RunFilter, Store, Worker } from '../../runs/store.js'
+import type { Debt, Limit, Listener, NewRun, RunFilter, Store, Worker } from '../store.js'
 import { StartupError } from '../../startup-error.js'
 import { Listeners } from '../listeners.js'
 import { pageOf } from '../paging.js'
-import { DEBT, SqliteClaim, type Parts } from './claim.js'
+import { DEBT, SqliteLease, type Parts } from './lease.js'
 import { Commits } from './commits.js'
 import { explain, openDatabase, type OpenDatabase } from './database.js'
 import { EarlyCancels } from './early-cancels.js'
@@ -52,7 +52,7 @@ class SqliteStore implements Store {
   constructor(file: OpenDatabase, log: Log) {
     const tables = new Tables(file.db)
     const line = new Line((run, slot) =>
-      this.#worker!.take(new SqliteClaim(run, slot, this.#parts)),
+      this.#worker!.take(new SqliteLease(run, slot, this.#parts)),
     )
     const commits = new Commits(tables, log, {
       committed: (runs) => this.#committed(runs),
@@ -146,7 +146,7 @@ class SqliteStore implements Store {
   }
 
   async callBack(id: string, attempt: number, callback: Callback): Promise<void> {
-    this.#live.get(id)?.claim?.onCallback?.(attempt, callback)
+    this.#live.get(id)?.lease?.onCallback?.(attempt, callback)
   }
 
   async get(id: string): Promise<Run | undefined> {
@@ -234,7 +234,7 @@ class SqliteStore implements Store {
   #signal(live: LiveRun, signal: Signals): Promise<void> {
     live.signals = { ...live.signals, ...signal }
     this.#parts.commits.run(live)
-    live.claim?.onSignal?.(live.signals)
+    live.lease?.onSignal?.(live.signals)
     return this.#parts.commits.next
   }
 
@@ -252,10 +252,10 @@ class SqliteStore implements Store {
   }
 
   #dropped(live: LiveRun): void {
-    const { claim } = live
-    live.claim = undefined
+    const { lease } = live
+    live.lease = undefined
     this.#live.delete(live.header.id)
-    claim?.onLost?.()
+    lease?.onLost?.()
     this.#parts.line.leave(live)
   }
 

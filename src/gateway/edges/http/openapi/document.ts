@@ -17,7 +17,7 @@ const FAILED = {
 let fixedSchemas: object | undefined
 
 export function openApiDocument(call: Call): JsonObject {
-  const contracts = call.site.coordinator.contracts(call.caller)
+  const contracts = call.site.service.contracts(call.caller)
   const agents = contracts.map(describeAgent)
   const securitySchemes = schemesOf(call.site)
   fixedSchemas ??= {

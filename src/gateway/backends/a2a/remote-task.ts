@@ -20,7 +20,7 @@ const FIRST_PAUSE_MS = 50
 const MAX_PAUSE_MS = 2_000
 const CANCEL_MS = 10_000
 
-export class Errand {
+export class RemoteTask {
   readonly #job: Job
   readonly #client: Client
   readonly #streams: boolean

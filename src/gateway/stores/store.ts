@@ -1,6 +1,6 @@
-/** What the coordinator needs of a store: the journal, and the waiting line. */
+/** What the run service needs of a store: the journal, and the waiting line. */
 import type { RunStatus } from '../../protocol/messages.js'
-import type { Callback } from './backend.js'
+import type { Callback } from '../backends/backend.js'
 import type {
   AnswerSignal,
   CancelSignal,
@@ -11,8 +11,8 @@ import type {
   RunRequest,
   RunState,
   Signals,
-} from './run.js'
-import type { Share } from './settings.js'
+} from '../runs/run.js'
+import type { Share } from '../agents/settings.js'
 
 /**
  * Reads see only what is durable. A method rejects with an `overloaded` PaperclipError while the
@@ -21,7 +21,7 @@ import type { Share } from './settings.js'
 export interface Store {
   /** Starts handing runs to `worker`, beginning with those that an earlier gateway left. */
   work(worker: Worker): Promise<void>
-  /** Hands out no more slots. Claims that are out stay valid. */
+  /** Hands out no more slots. Leases that are out stay valid. */
   pause(): Promise<void>
   /** How many attempts each agent may have at once. An agent that is absent has no limit. */
   setLimits(limits: ReadonlyMap<string, Limit>): Promise<void>
@@ -106,7 +106,7 @@ export interface Listener {
 
 export interface Worker {
   /** Called when a run's turn comes, and also when a waiting run is cancelled or falls due. */
-  take(claim: Claim): void
+  take(lease: Lease): void
   /** Does what an earlier gateway still owed. The store forgets the debt if this gives true. */
   settle(debt: Debt): Promise<boolean>
   /** Whether a run's reply is still being tried, which may take far longer than other debts do. */
@@ -132,9 +132,9 @@ export interface Debt {
 }
 
 /** The sole right to write one run's journal, until the run ends or is released. */
-export interface Claim {
+export interface Lease {
   readonly run: Run
-  /** Rises with each claim on the run. The store refuses the writes of an earlier one. */
+  /** Rises with each lease on the run. The store refuses the writes of an earlier one. */
   readonly epoch: number
   /** Whether it comes with one of the agent's slots. Without one, no attempt may be sent. */
   readonly slot: boolean
@@ -142,18 +142,18 @@ export interface Claim {
   onSignal?: (signals: Signals) => void
   /** Set by the holder, to hear of events that the agent sent to a gateway. */
   onCallback?: (attempt: number, callback: Callback) => void
-  /** Set by the holder, to hear that the claim is void. */
+  /** Set by the holder, to hear that the lease is void. */
   onLost?: () => void
 
   request(): Promise<RunRequest>
   /**
    * Stores events, the state after them and a debt, all or none. Calls are kept in order and need
-   * not be awaited. Rejects only if the claim is void or a `seq` is not the next one: a store that
-   * fails keeps trying. A state that has ended gives up the claim.
+   * not be awaited. Rejects only if the lease is void or a `seq` is not the next one: a store that
+   * fails keeps trying. A state that has ended gives up the lease.
    */
   append(entries: readonly Entry[], state: RunState, debt?: Debt): Promise<void>
   /** Forgets a debt that has been paid. */
   settled(debt: Debt): void
-  /** Gives up the claim and puts the run in line, as its last state describes. */
+  /** Gives up the lease and puts the run in line, as its last state describes. */
   release(): void
 }

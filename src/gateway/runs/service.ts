@@ -10,12 +10,12 @@ import type {
   RunSnapshot,
 } from '../../protocol/messages.js'
 import { nearestHint } from '../../protocol/nearest.js'
-import type { Agent } from './agent.js'
+import type { Agent } from '../agents/agent.js'
 import { admit, type Started } from './admission.js'
 import { leaveAnswer, notOpen } from './answers.js'
-import type { Callback } from './backend.js'
+import type { Callback } from '../backends/backend.js'
 import { mayControl, maySee, type Caller, type Origin } from './caller.js'
-import { Cursor } from './cursor.js'
+import { Subscription } from './subscription.js'
 import type { IdSource } from './derived-ids.js'
 import { childrenOf, findRun, identify, mayCall, pagesOf } from './family.js'
 import type { Replier } from './replies.js'
@@ -30,7 +30,7 @@ import {
 } from './run.js'
 import type { Services } from './services.js'
 import { listVisible } from './shared.js'
-import type { RunFilter } from './store.js'
+import type { RunFilter } from '../stores/store.js'
 import { readResponse, resultOf, summaryOf } from './views.js'
 
 const HEALTH_MAX_AGE_MS = 10_000
@@ -50,7 +50,7 @@ function unknownRun(id: string): PaperclipError {
 }
 
 /** Everything that an edge may ask for. Each refusal is a PaperclipError. */
-export class Coordinator {
+export class RunService {
   readonly #services: Services
   readonly #sharedScopes = new Set<string>()
 
@@ -120,10 +120,10 @@ export class Coordinator {
   }
 
   /** The journal after `after`, or undefined if the run has ended and nothing is left. */
-  async watch(caller: Caller, id: string, after: number): Promise<Cursor | undefined> {
+  async watch(caller: Caller, id: string, after: number): Promise<Subscription | undefined> {
     const run = await this.#find(caller, id)
     if (hasEnded(run) && run.state.last_seq <= after) return undefined
-    return new Cursor(this.#services.store, run.header, after)
+    return new Subscription(this.#services.store, run.header, after)
   }
 
   /** Passes on the new events of every run that the caller may see. Returns a function to stop. */

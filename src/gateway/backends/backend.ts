@@ -1,4 +1,4 @@
-/** What the coordinator needs of a back end: attempts that yield protocol messages. */
+/** What the run service needs of a back end: attempts that yield protocol messages. */
 import type {
   AgentContract,
   AgentEventPayload,

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Log } from '../../log.js'
 import type { Run } from '../../runs/run.js'
-import type { Worker } from '../../runs/store.js'
-import { within } from '../../runs/within.js'
-import { RedisClaim, RETRY_MS, type Parts, type Taken } from './claim.js'
+import type { Worker } from '../store.js'
+import { within } from '../../within.js'
+import { RedisLease, RETRY_MS, type Parts, type Taken } from './lease.js'
 import { ignore, type Connection } from './connection.js'
-import { Debts } from './debts.js'
+import { Debts } from './outbox.js'
 import { Jobs, type Turn, type Verdict } from './jobs.js'
 import { roomOf } from './limits.js'
 import { toRun, toSignals, type Records, type Row } from './records.js'
@@ -17,13 +17,13 @@ type Refused = 'void' | 'yours' | 'crowded'
 type Overdue = [runs: [job: string, ...Row][], debts: string[]]
 
 /** The runs that this gateway holds, and the ways in which it comes to hold one. */
-export class Claims implements Parts {
+export class Leases implements Parts {
   readonly connection: Connection
   readonly records: Records
   readonly debts: Debts
   readonly jobs: Jobs
-  readonly #held = new Map<string, RedisClaim>()
-  /** News of a run can overtake the reply that grants a claim on it. */
+  readonly #held = new Map<string, RedisLease>()
+  /** News of a run can overtake the reply that grants a lease on it. */
   readonly #asking = new Map<string, Promise<unknown>>()
   #worker?: Worker
   #looking?: NodeJS.Timeout
@@ -51,7 +51,7 @@ export class Claims implements Parts {
     return this.jobs.pause()
   }
 
-  holder(id: string): RedisClaim | undefined {
+  holder(id: string): RedisLease | undefined {
     return this.#held.get(id)
   }
 
@@ -60,7 +60,7 @@ export class Claims implements Parts {
     await (job ? this.jobs.add(run, job) : this.expedite(run.header.id)).catch(ignore)
   }
 
-  /** Claims a run that nobody holds, without a slot. */
+  /** Leases a run that nobody holds, without a slot. */
   async expedite(id: string): Promise<void> {
     if (!this.#worker) return
     const asked = this.connection.script<[job: string, Taken] | null>('expedite', id, Date.now())
@@ -81,7 +81,7 @@ export class Claims implements Parts {
     this.#worker = undefined
     await this.pause()
     const left = Promise.allSettled(this.#asking.values()).then(() =>
-      Promise.all([...this.#held.values()].map((claim) => claim.leave())),
+      Promise.all([...this.#held.values()].map((lease) => lease.leave())),
     )
     if (!this.connection.failure) {
       await within(LAST_WRITES_MS, left.then(() => this.debts.handOver()).catch(ignore))
@@ -89,7 +89,7 @@ export class Claims implements Parts {
     await this.jobs.close()
   }
 
-  /** Lasts as long as the claim does, so that the job keeps its slot and BullMQ watches over it. */
+  /** Lasts as long as the lease does, so that the job keeps its slot and BullMQ watches over it. */
   async #take({ id, agent_id, key, token, rank }: Turn): Promise<Verdict> {
     const { connection, jobs } = this
     while (!this.#paused) {
@@ -97,14 +97,14 @@ export class Claims implements Parts {
       const own = this.#held.get(id)
       const room = jobs.limits.get(agent_id)?.share ? roomOf(jobs.limits, agent_id) : ''
       const values = [id, Date.now(), key, token, own?.epoch ?? 0, room, rank]
-      const asked = connection.script<Refused | Taken>('claim', ...values)
-      const claim = await this.#ask(id, asked, (reply) => {
+      const asked = connection.script<Refused | Taken>('lease', ...values)
+      const lease = await this.#ask(id, asked, (reply) => {
         if (reply === 'yours') return own
         return typeof reply === 'string' ? reply : this.#hold(reply, true)
       }).catch(() => sleep(RETRY_MS))
-      if (claim === 'void') return 'done'
-      if (claim === 'crowded') return claim
-      const how = await claim?.over
+      if (lease === 'void') return 'done'
+      if (lease === 'crowded') return lease
+      const how = await lease?.over
       if (how === 'given up') return 'done'
       if (how === 'left') return how
     }
@@ -120,25 +120,25 @@ export class Claims implements Parts {
     return result
   }
 
-  #hold(taken: Taken, slot: boolean): RedisClaim {
-    const claim = new RedisClaim(taken, slot, this)
-    const { id } = claim.run.header
+  #hold(taken: Taken, slot: boolean): RedisLease {
+    const lease = new RedisLease(taken, slot, this)
+    const { id } = lease.run.header
     this.#held.get(id)?.lose()
-    this.#held.set(id, claim)
-    void claim.over.then(() => this.#held.get(id) === claim && this.#held.delete(id))
-    // A claim that was asked for just before the pause is only passed on.
-    if (this.#worker && !(slot && this.#paused)) this.#worker.take(claim)
-    else void claim.leave()
-    return claim
+    this.#held.set(id, lease)
+    void lease.over.then(() => this.#held.get(id) === lease && this.#held.delete(id))
+    // A lease that was asked for just before the pause is only passed on.
+    if (this.#worker && !(slot && this.#paused)) this.#worker.take(lease)
+    else void lease.leave()
+    return lease
   }
 
   async #refresh(id: string): Promise<void> {
     await this.#asking.get(id)
-    const claim = this.#held.get(id)
-    if (!claim) return
+    const lease = this.#held.get(id)
+    if (!lease) return
     const [epoch, cancel, answer] = await this.records.fields(id, 'epoch', 'cancel', 'answer')
-    if (Number(epoch) === claim.epoch) claim.onSignal?.(toSignals(cancel, answer))
-    else claim.lose()
+    if (Number(epoch) === lease.epoch) lease.onSignal?.(toSignals(cancel, answer))
+    else lease.lose()
   }
 
   async #look(worker: Worker): Promise<void> {

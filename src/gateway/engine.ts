@@ -1,29 +1,29 @@
-import type { Log } from '../log.js'
-import type { AgentSpec } from './agent.js'
-import { Agents } from './agents.js'
-import { ParentClocks } from './clock.js'
-import { Contracts } from './contracts.js'
-import { Coordinator } from './coordinator.js'
-import { DerivedIds } from './derived-ids.js'
-import { Dispatcher } from './dispatcher.js'
-import { Overload } from './overload.js'
-import { ScopeTokens } from './scope-tokens.js'
-import type { Observer, Services } from './services.js'
-import type { RunSettings } from './settings.js'
-import type { Store } from './store.js'
+import type { Log } from './log.js'
+import type { AgentSpec } from './agents/agent.js'
+import { AgentRegistry } from './agents/registry.js'
+import { ParentClocks } from './runs/clock.js'
+import { Contracts } from './agents/contracts.js'
+import { RunService } from './runs/service.js'
+import { DerivedIds } from './runs/derived-ids.js'
+import { Dispatcher } from './runs/dispatcher.js'
+import { Overload } from './scheduler/overload.js'
+import { ScopeTokens } from './runs/scope-tokens.js'
+import type { Observer, Services } from './runs/services.js'
+import type { RunSettings } from './agents/settings.js'
+import type { Store } from './stores/store.js'
 
 export interface EngineOptions<Watcher extends Observer> {
   store: Store
   specs: readonly AgentSpec[]
   settings: RunSettings
   log: Log
-  observe(agents: Agents): Watcher
+  observe(agents: AgentRegistry): Watcher
   gatewayUrl(): string | undefined
 }
 
 export interface Engine<Watcher extends Observer> {
-  coordinator: Coordinator
-  agents: Agents
+  service: RunService
+  agents: AgentRegistry
   observer: Watcher
   /** Starts working on runs, beginning with those that an earlier gateway left. */
   start(): Promise<void>
@@ -31,13 +31,13 @@ export interface Engine<Watcher extends Observer> {
   stop(): Promise<void>
 }
 
-/** Puts the coordinator together over a store and some agents. It owns the store from here on. */
+/** Puts the run service together over a store and some agents. It owns the store from here on. */
 export async function createEngine<Watcher extends Observer>(
   options: EngineOptions<Watcher>,
 ): Promise<Engine<Watcher>> {
   const { store, settings, log } = options
   const contracts = new Contracts(store)
-  const agents = new Agents(store, contracts, log)
+  const agents = new AgentRegistry(store, contracts, log)
   const overload = new Overload(log)
   const close = async (): Promise<void> => {
     overload.stop()
@@ -66,7 +66,7 @@ export async function createEngine<Watcher extends Observer>(
     const dispatcher = new Dispatcher(services)
     let started: Promise<void> | undefined
     return {
-      coordinator: new Coordinator(services),
+      service: new RunService(services),
       agents,
       observer,
       start: () => (started ??= store.work(dispatcher)),

@@ -2,7 +2,7 @@ import { CompiledContract } from '../../protocol/compiled-contract.js'
 import { messageOf } from '../../protocol/failures.js'
 import { isObject } from '../../protocol/json.js'
 import type { Log } from '../log.js'
-import type { Backend } from './backend.js'
+import type { Backend } from '../backends/backend.js'
 import type { Contracts, Pinned } from './contracts.js'
 import { CACHE, type AgentSettings } from './settings.js'
 

@@ -1,16 +1,16 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
-import type { Claim, Debt } from '../../runs/store.js'
+import type { Lease, Debt } from '../store.js'
 import { follows, toChunks } from '../chunks.js'
 import { Pending, refusedWrite } from '../pending.js'
 import type { Connection } from './connection.js'
-import type { Debts } from './debts.js'
+import type { Debts } from './outbox.js'
 import { toRun, type Records, type Row } from './records.js'
 
 const BATCH_CHARS = 1024 * 1024
 export const RETRY_MS = 250
 
-/** What the scripts give for a claim. */
+/** What the scripts give for a lease. */
 export type Taken = [...Required<Row>, epoch: string, request: string]
 
 export interface Parts {
@@ -30,13 +30,13 @@ class Batch extends Pending {
   release = false
 }
 
-export class RedisClaim implements Claim {
+export class RedisLease implements Lease {
   readonly run: Run
   readonly epoch: number
   readonly slot: boolean
-  onSignal?: Claim['onSignal']
-  onCallback?: Claim['onCallback']
-  onLost?: Claim['onLost']
+  onSignal?: Lease['onSignal']
+  onCallback?: Lease['onCallback']
+  onLost?: Lease['onLost']
   /** Resolves when the run has ended or been released, or this gateway has lost or left it. */
   readonly over: Promise<'given up' | 'lost' | 'left'>
   readonly #parts: Parts
@@ -89,7 +89,7 @@ export class RedisClaim implements Claim {
     this.#batch().release = true
   }
 
-  /** Another gateway has claimed the run, or Redis has lost it. */
+  /** Another gateway has leased the run, or Redis has lost it. */
   lose(): void {
     // The last write is under way, and its reply says whether it came in time.
     if (this.#open) this.#void('lost')
@@ -128,7 +128,7 @@ export class RedisClaim implements Claim {
     this.#writing = undefined
   }
 
-  /** Keeps trying while Redis is away. Gives null if the claim is void. */
+  /** Keeps trying while Redis is away. Gives null if the lease is void. */
   async #write({ entries, state, debts, release }: Batch): Promise<[job?: string] | null> {
     const { connection, records } = this.#parts
     const { header } = this.run

@@ -1,5 +1,5 @@
 import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
-import type { Claim, Debt } from '../../runs/store.js'
+import type { Lease, Debt } from '../store.js'
 import { follows } from '../chunks.js'
 import { refusedWrite } from '../pending.js'
 import type { Commits } from './commits.js'
@@ -16,7 +16,7 @@ export interface Parts {
   line: Line
 }
 
-export class SqliteClaim implements Claim {
+export class SqliteLease implements Lease {
   readonly run: Run
   readonly epoch: number
   readonly slot: boolean
@@ -29,7 +29,7 @@ export class SqliteClaim implements Claim {
     this.slot = slot
     this.#live = live
     this.#parts = parts
-    live.claim = this
+    live.lease = this
   }
 
   async request(): Promise<RunRequest> {
@@ -39,7 +39,7 @@ export class SqliteClaim implements Claim {
   append(entries: readonly Entry[], state: RunState, debt?: Debt): Promise<void> {
     const live = this.#live
     const { commits, line } = this.#parts
-    if (live.claim !== this) return refusedWrite(`epoch ${this.epoch} no longer holds the run`)
+    if (live.lease !== this) return refusedWrite(`epoch ${this.epoch} no longer holds the run`)
     if (!follows(live.state, entries, state)) {
       return refusedWrite(`the next seq is ${live.state.last_seq + 1}`)
     }
@@ -49,7 +49,7 @@ export class SqliteClaim implements Claim {
     commits.run(live)
     if (debt) commits.note(keyOf(debt), JSON.stringify(debt))
     if (hasEnded(live)) {
-      live.claim = undefined
+      live.lease = undefined
       line.leave(live)
     }
     return live.durable ? commits.eventual : commits.next
@@ -60,8 +60,8 @@ export class SqliteClaim implements Claim {
   }
 
   release(): void {
-    if (this.#live.claim !== this) return
-    this.#live.claim = undefined
+    if (this.#live.lease !== this) return
+    this.#live.lease = undefined
     this.#parts.line.leave(this.#live)
     this.#parts.line.join(this.#live)
   }

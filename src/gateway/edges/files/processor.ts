@@ -25,7 +25,7 @@ interface Reply {
 const isFinal = (error: unknown): boolean =>
   error instanceof PaperclipError && error.code !== 'overloaded'
 
-export class Clerk {
+export class FileProcessor {
   readonly #site: Site
   readonly #inbox: Inbox
   readonly #outbox: string
@@ -58,7 +58,7 @@ export class Clerk {
   }
 
   async #reply(file: Saved, patient: boolean): Promise<Reply | 'unfinished' | undefined> {
-    const { config, coordinator, log } = this.#site
+    const { config, service, log } = this.#site
     let version: Version = '1.2'
     let id: string | undefined
     try {
@@ -72,9 +72,9 @@ export class Clerk {
       const request = toRequest(contents.body, this.#caller)
       const sender = { site: this.#site, caller: this.#caller }
       request.paperclip_id ??= await runIdOf(sender, 'files', contents.identity)
-      const started = await coordinator.start(this.#caller, request, {})
+      const started = await service.start(this.#caller, request, {})
       id = started.id
-      return { version, payload: await coordinator.response(started), refused: false }
+      return { version, payload: await service.response(started), refused: false }
     } catch (error) {
       if (!isFinal(error)) throw error
       return { version, payload: toErrorPayload(log, error, id), refused: !id }

@@ -1,14 +1,14 @@
 import type { Log } from '../log.js'
 import { Agent, type AgentSpec } from './agent.js'
 import type { Contracts } from './contracts.js'
-import type { Limit, Store } from './store.js'
-import { within } from './within.js'
+import type { Limit, Store } from '../stores/store.js'
+import { within } from '../within.js'
 
 const FIRST_TRY_MS = 10_000
 const RETIRE_CHECK_MS = 500
 
 /** The configured agents, and those that a reload has retired but live runs still need. */
-export class Agents {
+export class AgentRegistry {
   readonly #store: Store
   readonly #contracts: Contracts
   readonly #log: Log

@@ -1,13 +1,13 @@
 import { isEnding } from '../../protocol/flow.js'
 import { findRun } from './family.js'
 import { hasEnded, isSameRun, type Entry, type RunKey } from './run.js'
-import type { Store } from './store.js'
+import type { Store } from '../stores/store.js'
 
 /**
  * One watcher's place in a journal. A reader that keeps up is handed events as they are stored; one
  * that falls behind reads them from the store. Nothing piles up in memory for either.
  */
-export class Cursor implements AsyncIterable<readonly Entry[]> {
+export class Subscription implements AsyncIterable<readonly Entry[]> {
   readonly #store: Store
   readonly #run: RunKey
   readonly #unsubscribe: () => void
