@@ -10,7 +10,7 @@ import { Overload } from './scheduler/overload.js'
 import { ScopeTokens } from './runs/scope-tokens.js'
 import type { Observer, Services } from './runs/services.js'
 import type { RunSettings } from './agents/settings.js'
-import type { Store } from './stores/store.js'
+import type { Store } from './stores/wide-store.js'
 
 export interface EngineOptions<Watcher extends Observer> {
   store: Store

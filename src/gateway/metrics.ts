@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client'
 import type { AgentRegistry } from './agents/registry.js'
 import type { Observer } from './runs/services.js'
-import type { Store } from './stores/store.js'
+import type { Store } from './stores/wide-store.js'
 
 export interface Metrics extends Observer {
   readonly contentType: string

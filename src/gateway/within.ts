@@ -1,7 +1,6 @@
+import pTimeout from 'p-timeout'
+
 /** Waits for `work`, but no longer than `ms`. The work goes on either way. */
-export function within(ms: number, work: Promise<unknown>): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(resolve, ms)
-    work.then(() => resolve(), reject).finally(() => clearTimeout(timer))
-  })
+export async function within(ms: number, work: Promise<unknown>): Promise<void> {
+  await pTimeout(work, { milliseconds: Math.max(ms, 1), message: false })
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { CompiledContract } from '../../protocol/compiled-contract.js'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 
 /** A contract, and the name under which an attempt can pin it. */
 export interface Pinned {

@@ -1,7 +1,7 @@
 import type { Log } from '../log.js'
 import { Agent, type AgentSpec } from './agent.js'
 import type { Contracts } from './contracts.js'
-import type { Limit, Store } from '../stores/store.js'
+import type { Limit, Store } from '../stores/wide-store.js'
 import { within } from '../within.js'
 
 const FIRST_TRY_MS = 10_000

@@ -3,7 +3,7 @@ import { canonicalJson, clip, describeDetails } from '../../protocol/json.js'
 import type { AnswerPayload, Question } from '../../protocol/messages.js'
 import { compileSchema } from '../../protocol/validator.js'
 import type { Run } from './run.js'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 
 export function notOpen(questionId: string): PaperclipError {
   const message = `Question "${clip(questionId)}" is not open. Read the run to see where it stands.`

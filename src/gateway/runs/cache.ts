@@ -6,7 +6,7 @@ import type { Agent } from '../agents/agent.js'
 import type { Pinned } from '../agents/contracts.js'
 import type { RunHeader, RunRequest } from './run.js'
 import { CACHE } from '../agents/settings.js'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 import { readResponse } from './views.js'
 
 /** The key of a request's results, if the agent's settings let the cache serve them. */

@@ -4,7 +4,7 @@
  */
 import { childrenOf } from './family.js'
 import type { Run, RunState } from './run.js'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 
 type Span = [from: number, to: number]
 

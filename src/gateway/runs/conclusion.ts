@@ -13,7 +13,7 @@ import type { RunRequest, RunState } from './run.js'
 import { redactScopeTokens } from './scope-tokens.js'
 import type { Services } from './services.js'
 import { CACHE } from '../agents/settings.js'
-import type { Lease, Debt } from '../stores/store.js'
+import type { Lease, Debt } from '../stores/wide-store.js'
 import { cancelTracebackId, trace } from './traceback.js'
 
 export interface Ended {

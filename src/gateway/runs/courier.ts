@@ -7,7 +7,7 @@ import { childrenOf } from './family.js'
 import { Replies } from './replies.js'
 import { hasEnded, isOwedBy, type AnswerSignal, type RunHeader } from './run.js'
 import type { Services } from './services.js'
-import type { Debt } from '../stores/store.js'
+import type { Debt } from '../stores/wide-store.js'
 
 const FIRST_WAIT_MS = 100
 const LONGEST_WAIT_MS = 1_000

@@ -1,6 +1,6 @@
 /** Run ids that follow from a sender's own key, such as an A2A message's id. */
 import { createHash, createHmac, randomBytes } from 'node:crypto'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 
 export type IdSource = readonly (string | number)[]
 

@@ -1,7 +1,7 @@
 import { Courier } from './courier.js'
 import { Driver } from './driver.js'
 import type { Services } from './services.js'
-import type { Lease, Debt, Worker } from '../stores/store.js'
+import type { Lease, Debt, Worker } from '../stores/wide-store.js'
 
 /** How long the last writes of a stopping gateway may take. */
 const LAST_WRITES_MS = 2_000

@@ -15,7 +15,7 @@ import { throughOutage } from './outage.js'
 import { failed, type Outcome } from './outcome.js'
 import type { AnswerSignal, RunRequest, Signals } from './run.js'
 import type { Services } from './services.js'
-import type { Lease } from '../stores/store.js'
+import type { Lease } from '../stores/wide-store.js'
 import { within } from '../within.js'
 
 /** Takes one lease from start to finish: at most one attempt, and what follows from it. */

@@ -5,7 +5,7 @@ import type { Caller } from './caller.js'
 import { isChildOf, isSameRun, type Run, type RunHeader, type RunKey } from './run.js'
 import { readScope } from './scope-tokens.js'
 import type { Services } from './services.js'
-import type { RunFilter, Store } from '../stores/store.js'
+import type { RunFilter, Store } from '../stores/wide-store.js'
 
 const PAGE = 200
 

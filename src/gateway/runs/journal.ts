@@ -8,7 +8,7 @@ import {
   type RunState,
   type SentAttempt,
 } from './run.js'
-import type { Lease, Debt } from '../stores/store.js'
+import type { Lease, Debt } from '../stores/wide-store.js'
 
 /** How long the opening of an attempt waits to share a commit with what follows it. */
 const OPENING_MS = 2

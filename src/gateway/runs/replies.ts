@@ -5,7 +5,7 @@ import type { Journal } from './journal.js'
 import { throughOutage } from './outage.js'
 import { isOwedBy, type RunHeader } from './run.js'
 import type { Services } from './services.js'
-import type { Debt } from '../stores/store.js'
+import type { Debt } from '../stores/wide-store.js'
 import { readResponse } from './views.js'
 
 /** How long after a run's end its reply is still tried. */

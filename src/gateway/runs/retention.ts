@@ -1,5 +1,5 @@
 import type { Log } from '../log.js'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 
 /** Erases ended runs once they are past retention. Returns a function that stops it. */
 export function keepSweeping(

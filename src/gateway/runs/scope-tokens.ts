@@ -1,6 +1,6 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
 import { decodeJwt } from 'jose'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 
 const LIFETIME_S = 15 * 60
 

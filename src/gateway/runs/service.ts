@@ -30,7 +30,7 @@ import {
 } from './run.js'
 import type { Services } from './services.js'
 import { listVisible } from './shared.js'
-import type { RunFilter } from '../stores/store.js'
+import type { RunFilter } from '../stores/wide-store.js'
 import { readResponse, resultOf, summaryOf } from './views.js'
 
 const HEALTH_MAX_AGE_MS = 10_000

@@ -8,7 +8,7 @@ import type { Replier } from './replies.js'
 import type { Run, RunHeader } from './run.js'
 import type { ScopeTokens } from './scope-tokens.js'
 import type { RunSettings } from '../agents/settings.js'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 
 /** Is told what happens to runs, and changes nothing. */
 export interface Observer {

@@ -1,6 +1,6 @@
 import type { RunPage } from '../../protocol/messages.js'
 import type { Caller } from './caller.js'
-import type { RunFilter, Store } from '../stores/store.js'
+import type { RunFilter, Store } from '../stores/wide-store.js'
 import { summaryOf } from './views.js'
 
 /** A page of the caller's own runs and those visible to its scopes. */

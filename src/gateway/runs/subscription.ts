@@ -1,7 +1,7 @@
 import { isEnding } from '../../protocol/flow.js'
 import { findRun } from './family.js'
 import { hasEnded, isSameRun, type Entry, type RunKey } from './run.js'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 
 /**
  * One watcher's place in a journal. A reader that keeps up is handed events as they are stored; one

@@ -2,7 +2,7 @@
 import { errorPayload, failure } from '../../protocol/failures.js'
 import type { ResponsePayload, RunEvent, RunSnapshot } from '../../protocol/messages.js'
 import { hasEnded, type Entry, type Run } from './run.js'
-import type { Store } from '../stores/store.js'
+import type { Store } from '../stores/wide-store.js'
 import { cancelTracebackId } from './traceback.js'
 
 const iso = (time: number): string => new Date(time).toISOString()

@@ -6,7 +6,7 @@ import { isObject } from '../../protocol/json.js'
 import { choice, serverUrl, whole } from '../config/values.js'
 import type { Log } from '../log.js'
 import { withPeers } from '../optional-peers.js'
-import type { Store } from './store.js'
+import type { Store } from './wide-store.js'
 import { openSqliteStore } from './sqlite/store.js'
 
 const sqlite = z.strictObject({

@@ -1,5 +1,6 @@
-/** What the run service needs of a store: the journal, and the waiting line. */
-import type { RunStatus } from '../../protocol/messages.js'
+/** What the gateway needs of a store. A store keeps things atomically, and holds no policy. */
+import type { JsonObject, RunStatus } from '../../protocol/messages.js'
+import type { Share } from '../agents/settings.js'
 import type { Callback } from '../backends/backend.js'
 import type {
   AnswerSignal,
@@ -12,31 +13,24 @@ import type {
   RunState,
   Signals,
 } from '../runs/run.js'
-import type { Share } from '../agents/settings.js'
 
 /**
  * Reads see only what is durable. A method rejects with an `overloaded` PaperclipError while the
- * store cannot do its work.
+ * store cannot do its work. A method that takes a `RunKey` finds nothing once that run is erased,
+ * even if another run has its id.
  */
 export interface Store {
-  /** Starts handing runs to `worker`, beginning with those that an earlier gateway left. */
-  work(worker: Worker): Promise<void>
-  /** Hands out no more slots. Leases that are out stay valid. */
-  pause(): Promise<void>
-  /** How many attempts each agent may have at once. An agent that is absent has no limit. */
-  setLimits(limits: ReadonlyMap<string, Limit>): Promise<void>
+  readonly runs: RunStore
+  readonly queue: Queue
+  readonly outbox: OutboxStore
+  readonly values: ValueStore
+  /** Whether the store could take a run now. */
+  readonly healthy: boolean
+  close(): Promise<void>
+}
 
-  /** Stores a run and puts it in line. With `exists` and `full`, nothing was stored. */
-  create(run: NewRun): Promise<'accepted' | 'deferred' | 'exists' | 'full'>
-  /** Leaves a cancel for the run's holder, and finds it a holder if it is waiting. */
-  cancel(run: RunKey, signal: CancelSignal): Promise<void>
-  /** Remembers for a minute that `user` cancelled a run that does not exist yet. It stops one run. */
-  cancelEarly(id: string, user: string, signal: CancelSignal): Promise<void>
-  /** Leaves an answer, unless this question or a later one has one. Gives the one that stands. */
-  answer(run: RunKey, signal: AnswerSignal): Promise<AnswerSignal | undefined>
-  /** Passes an agent's event to the run's holder, in order. It is not stored. */
-  callBack(id: string, attempt: number, callback: Callback): Promise<void>
-
+/** Runs and their journals. Only a lease writes a run's state; anyone may leave it a signal. */
+export interface RunStore {
   get(id: string): Promise<Run | undefined>
   request(run: RunKey): Promise<RunRequest | undefined>
   /** The next events after `after`: a page of bounded size, empty only if there are none. */
@@ -45,25 +39,62 @@ export interface Store {
   list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }>
   /** The newest retained run that ended with this `cache_key`. */
   cached(key: string): Promise<Run | undefined>
-  /** How many runs wait for each agent, and how many it is working on. */
-  load(): Promise<Map<string, { waiting: number; active: number }>>
-
   /** Hears of a run's events once they are durable, or of every run's if `id` is undefined. */
   subscribe(id: string | undefined, listener: Listener): () => void
+
+  /** Remembers for a minute that `user` cancelled a run that does not exist yet. It stops one run. */
+  cancelEarly(id: string, user: string, signal: CancelSignal): Promise<void>
+  /**
+   * Leaves an answer for the run's holder. Gives false, and stores nothing, if the run has ended or
+   * if this question or a later one has an answer. The value is kept apart from the run's record.
+   */
+  answer(run: RunKey, signal: AnswerSignal, value: unknown): Promise<boolean>
+  /** The value of the run's latest answer, if that is to the question at `seq`. */
+  answerValue(run: RunKey, seq: number): Promise<{ value: unknown } | undefined>
+  /** Passes an agent's event to the run's holder, in order. It is not stored. */
+  callBack(id: string, attempt: number, callback: Callback): Promise<void>
 
   /** Erases runs that have ended, with their journals. */
   erase(runs: readonly RunKey[]): Promise<void>
   /** Erases the runs that ended before `time`, in steps too small to stall anything. */
   sweep(time: number): Promise<void>
+}
 
-  /** Small things that outlive a gateway: contracts, and the signing key. */
-  getValue(key: string): Promise<string | undefined>
+/** The runs that wait, and the leases on those that do not. Only the scheduler uses it. */
+export interface Queue {
+  /** Starts handing out leases, beginning with the runs that an earlier gateway left. */
+  work(take: (lease: Lease) => void): Promise<void>
+  /** Hands out no more slots. Leases that are out stay valid. */
+  pause(): Promise<void>
+  /** How many attempts each agent may have at once. An agent that is absent has no limit. */
+  setLimits(limits: ReadonlyMap<string, Limit>): Promise<void>
+  /** Stores a run and queues it. With `exists` and `full`, nothing was stored. */
+  create(run: NewRun): Promise<'accepted' | 'deferred' | 'exists' | 'full'>
+  /** Leaves a cancel for the run's holder, and finds it a holder if it is waiting. */
+  cancel(run: RunKey, signal: CancelSignal): Promise<void>
+  /** How many runs wait for each agent, and how many it is working on. */
+  load(): Promise<Map<string, { waiting: number; active: number }>>
+}
+
+/** What commits have promised to send, until it is sent. */
+export interface OutboxStore {
+  /**
+   * Passes on each message that this gateway commits, once it is durable, and each that a stopped or
+   * dead gateway left. One may come twice. It stays with this gateway until it is removed or released.
+   */
+  work(take: (message: OutboxMessage) => void): Promise<void>
+  remove(message: OutboxMessage): void
+  /** Leaves the message to another gateway, or to the next start. */
+  release(message: OutboxMessage): void
+}
+
+/** Small things that outlive a gateway: contracts, and secrets. */
+export interface ValueStore {
+  get(key: string): Promise<string | undefined>
   /** Gives the value that stands, which with `keep` may be an earlier one. */
-  setValue(key: string, value: string, existing: 'keep' | 'replace'): Promise<string>
-
-  /** Whether the store could take a run now. */
-  readonly healthy: boolean
-  close(): Promise<void>
+  set(key: string, value: string, existing: 'keep' | 'replace'): Promise<string>
+  delete(key: string): Promise<void>
+  keys(): Promise<string[]>
 }
 
 export interface Limit {
@@ -100,34 +131,16 @@ export interface RunFilter {
 
 export interface Listener {
   entries(entries: readonly Entry[], header: RunHeader): void
-  /** The store is failing, or may have missed news. */
+  /** The store is failing, has lost runs, or may have missed events. Read the run again. */
   trouble?(error: Error): void
 }
 
-export interface Worker {
-  /** Called when a run's turn comes, and also when a waiting run is cancelled or falls due. */
-  take(lease: Lease): void
-  /** Does what an earlier gateway still owed. The store forgets the debt if this gives true. */
-  settle(debt: Debt): Promise<boolean>
-  /** Whether a run's reply is still being tried, which may take far longer than other debts do. */
-  isReplying(id: string): boolean
-}
-
-/** What is owed to an attempt that the gateway has ended. */
-export interface Debt {
-  id: string
-  /** The run's. Format 1 has none. */
-  created_at?: number
-  attempt: number
-  agent_id: string
-  action: string
-  user: string
-  /** Present if the agent may still be working, and must be told to stop. */
-  cancel?: CancelSignal
-  /** Whether the attempt may have child runs to cancel. */
-  children: boolean
-  /** Present if the run has ended, and its header names an edge that must be told. */
-  reply?: true
+export interface OutboxMessage {
+  /** Committing a message again under the same key replaces it. */
+  key: string
+  kind: string
+  body: JsonObject
+  /** When to stop trying, in milliseconds since 1970. */
   until: number
 }
 
@@ -136,7 +149,10 @@ export interface Lease {
   readonly run: Run
   /** Rises with each lease on the run. The store refuses the writes of an earlier one. */
   readonly epoch: number
-  /** Whether it comes with one of the agent's slots. Without one, no attempt may be sent. */
+  /**
+   * Whether it comes with one of the agent's slots. A waiting run gets a lease without one when it
+   * is cancelled, when it falls due, and when no gateway has its agent.
+   */
   readonly slot: boolean
   /** Set by the holder, to hear of signals left after `run` was read. */
   onSignal?: (signals: Signals) => void
@@ -147,13 +163,15 @@ export interface Lease {
 
   request(): Promise<RunRequest>
   /**
-   * Stores events, the state after them and a debt, all or none. Calls are kept in order and need
-   * not be awaited. Rejects only if the lease is void or a `seq` is not the next one: a store that
-   * fails keeps trying. A state that has ended gives up the lease.
+   * Stores events, the state after them and messages for the outbox, all or none. Calls are kept in
+   * order and need not be awaited. Rejects only if the lease is void or a `seq` is not the next one:
+   * a store that fails keeps trying. A state that has ended gives up the lease.
    */
-  append(entries: readonly Entry[], state: RunState, debt?: Debt): Promise<void>
-  /** Forgets a debt that has been paid. */
-  settled(debt: Debt): void
-  /** Gives up the lease and puts the run in line, as its last state describes. */
+  commit(
+    entries: readonly Entry[],
+    state: RunState,
+    outbox?: readonly OutboxMessage[],
+  ): Promise<void>
+  /** Gives up the lease and queues the run, as its last state describes. */
   release(): void
 }

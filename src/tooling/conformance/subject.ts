@@ -1,7 +1,7 @@
 /** The agent under test, and the requests that are made of it. */
 import { randomBytes } from 'node:crypto'
 import { ScopeTokens } from '../../gateway/runs/scope-tokens.js'
-import type { Store } from '../../gateway/stores/store.js'
+import type { Store } from '../../gateway/stores/wide-store.js'
 import type { CompiledAction, CompiledContract } from '../../protocol/compiled-contract.js'
 import { AGENT_SILENCE_MS } from '../../protocol/limits.js'
 import {

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
-import type { Lease, Debt } from '../store.js'
+import type { Lease, Debt } from '../wide-store.js'
 import { follows, toChunks } from '../chunks.js'
 import { Pending, refusedWrite } from '../pending.js'
 import type { Connection } from './connection.js'

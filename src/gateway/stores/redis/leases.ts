@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Log } from '../../log.js'
 import type { Run } from '../../runs/run.js'
-import type { Worker } from '../store.js'
+import type { Worker } from '../wide-store.js'
 import { within } from '../../within.js'
 import { RedisLease, RETRY_MS, type Parts, type Taken } from './lease.js'
 import { ignore, type Connection } from './connection.js'

@@ -1,5 +1,5 @@
 /** Agents' limits, in the forms that BullMQ and the scripts take. */
-import type { Limit } from '../store.js'
+import type { Limit } from '../wide-store.js'
 
 export type Limits = ReadonlyMap<string, Limit>
 

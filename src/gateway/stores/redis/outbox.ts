@@ -1,5 +1,5 @@
 import { GRACE_MS } from '../../../protocol/limits.js'
-import type { Debt, Worker } from '../store.js'
+import type { Debt, Worker } from '../wide-store.js'
 import { ignore, type Connection } from './connection.js'
 
 /**

@@ -10,7 +10,7 @@ import {
   type RunState,
   type Signals,
 } from '../../runs/run.js'
-import type { RunFilter } from '../store.js'
+import type { RunFilter } from '../wide-store.js'
 import { fromChunk, type Chunk } from '../chunks.js'
 import { pageOf, type Numbered } from '../paging.js'
 import type { Connection } from './connection.js'

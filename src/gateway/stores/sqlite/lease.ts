@@ -1,5 +1,5 @@
 import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
-import type { Lease, Debt } from '../store.js'
+import type { Lease, Debt } from '../wide-store.js'
 import { follows } from '../chunks.js'
 import { refusedWrite } from '../pending.js'
 import type { Commits } from './commits.js'

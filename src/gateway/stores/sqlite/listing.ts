@@ -1,5 +1,5 @@
 /** Turns a list's filter into SQL. It names the index, since the planner has no statistics. */
-import type { RunFilter } from '../store.js'
+import type { RunFilter } from '../wide-store.js'
 import { UNSUCCESSFUL } from './database.js'
 import type { Value } from './statements.js'
 

@@ -1,5 +1,5 @@
 import type { Entry, Run, RunRequest } from '../../runs/run.js'
-import type { Lease } from '../store.js'
+import type { Lease } from '../wide-store.js'
 import type { Row } from './tables.js'
 
 /** A run that has not ended, or whose ending is not yet durable. Its fields run ahead of the file. */

@@ -13,7 +13,7 @@ import {
   type RunRequest,
   type Signals,
 } from '../../runs/run.js'
-import type { Debt, Limit, Listener, NewRun, RunFilter, Store, Worker } from '../store.js'
+import type { Debt, Limit, Listener, NewRun, RunFilter, Store, Worker } from '../wide-store.js'
 import { StartupError } from '../../startup-error.js'
 import { Listeners } from '../listeners.js'
 import { pageOf } from '../paging.js'

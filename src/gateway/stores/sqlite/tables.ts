@@ -9,7 +9,7 @@ import type {
   RunState,
   Signals,
 } from '../../runs/run.js'
-import type { RunFilter } from '../store.js'
+import type { RunFilter } from '../wide-store.js'
 import { fromChunk, PAGE_BYTES, PAGE_CHUNKS, toChunks } from '../chunks.js'
 import { indexed, listing } from './listing.js'
 import { Statements, type Value } from './statements.js'

@@ -1,0 +1,39 @@
+/** The messages that a run's commits put in the outbox. Their shapes are part of the store's format. */
+import { GRACE_MS } from '../../protocol/limits.js'
+import type { OutboxMessage } from '../stores/store.js'
+import type { RunHeader } from './run.js'
+
+/** How long an edge's reply is tried. The others are tried for as long as an agent waits for us. */
+const REPLY_MS = 60 * 60_000
+
+/** Messages made from format 1 have no `created_at`. */
+export type AboutRun = Pick<RunHeader, 'id' | 'user'> & { created_at?: number }
+
+export type AboutAttempt = AboutRun & {
+  action: string
+  attempt: number
+  agent_id: string
+  /** The back end that has the attempt, which a reload may since have replaced. */
+  backend?: string
+}
+
+export interface Bodies {
+  /** Tells the agent to stop an attempt. */
+  cancel: AboutAttempt & { reason?: string }
+  /** Gives the agent the answer to the question at `seq`. */
+  answer: AboutAttempt & { seq: number; question_id: string }
+  /** Cancels the live child runs of an attempt that is over. */
+  cancel_children: AboutAttempt
+  /** Gives the edge that started the run its outcome, or else the question at `seq`. */
+  reply: AboutRun & { edge?: string; seq?: number }
+}
+
+export function outgoing<Kind extends keyof Bodies>(
+  kind: Kind,
+  body: Bodies[Kind],
+  now: number,
+): OutboxMessage {
+  const { id, created_at, attempt, seq } = body as Partial<Bodies['answer']>
+  const key = [kind, id, created_at, attempt, seq].join(':')
+  return { key, kind, body, until: now + (kind === 'reply' ? REPLY_MS : GRACE_MS) }
+}
