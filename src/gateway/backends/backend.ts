@@ -34,8 +34,11 @@ export interface Backend {
 export type Notice = Envelope<'cancel', CancelPayload> | Envelope<'answer', AnswerPayload>
 
 export interface Sink {
-  /** The request's last byte has left, which starts the handshake's deadline. */
-  sent(): void
+  /**
+   * The request's last byte has left, which starts the handshake's deadline. `extraMs` is added to
+   * that deadline, for a request that takes the agent long to read.
+   */
+  sent(extraMs?: number): void
   /** Bytes have arrived, if only a blank line. */
   alive(): void
   /** One message from the agent, not yet checked. */
@@ -67,6 +70,13 @@ export type Callback = Pick<AgentEventPayload, 'event' | 'payload' | 'seq'>
 export interface Connection {
   /** Stops listening. `finished` says that the agent has sent its last message. */
   close(finished: boolean): void
+  /**
+   * Stops reading from the agent, because the store is behind. Messages already read may still
+   * arrive. Pausing twice is pausing once, and `close` ends a pause.
+   */
+  pause?(): void
+  /** Reads from the agent again. */
+  resume?(): void
   calledBack?(callback: Callback): void
 }
 
