@@ -1,10 +1,14 @@
 import { failure, messageOf } from './failures.js'
 import { check } from './issues.js'
-import { clip, describeDetails, findNonJson, isObject } from './json.js'
+import { clip, describeDetails, findNonJson, hasMoreValuesThan, isObject } from './json.js'
 import type { ActionContract, AgentContract, Failure, JsonSchema } from './messages.js'
 import { nearestHint } from './nearest.js'
 import * as schemas from './schemas.js'
 import { compileSchema, type Validator } from './validator.js'
+
+/** An agent's contract is compiled while runs wait, and each schema keeps its validator in memory. */
+const MAX_ACTION_VALUES = 100_000
+const MAX_SCHEMAS = 2_000
 
 export interface CompiledAction {
   readonly declared: ActionContract
@@ -29,11 +33,21 @@ export class CompiledContract {
   constructor(source: unknown, faultyActions: 'throw' | 'set aside' = 'throw') {
     const lenient = faultyActions === 'set aside' && isObject(source) && isObject(source.actions)
     const whole = readContract(lenient ? { ...source, actions: {} } : source)
+    let schemaCount = 0
     for (const [name, action] of Object.entries(lenient ? source.actions! : whole.actions)) {
       try {
+        if (lenient && hasMoreValuesThan(MAX_ACTION_VALUES, action)) {
+          throw new Error(`contract/actions/${name} holds more than ${MAX_ACTION_VALUES} values`)
+        }
         const { actions } = lenient
           ? readContract({ ...whole, actions: { [name]: action as unknown } })
           : whole
+        const { input, output, events = {} } = actions[name]!
+        const more = [input, output, ...Object.values(events)].filter(isObject).length
+        if (lenient && schemaCount + more > MAX_SCHEMAS) {
+          throw new Error(`the contract has more than ${MAX_SCHEMAS} schemas; split the agent`)
+        }
+        schemaCount += more
         this.#actions.set(name, compileAction(name, actions[name]!))
       } catch (error) {
         if (!lenient) throw error
