@@ -59,7 +59,10 @@ export async function localMicrosoft() {
       return microsoft.posts[index]
     },
     /** Delivers a channel message that mentions the bot, and gives the webhook's status. */
-    async deliver(to: string, { activity, claims, headers, key = keys.privateKey }: any = {}) {
+    async deliver(
+      to: string,
+      { activity, body, claims, headers, key = keys.privateKey }: any = {},
+    ) {
       const usual = { iss: url, aud: APP, serviceurl: serviceUrl, exp: inSeconds(600) }
       const token = await new SignJWT({ ...usual, ...claims })
         .setProtectedHeader({ alg: 'RS256', kid: 'k' })
@@ -71,23 +74,25 @@ export async function localMicrosoft() {
           authorization: `Bearer ${token}`,
           ...headers,
         },
-        body: JSON.stringify({
-          type: 'message',
-          id: '1701',
-          channelId: 'msteams',
-          serviceUrl,
-          text: '<at>Paperclip</at>&nbsp;ask <at>Grace</at> about it\n',
-          from: { id: '29:sender', aadObjectId: SENDER },
-          recipient: { id: '28:bot' },
-          conversation: { id: THREAD, tenantId: TENANT },
-          channelData: { channel: { id: CHANNEL } },
-          entities: [
-            { type: 'mention', text: '<at>Paperclip</at>', mentioned: { id: '28:bot' } },
-            { type: 'mention', text: '<at>Grace</at>', mentioned: { id: '29:grace' } },
-            { type: 'clientInfo', locale: 'en-GB' },
-          ],
-          ...activity,
-        }),
+        body:
+          body ??
+          JSON.stringify({
+            type: 'message',
+            id: '1701',
+            channelId: 'msteams',
+            serviceUrl,
+            text: '<at>Paperclip</at>&nbsp;ask <at>Grace</at> about it\n',
+            from: { id: '29:sender', aadObjectId: SENDER },
+            recipient: { id: '28:bot' },
+            conversation: { id: THREAD, tenantId: TENANT },
+            channelData: { channel: { id: CHANNEL } },
+            entities: [
+              { type: 'mention', text: '<at>Paperclip</at>', mentioned: { id: '28:bot' } },
+              { type: 'mention', text: '<at>Grace</at>', mentioned: { id: '29:grace' } },
+              { type: 'clientInfo', locale: 'en-GB' },
+            ],
+            ...activity,
+          }),
       })
       await response.arrayBuffer()
       return response.status
