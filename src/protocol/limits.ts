@@ -3,7 +3,7 @@
 export const MAX_JSON_DEPTH = 128
 export const MAX_JSON_CONTAINERS = 500_000
 export const MAX_JSON_KEYS = 100_000
-export const MAX_JSON_SHORT_STRINGS = 500_000
+export const MAX_JSON_SHORT_STRINGS = 250_000
 export const MAX_JOURNAL_EVENTS = 1_000_000
 export const MAX_JOURNAL_BYTES = 256 * 1024 * 1024
 export const MAX_CALL_DEPTH = 8

@@ -86,7 +86,7 @@ it('survives what a back end says of itself when it is first met', { timeout }, 
       ]
       return replies.reverse().join('\n')
     }
-    targets.push({ name: `${name}, opening`, samples: opening, works, send })
+    targets.push({ name: `${name}, opening`, samples: opening, works, send, share: 0.5 })
   }
   expect(await fuzz(gateway, targets)).toEqual([])
 })

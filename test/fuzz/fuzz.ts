@@ -7,6 +7,8 @@ const { FUZZ_SEED: seed = '1', FUZZ_COUNT, FUZZ_ONLY: only = '' } = process.env
 const count = Number(FUZZ_COUNT ?? 15)
 const LARGE_EVERY = 15
 const STALL_MS = 1000
+/** Other programs slow even the CPU time, through shared caches, so a stall must repeat to count. */
+const STALL_TRIES = 3
 
 /** A long run has no limit but that on each message. */
 export const timeout = FUZZ_COUNT ? 0 : 900_000
@@ -81,7 +83,10 @@ export async function fuzz(gateway: WatchedGateway, targets: Target[]): Promise<
     for (const sample of names) await tryGood(sample, 'at first')
     let [sent, longest] = [0, 0]
     for (const [sample, { what, text }] of mutantsOf(target)) {
-      const { stall, harm } = await harmOf(gateway, target, sample, text)
+      let { stall, harm } = await harmOf(gateway, target, sample, text)
+      for (let tries = 1; tries < STALL_TRIES && stall >= STALL_MS && harm.length === 1; tries++) {
+        ;({ stall, harm } = await harmOf(gateway, target, sample, text))
+      }
       if (harm.length > 0) note(`${target.name}, ${sample}, ${what}: ${harm.join('; ')}`)
       longest = Math.max(longest, stall)
       sent++

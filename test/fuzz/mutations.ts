@@ -52,7 +52,7 @@ const LARGE_VALUES: Record<string, (old: string) => string> = {
   '12 MB of text': () => `"${'a'.repeat(12e6)}"`,
   '500,000 numbers': () => `[${many(500_000, () => '1')}]`,
   '4,000,000 numbers': () => `[${many(4e6, () => '1')}]`,
-  '490,000 strings': () => `[${many(490_000, key)}]`,
+  '240,000 strings': () => `[${many(240_000, key)}]`,
   '900,000 strings': () => `[${many(900_000, key)}]`,
   '450,000 objects': () => `[${many(450_000, () => '{}')}]`,
   '490,000 arrays': () => `[${many(490_000, () => '[0.5,""]')}]`,

@@ -47,8 +47,8 @@ it('counts the keys of a table once, whether it is sent by row or by column', ()
   expect(parseJson(`[${repeated(5, () => column)}]`)).toHaveLength(5)
 })
 
-it('takes 500,000 different short strings, and any number of repeats', () => {
+it('takes 250,000 different short strings, and any number of repeats', () => {
   const list = (count: number, kinds: number) => `[${repeated(count, (at) => `"${at % kinds}"`)}]`
-  expect(parseJson(list(600_000, 500_000))).toHaveLength(600_000)
-  expect(() => parseJson(list(501_000, 501_000))).toThrow(/500000 different short strings/)
+  expect(parseJson(list(600_000, 250_000))).toHaveLength(600_000)
+  expect(() => parseJson(list(251_000, 251_000))).toThrow(/250000 different short strings/)
 })
