@@ -1,5 +1,5 @@
 import { stringify } from 'yaml'
-import { wireSchemas } from '../src/gateway/edges/http/openapi/wire.js'
+import { wireSchemas } from '../src/protocol/json-schemas.js'
 import { configJsonSchema } from './schemas.config.js'
 
 const DIRECTIONS = ['CallerToGateway', 'GatewayToCaller', 'GatewayToAgent', 'AgentToGateway']

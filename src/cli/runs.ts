@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander'
+import { RUN_STATUSES } from '../protocol/flow.js'
 import type { RunSnapshot, RunStatus } from '../protocol/messages.js'
 import {
   connect,
@@ -8,15 +9,6 @@ import {
   type GatewayOptions,
 } from './options.js'
 import { line, printJson, printTable } from './terminal.js'
-
-const STATUSES: RunStatus[] = [
-  'queued',
-  'running',
-  'input_required',
-  'completed',
-  'failed',
-  'cancelled',
-]
 
 interface RunsOptions extends GatewayOptions {
   agent?: string
@@ -30,7 +22,7 @@ export function runsCommand(): Command {
   return gatewayCommand('runs', 'the page of snapshots')
     .description('List runs, newest first.')
     .option('--agent <agent_id>', "only this agent's runs")
-    .addOption(new Option('--status <status>', 'only runs in this state').choices(STATUSES))
+    .addOption(new Option('--status <status>', 'only runs in this state').choices(RUN_STATUSES))
     .option('--session <session_id>', "only this conversation's runs")
     .option('--limit <count>', 'the most runs to list', positiveInteger, 20)
     .option('--cursor <cursor>', 'go on from an earlier page')

@@ -1,4 +1,5 @@
 export { createGateway } from './gateway.js'
 export type { Gateway, GatewayOptions } from './gateway.js'
+export type { Authenticate } from './auth/auth.js'
 export type { Claims } from './auth/claims.js'
 export type { GatewayConfig } from './config/schema.js'

@@ -1,6 +1,14 @@
 /** What may follow what within one attempt. */
 
 export const ENDINGS = ['completed', 'failed', 'cancelled'] as const
+export const RUN_STATUSES = [
+  'queued',
+  'running',
+  'input_required',
+  'completed',
+  'failed',
+  'cancelled',
+] as const
 export type Ending = (typeof ENDINGS)[number]
 
 export function isEnding(name: string): name is Ending {

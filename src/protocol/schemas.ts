@@ -1,10 +1,14 @@
-/** The messages of the wire, as strict schemas: what the gateway accepts. */
+/**
+ * The payloads that the gateway accepts. With sent-schemas.ts this is the one definition of the
+ * wire: `npm run schemas` derives payloads.ts and schemas/ from the two. The text of a `describe`
+ * becomes the field's comment in its type.
+ */
 import { z } from 'zod'
 import { listOf, recordOf } from './collections.js'
 import { isReservedEvent } from './flow.js'
 import { isObject } from './json.js'
 import { MAX_TIMEOUT_MS } from './limits.js'
-import type { JsonObject, JsonSchema } from './messages.js'
+import type { JsonObject, JsonSchema } from './payloads.js'
 import { AGENT_ID, AGENT_ID_RULE, NAME, NAME_RULE, PAPERCLIP_ID } from './names.js'
 
 // Not z.record, which would copy the object and drop a key named `__proto__`.
@@ -22,7 +26,7 @@ export const agentId = z.string().regex(AGENT_ID, AGENT_ID_RULE)
 export const actionName = z.string().regex(NAME, NAME_RULE)
 export const paperclipId = z.string().regex(PAPERCLIP_ID, 'must be "pc-" followed by a UUID')
 export const timeoutMs = z.int().min(1).max(MAX_TIMEOUT_MS, 'must be at most 86400000 (24 hours)')
-const count = z.int().min(1)
+export const count = z.int().min(1)
 const questionId = z.string().min(1).max(256)
 
 // From callers
@@ -34,15 +38,28 @@ export const requestV10 = z.strictObject({
   context: openObject.optional(),
 })
 
+export const priority = z.enum(['low', 'normal', 'high'])
+
+export const requestMeta = z.strictObject({
+  timeout_ms: timeoutMs
+    .optional()
+    .describe(
+      'Covers the whole run, waiting and retries included, but not time spent on a question.',
+    ),
+  priority: priority.optional(),
+  on_disconnect: z
+    .enum(['continue', 'cancel'])
+    .optional()
+    .describe('What happens when the connection that started the run closes first.'),
+})
+
 export const request = requestV10.extend({
-  paperclip_id: paperclipId.optional(),
-  meta: z
-    .strictObject({
-      timeout_ms: timeoutMs.optional(),
-      priority: z.enum(['low', 'normal', 'high']).optional(),
-      on_disconnect: z.enum(['continue', 'cancel']).optional(),
-    })
-    .optional(),
+  paperclip_id: paperclipId
+    .optional()
+    .describe(
+      'The idempotency key: sending the same request under the same id joins the existing run.',
+    ),
+  meta: requestMeta.optional(),
 })
 
 export const cancel = z.strictObject({ paperclip_id: paperclipId, reason: z.string().optional() })
@@ -57,19 +74,26 @@ export const watch = z.strictObject({ paperclip_id: paperclipId, after: z.int().
 
 // From agents
 
+export const retryStrategy = z.strictObject({
+  type: z.enum(['none', 'exponential_backoff']),
+  max_attempts: z.int().min(0).optional(),
+  base_delay_ms: z.number().min(0).optional(),
+})
+
+export const detail = z.object({ path: z.string(), message: z.string() })
+
 export const agentFailure = z.strictObject({
   code: z.string().min(1).max(128).optional(),
-  error: z.string(),
-  retryable: z.boolean().optional(),
-  traceback_id: z.string().optional(),
-  retry_strategy: z
-    .strictObject({
-      type: z.enum(['none', 'exponential_backoff']),
-      max_attempts: z.int().min(0).optional(),
-      base_delay_ms: z.number().min(0).optional(),
-    })
-    .optional(),
-  details: listOf(z.object({ path: z.string(), message: z.string() })).optional(),
+  error: z.string().describe('The message, fit to show to a person.'),
+  retryable: z.boolean().optional().describe('Whether a new run could succeed.'),
+  traceback_id: z
+    .string()
+    .optional()
+    .describe(
+      "Finds the full cause in the gateway's log. Absent if the failure never reached a gateway.",
+    ),
+  retry_strategy: retryStrategy.optional(),
+  details: listOf(detail).optional(),
 })
 
 export const handshake = z.strictObject({
@@ -120,22 +144,24 @@ const declaredEvent = actionName.refine(
   'is an event name that the protocol reserves',
 )
 
+export const actionContract = z.strictObject({
+  description: z.string().optional(),
+  idempotent: z
+    .boolean()
+    .optional()
+    .describe('Doing the action twice, its child runs included, is harmless.'),
+  timeout_ms: timeoutMs.optional(),
+  input: jsonSchema.optional(),
+  output: jsonSchema.optional(),
+  events: recordOf(declaredEvent, jsonSchema).optional(),
+})
+
 export const contract = z.strictObject({
   agent_id: agentId,
   version: z.string().min(1),
   description: z.string().optional(),
   resumable: z.boolean().optional(),
-  actions: recordOf(
-    actionName,
-    z.strictObject({
-      description: z.string().optional(),
-      idempotent: z.boolean().optional(),
-      timeout_ms: timeoutMs.optional(),
-      input: jsonSchema.optional(),
-      output: jsonSchema.optional(),
-      events: recordOf(declaredEvent, jsonSchema).optional(),
-    }),
-  ),
+  actions: recordOf(actionName, actionContract),
 })
 
 /** Any message, before its version and type say what its payload must be. */

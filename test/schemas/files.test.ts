@@ -9,6 +9,7 @@ import { describe, expect, it } from 'vitest'
 import { parse } from 'yaml'
 import { z } from 'zod'
 import { schemaFiles } from '../../scripts/schemas.files.js'
+import { payloadTypes, TYPES_FILE } from '../../scripts/schemas.types.js'
 import { AgentError, createAgent, httpHandler } from '../../src/agent/index.js'
 import { configSchema } from '../../src/gateway/config/schema.js'
 import { defineContract } from '../../src/protocol/index.js'
@@ -27,6 +28,10 @@ it('has the files that the source gives', () => {
   expect(parse(files['paperclip-contract-v1.yaml']!)).toEqual(
     JSON.parse(files['paperclip-contract-v1.json']!),
   )
+})
+
+it('has the types that the schemas give', async () => {
+  expect(readFileSync(TYPES_FILE, 'utf8'), 'Run `npm run schemas`.').toBe(await payloadTypes())
 })
 
 describe("the protocol's schema", () => {

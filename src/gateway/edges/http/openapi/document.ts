@@ -1,5 +1,6 @@
 /** The OpenAPI document of this gateway, with the contracts that the caller may read. */
 import { z } from 'zod'
+import { wireSchemas } from '../../../../protocol/json-schemas.js'
 import type { AgentContract, JsonObject } from '../../../../protocol/messages.js'
 import { flatRequest } from '../../flat/messages.js'
 import { publicBase } from '../addresses.js'
@@ -7,7 +8,6 @@ import { API, type Call, type Route, type Site } from '../call.js'
 import { describeAgent, narrowed } from './actions.js'
 import { COMPONENTS, embed, ref } from './embed.js'
 import { OPERATIONS } from './operations.js'
-import { wireSchemas } from './wire.js'
 
 const FAILED = {
   description: 'A refusal, or a run that failed. The status follows from `metadata.code`.',
