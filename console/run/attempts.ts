@@ -10,21 +10,22 @@ export interface Attempt {
   failure?: Failure
 }
 
-/** Reads a run's attempts from its journal. */
-export function attemptsOf(run: RunSnapshot, events: readonly RunEvent[]): Attempt[] {
-  let last: Attempt = { agent_id: run.agent_id, from: Date.parse(run.created_at), status: 'queued' }
+/** Reads a run's attempts from its journal. The last one has the run's `status`. */
+export function attemptsOf(
+  run: RunSnapshot,
+  events: readonly RunEvent[],
+  status: string,
+): Attempt[] {
+  let last: Attempt = { agent_id: run.agent_id, from: Date.parse(run.created_at), status }
   const attempts = [last]
   for (const { event, payload, timestamp } of events) {
-    if (event === 'started')
-      Object.assign(last, { status: 'running', started: Date.parse(timestamp) })
-    else if (event === 'input_required') last.status = event
-    else if (event === 'answered') last.status = 'running'
+    if (event === 'started') last.started = Date.parse(timestamp)
     else if (event === 'retrying') {
       const to = Date.parse(timestamp)
       Object.assign(last, { status: 'failed', to, failure: payload.failure })
-      attempts.push((last = { agent_id: payload.agent_id, from: to, status: 'queued' }))
+      attempts.push((last = { agent_id: payload.agent_id, from: to, status }))
     } else if (event === 'completed' || event === 'failed' || event === 'cancelled') {
-      Object.assign(last, { status: event, to: Date.parse(timestamp) })
+      last.to = Date.parse(timestamp)
       if (event === 'failed') last.failure = payload
     }
   }

@@ -75,7 +75,13 @@ function Run({ run }: { run: RunSnapshot }) {
         )}
       </dl>
       {lost && <Alert>{lost.error} Reload to follow the run again.</Alert>}
-      <Timeline run={run} events={state.events} notes={notes} childRuns={children} />
+      <Timeline
+        run={run}
+        events={state.events}
+        status={status}
+        notes={notes}
+        childRuns={children}
+      />
       <div className="columns">
         <Events events={state.events} began={Date.parse(run.created_at)} />
         <div className="stack outcome">

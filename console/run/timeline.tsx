@@ -1,4 +1,4 @@
-import type { RunEvent, RunSnapshot } from 'paperclip-protocol'
+import type { RunEvent, RunPage, RunSnapshot } from 'paperclip-protocol'
 import { Fragment } from 'react'
 import { href } from '../address.js'
 import { clip, duration } from '../format.js'
@@ -9,13 +9,14 @@ import { attemptsOf } from './attempts.js'
 interface Props {
   run: RunSnapshot
   events: readonly RunEvent[]
+  status: string
   notes?: AttemptNote[]
-  childRuns?: { runs: RunSnapshot[]; next_cursor: string | null }
+  childRuns?: RunPage
 }
 
 /** Each attempt as a bar, above the child runs that began during it. */
-export function Timeline({ run, events, notes, childRuns }: Props) {
-  const attempts = attemptsOf(run, events)
+export function Timeline({ run, events, status, notes, childRuns }: Props) {
+  const attempts = attemptsOf(run, events, status)
   const children = (childRuns?.runs ?? []).toReversed().map((child) => ({
     ...child,
     from: Date.parse(child.created_at),

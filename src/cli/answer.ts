@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import type { Client } from '../client/client.js'
 import { refusal } from '../protocol/failures.js'
+import { fold, initialSummary, openQuestion } from '../protocol/fold.js'
 import type { Question } from '../protocol/messages.js'
 import { formOf } from './answer-text.js'
 import { connect, examples, gatewayCommand, type GatewayOptions } from './options.js'
@@ -16,22 +17,23 @@ export function answerCommand(): Command {
     .addHelpText('after', examples(`answer ${ID} yes`, `answer ${ID} '{"budget":500}'`))
     .action(async (id: string, text: string, options: GatewayOptions) => {
       const client = connect(options)
-      const { question_id, question, schema } = await openQuestion(client, id)
+      const { question_id, question, schema } = await waitingOn(client, id)
       const run = await client.answer(id, question_id, formOf(schema).read(text))
       if (options.json) printJson(run)
       else print(line(`Answered: ${question}`))
     })
 }
 
-async function openQuestion(client: Client, id: string): Promise<Question> {
+async function waitingOn(client: Client, id: string): Promise<Question> {
   const { status, last_seq } = await client.snapshot(id)
-  let question: Question | undefined
+  let summary = initialSummary(id)
   if (status === 'input_required') {
     for await (const event of client.run(id).events()) {
-      if (event.event === 'input_required') question = event.payload
+      summary = fold(summary, event)
       if (event.seq >= last_seq) break
     }
   }
+  const question = openQuestion(summary)
   if (question) return question
   throw refusal('conflict', `${id} has no open question: its status is ${status}.`)
 }

@@ -2,11 +2,12 @@ import { Option, type Command } from 'commander'
 import type { Client } from '../client/client.js'
 import type { Run } from '../client/run.js'
 import { errorPayload, PaperclipError } from '../protocol/failures.js'
+import { closesQuestion, openQuestion } from '../protocol/fold.js'
 import type { Priority, ResultPayload } from '../protocol/messages.js'
 import { settle } from './answerer.js'
 import { EXIT, report } from './exit.js'
 import { readObject } from './input.js'
-import { closesQuestion, liveView } from './live-view.js'
+import { liveView } from './live-view.js'
 import {
   collect,
   connect,
@@ -97,7 +98,7 @@ async function follow(client: Client, run: Run, answers: string[] = []): Promise
 
   async function read(onRefused: (error: unknown) => void): Promise<ResultPayload> {
     for await (const event of run.events()) {
-      if (closesQuestion(event.event)) {
+      if (closesQuestion(event)) {
         question?.abort()
         await settling
       }
@@ -107,8 +108,7 @@ async function follow(client: Client, run: Run, answers: string[] = []): Promise
       if (event.event !== 'input_required') continue
       const given = answers[asked++]
       // A call that joins a run reads its old questions too.
-      const { state } = run
-      if (state.status !== 'input_required' || state.question !== event.payload) continue
+      if (openQuestion(run.state) !== event.payload) continue
       question = new AbortController()
       settling = settle(client, run.id, event.payload, given, question.signal).catch(onRefused)
     }

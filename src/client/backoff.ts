@@ -9,7 +9,7 @@ export interface Backoff {
   recovered: () => void
 }
 
-/** Waits from half of `ms` to all of it, so that callers who left together return apart. */
+/** Waits from half of `ms` to all of it, so that clients do not all retry at the same moment. */
 export function rest(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const wake = () => {

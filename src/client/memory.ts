@@ -1,4 +1,4 @@
-/** What a runner remembers of earlier runs. It is only their ids: the gateway says whose they are. */
+/** What a runner remembers of earlier runs. Only ids are kept, so the gateway still checks who may read them. */
 import { forgetRuns, type Client } from './client.js'
 
 const MAX_CACHED = 100
@@ -14,7 +14,7 @@ export function cachedRun(client: Client, key: string, maxAgeMs = 0): string | u
 export function cacheRun(client: Client, key: string, id: string): void {
   const cache = caches.get(client) ?? new Map<string, [string, number]>()
   caches.set(client, cache)
-  // A hit does not make a result any younger.
+  // Reading a cached result does not extend its age limit.
   if (cache.get(key)?.[0] === id) return
   cache.delete(key)
   cache.set(key, [id, Date.now()])

@@ -1,9 +1,10 @@
 import { failure, messageOf, PaperclipError, refusal } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
+import { enter, fold, initialSummary, type Summary } from '../protocol/fold.js'
 import type { ResultPayload, RunEvent } from '../protocol/messages.js'
 import { checkAnswer, checkId } from './checks.js'
 import { ignore, quiet } from './quiet.js'
-import { enter, initialSummary, reduce, toState, type RunState, type Summary } from './state.js'
+import { toState, type RunState } from './state.js'
 import type { Transport, Watcher } from './transport.js'
 
 /** One run, as its caller sees it. The functions need no `this`. */
@@ -33,7 +34,7 @@ export interface Run<Data = unknown, Declared = Record<never, never>> {
   readonly subscribe: (listener: (state: RunState<Data, Declared>) => void) => () => void
 }
 
-/** Runs that ended without their journal saying so, and that nobody is subscribed to. */
+/** Whether a run's journal could not be read to its end, and the run has no subscribers left. */
 const spent = new WeakMap<Run, () => boolean>()
 export const isSpent = (run: Run): boolean => spent.get(run)!()
 
@@ -89,7 +90,7 @@ export function createRun(
         receive(event) {
           if (ended() || event.seq !== journal.length + 1) return
           journal.push(event)
-          update(reduce(summary, event))
+          update(fold(summary, event))
         },
         fail,
       })

@@ -1,6 +1,7 @@
 import { useMemo } from 'react'
 import { ignore, quiet } from '../client/quiet.js'
-import { IDLE, initialSummary, toState } from '../client/state.js'
+import { IDLE, toState } from '../client/state.js'
+import { initialSummary } from '../protocol/fold.js'
 import { refusal } from '../protocol/failures.js'
 import { useScope } from './provider.js'
 import { useView, type RunHook } from './view.js'

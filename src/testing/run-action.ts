@@ -2,6 +2,7 @@ import type { ChildCall } from '../agent/children.js'
 import type { Agent } from '../agent/create-agent.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import { errorPayload, PaperclipError } from '../protocol/failures.js'
+import { fold, initialSummary } from '../protocol/fold.js'
 import { findNonJson } from '../protocol/json.js'
 import {
   envelope,
@@ -112,7 +113,8 @@ export async function runAction(
   })
 
   const events: RunEvent[] = []
-  let text = ''
+  let summary = initialSummary(paperclip_id)
+  const outcome = (response: ResponsePayload) => ({ events, text: summary.text, response })
   if (signal?.aborted) cancel()
   signal?.addEventListener('abort', cancel)
   try {
@@ -123,7 +125,7 @@ export async function runAction(
       for (const { type, payload } of inbox.splice(0)) {
         if (type === 'handshake') {
           if (!payload.failure) continue
-          return { events, text, response: errorPayload(payload.failure as Failure, metadata()) }
+          return outcome(errorPayload(payload.failure as Failure, metadata()))
         }
         const event = {
           ...payload,
@@ -143,11 +145,10 @@ export async function runAction(
           }
         }
         const seen = event as RunEvent
-        if (seen.event === 'delta' && seen.payload.channel !== 'reasoning')
-          text += seen.payload.text
+        summary = fold(summary, seen)
         events.push(seen)
         onEvent?.(seen)
-        if (response) return { events, text, response }
+        if (response) return outcome(response)
         if (seen.event === 'input_required') answer(seen.payload).catch(giveUp)
       }
     }

@@ -1,7 +1,7 @@
-import { initialSummary, reduce } from '../client/state.js'
 import type { StartPayload, Watcher } from '../client/transport.js'
 import { errorPayload, failure, messageOf, PaperclipError, refusal } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
+import { fold, initialSummary, openQuestion } from '../protocol/fold.js'
 import { canonicalJson } from '../protocol/json.js'
 import type {
   AgentFailure,
@@ -75,8 +75,7 @@ export class Journal {
   answer(question_id: string, value: unknown): void {
     const given = canonicalJson(value)
     if (this.#answers.get(question_id) === given) return
-    const summary = this.#summary
-    if (summary.status !== 'input_required' || summary.question.question_id !== question_id) {
+    if (openQuestion(this.#summary)?.question_id !== question_id) {
       throw refusal('conflict', `The question "${question_id}" is not open.`)
     }
     this.#answers.set(question_id, given)
@@ -96,8 +95,7 @@ export class Journal {
     const ask = (question: string, schema?: JsonSchema) =>
       new Promise((resolve, reject) => {
         signal.throwIfAborted()
-        if (this.#summary.status === 'input_required')
-          throw new Error('Ask one question at a time.')
+        if (openQuestion(this.#summary)) throw new Error('Ask one question at a time.')
         signal.addEventListener('abort', () => reject(signal.reason as Error))
         this.#onAnswer = resolve
         emit('input_required', { question_id: `q${this.#events.length}`, question, schema })
@@ -144,7 +142,7 @@ export class Journal {
     const fields = { event: name, payload: { ...defaults, ...payload }, timestamp, seq, attempt }
     const event = overWire({ paperclip_id, ...fields }) as RunEvent
     this.#events.push(event)
-    this.#summary = reduce(this.#summary, event)
+    this.#summary = fold(this.#summary, event)
     for (const watcher of this.#watchers) watcher.receive(event)
     this.#announce(event)
   }

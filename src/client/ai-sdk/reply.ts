@@ -1,4 +1,5 @@
 import type { UIMessageChunk } from 'ai'
+import { fold, initialSummary, openQuestion } from '../../protocol/fold.js'
 import { isObject } from '../../protocol/json.js'
 import type { Progress, Question, ResultPayload, RunEvent } from '../../protocol/messages.js'
 import { resultText } from '../../protocol/result-text.js'
@@ -34,9 +35,9 @@ export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
   /** They stay open to the attempt's end, since only an open part can be marked as withdrawn. */
   let parts: [Channel, id: string][] = []
   let growing: Partial<Record<Channel, string>> = {}
-  let streamed = ''
-  let progress: Progress | undefined
-  let asked: [id: string, Question] | undefined
+  let summary = initialSummary('')
+  /** The id of the last question's part. */
+  let questionPart = ''
 
   function* write(channel: Channel, delta: string, seq: number): Chunks {
     if (!delta) return
@@ -46,12 +47,12 @@ export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
       parts.push([channel, id])
       yield { type: `${channel}-start`, id }
     }
-    if (channel === 'text') streamed += delta
     yield { type: `${channel}-delta`, id, delta }
   }
 
   /** Whatever the result says that the stream has not. */
   function* writeResult(result: unknown, seq: number): Chunks {
+    const streamed = summary.text
     const isText = typeof (isObject(result) ? result.text : result) === 'string'
     if (streamed && !isText) return
     const text = resultText(result)
@@ -62,19 +63,21 @@ export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
     }
   }
 
-  function* endAttempt(withdrawn = false): Chunks {
+  function* endAttempt(asked: Question | undefined, withdrawn = false): Chunks {
     for (const [channel, id] of parts) {
       if (withdrawn) yield { type: `${channel}-delta`, id, delta: NOTICE }
       yield { type: `${channel}-end`, id, ...(withdrawn && { providerMetadata: WITHDRAWN }) }
     }
-    if (asked) yield data('input_required', asked[0], { ...asked[1], status: 'closed' })
+    if (asked) yield data('input_required', questionPart, { ...asked, status: 'closed' })
     parts = []
     growing = {}
-    streamed = ''
-    asked = undefined
   }
 
-  return function* ({ event, payload, seq, attempt }) {
+  return function* (next) {
+    const { event, payload, seq, attempt } = next
+    const before = summary
+    const asked = openQuestion(before)
+    summary = fold(before, next)
     // The type of an event knows only the built-in ones.
     const declared = { type: `data-${event}`, id: `${seq}`, data: payload } as const
     switch (event) {
@@ -88,35 +91,33 @@ export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
         return
       }
       case 'progress':
-        return yield data(event, event, (progress = { ...progress, ...payload }))
+        return yield data(event, event, summary.progress)
       case 'input_required':
-        asked = [`${seq}`, payload]
+        questionPart = `${seq}`
         growing = {}
-        return yield data(event, asked[0], { ...payload, status: 'open' })
+        return yield data(event, questionPart, { ...payload, status: 'open' })
       case 'answered': {
         if (!asked) return
-        const [id, question] = asked
-        asked = undefined
         const { value } = payload
-        return yield data('input_required', id, { ...question, status: 'answered', value })
+        return yield data('input_required', questionPart, { ...asked, status: 'answered', value })
       }
       case 'retrying':
-        yield* endAttempt(true)
-        if (progress) yield data('progress', 'progress', (progress = {}))
+        yield* endAttempt(asked, true)
+        if (Object.keys(before.progress).length > 0) yield data('progress', 'progress', {})
         return
       case 'completed':
         yield* writeResult(payload.data, seq)
-        yield* endAttempt()
+        yield* endAttempt(asked)
         yield data(event, event, payload)
         return yield {
           type: 'finish',
           finishReason: payload.status === 'success' ? 'stop' : 'other',
         }
       case 'cancelled':
-        yield* endAttempt()
+        yield* endAttempt(asked)
         return yield data(event, event, payload)
       case 'failed':
-        return yield* endAttempt()
+        return yield* endAttempt(asked)
       default:
         yield declared
     }

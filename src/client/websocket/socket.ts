@@ -17,7 +17,7 @@ export type SocketClass = new (
   terminate?(): void
 }
 
-export interface Session {
+export interface SocketOptions {
   token: Token
   /** Aborting closes the socket. */
   signal: AbortSignal
@@ -41,10 +41,10 @@ export function socketUrl({ base }: Connection): string {
 export function runSocket(
   Socket: SocketClass,
   connection: Connection,
-  session: Session,
+  options: SocketOptions,
 ): Promise<number | undefined> {
-  const { signal, token } = session
-  const patience = connection.idle_timeout_ms
+  const { signal, token } = options
+  const idleMs = connection.idle_timeout_ms
   let socket: InstanceType<SocketClass>
   try {
     const bearer = token ? [`bearer.${token.trim()}`] : []
@@ -57,9 +57,9 @@ export function runSocket(
   return new Promise((resolve) => {
     let opened = false
     let over = false
-    let asked = false
+    let pinged = false
     let heard = 0
-    let watchdog = setTimeout(drop, patience)
+    let watchdog = setTimeout(drop, idleMs)
 
     function end(code: number): void {
       over = true
@@ -80,15 +80,15 @@ export function runSocket(
       else socket.close()
     }
 
-    /** A page sees no pings. So after half the silence that it will bear, it sends its own. */
-    function checkPulse(): void {
-      const left = heard + patience / 2 + session.uploading() / SLOW_BYTES_PER_MS - Date.now()
+    /** A page cannot see the gateway's pings, so it sends its own after half the idle time-out. */
+    function checkSilence(): void {
+      const left = heard + idleMs / 2 + options.uploading() / SLOW_BYTES_PER_MS - Date.now()
       if (left <= 0) {
-        if (asked) return drop()
-        asked = true
-        socket.send(session.ping())
+        if (pinged) return drop()
+        pinged = true
+        socket.send(options.ping())
       }
-      watchdog = setTimeout(checkPulse, left > 0 ? Math.min(left, patience / 2) : patience / 2)
+      watchdog = setTimeout(checkSilence, left > 0 ? Math.min(left, idleMs / 2) : idleMs / 2)
     }
 
     signal.addEventListener('abort', leave)
@@ -99,15 +99,15 @@ export function runSocket(
       opened = true
       heard = Date.now()
       clearTimeout(watchdog)
-      checkPulse()
-      session.onOpen((text) => socket.send(text))
+      checkSilence()
+      options.onOpen((text) => socket.send(text))
     })
     socket.addEventListener('message', ({ data }) => {
       if (over) return
       heard = Date.now()
-      asked = false
+      pinged = false
       try {
-        session.onMessage(JSON.parse(data as string) as Envelope)
+        options.onMessage(JSON.parse(data as string) as Envelope)
       } catch {
         drop()
       }

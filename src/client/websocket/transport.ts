@@ -2,7 +2,7 @@ import { refusal } from '../../protocol/failures.js'
 import { envelope } from '../../protocol/messages.js'
 import type { TransportOption } from '../create-client.js'
 import type { Watcher } from '../transport.js'
-import { createLine, type Entry } from './line.js'
+import { createMultiplexer, type Subscription } from './multiplexer.js'
 import type { SocketClass } from './socket.js'
 
 /** A gateway takes 1,000 on a socket, and counts those that nobody reads any more. */
@@ -15,7 +15,7 @@ const MOST_RUNS = 900
 export function webSocket(Socket: SocketClass | undefined = globalThis.WebSocket): TransportOption {
   const open: TransportOption['~open'] = (http, connection) => {
     const carried = new Set<string>()
-    let line = Socket && createLine(Socket, connection)
+    let multiplexer = Socket && createMultiplexer(Socket, connection)
 
     /** A socket names messages only by their run, so a second reader of one run uses HTTP. */
     function claim({ paperclip_id, signal }: Watcher): boolean {
@@ -25,20 +25,21 @@ export function webSocket(Socket: SocketClass | undefined = globalThis.WebSocket
       return true
     }
 
-    async function carry(entry: Entry): Promise<void> {
-      if (!Socket || !line) {
+    async function carry(subscription: Subscription): Promise<void> {
+      if (!Socket || !multiplexer) {
         const advice = 'Import WebSocket from "ws", and pass it: webSocket(WebSocket).'
         throw refusal('invalid_request', `There is no global WebSocket here. ${advice}`)
       }
-      if (line.signedIn()) {
+      if (multiplexer.signedIn()) {
         // Another token may be another user. Earlier runs end on the socket that they have.
         const now = await connection
           .authorized((token) => Promise.resolve({ token }))
           .catch(() => undefined)
-        const before = line.signedIn()
-        if (before && (!now || now.token !== before.token)) line = createLine(Socket, connection)
+        const before = multiplexer.signedIn()
+        if (before && (!now || now.token !== before.token))
+          multiplexer = createMultiplexer(Socket, connection)
       }
-      line.add(entry)
+      multiplexer.add(subscription)
     }
 
     // Cancels and answers stay on HTTP as well: they give a snapshot, and a socket gives no reply.

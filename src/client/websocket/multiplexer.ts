@@ -19,7 +19,7 @@ const LINGER_MS = 250
 const MOST_REFUSED_UPGRADES = 3
 const STEADY_MS = 1000
 
-export interface Entry {
+export interface Subscription {
   watcher: Watcher
   /** Present until the gateway has stored the run. */
   start?: { text: string; resolve(): void; reject(error: unknown): void }
@@ -27,9 +27,9 @@ export interface Entry {
   backoff?: Backoff
 }
 
-export interface Line {
-  /** Takes one entry for each run at a time. */
-  add(entry: Entry): void
+export interface Multiplexer {
+  /** Takes one subscription for each run at a time. */
+  add(subscription: Subscription): void
   /** Who the socket speaks for, if there is a socket. */
   signedIn(): { token: Token } | undefined
 }
@@ -37,26 +37,26 @@ export interface Line {
 const watchMessage = (paperclip_id: string, after: number) =>
   JSON.stringify(envelope('watch', { paperclip_id, after }))
 
-export function createLine(Socket: SocketClass, connection: Connection): Line {
-  const entries = new Map<string, Entry>()
+export function createMultiplexer(Socket: SocketClass, connection: Connection): Multiplexer {
+  const subscriptions = new Map<string, Subscription>()
   let signedIn: { token: Token } | undefined
   let send: ((text: string) => void) | undefined
   let running: AbortController | undefined
   let linger: ReturnType<typeof setTimeout> | undefined
   /** Why the gateway is about to close this socket, if it has said. */
-  let farewell: PaperclipError | undefined
+  let closeReason: PaperclipError | undefined
   let hasOpened = false
   let refusedUpgrades = 0
 
-  const ask = ({ watcher, start }: Entry) =>
+  const subscribe = ({ watcher, start }: Subscription) =>
     send?.(start?.text ?? watchMessage(watcher.paperclip_id, watcher.after()))
-  const sizeOf = ({ start }: Entry) => start?.text.length ?? 0
+  const sizeOf = ({ start }: Subscription) => start?.text.length ?? 0
 
-  function remove(entry: Entry): void {
-    const id = entry.watcher.paperclip_id
-    if (entries.get(id) !== entry) return
-    entries.delete(id)
-    if (!entries.size) linger = setTimeout(stop, LINGER_MS)
+  function remove(subscription: Subscription): void {
+    const id = subscription.watcher.paperclip_id
+    if (subscriptions.get(id) !== subscription) return
+    subscriptions.delete(id)
+    if (!subscriptions.size) linger = setTimeout(stop, LINGER_MS)
   }
 
   function stop(): void {
@@ -64,36 +64,38 @@ export function createLine(Socket: SocketClass, connection: Connection): Line {
     running = send = signedIn = undefined
   }
 
-  function fail(entry: Entry, error: unknown): void {
-    remove(entry)
-    if (entry.start) entry.start.reject(error)
-    else entry.watcher.fail(error)
+  function fail(subscription: Subscription, error: unknown): void {
+    remove(subscription)
+    if (subscription.start) subscription.start.reject(error)
+    else subscription.watcher.fail(error)
   }
 
   function refused({ metadata }: ErrorPayload): void {
     const { paperclip_id, agent_version, execution_time_ms, ...failed } = metadata
     const error = new PaperclipError(failed, { paperclip_id })
-    if (!paperclip_id) return void (farewell ??= error)
-    const entry = entries.get(paperclip_id)
+    if (!paperclip_id) return void (closeReason ??= error)
+    const subscription = subscriptions.get(paperclip_id)
     // A token that has expired closes the socket, and the next one asks again.
-    if (!entry || failed.code === 'unauthorized') return
-    if (entry.start || !isPassing(error, 'gateway')) return fail(entry, error)
+    if (!subscription || failed.code === 'unauthorized') return
+    if (subscription.start || !isPassing(error, 'gateway')) return fail(subscription, error)
     const refusedOn = send
-    ;(entry.backoff ??= connection.backoff()).wait(error, entry.watcher.signal).then(
-      () => send === refusedOn && !entry.watcher.signal.aborted && ask(entry),
-      () => fail(entry, error),
+    ;(subscription.backoff ??= connection.backoff()).wait(error, subscription.watcher.signal).then(
+      () => send === refusedOn && !subscription.watcher.signal.aborted && subscribe(subscription),
+      () => fail(subscription, error),
     )
   }
 
   function receive({ type, payload }: Envelope<string, unknown>): void {
     if (type === 'response') return refused(payload as ErrorPayload)
-    const entry = entries.get((payload as Partial<RunEvent> | undefined)?.paperclip_id ?? '')
-    if (type === 'handshake' && entry) {
-      entry.start?.resolve()
-      entry.start = undefined
-    } else if (type === 'event' && entry && !entry.start) {
-      entry.backoff = undefined
-      entry.watcher.receive(payload as RunEvent)
+    const subscription = subscriptions.get(
+      (payload as Partial<RunEvent> | undefined)?.paperclip_id ?? '',
+    )
+    if (type === 'handshake' && subscription) {
+      subscription.start?.resolve()
+      subscription.start = undefined
+    } else if (type === 'event' && subscription && !subscription.start) {
+      subscription.backoff = undefined
+      subscription.watcher.receive(payload as RunEvent)
     }
   }
 
@@ -101,7 +103,7 @@ export function createLine(Socket: SocketClass, connection: Connection): Line {
   async function serve(token: Token, signal: AbortSignal, backoff: Backoff): Promise<void> {
     if (signal.aborted) return
     signedIn = { token }
-    farewell = undefined
+    closeReason = undefined
     let openedAt = Infinity
     const code = await runSocket(Socket, connection, {
       token,
@@ -111,22 +113,23 @@ export function createLine(Socket: SocketClass, connection: Connection): Line {
         openedAt = Date.now()
         connection.reached()
         send = sendText
-        entries.forEach(ask)
+        subscriptions.forEach(subscribe)
       },
       onMessage(message) {
         receive(message)
         if (message.type !== 'response') backoff.recovered()
       },
       ping,
-      uploading: () => [...entries.values()].reduce((sum, entry) => sum + sizeOf(entry), 0),
+      uploading: () =>
+        [...subscriptions.values()].reduce((sum, subscription) => sum + sizeOf(subscription), 0),
     })
     if (signal.aborted) return
     send = signedIn = undefined
     if (code === undefined) return explain(token, signal)
 
-    // A quiet run gives no other sign that the last outage was over.
+    // A socket that stayed open for a while ends the outage, even if no event came.
     if (Date.now() - openedAt > STEADY_MS) backoff.recovered()
-    const said = farewell as PaperclipError | undefined
+    const said = closeReason as PaperclipError | undefined
     if (said?.code === 'too_large') failLargest(said)
     else if (said) throw said
     throw refusal('network_error', `The WebSocket to ${socketUrl(connection)} closed (${code}).`)
@@ -142,17 +145,20 @@ export function createLine(Socket: SocketClass, connection: Connection): Line {
     )
   }
 
-  /** The gateway names no message, but if any was too large then the largest was. */
+  /** A `too_large` refusal does not say which request caused it, so the largest one is failed. */
   function failLargest(error: PaperclipError): void {
-    const [largest] = [...entries.values()]
-      .map((entry) => ({ entry, bytes: new Blob([entry.start?.text ?? '']).size }))
+    const [largest] = [...subscriptions.values()]
+      .map((subscription) => ({
+        subscription,
+        bytes: new Blob([subscription.start?.text ?? '']).size,
+      }))
       .sort((a, b) => b.bytes - a.bytes)
-    if (largest?.bytes) fail(largest.entry, error)
+    if (largest?.bytes) fail(largest.subscription, error)
   }
 
-  /** Asks for some run's last event again. Failing that, for no run: a refusal is a reply too. */
+  /** A message that is sure of a reply: it watches a run's last event again, or else an unknown run. */
   function ping(): string {
-    const known = [...entries.values()].find(({ watcher }) => watcher.after())?.watcher
+    const known = [...subscriptions.values()].find(({ watcher }) => watcher.after())?.watcher
     return known
       ? watchMessage(known.paperclip_id, known.after() - 1)
       : watchMessage(newPaperclipId(), 0)
@@ -173,19 +179,19 @@ export function createLine(Socket: SocketClass, connection: Connection): Line {
     } catch (error) {
       if (signal.aborted) return
       stop()
-      for (const entry of [...entries.values()]) fail(entry, error)
+      for (const subscription of [...subscriptions.values()]) fail(subscription, error)
     }
   }
 
   return {
     signedIn: () => signedIn,
-    add(entry) {
-      const { paperclip_id, signal } = entry.watcher
+    add(subscription) {
+      const { paperclip_id, signal } = subscription.watcher
       if (signal.aborted) return
       clearTimeout(linger)
-      entries.set(paperclip_id, entry)
-      signal.addEventListener('abort', () => remove(entry))
-      if (running) ask(entry)
+      subscriptions.set(paperclip_id, subscription)
+      signal.addEventListener('abort', () => remove(subscription))
+      if (running) subscribe(subscription)
       else void keepOpen((running = new AbortController()))
     },
   }

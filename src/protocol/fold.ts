@@ -1,0 +1,76 @@
+/** What a run's events add up to: its status, text, reasoning, progress, open question and result. */
+import { isEnding } from './flow.js'
+import type { Failure, Progress, Question, ResponseMetadata, RunEvent } from './messages.js'
+
+export interface Streamed {
+  readonly paperclip_id: string
+  /** From 1. `progress`, `text` and `reasoning` are those of this attempt alone. */
+  readonly attempt: number
+  readonly progress: Progress
+  readonly text: string
+  readonly reasoning: string
+}
+
+type Stage<Data> = Readonly<
+  | { status: 'handshaking' }
+  | { status: 'queued' }
+  | { status: 'running' }
+  | { status: 'input_required'; question: Question }
+  | { status: 'completed'; partial: false; data: Data; metadata: ResponseMetadata }
+  | { status: 'completed'; partial: true; data: Partial<Data>; metadata: ResponseMetadata }
+  | { status: 'failed'; failure: Failure }
+  | { status: 'cancelled'; reason?: string }
+>
+
+/** A run's state without its list of events. */
+export type Summary<Data = unknown> = Streamed & Stage<Data>
+
+export function initialSummary(paperclip_id: string): Summary {
+  return { paperclip_id, status: 'handshaking', attempt: 1, progress: {}, text: '', reasoning: '' }
+}
+
+/** Moves to another stage, leaving behind the fields of the last one. */
+export function enter(summary: Summary, stage: Stage<unknown>): Summary {
+  const { paperclip_id, attempt, progress, text, reasoning } = summary
+  return { paperclip_id, attempt, progress, text, reasoning, ...stage }
+}
+
+/** The summary after one more event. Pure, and constant in time. Unknown events and channels change nothing. */
+export function fold(summary: Summary, { event, payload }: RunEvent): Summary {
+  switch (event) {
+    case 'queued':
+      return enter(summary, { status: event })
+    case 'started':
+    case 'answered':
+      return enter(summary, { status: 'running' })
+    case 'progress':
+      return { ...summary, progress: { ...summary.progress, ...payload } }
+    case 'delta': {
+      const { channel = 'text', text } = payload
+      const known = channel === 'text' || channel === 'reasoning'
+      return known ? { ...summary, [channel]: summary[channel] + text } : summary
+    }
+    case 'input_required':
+      return enter(summary, { status: event, question: payload })
+    case 'retrying':
+      return { ...initialSummary(summary.paperclip_id), status: 'queued', attempt: payload.attempt }
+    case 'completed': {
+      const { status, data, metadata } = payload
+      const stage = { status: event, partial: status === 'partial', data, metadata }
+      return enter(summary, stage as Stage<unknown>)
+    }
+    case 'failed':
+      return enter(summary, { status: event, failure: payload })
+    case 'cancelled':
+      return enter(summary, { status: event, reason: payload.reason })
+    default:
+      return summary
+  }
+}
+
+export const openQuestion = (summary: Summary): Question | undefined =>
+  summary.status === 'input_required' ? summary.question : undefined
+
+/** Whether no question is open after this event. For readers that leave payloads unparsed. */
+export const closesQuestion = ({ event }: { event: string }): boolean =>
+  event === 'answered' || event === 'retrying' || isEnding(event)
