@@ -1,5 +1,5 @@
 /** A question is named by its place in a journal, as a later attempt may use its id again. */
-import { isEnding } from '../../protocol/flow.js'
+import { closesQuestion } from '../../protocol/fold.js'
 import type { Question, RunEvent } from '../../protocol/messages.js'
 import type { Call } from './http/call.js'
 
@@ -7,9 +7,6 @@ export interface Place {
   paperclip_id: string
   seq: number
 }
-
-export const closesQuestion = ({ event }: { event: string }): boolean =>
-  event === 'answered' || event === 'retrying' || isEnding(event)
 
 /** The question at a place, if one is there, and the event that has closed it, if one has. */
 export async function questionAt(

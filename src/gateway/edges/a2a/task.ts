@@ -7,6 +7,7 @@ import {
   type Task,
   type TaskStatus,
 } from '@a2a-js/sdk'
+import { fold, initialSummary, openQuestion, type Summary } from '../../../protocol/fold.js'
 import { isObject } from '../../../protocol/json.js'
 import type {
   Question,
@@ -29,19 +30,24 @@ export const STATES: Record<RunStatus, TaskState> = {
 const textArtifact = (text: string): Artifact =>
   Artifact.fromJSON({ artifactId: 'text', name: 'text', parts: [{ text }] })
 
-/** One fold gives both a task and the updates to it, so a stream and a later read agree. */
+/** The text that was streamed, unless the result has a text of its own. */
+function textOf(summary: Summary): string {
+  const data = summary.status === 'completed' ? summary.data : undefined
+  const text = isObject(data) ? data.text : data
+  return typeof text === 'string' ? text : summary.text
+}
+
+/** Gives both a task and the updates to it, so a stream and a later read agree. */
 export class TaskReading {
   readonly id: string
   readonly contextId: string
   /** The last event that has been read. */
   seq: number
-  /** The question that is open. */
-  question?: Question
   /** The last question that was answered, whose answer may be sent again. */
   answered?: Question
   status: TaskStatus
   readonly #skill: string
-  #text = ''
+  #summary: Summary
   #result?: Artifact
 
   constructor(run: RunSnapshot, after = 0) {
@@ -50,11 +56,17 @@ export class TaskReading {
     this.seq = after
     this.status = { state: STATES.queued, message: undefined, timestamp: run.created_at }
     this.#skill = run.action
+    this.#summary = initialSummary(this.id)
+  }
+
+  get question(): Question | undefined {
+    return openQuestion(this.#summary)
   }
 
   get task(): Task {
     const { id, contextId, status } = this
-    const artifacts = this.#text ? [textArtifact(this.#text)] : []
+    const text = textOf(this.#summary)
+    const artifacts = text ? [textArtifact(text)] : []
     if (this.#result) artifacts.push(this.#result)
     return { id, contextId, status, artifacts, history: [], metadata: { skill: this.#skill } }
   }
@@ -63,11 +75,14 @@ export class TaskReading {
   read(entry: Entry): StreamResponse[] {
     const event = JSON.parse(entry.json) as RunEvent
     this.seq = entry.seq
+    if (event.event === 'delta' && event.payload.channel === 'reasoning') return []
+    const before = this.#summary
+    this.#summary = fold(before, event)
     switch (event.event) {
       case 'started':
         return [this.#become('running', event)]
       case 'answered':
-        this.answered = this.question
+        this.answered = openQuestion(before)
         return [this.#become('running', event)]
       case 'progress': {
         // While a question is open, it must stay the task's status.
@@ -76,16 +91,19 @@ export class TaskReading {
         const text = message ?? (percent === undefined ? undefined : `${percent}%`)
         return [this.#become('running', event, text, { percent })]
       }
-      case 'delta':
-        return event.payload.channel === 'reasoning' ? [] : this.#append(event.payload.text)
+      case 'delta': {
+        const { text } = event.payload
+        return text ? [this.#update(textArtifact(text), { append: before.text !== '' })] : []
+      }
       case 'input_required': {
         const { question, question_id, schema } = event.payload
-        const update = this.#become('input_required', event, question, { question_id, schema })
-        this.question = event.payload
-        return [update]
+        return [this.#become('input_required', event, question, { question_id, schema })]
       }
-      case 'retrying':
-        return [...this.#withdraw(), this.#become('queued', event, 'Trying again.')]
+      case 'retrying': {
+        // A2A cannot take an artifact back, but an update that does not append replaces it.
+        const withdrawal = before.text ? [this.#update(textArtifact(''), {})] : []
+        return [...withdrawal, this.#become('queued', event, 'Trying again.')]
+      }
       case 'completed': {
         const partial = event.payload.status === 'partial' ? 'This result is partial.' : undefined
         return [...this.#finish(event.payload), this.#become('completed', event, partial)]
@@ -108,34 +126,18 @@ export class TaskReading {
     const message = text
       ? Message.fromJSON({ ...ids, messageId, role: 'ROLE_AGENT', parts: [{ text }], metadata })
       : undefined
-    this.question = undefined
     this.status = { state: STATES[status], message, timestamp: event.timestamp }
     const value = { ...ids, status: this.status, metadata: undefined }
     return { payload: { $case: 'statusUpdate', value } }
   }
 
-  #append(text: string): StreamResponse[] {
-    if (!text) return []
-    const append = this.#text !== ''
-    this.#text += text
-    return [this.#update(textArtifact(text), { append })]
-  }
-
-  /** A2A cannot take an artifact back, but an update that does not append replaces it. */
-  #withdraw(): StreamResponse[] {
-    if (!this.#text) return []
-    this.#text = ''
-    return [this.#update(textArtifact(''), {})]
-  }
-
   #finish({ status, data, metadata }: ResultPayload): StreamResponse[] {
     const updates: StreamResponse[] = []
-    const said = isObject(data) ? data.text : data
-    const text = typeof said === 'string' ? said : this.#text
-    if (text || this.#text) {
-      const append = text === this.#text
+    const streamed = this.#summary.text
+    const text = textOf(this.#summary)
+    if (text || streamed) {
+      const append = text === streamed
       updates.push(this.#update(textArtifact(append ? '' : text), { append, lastChunk: true }))
-      this.#text = text
     }
     // A part cannot hold null.
     if (data === null || data === undefined) return updates

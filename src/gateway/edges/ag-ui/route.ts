@@ -43,7 +43,7 @@ export const route: Route = {
   },
 }
 
-/** Does what the input asks, and gives the place after which there is news for the client. */
+/** Does what the input asks, and gives the place in the journal from which the client needs events. */
 async function enter(
   call: Call,
   input: RunAgentInput,

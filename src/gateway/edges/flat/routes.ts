@@ -1,6 +1,7 @@
 /** The flat dialect, for front ends that name only an action. Each call is an ordinary run. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { refusal } from '../../../protocol/failures.js'
+import { fold, initialSummary } from '../../../protocol/fold.js'
 import type { ResponsePayload, RunEvent, RunSnapshot } from '../../../protocol/messages.js'
 import { journalOf, runIfAny } from '../dialect.js'
 import { readJson } from '../http/body.js'
@@ -92,23 +93,19 @@ async function awaitPost(call: Call, id: string, requestId: string): Promise<Run
 
 /** Reads from the start even for a reader that resumes, to know the progress so far. */
 async function relay(call: Call, events: EventStream, id: string, after: number): Promise<void> {
-  let progress = 0
+  let summary = initialSummary(id)
   for await (const entries of journalOf(call, id, 0)) {
     let text = ''
     for (const { json, seq } of entries) {
       const said = JSON.parse(json) as RunEvent
-      progress = progressAfter(said, progress)
+      // Only progress is needed, so the run's text is not collected.
+      if (said.event !== 'delta') summary = fold(summary, said)
+      const progress = summary.status === 'completed' ? 100 : (summary.progress.percent ?? 0)
       const data = { event: said.event, payload: said.payload, progress }
       if (seq > after) text += message('openclaw-progress', data, seq)
     }
     await events.send(text)
   }
-}
-
-function progressAfter({ event, payload }: RunEvent, before: number): number {
-  if (event === 'progress') return payload.percent ?? before
-  if (event === 'completed') return 100
-  return event === 'retrying' ? 0 : before
 }
 
 const message = (name: string, data: object, id: number | string): string =>

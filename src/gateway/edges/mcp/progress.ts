@@ -7,9 +7,9 @@ const NUDGE = 2 ** -10
 
 /**
  * MCP's progress must rise with each notification, while ours may have no percent, or fall after a
- * retry. Such a report only nudges the number and has no total, so that it claims no fraction.
+ * retry. Such a report raises the number slightly and has no total, so no client shows a fraction.
  */
-export class Meter {
+export class ProgressReporter {
   #last = -NUDGE
 
   read(entry: Entry): Report | undefined {

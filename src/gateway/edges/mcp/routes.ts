@@ -16,7 +16,7 @@ import { checkParsed } from '../caller-message.js'
 import { readJson } from '../http/body.js'
 import { whenClosed, type Call, type Route } from '../http/call.js'
 import { EventStream } from '../http/event-stream.js'
-import { openSession, sessionOf, takeAside } from './session.js'
+import { openSession, sessionOf, handleCancelOrReply } from './session.js'
 import { ToolCall } from './tool-call.js'
 import { Tools } from './tools.js'
 
@@ -46,7 +46,7 @@ async function serve(call: Call, tools: Tools): Promise<void> {
   }
   checkParsed(outline)
   const session = sessionOf(call)
-  if (session && (await takeAside(call, session, message))) {
+  if (session && (await handleCancelOrReply(call, session, message))) {
     return void response.writeHead(202).end()
   }
   if (isInitializeRequest(message)) openSession(call, message.params.capabilities)

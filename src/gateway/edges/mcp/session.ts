@@ -18,7 +18,7 @@ const SESSION_ID = /^[0-9a-f-]{36}\.(forms|plain)$/
 
 export const CLIENT_CANCELLED = 'the MCP client cancelled the call'
 
-export interface Session {
+export interface McpSession {
   id: string
   showsForms: boolean
 }
@@ -28,7 +28,7 @@ export function openSession({ response }: Call, capabilities: ClientCapabilities
   response.appendHeader('access-control-expose-headers', HEADER)
 }
 
-export function sessionOf({ request }: Call): Session | undefined {
+export function sessionOf({ request }: Call): McpSession | undefined {
   const [id, kind] = SESSION_ID.exec(String(request.headers[HEADER])) ?? []
   return id ? { id, showsForms: kind === 'forms' } : undefined
 }
@@ -36,16 +36,16 @@ export function sessionOf({ request }: Call): Session | undefined {
 /** Request ids are small numbers that every client uses, so the user and the session count too. */
 export function runIdFor(
   call: Call,
-  session: Session,
+  session: McpSession,
   requestId: string | number,
 ): Promise<string> {
   return runIdOf(call, 'mcp', session.id, requestId)
 }
 
 /** Acts on a cancel or on the reply to a question, and says whether the message was either. */
-export async function takeAside(
+export async function handleCancelOrReply(
   call: Call,
-  session: Session,
+  session: McpSession,
   message: JsonObject,
 ): Promise<boolean> {
   const cancel = (paperclip_id: string, reason: string) =>

@@ -8,19 +8,20 @@ import {
   type Server,
   type ServerContext,
 } from '@modelcontextprotocol/server'
+import { closesQuestion } from '../../../protocol/fold.js'
 import { clip, own } from '../../../protocol/json.js'
 import type { Question } from '../../../protocol/messages.js'
 import type { Entry } from '../../runs/run.js'
 import { hasCode, journalOf, runIfAny, startRun } from '../dialect.js'
 import type { Call } from '../http/call.js'
 import { cancelOnDisconnect } from '../http/messages-route.js'
-import { closesQuestion, type Place } from '../questions.js'
+import type { Place } from '../questions.js'
 import { toErrorPayload } from '../refusals.js'
 import { formOf, showsForms } from './form.js'
-import { Meter } from './progress.js'
+import { ProgressReporter } from './progress.js'
 import { openQuestion, payloadOf, readTicket, settle, writeTicket } from './questions.js'
 import { toResult } from './result.js'
-import { CLIENT_CANCELLED, runIdFor, type Session } from './session.js'
+import { CLIENT_CANCELLED, runIdFor, type McpSession } from './session.js'
 import { badParams, type Target, type Tools } from './tools.js'
 
 type Outcome = CallToolResult | InputRequiredResult
@@ -28,7 +29,7 @@ type Outcome = CallToolResult | InputRequiredResult
 /** `modern` is 2026-07-28, which has no sessions. */
 interface Peer {
   era: 'modern' | 'legacy'
-  session?: Session
+  session?: McpSession
 }
 
 const NO_SUCH_STATE = 'The requestState names no run of this tool. Call the tool again without it.'
@@ -103,7 +104,7 @@ export class ToolCall {
     this.#call.paperclip_id = paperclip_id
     const progressToken = this.#request._meta?.progressToken
     const key = await site.service.keyOf(caller, paperclip_id)
-    const meter = new Meter()
+    const reporter = new ProgressReporter()
     let shown: Place | undefined
 
     for await (const entries of journalOf(this.#call, paperclip_id, after)) {
@@ -115,7 +116,7 @@ export class ToolCall {
           if (shown) await this.#notify('cancelled', { requestId: writeTicket(shown) })
           asked = shown = undefined
         }
-        const report = progressToken !== undefined && meter.read(entry)
+        const report = progressToken !== undefined && reporter.read(entry)
         if (report) await this.#notify('progress', { progressToken, ...report })
       }
       if (!asked) continue
@@ -144,7 +145,7 @@ export class ToolCall {
     return showsForms(this.#server.getClientCapabilities())
   }
 
-  /** Sent past the SDK's own requests, which expect the reply to come to this same server. */
+  /** Bypasses the SDK's own requests, as they expect the reply to reach this same server. */
   async #askOnStream(ticket: Place, question: Question): Promise<void> {
     const { params } = formOf(question)
     await this.#server.transport?.send(
