@@ -2,7 +2,15 @@
 import type { Scope } from 'eslint'
 import type { Identifier, Literal, Node } from 'estree'
 import { load, moduleOf, parentOf, type Module } from './modules.js'
-import type { Origin } from './trace.js'
+
+/**
+ * The value is `node`, read along `path`. For a package's export, `node` is the declaration that
+ * imports it; for a parameter or a global, its name or pattern.
+ */
+export interface Origin {
+  node: Node
+  path: string[]
+}
 
 const nameOf = (node: Identifier | Literal): string =>
   node.type === 'Identifier' ? node.name : String(node.value)

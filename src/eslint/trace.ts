@@ -1,16 +1,7 @@
 /** Follows an expression to where its value was written, through scopes and relative imports. */
 import type { MemberExpression, Node, Property } from 'estree'
-import { declarationOf, exportOf, variableOf } from './bindings.js'
+import { declarationOf, exportOf, variableOf, type Origin } from './bindings.js'
 import { load, moduleOf } from './modules.js'
-
-/**
- * The value is `node`, read along `path`. For a package's export, `node` is the declaration that
- * imports it; for a parameter or a global, its name or pattern.
- */
-export interface Origin {
-  node: Node
-  path: string[]
-}
 
 export interface Entry {
   key: Node

@@ -2,7 +2,6 @@
 import { createHash, createHmac, createPrivateKey, createPublicKey, sign } from 'node:crypto'
 import type { JsonObject } from '../../../protocol/messages.js'
 import { Lost } from '../foreign/service.js'
-import type { Fault } from './socket.js'
 
 const PROTOCOL = 4
 const ROLE = 'operator'
@@ -11,6 +10,12 @@ const SCOPES = ['operator.read', 'operator.write']
 const CLIENT = { id: 'gateway-client', mode: 'backend', platform: 'node', version: '1' }
 /** What precedes the 32-byte seed in a PKCS #8 Ed25519 key. */
 const KEY_HEADER = Buffer.from('302e020100300506032b657004220420', 'hex')
+
+export interface Fault {
+  code?: string
+  message?: string
+  details?: { code?: string }
+}
 
 export interface Challenge {
   nonce: string

@@ -5,18 +5,12 @@ import type { JsonObject } from '../../../protocol/messages.js'
 import { USER_AGENT } from '../../outgoing-http/index.js'
 import { Lost } from '../foreign/service.js'
 import { pastJsonLimits } from '../json-replies.js'
-import { connectParams, refusalOf, type Challenge } from './handshake.js'
+import { connectParams, refusalOf, type Challenge, type Fault } from './handshake.js'
 
 /** OpenClaw delays its reply to a wrong token by up to 5 s. */
 const CONNECT_MS = 20_000
 /** It sends a tick at an interval that it states. This many missed ticks are a break. */
 const MISSED_TICKS = 2
-
-export interface Fault {
-  code?: string
-  message?: string
-  details?: { code?: string }
-}
 
 export interface Reply<Payload = unknown> {
   ok: boolean

@@ -7,7 +7,6 @@ import type { Log } from '../../log.js'
 import type { Metrics } from '../../metrics.js'
 import type { Caller } from '../../runs/caller.js'
 import type { RunService } from '../../runs/service.js'
-import type { Edge } from '../edge.js'
 
 export const API = '/api/paperclip'
 
@@ -49,6 +48,18 @@ export interface Route {
   /** Who may use it. The default is any caller that auth accepts. */
   access?: 'anyone' | 'operator'
   handle(call: Call): Promise<void> | void
+}
+
+/** A way in that is there only if the configuration asks for it. */
+export interface Edge {
+  /** Served beside the gateway's own routes. */
+  routes?: Route[]
+  /** The gateway has begun to work on runs. */
+  start?(): void
+  /** The gateway is stopping: no new work should be taken, but replies still go out. */
+  pause?(): void
+  /** The runs are done with. */
+  close?(): Promise<void>
 }
 
 export function sendJson(response: ServerResponse, status: number, value: unknown): void {
