@@ -1,7 +1,7 @@
 /** Writes six days of ended runs into a SQLite store, through the store's own code. */
 import { randomUUID } from 'node:crypto'
 import { closeSync, fsyncSync, openSync } from 'node:fs'
-import { nextEntry } from '../src/gateway/runs/entries.js'
+import { toEntry } from '../src/gateway/runs/machine/entries.js'
 import type { Entry, RunHeader, RunState } from '../src/gateway/runs/run.js'
 import { openDatabase } from '../src/gateway/stores/sqlite/database.js'
 import { Tables } from '../src/gateway/stores/sqlite/tables.js'
@@ -68,9 +68,13 @@ export function fill(path: string, count: number): string[] {
     }[status]
     const events = Object.entries({ started: {}, delta: { text }, [status]: ending })
     const entries = events.map(([event, payload]): Entry => {
-      const next = nextEntry(id, state, event, payload)
-      state = next.state
-      return next.entry
+      const entry = toEntry(id, state, event, payload, header.created_at)
+      state = {
+        ...state,
+        last_seq: entry.seq,
+        journal_bytes: state.journal_bytes + entry.json.length,
+      }
+      return entry
     })
     const request = { input: { text }, context: { session_id: header.session_id }, injected: {} }
     tables.insert({ n: ids.push(id), epoch: 1, header, state, signals: {} }, request)

@@ -1,24 +1,29 @@
-import type { Log } from './log.js'
 import type { AgentSpec } from './agents/agent.js'
 import { AgentRegistry } from './agents/registry.js'
-import { ParentClocks } from './runs/clock.js'
-import { Contracts } from './agents/contracts.js'
-import { RunService } from './runs/service.js'
-import { DerivedIds } from './runs/derived-ids.js'
-import { Dispatcher } from './runs/dispatcher.js'
-import { Overload } from './scheduler/overload.js'
+import { agentSweeper } from './agents/sweep.js'
+import type { Log } from './log.js'
+import { Outbox } from './outbox/outbox.js'
+import { deliverers, type Replier } from './runs/deliverers.js'
+import { Executors, LAST_WRITES_MS } from './runs/executor/executors.js'
+import { withLog, type Observer } from './runs/observer.js'
 import { ScopeTokens } from './runs/scope-tokens.js'
-import type { Observer, Services } from './runs/services.js'
-import type { RunSettings } from './agents/settings.js'
-import type { Store } from './stores/wide-store.js'
+import { Admission } from './runs/service/admission.js'
+import { DerivedIds } from './runs/service/derived-ids.js'
+import { RunService } from './runs/service/service.js'
+import type { RunSettings } from './runs/settings.js'
+import { Overload } from './scheduler/overload.js'
+import { Scheduler } from './scheduler/scheduler.js'
+import type { Store } from './stores/store.js'
+import { within } from './within.js'
 
 export interface EngineOptions<Watcher extends Observer> {
   store: Store
   specs: readonly AgentSpec[]
   settings: RunSettings
   log: Log
-  observe(agents: AgentRegistry): Watcher
-  gatewayUrl(): string | undefined
+  observe(agents: AgentRegistry, scheduler: Scheduler): Watcher
+  /** Where agents reach this gateway, once that is known. */
+  gatewayUrl: () => string | undefined
 }
 
 export interface Engine<Watcher extends Observer> {
@@ -27,53 +32,73 @@ export interface Engine<Watcher extends Observer> {
   observer: Watcher
   /** Starts working on runs, beginning with those that an earlier gateway left. */
   start(): Promise<void>
+  /** Erases the runs that ended longer ago than this, and the contracts that nothing needs. */
+  sweep(retentionMs: number): Promise<void>
   /** Stops working, and closes the agents and the store. */
   stop(): Promise<void>
 }
 
-/** Puts the run service together over a store and some agents. It owns the store from here on. */
+/** Puts the middle of the gateway together over a store and some agents. It owns the store from here on. */
 export async function createEngine<Watcher extends Observer>(
   options: EngineOptions<Watcher>,
 ): Promise<Engine<Watcher>> {
-  const { store, settings, log } = options
-  const contracts = new Contracts(store)
-  const agents = new AgentRegistry(store, contracts, log)
+  const { store, settings, log, gatewayUrl } = options
+  const { runs, values } = store
+  const scheduler = new Scheduler(store.queue)
+  const agents = new AgentRegistry(values, scheduler, log)
   const overload = new Overload(log)
   const close = async (): Promise<void> => {
     overload.stop()
     await agents.close()
     await store.close()
   }
+
   try {
-    const tokens = await ScopeTokens.open(store)
+    const [tokens, ids] = await Promise.all([ScopeTokens.open(values), DerivedIds.open(store)])
     await agents.configure(options.specs)
-    const observer = options.observe(agents)
-    const gatewayUrl = (): string | undefined => options.gatewayUrl()
-    const services: Services = {
-      store,
+    const watcher = options.observe(agents, scheduler)
+    const observer = withLog(watcher, log)
+    const repliers = new Map<string, Replier>()
+    const outbox = new Outbox(
+      store.outbox,
+      deliverers({ runs, scheduler, agents, tokens, repliers }),
+      log,
+    )
+    const admission = new Admission({ runs, scheduler, overload, agents, settings, observer })
+    const executors = new Executors({
+      runs,
       agents,
-      contracts,
       tokens,
-      ids: await DerivedIds.open(store),
-      parentClocks: new ParentClocks(store),
-      overload,
       settings,
       log,
       observer,
-      repliers: new Map(),
       gatewayUrl,
+      sendUnstored: (message) => void outbox.send(message),
+    })
+    const sweepAgents = agentSweeper(store, agents)
+
+    async function start(): Promise<void> {
+      await Promise.all([outbox.start(), scheduler.start((lease) => executors.take(lease))])
     }
-    const dispatcher = new Dispatcher(services)
+    async function stop(): Promise<void> {
+      admission.closed = true
+      await scheduler.pause()
+      await executors.stop()
+      await within(LAST_WRITES_MS, outbox.tried())
+      outbox.stop()
+    }
+
     let started: Promise<void> | undefined
     return {
-      service: new RunService(services),
+      service: new RunService({ store, scheduler, admission, agents, tokens, ids, repliers }),
       agents,
-      observer,
-      start: () => (started ??= store.work(dispatcher)),
-      stop() {
-        services.stopping = true
-        return dispatcher.stop().finally(close)
+      observer: watcher,
+      start: () => (started ??= start()),
+      async sweep(retentionMs) {
+        await runs.sweep(Date.now() - retentionMs)
+        await sweepAgents(Date.now())
       },
+      stop: () => stop().finally(close),
     }
   } catch (error) {
     await close()

@@ -76,12 +76,16 @@ export async function openGateway(
     specs: await specsOf(loaded),
     settings,
     log,
-    observe: (agents) => createMetrics(store, agents),
+    observe: createMetrics,
     gatewayUrl: () => ownUrl,
   })
   const auth = createAuth(loaded, engine.service, options.authenticate)
   warnOfWeakAuth(loaded, auth.on, log)
-  const stopSweeping = keepSweeping(store, settings, log)
+  const stopSweeping = keepSweeping(
+    () => engine.sweep(settings.retention_ms),
+    settings.cleanup_interval_ms,
+    log,
+  )
 
   let starting = true
   let closing: Promise<void> | undefined

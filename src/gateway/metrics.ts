@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client'
 import type { AgentRegistry } from './agents/registry.js'
-import type { Observer } from './runs/services.js'
-import type { Store } from './stores/wide-store.js'
+import type { Observer } from './runs/observer.js'
+import type { Scheduler } from './scheduler/scheduler.js'
 
 export interface Metrics extends Observer {
   readonly contentType: string
@@ -10,7 +10,7 @@ export interface Metrics extends Observer {
 }
 
 /** Labels come only from the configuration, so no caller or agent can multiply the series. */
-export function createMetrics(store: Store, agents: AgentRegistry): Metrics {
+export function createMetrics(agents: AgentRegistry, scheduler: Pick<Scheduler, 'load'>): Metrics {
   const registry = new Registry()
   const metric = (name: string, help: string, ...labels: string[]) => ({
     name: `paperclip_${name}`,
@@ -43,7 +43,7 @@ export function createMetrics(store: Store, agents: AgentRegistry): Metrics {
       durations.observe({ agent_id }, (ended_at! - created_at) / 1000)
     },
     async render() {
-      const load = await store.load().catch(() => undefined)
+      const load = await scheduler.load().catch(() => undefined)
       for (const gauge of [waiting, active, up]) gauge.reset()
       for (const [agent_id, agent] of agents.all) {
         up.set({ agent_id }, Number(agent.health === 'up'))

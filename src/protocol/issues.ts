@@ -24,7 +24,9 @@ const inWords: z.core.$ZodErrorMap = (issue) => {
     case 'invalid_value':
       return oneOf(issue.values)
     case 'invalid_union':
-      return Array.isArray(issue.options) ? oneOf(issue.options) : undefined
+      return Array.isArray(issue.options)
+        ? oneOf(issue.options.filter((one) => one !== undefined))
+        : undefined
     case 'too_small':
       return issue.origin === 'number' ? `must be at least ${issue.minimum}` : 'is too short'
     case 'too_big':

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
 import { runIdOf } from '../../src/gateway/edges/run-ids.js'
-import { unkeyedId } from '../../src/gateway/runs/derived-ids.js'
+import { unkeyedId } from '../../src/gateway/runs/service/derived-ids.js'
 import { bearer, jwt, sign, startSecured } from '../auth/rig.js'
 import { caller } from '../support/caller.js'
 import { startGateway } from '../support/gateway.js'

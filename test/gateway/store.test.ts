@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, it, onTestFinished } from 'vitest'
 import { createLog } from '../../src/gateway/log.js'
-import { listVisible } from '../../src/gateway/runs/shared.js'
+import { listVisible } from '../../src/gateway/runs/service/listing.js'
 import { openStore, storeConfig } from '../../src/gateway/stores/index.js'
 import { newId } from '../support/caller.js'
 import { tempFolder } from '../support/folder.js'
@@ -10,15 +10,16 @@ import { storeFor } from '../support/gateway.js'
 /** A store by itself. `add` gives the claim on a new run, and `write` appends one event to it. */
 async function open() {
   const folder = tempFolder()
-  const store = await openStore(storeConfig.parse(storeFor(folder)), folder, createLog('silent'))
-  onTestFinished(() => store.close())
+  const { runs, queue, values, close } = await openStore(
+    storeConfig.parse(storeFor(folder)),
+    folder,
+    createLog('silent'),
+  )
+  onTestFinished(close)
+  const store = { ...runs, ...queue, setValue: values.set, getValue: values.get }
   const takers = new Map()
   await store.setLimits(new Map(['a', 'b'].map((id) => [id, { slots: Infinity }])))
-  await store.work({
-    take: (claim) => takers.get(claim.run.header.id)(claim),
-    settle: async () => true,
-    isReplying: () => false,
-  })
+  await store.work((claim) => takers.get(claim.run.header.id)(claim))
   async function add(fields = {}): Promise<any> {
     const id = newId()
     const header = { id, user: 'ada', agent_id: 'a', priority: 'normal', created_at: 1, ...fields }
@@ -34,7 +35,7 @@ async function open() {
 
 function write(claim, seq: number, change = {}) {
   const entry = { seq, event: 'note', json: '{"event":"note"}' }
-  return claim.append([entry], { ...claim.run.state, last_seq: seq, ...change })
+  return claim.commit([entry], { ...claim.run.state, last_seq: seq, ...change })
 }
 
 const idOf = (claim) => claim.run.header.id
@@ -68,7 +69,7 @@ it('pages through exactly the runs that fit any set of filters and that the call
       const caller = { user: 'ada', scopes, admin: false }
       const listed = []
       for (let cursor; cursor !== null;) {
-        const page = await listVisible(store, caller, { ...filter, limit, cursor })
+        const page = await listVisible(store, caller, { ...filter, limit, cursor }, new Set(scopes))
         listed.push(...page.runs.map((run) => run.paperclip_id))
         cursor = page.next_cursor
         if (cursor !== null) expect(page.runs).toHaveLength(limit)

@@ -3,8 +3,8 @@ import { messageOf } from '../../protocol/failures.js'
 import { isObject } from '../../protocol/json.js'
 import type { Log } from '../log.js'
 import type { Backend } from '../backends/backend.js'
-import type { Contracts, Pinned } from './contracts.js'
-import { CACHE, type AgentSettings } from './settings.js'
+import { digestOf, type Contracts, type Pinned } from './contracts.js'
+import { CACHE, isIdempotent, type AgentSettings } from './settings.js'
 
 const PROBE_MIN_MS = 250
 const PROBE_MAX_MS = 5_000
@@ -15,13 +15,19 @@ export interface AgentSpec {
   /** Equal for two specs whose back end is the same, so that a reload can keep it. */
   identity: string
   connect(lost: () => void, changed?: () => void): Backend
+  /** Where the agent is, if its attempts can outlive the gateway. It is stored, so it has no headers. */
+  address?: string
+  /** The same agent at the `address` of an earlier configuration, unless that is where it is now. */
+  at?(address: string): AgentSpec | undefined
 }
 
 /** One configured agent: its back end, its contract, and whether it is up. */
 export class Agent {
   readonly id: string
-  readonly identity: string
+  readonly spec: AgentSpec
   readonly backend: Backend
+  /** Stored with each attempt, so that its cancel and its next holder reach the same back end. */
+  readonly backendId: string
   settings: AgentSettings
   /** The latest contract. An attempt keeps the one that it began with. */
   current?: Pinned
@@ -30,6 +36,8 @@ export class Agent {
   problem?: string
   /** Attempts that are using the back end. */
   users = 0
+  /** A reload has replaced or removed it, so its contract is no longer the agent's latest. */
+  retired = false
 
   readonly #contracts: Contracts
   readonly #log: Log
@@ -42,7 +50,8 @@ export class Agent {
 
   constructor(spec: AgentSpec, contracts: Contracts, log: Log) {
     this.id = spec.id
-    this.identity = spec.identity
+    this.spec = spec
+    this.backendId = digestOf(spec.address ?? spec.identity)
     this.settings = spec.settings
     this.#contracts = contracts
     this.#log = log.child({ agent_id: spec.id })
@@ -52,19 +61,25 @@ export class Agent {
     )
   }
 
-  /** Takes the configured contract, or else the last one that the agent gave. */
-  async configure(settings: AgentSettings): Promise<void> {
-    this.settings = settings
-    this.#described = undefined
-    this.current = settings.contract
-      ? await this.#contracts.save(this.id, settings.contract)
-      : (this.current ?? (await this.#contracts.latest(this.id)))
-    if (!settings.contract && this.backend.contract) await this.#adopt(this.backend.contract)
-    this.#warnOfUnsafeFallback()
+  get reattaches(): boolean {
+    return this.backend.reattaches
   }
 
-  isIdempotent(action: string, pinned = this.current): boolean {
-    return this.settings.idempotent ?? pinned?.contract.action(action)?.declared.idempotent ?? false
+  /**
+   * Does all of taking new settings that can fail, and changes nothing. Gives the function that makes
+   * the change. The contract is the configured one, or else the last one that the agent gave.
+   */
+  async prepare(settings: AgentSettings): Promise<() => Promise<void>> {
+    const fixed =
+      settings.contract ?? (this.backend.contract && this.#compile(this.backend.contract))
+    const pinned = await (fixed ? this.#contracts.save(fixed) : this.#contracts.latest(this.id))
+    return async () => {
+      this.settings = settings
+      this.#described = undefined
+      if (fixed) return this.#pin(pinned!, true)
+      this.current ??= pinned
+      this.#warnOfUnsafeFallback()
+    }
   }
 
   /** Asks for the contract, unless that was done in the last `maxAgeMs`. Never rejects. */
@@ -122,21 +137,34 @@ export class Agent {
     if (described === undefined) return void (this.current = this.#described = undefined)
     const text = JSON.stringify(described)
     if (text === this.#described) return
+    const pinned = await this.#contracts.save(this.#compile(described))
+    if (this.settings.contract) return
+    await this.#pin(pinned, false)
+    this.#described = text
+  }
+
+  #compile(described: unknown): CompiledContract {
     // The name in the configuration wins over the contract's own.
     const source = isObject(described) ? { ...described, agent_id: this.id } : described
-    const before = this.current?.digest
-    this.current = await this.#contracts.save(this.id, new CompiledContract(source, 'set aside'))
-    for (const [action, cause] of this.current.contract.faults) {
+    return new CompiledContract(source, 'set aside')
+  }
+
+  async #pin(pinned: Pinned, newSettings: boolean): Promise<void> {
+    const changed = pinned.digest !== this.current?.digest
+    this.current = pinned
+    for (const [action, cause] of changed || this.health !== 'up' ? pinned.contract.faults : []) {
       this.#log.error({ action, cause }, 'an action cannot be used, as its contract is faulty')
     }
-    this.#described = text
-    if (this.current.digest !== before) this.#warnOfUnsafeFallback()
+    if (changed || newSettings) this.#warnOfUnsafeFallback()
+    if (!this.retired) await this.#contracts.setLatest(this.id, pinned)
   }
 
   #warnOfUnsafeFallback(): void {
     const { fallback } = this.settings
     const names = Object.keys(this.current?.contract.json.actions ?? {})
-    const actions = names.filter((action) => !this.isIdempotent(action))
+    const actions = names.filter(
+      (action) => !isIdempotent(this.settings, this.current?.contract, action),
+    )
     if (fallback.length === 0 || actions.length === 0) return
     const cache = fallback.includes(CACHE) ? ', and the cache never serves them' : ''
     this.#log.warn(

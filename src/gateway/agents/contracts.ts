@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
+import { LRUCache } from 'lru-cache'
 import { CompiledContract } from '../../protocol/compiled-contract.js'
-import type { Store } from '../stores/wide-store.js'
+import type { ValueStore } from '../stores/store.js'
 
 /** A contract, and the name under which an attempt can pin it. */
 export interface Pinned {
@@ -8,41 +9,52 @@ export interface Pinned {
   contract: CompiledContract
 }
 
+export const digestOf = (text: string): string =>
+  createHash('sha256').update(text).digest('base64url').slice(0, 22)
+
+/** The keys of what the agents keep in the store's values. */
+export const KEYS = {
+  contract: (digest: string) => `contract:${digest}`,
+  latest: (agentId: string) => `agent:${agentId}`,
+  address: (backendId: string) => `address:${backendId}`,
+}
+
 /** Keeps contracts in the store: each agent's latest, and any that an attempt may have pinned. */
 export class Contracts {
-  readonly #store: Store
-  readonly #known = new Map<string, WeakRef<Pinned>>()
+  readonly #values: ValueStore
+  readonly #compiled = new LRUCache<string, Pinned>({ max: 100 })
 
-  constructor(store: Store) {
-    this.#store = store
+  constructor(values: ValueStore) {
+    this.#values = values
   }
 
-  /** Stores `contract` as the agent's latest. */
-  async save(agentId: string, contract: CompiledContract): Promise<Pinned> {
+  async save(contract: CompiledContract): Promise<Pinned> {
     const text = JSON.stringify(contract.source)
-    const digest = createHash('sha256').update(text).digest('base64url').slice(0, 22)
-    await Promise.all([
-      this.#store.setValue(`contract:${digest}`, text, 'keep'),
-      this.#store.setValue(`agent:${agentId}`, digest, 'replace'),
-    ])
-    return this.#remember({ digest, contract })
+    const pinned = { digest: digestOf(text), contract }
+    await this.#values.set(KEYS.contract(pinned.digest), text, 'keep')
+    this.#compiled.set(pinned.digest, pinned)
+    return pinned
+  }
+
+  async setLatest(agentId: string, { digest }: Pinned): Promise<void> {
+    await this.#values.set(KEYS.latest(agentId), digest, 'replace')
   }
 
   async latest(agentId: string): Promise<Pinned | undefined> {
-    return this.find(await this.#store.getValue(`agent:${agentId}`))
+    return this.find(await this.#values.get(KEYS.latest(agentId)))
   }
 
   async find(digest: string | undefined): Promise<Pinned | undefined> {
     if (digest === undefined) return undefined
-    const text = await this.#store.getValue(`contract:${digest}`)
-    if (text === undefined) return undefined
-    const known = this.#known.get(digest)?.deref()
-    if (known) return known
-    return this.#remember({ digest, contract: new CompiledContract(JSON.parse(text), 'set aside') })
-  }
-
-  #remember(pinned: Pinned): Pinned {
-    this.#known.set(pinned.digest, new WeakRef(pinned))
-    return pinned
+    if (!this.#compiled.has(digest)) {
+      const text = await this.#values.get(KEYS.contract(digest))
+      if (text === undefined) return undefined
+      // Many runs are taken over at once, and only the first needs to compile it.
+      if (!this.#compiled.has(digest)) {
+        const contract = new CompiledContract(JSON.parse(text), 'set aside')
+        this.#compiled.set(digest, { digest, contract })
+      }
+    }
+    return this.#compiled.get(digest)
   }
 }

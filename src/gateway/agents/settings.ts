@@ -1,15 +1,5 @@
 import type { CompiledContract } from '../../protocol/compiled-contract.js'
 
-/** The configuration's `paperclip` section, as far as runs need it. */
-export interface RunSettings {
-  timeout_ms: number
-  handshake_timeout_ms: number
-  answer_timeout_ms: number
-  shutdown_grace_ms: number
-  debug: boolean
-  max_live_runs: number
-}
-
 export interface RetrySettings {
   max_attempts: number
   base_delay_ms: number
@@ -45,3 +35,10 @@ export interface AgentSettings {
 
 /** The name that stands for the cache in a list of fallbacks. */
 export const CACHE = 'cache'
+
+/** The agent's setting wins over its contract. */
+export const isIdempotent = (
+  settings: AgentSettings,
+  contract: CompiledContract | undefined,
+  action: string,
+): boolean => settings.idempotent ?? contract?.action(action)?.declared.idempotent ?? false

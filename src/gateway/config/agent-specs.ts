@@ -1,18 +1,23 @@
-import { createBackend } from '../backends/index.js'
+import type { AgentSpec } from '../agents/agent.js'
+import { digestOf } from '../agents/contracts.js'
+import { createBackend, type AgentConfig } from '../backends/index.js'
 import { FLAT_ERROR_MAP } from '../backends/older/flat.js'
 import type { Log } from '../log.js'
-import type { AgentSpec } from '../agents/agent.js'
 import { commonSettings } from './agent-settings.js'
 import type { LoadedConfig } from './load.js'
 import { shareOf } from './resources.js'
 
-/** Turns the `agents` section into what the run service runs. */
+/** An HTTP agent's URL, and a digest of its headers. */
+type Address = [url: string, headers: string]
+
+/** Turns the `agents` section into what the registry opens. */
 export function agentSpecs(config: LoadedConfig, maxMessageBytes: number, log: Log): AgentSpec[] {
   const { directory } = config
-  return Object.entries(config.agents).map(([id, agent]) => {
+
+  function specOf(id: string, agent: AgentConfig): AgentSpec {
     const particular = Object.entries(agent).filter(([key]) => !(key in commonSettings.shape))
     const isFlat = 'protocol' in agent && agent.protocol === 'flat'
-    return {
+    const spec: AgentSpec = {
       id,
       settings: {
         ...agent,
@@ -30,5 +35,18 @@ export function agentSpecs(config: LoadedConfig, maxMessageBytes: number, log: L
           changed,
         }),
     }
-  })
+    if (agent.type !== 'http' || agent.protocol !== '1.2') return spec
+
+    const headersDigest = digestOf(JSON.stringify(agent.headers ?? {}))
+    const at = (address: string): AgentSpec | undefined => {
+      const [url, digest] = JSON.parse(address) as Address
+      if (url === agent.url) return undefined
+      // Headers that have changed may be secrets for the new address alone.
+      const headers = digest === headersDigest ? agent.headers : undefined
+      return { ...specOf(id, { ...agent, url, headers }), address }
+    }
+    return { ...spec, address: JSON.stringify([agent.url, headersDigest] satisfies Address), at }
+  }
+
+  return Object.entries(config.agents).map(([id, agent]) => specOf(id, agent))
 }

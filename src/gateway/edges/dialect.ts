@@ -7,7 +7,7 @@ import {
   type RequestPayload,
   type RunSnapshot,
 } from '../../protocol/messages.js'
-import type { Started } from '../runs/admission.js'
+import type { Started } from '../runs/service/admission.js'
 import type { Entry } from '../runs/run.js'
 import { readCallerMessage } from './caller-message.js'
 import { whenClosed, type Call } from './http/call.js'

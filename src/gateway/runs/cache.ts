@@ -1,38 +1,38 @@
 /** The cache is no second store: it is the retained runs, found by a key. */
 import { createHash } from 'node:crypto'
+import type { CompiledContract } from '../../protocol/compiled-contract.js'
 import { canonicalJson } from '../../protocol/json.js'
 import type { JsonObject, ResultPayload } from '../../protocol/messages.js'
 import type { Agent } from '../agents/agent.js'
-import type { Pinned } from '../agents/contracts.js'
 import type { RunHeader, RunRequest } from './run.js'
-import { CACHE } from '../agents/settings.js'
-import type { Store } from '../stores/wide-store.js'
+import { CACHE, isIdempotent, type AgentSettings } from '../agents/settings.js'
+import type { RunStore } from '../stores/store.js'
 import { readResponse } from './views.js'
 
 /** The key of a request's results, if the agent's settings let the cache serve them. */
 export function cacheKey(
-  agent: Agent,
-  pinned: Pinned | undefined,
+  settings: AgentSettings,
+  contract: CompiledContract | undefined,
   { user, agent_id, action }: RunHeader,
   { input, context: { debug, ...context }, injected: { claims } }: RunRequest,
 ): string | undefined {
-  if (!agent.settings.fallback.includes(CACHE) || !agent.isIdempotent(action, pinned)) {
+  if (!settings.fallback.includes(CACHE) || !isIdempotent(settings, contract, action)) {
     return undefined
   }
-  const parts = [user, agent_id, pinned?.contract.json.version, action, input, context]
+  const parts = [user, agent_id, contract?.json.version, action, input, context]
   // The agent may answer, or refuse, by any claim that it is told.
   if (claims !== undefined) parts.push(claims as JsonObject)
   return createHash('sha256').update(canonicalJson(parts)).digest('base64url')
 }
 
 export async function cachedResult(
-  store: Store,
+  store: RunStore,
   agent: Agent,
   header: RunHeader,
   request: RunRequest,
 ): Promise<ResultPayload | undefined> {
   const find = async (injected: JsonObject) => {
-    const key = cacheKey(agent, agent.current, header, { ...request, injected })
+    const key = cacheKey(agent.settings, agent.current?.contract, header, { ...request, injected })
     const run = key === undefined ? undefined : await store.cached(key)
     const stored = run && (await store.request(run.header))
     const same =

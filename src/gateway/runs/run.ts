@@ -1,6 +1,6 @@
 /** A run as it is stored. These shapes are part of the store's format. */
 import { isEnding, type Phase } from '../../protocol/flow.js'
-import type { JsonObject, Priority, Question, RunStatus } from '../../protocol/messages.js'
+import type { JsonObject, Priority, RunStatus } from '../../protocol/messages.js'
 
 /** What never changes after a run is created. */
 export interface RunHeader {
@@ -21,6 +21,8 @@ export interface RunHeader {
   reply?: { edge: string; address: JsonObject }
   /** A scope whose holders may read the run, and do nothing else with it. */
   visible_to?: string
+  /** The response is to show what the agent sent, and where the time went. */
+  debug?: true
 }
 
 /**
@@ -34,9 +36,6 @@ export const isSameRun = (a: RunKey, b: RunKey): boolean =>
 
 export const isChildOf = ({ parent, user }: RunHeader, of: RunKey & { user: string }): boolean =>
   parent?.id === of.id && user === of.user && (parent.created_at ?? of.created_at) === of.created_at
-
-export const isOwedBy = (debt: { user: string; created_at?: number }, run: RunHeader): boolean =>
-  debt.user === run.user && (debt.created_at ?? run.created_at) === run.created_at
 
 /** What an edge may keep with a run that it starts. */
 export type RunNotes = Pick<RunHeader, 'reply' | 'visible_to'>
@@ -55,6 +54,8 @@ export interface SentAttempt {
   phase: Phase
   /** The digest of the contract that judges this attempt. */
   contract?: string
+  /** The id of the back end that it was sent to. Format 1 has none. */
+  backend?: string
   idempotent: boolean
   resumable: boolean
   /** The last of the agent's own `seq` that is in the journal. */
@@ -64,7 +65,8 @@ export interface SentAttempt {
   sent_at: number
   handshake_ms?: number
   agent_version?: string
-  question?: Omit<Question, 'question'> & { seq: number; asked_at: number }
+  /** The open question. Its text and schema are in the journal, at `seq`. */
+  question?: { question_id: string; seq: number; asked_at: number }
 }
 
 /** What the journal does not tell of an attempt, or tells only to one who reads it all. */
@@ -106,12 +108,12 @@ export interface CancelSignal {
   reason?: string
 }
 
+/** An answer's value may be large, so the store keeps it apart. */
 export interface AnswerSignal {
   /** The `seq` of the `input_required` event that this answers. */
   seq: number
   attempt: number
   question_id: string
-  value: unknown
 }
 
 /** What anyone may leave for the run's holder, who alone writes the journal. */
@@ -159,6 +161,7 @@ export const copySent = (sent: SentAttempt): SentAttempt =>
   ({
     phase: sent.phase,
     contract: sent.contract,
+    backend: sent.backend,
     idempotent: sent.idempotent,
     resumable: sent.resumable,
     agent_seq: sent.agent_seq,

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
 import { decodeJwt } from 'jose'
-import type { Store } from '../stores/wide-store.js'
+import type { ValueStore } from '../stores/store.js'
 
 const LIFETIME_S = 15 * 60
 
@@ -47,9 +47,9 @@ export class ScopeTokens {
   }
 
   /** The key lives in the store, so that a token outlasts the gateway that signed it. */
-  static async open(store: Store): Promise<ScopeTokens> {
+  static async open(values: Pick<ValueStore, 'set'>): Promise<ScopeTokens> {
     const fresh = randomBytes(32).toString('base64url')
-    return new ScopeTokens(await store.setValue('scope_key', fresh, 'keep'))
+    return new ScopeTokens(await values.set('scope_key', fresh, 'keep'))
   }
 
   // Every run signs one, and WebCrypto would send each through the thread pool.

@@ -1,8 +1,8 @@
 /** Readings of a stored run, in the shapes of the wire. */
 import { errorPayload, failure } from '../../protocol/failures.js'
-import type { ResponsePayload, RunEvent, RunSnapshot } from '../../protocol/messages.js'
-import { hasEnded, type Entry, type Run } from './run.js'
-import type { Store } from '../stores/wide-store.js'
+import type { Question, ResponsePayload, RunEvent, RunSnapshot } from '../../protocol/messages.js'
+import { hasEnded, type Entry, type Run, type RunKey } from './run.js'
+import type { RunStore } from '../stores/store.js'
 import { cancelTracebackId } from './traceback.js'
 
 const iso = (time: number): string => new Date(time).toISOString()
@@ -29,8 +29,21 @@ export function resultOf(ending: Entry): ResponsePayload {
   return (JSON.parse(ending.json) as { payload: ResponsePayload }).payload
 }
 
+/** The question that the event at `seq` asks. */
+export async function readQuestion(
+  store: RunStore,
+  run: RunKey,
+  seq: number,
+): Promise<Question | undefined> {
+  const [entry] = await store.read(run, seq - 1)
+  return entry && (JSON.parse(entry.json) as { payload: Question }).payload
+}
+
 /** The response of a run that has ended. */
-export async function readResponse(store: Store, run: Run): Promise<ResponsePayload | undefined> {
+export async function readResponse(
+  store: RunStore,
+  run: Run,
+): Promise<ResponsePayload | undefined> {
   const { header, state } = run
   const [entry] = hasEnded(run) ? await store.read(header, state.last_seq - 1) : []
   if (!entry) return undefined

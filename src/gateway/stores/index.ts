@@ -6,7 +6,8 @@ import { isObject } from '../../protocol/json.js'
 import { choice, serverUrl, whole } from '../config/values.js'
 import type { Log } from '../log.js'
 import { withPeers } from '../optional-peers.js'
-import type { Store } from './wide-store.js'
+import type { Store } from './store.js'
+import { narrow } from './narrow.js'
 import { openSqliteStore } from './sqlite/store.js'
 
 const sqlite = z.strictObject({
@@ -55,8 +56,8 @@ export async function openStore(
   log: Log,
 ): Promise<Store> {
   if (config.type === 'sqlite') {
-    return openSqliteStore(resolve(directory, config.path), config.sync, log)
+    return narrow(openSqliteStore(resolve(directory, config.path), config.sync, log))
   }
   const { openRedisStore } = await withRedis(() => import('./redis/store.js'))
-  return openRedisStore(config, log)
+  return narrow(await openRedisStore(config, log))
 }

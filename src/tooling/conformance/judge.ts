@@ -1,5 +1,5 @@
 /** The gateway's verdicts on one attempt's messages, each put down to a rule. */
-import { judgeEvent, readAgentMessage } from '../../gateway/runs/guard.js'
+import { judgeEvent, readAgentMessage } from '../../gateway/runs/machine/guard.js'
 import type { CompiledAction } from '../../protocol/compiled-contract.js'
 import { afterEvent, afterHandshake, isEnding, type Phase } from '../../protocol/flow.js'
 import { describeDetails } from '../../protocol/json.js'

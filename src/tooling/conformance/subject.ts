@@ -1,7 +1,6 @@
 /** The agent under test, and the requests that are made of it. */
 import { randomBytes } from 'node:crypto'
 import { ScopeTokens } from '../../gateway/runs/scope-tokens.js'
-import type { Store } from '../../gateway/stores/wide-store.js'
 import type { CompiledAction, CompiledContract } from '../../protocol/compiled-contract.js'
 import { AGENT_SILENCE_MS } from '../../protocol/limits.js'
 import {
@@ -47,8 +46,7 @@ export async function createSubject(
   const action: CompiledAction = contract.action(settings.action)!
   const timeoutMs = settings.timeoutMs ?? action.declared.timeout_ms ?? DEFAULT_TIMEOUT_MS
   // The key need not outlast this process.
-  const forgetful = { setValue: async (_name: string, value: string) => value }
-  const tokens = await ScopeTokens.open(forgetful as unknown as Store)
+  const tokens = await ScopeTokens.open({ set: async (_name, value) => value })
 
   function token(to: Addressee, secret = settings.scopeSecret): string {
     const { paperclip_id, agent_id, action, attempt } = to

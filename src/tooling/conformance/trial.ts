@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Closure, Connection, Notice } from '../../gateway/backends/backend.js'
-import { readAgentMessage } from '../../gateway/runs/guard.js'
-import { bePatient } from '../../gateway/runs/patience.js'
+import { readAgentMessage } from '../../gateway/runs/machine/guard.js'
+import { agentTimer } from '../../gateway/runs/executor/agent-timer.js'
 import { isEnding } from '../../protocol/flow.js'
 import { describeDetails } from '../../protocol/json.js'
 import { envelope, type AgentEventPayload, type Question } from '../../protocol/messages.js'
@@ -68,7 +68,7 @@ export class Trial {
       sent: () => {
         if (!live() || this.judge.handshake || resume) return
         sentAt = performance.now()
-        this.#stopWaiting = bePatient(handshakeMs, () => (missed = true))
+        this.#stopWaiting = agentTimer(handshakeMs, () => (missed = true))
       },
       alive: () => live() && this.#listen(),
       closed: (closure) => live() && this.#closed(closure),
@@ -89,7 +89,7 @@ export class Trial {
   /** Waits until `reached`, or the connection is over, or `ms` are up. False in the last case. */
   async until(ms: number, reached = (): boolean => false): Promise<boolean> {
     const wait = { over: false }
-    const stop = bePatient(ms, () => (wait.over = true))
+    const stop = agentTimer(ms, () => (wait.over = true))
     try {
       while (this.open && !reached() && !wait.over) {
         await sleep(POLL_MS, undefined, { signal: this.#subject.signal })
@@ -195,7 +195,7 @@ export class Trial {
     const { resumable, limits } = this.#subject
     if (!resumable || this.#cancelled) return
     this.#stopListening?.()
-    this.#stopListening = bePatient(limits.silenceMs, () => {
+    this.#stopListening = agentTimer(limits.silenceMs, () => {
       const what = `was silent for ${limits.silenceMs} ms, which a gateway takes for a break`
       this.#fail({ rule: 'heartbeat', what, frame: this.frame })
     })

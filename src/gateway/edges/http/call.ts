@@ -6,7 +6,7 @@ import type { LoadedConfig } from '../../config/load.js'
 import type { Log } from '../../log.js'
 import type { Metrics } from '../../metrics.js'
 import type { Caller } from '../../runs/caller.js'
-import type { RunService } from '../../runs/service.js'
+import type { RunService } from '../../runs/service/service.js'
 
 export const API = '/api/paperclip'
 

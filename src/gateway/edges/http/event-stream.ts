@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http'
 import { MAX_TIMER_MS } from '../../config/values.js'
-import type { Subscription } from '../../runs/subscription.js'
+import type { Subscription } from '../../runs/service/subscription.js'
 import type { Entry } from '../../runs/run.js'
 import { eventEnvelope } from '../conversation.js'
 import { whenClosed, type Call } from './call.js'

@@ -1,6 +1,6 @@
 /** From what a run says to the text of Teams messages. */
 import { resultText } from '../../../protocol/result-text.js'
-import type { Reply } from '../../runs/replies.js'
+import type { Reply } from '../../runs/deliverers.js'
 
 /** In UTF-16 units. Teams takes 80 KB, which must also hold JSON's escapes. */
 const MAX_LENGTH = 12_000

@@ -1,7 +1,7 @@
 /** What to do after a failed attempt. Nothing runs twice unless that is safe. */
-import { MAX_ATTEMPTS, MAX_TIMEOUT_MS } from '../../protocol/limits.js'
+import { MAX_ATTEMPTS, MAX_TIMEOUT_MS } from '../../../protocol/limits.js'
 import type { Failed } from './outcome.js'
-import type { RetrySettings } from '../agents/settings.js'
+import type { RetrySettings } from '../../agents/settings.js'
 
 export interface Situation {
   attempt: number

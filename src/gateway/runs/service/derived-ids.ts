@@ -1,6 +1,6 @@
 /** Run ids that follow from a sender's own key, such as an A2A message's id. */
 import { createHash, createHmac, randomBytes } from 'node:crypto'
-import type { Store } from '../stores/wide-store.js'
+import type { RunStore, Store } from '../../stores/store.js'
 
 export type IdSource = readonly (string | number)[]
 
@@ -14,19 +14,19 @@ export const unkeyedId = (source: IdSource): string =>
 
 export class DerivedIds {
   private constructor(
-    private readonly store: Store,
+    private readonly runs: RunStore,
     private readonly secret: string,
   ) {}
 
   /** The secret lives in the store, so that all gateways agree, now and after a restart. */
-  static async open(store: Store): Promise<DerivedIds> {
+  static async open({ runs, values }: Pick<Store, 'runs' | 'values'>): Promise<DerivedIds> {
     const fresh = randomBytes(32).toString('base64url')
-    return new DerivedIds(store, await store.setValue('id_key', fresh, 'keep'))
+    return new DerivedIds(runs, await values.set('id_key', fresh, 'keep'))
   }
 
   /** An id that nobody else can predict, unless the user has a run under the unkeyed one. */
   async idFor(user: string, source: IdSource): Promise<string> {
-    const earlier = await this.store.get(unkeyedId(source))
+    const earlier = await this.runs.get(unkeyedId(source))
     if (earlier?.header.user === user) return earlier.header.id
     return toId(createHmac('sha256', this.secret).update(JSON.stringify(source)).digest('hex'))
   }

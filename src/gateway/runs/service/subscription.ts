@@ -1,14 +1,14 @@
-import { isEnding } from '../../protocol/flow.js'
-import { findRun } from './family.js'
-import { hasEnded, isSameRun, type Entry, type RunKey } from './run.js'
-import type { Store } from '../stores/wide-store.js'
+import { isEnding } from '../../../protocol/flow.js'
+import { findRun } from '../family.js'
+import { hasEnded, isSameRun, type Entry, type RunKey } from '../run.js'
+import type { RunStore } from '../../stores/store.js'
 
 /**
  * One watcher's place in a journal. A reader that keeps up is handed events as they are stored; one
  * that falls behind reads them from the store. Nothing piles up in memory for either.
  */
 export class Subscription implements AsyncIterable<readonly Entry[]> {
-  readonly #store: Store
+  readonly #store: RunStore
   readonly #run: RunKey
   readonly #unsubscribe: () => void
   #after: number
@@ -16,7 +16,7 @@ export class Subscription implements AsyncIterable<readonly Entry[]> {
   #closed = false
   #wake?: (entries?: readonly Entry[]) => void
 
-  constructor(store: Store, run: RunKey, after: number) {
+  constructor(store: RunStore, run: RunKey, after: number) {
     this.#store = store
     this.#run = run
     this.#after = after

@@ -1,21 +1,21 @@
 /** Reads and judges what an agent sends. Pure: the attempt acts on the verdicts. */
 import { z } from 'zod'
-import type { CompiledAction } from '../../protocol/compiled-contract.js'
-import { messageOf } from '../../protocol/failures.js'
-import { afterEvent, isReservedEvent, type Phase } from '../../protocol/flow.js'
-import { check } from '../../protocol/issues.js'
-import { clip, describeDetails, findNonJson, isObject } from '../../protocol/json.js'
+import type { CompiledAction } from '../../../protocol/compiled-contract.js'
+import { messageOf } from '../../../protocol/failures.js'
+import { afterEvent, isReservedEvent, type Phase } from '../../../protocol/flow.js'
+import { check } from '../../../protocol/issues.js'
+import { clip, describeDetails, findNonJson, isObject } from '../../../protocol/json.js'
 import {
   readVersion,
   type AgentEventPayload,
   type Detail,
   type HandshakePayload,
   type JsonSchema,
-} from '../../protocol/messages.js'
-import { nearestHint } from '../../protocol/nearest.js'
-import * as schemas from '../../protocol/schemas.js'
-import { ENVELOPE } from './envelope.js'
-import { compileRuntimeSchema } from '../../protocol/validator.js'
+} from '../../../protocol/messages.js'
+import { nearestHint } from '../../../protocol/nearest.js'
+import * as schemas from '../../../protocol/schemas.js'
+import { ENVELOPE } from '../envelope.js'
+import { compileRuntimeSchema } from '../../../protocol/validator.js'
 
 /** `violation` completes "The agent …". */
 export interface Violation {

@@ -7,7 +7,7 @@ const MAX_EXTENSIONS = 10
  * against it: lost time is given back, and input that is waiting is read before the verdict.
  * Returns a function that calls the wait off.
  */
-export function bePatient(ms: number, expired: () => void): () => void {
+export function agentTimer(ms: number, expired: () => void): () => void {
   let timer: NodeJS.Timeout
   let verdict: NodeJS.Immediate | undefined
 

@@ -1,8 +1,13 @@
-import { failure, type FailureCode, type FailureOptions } from '../../protocol/failures.js'
-import { own } from '../../protocol/json.js'
-import { MAX_ATTEMPTS } from '../../protocol/limits.js'
-import type { AgentFailure, Failure, JsonObject, RetryStrategy } from '../../protocol/messages.js'
-import type { ErrorMap } from '../agents/settings.js'
+import { failure, type FailureCode, type FailureOptions } from '../../../protocol/failures.js'
+import { own } from '../../../protocol/json.js'
+import { MAX_ATTEMPTS } from '../../../protocol/limits.js'
+import type {
+  AgentFailure,
+  Failure,
+  JsonObject,
+  RetryStrategy,
+} from '../../../protocol/messages.js'
+import type { ErrorMap } from '../../agents/settings.js'
 
 export interface Completed {
   how: 'completed'

@@ -1,0 +1,206 @@
+/** Decides whether a request becomes a run, and what is stored if it does. */
+import { PaperclipError, refusal } from '../../../protocol/failures.js'
+import { canonicalJson } from '../../../protocol/json.js'
+import { MAX_CALL_DEPTH } from '../../../protocol/limits.js'
+import type { RequestPayload } from '../../../protocol/messages.js'
+import { newPaperclipId } from '../../../protocol/names.js'
+import { startSpan } from '../../../protocol/tracing.js'
+import type { Agent } from '../../agents/agent.js'
+import type { AgentRegistry } from '../../agents/registry.js'
+import type { Overload } from '../../scheduler/overload.js'
+import type { Scheduler } from '../../scheduler/scheduler.js'
+import type { RunStore } from '../../stores/store.js'
+import { within } from '../../within.js'
+import { maySee, type Caller, type Origin } from '../caller.js'
+import { findRun, isAttemptLive } from '../family.js'
+import { newRun, newWaitingRun } from '../machine/machine.js'
+import type { Observer } from '../observer.js'
+import type { Run, RunHeader, RunKey, RunNotes, RunRequest } from '../run.js'
+import type { RunSettings } from '../settings.js'
+import { agentToCall } from './directory.js'
+import { Inheritance } from './inheritance.js'
+
+const MAX_SESSION_ID_LENGTH = 1024
+/** Refusals make the gateway ask an agent for its contract at most this often. */
+const RECHECK_MS = 1_000
+
+export interface Started extends RunKey, Pick<RunHeader, 'timeout_ms'> {
+  status: 'accepted' | 'deferred'
+  /** The run existed already, and this request only joined it. */
+  joined: boolean
+}
+
+interface Parts {
+  runs: RunStore
+  scheduler: Pick<Scheduler, 'submit'>
+  overload: Overload
+  agents: AgentRegistry
+  settings: RunSettings
+  observer: Observer
+}
+
+const started = (
+  { id, created_at, timeout_ms }: RunHeader,
+  status: Started['status'],
+  joined: boolean,
+): Started => ({ id, created_at, timeout_ms, status, joined })
+
+export class Admission {
+  /** Set once the gateway has begun to stop, and takes no new runs. */
+  closed = false
+  readonly #parts: Parts
+  readonly #inheritance: Inheritance
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+    this.#inheritance = new Inheritance(parts.runs)
+  }
+
+  /** Resolves once the run is stored, and rejects with a PaperclipError if it is refused. */
+  async admit(
+    caller: Caller,
+    payload: RequestPayload,
+    origin: Origin,
+    notes?: RunNotes,
+  ): Promise<Started> {
+    const { runs, overload, agents, settings, observer } = this.#parts
+    // Joining comes first: it works when the gateway is full, or the contract has since changed.
+    const existing = payload.paperclip_id && (await runs.get(payload.paperclip_id))
+    if (existing) return this.#join(caller, payload, existing)
+    if (this.closed) throw refusal('overloaded', 'The gateway is stopping. Try again shortly.')
+    // A child is part of a run that has been accepted.
+    if (!caller.parent) overload.admit()
+
+    const agent = agentToCall(agents, caller, payload.agent_id)
+    const request = toRunRequest(settings, caller, payload, origin)
+    await this.#checkInput(agent, payload.action, request.input)
+    const header = Object.assign(await this.#toHeader(caller, agent, payload), notes)
+    if (request.context.debug === true) header.debug = true
+    if (caller.parent) {
+      const inherited = await this.#inheritance.context(caller.parent)
+      const traceparent = origin.traceparent ?? inherited.traceparent
+      Object.assign(request.injected, inherited, { traceparent })
+    }
+
+    const name = `run ${agent.id}/${header.action}`
+    const span = startSpan(name, 'SERVER', request.injected.traceparent, {
+      paperclip_id: header.id,
+    })
+    request.injected.traceparent = span.traceparent
+    const status = await this.#submit(header, request, payload.paperclip_id === undefined).finally(
+      () => span.end(),
+    )
+    if (status === 'exists') return this.admit(caller, payload, origin, notes)
+    observer.created(header)
+    return started(header, status, false)
+  }
+
+  async #checkInput(agent: Agent, action: string, input: unknown): Promise<void> {
+    const before = agent.current
+    const refused = before?.contract.refuse(action, input)
+    if (!refused) return
+    // The agent may have been redeployed since, and no handshake will come to say so.
+    if (!agent.settings.contract) {
+      await within(this.#parts.settings.handshake_timeout_ms, agent.refresh(RECHECK_MS))
+    }
+    const failure =
+      agent.current === before ? refused : agent.current?.contract.refuse(action, input)
+    if (failure) throw new PaperclipError(failure)
+  }
+
+  async #toHeader(
+    caller: Caller,
+    agent: Agent,
+    { paperclip_id = newPaperclipId(), action, context, meta }: RequestPayload,
+  ): Promise<RunHeader> {
+    const parent = caller.parent && (await findRun(this.#parts.runs, caller.parent))
+    const asked =
+      meta?.timeout_ms ??
+      agent.settings.timeout_ms ??
+      agent.current?.contract.action(action)?.declared.timeout_ms
+    const header: RunHeader = {
+      id: paperclip_id,
+      user: caller.user,
+      scopes: caller.scopes,
+      agent_id: agent.id,
+      action,
+      priority: meta?.priority ?? parent?.header.priority ?? 'normal',
+      timeout_ms: asked ?? this.#parts.settings.timeout_ms,
+      created_at: Date.now(),
+      session_id: (context?.session_id as string | undefined) ?? parent?.header.session_id,
+    }
+    if (!caller.parent) return header
+
+    const { id, created_at, attempt } = caller.parent
+    if (!isAttemptLive(parent, attempt))
+      throw refusal('unauthorized', 'The calling attempt is over.')
+    const depth = (parent.header.parent?.depth ?? 0) + 1
+    if (depth > MAX_CALL_DEPTH) {
+      const message = `Agent calls may be nested at most ${MAX_CALL_DEPTH} deep. Look for a loop.`
+      throw refusal('invalid_request', message)
+    }
+    const left = Math.max(1, (await this.#inheritance.deadline(parent)) - header.created_at)
+    const timeout_ms = Math.min(left, asked ?? left)
+    return { ...header, timeout_ms, parent: { id, created_at, attempt, depth } }
+  }
+
+  async #submit(header: RunHeader, request: RunRequest, fresh: boolean) {
+    const maxLiveRuns = this.#parts.settings.max_live_runs
+    const deferred = () => newWaitingRun(header)
+    const status = await this.#parts.scheduler.submit({
+      header,
+      request,
+      state: newRun(header),
+      deferred,
+      maxLiveRuns,
+      fresh,
+    })
+    if (status !== 'full') return status
+    const message = `The gateway has its limit of ${maxLiveRuns} live runs. Try again shortly.`
+    throw refusal('overloaded', message)
+  }
+
+  async #join(caller: Caller, payload: RequestPayload, { header, state }: Run): Promise<Started> {
+    const same =
+      header.user === caller.user &&
+      maySee(caller, header) &&
+      header.agent_id === payload.agent_id &&
+      header.action === payload.action &&
+      canonicalJson((await this.#parts.runs.request(header))?.input) ===
+        canonicalJson(payload.input ?? {})
+    if (!same) {
+      const message = `${header.id} belongs to a different request. Use a new paperclip_id.`
+      throw refusal('conflict', message)
+    }
+    const waiting = state.status === 'queued' && state.last_seq > 0
+    return started(header, waiting ? 'deferred' : 'accepted', true)
+  }
+}
+
+function toRunRequest(
+  settings: RunSettings,
+  caller: Caller,
+  { input = {}, context: given = {} }: RequestPayload,
+  origin: Origin,
+): RunRequest {
+  const { request_ip, user_agent, scope_token, traceparent, gateway_url, claims, ...context } =
+    given
+  if (!settings.debug) delete context.debug
+  if (caller.claims || caller.parent) delete context.user_id
+
+  const session = context.session_id
+  if (
+    session !== undefined &&
+    (typeof session !== 'string' || session.length > MAX_SESSION_ID_LENGTH)
+  ) {
+    const message = `must be a string of at most ${MAX_SESSION_ID_LENGTH} characters`
+    throw refusal('invalid_request', `payload/context/session_id ${message}.`, {
+      details: [{ path: '/context/session_id', message }],
+    })
+  }
+  const injected = {
+    ...origin,
+    ...(caller.claims && { user_id: caller.user, claims: caller.claims }),
+  }
+  return { input, context, injected }
+}

@@ -1,0 +1,270 @@
+import { PaperclipError, failure, refusal } from '../../../protocol/failures.js'
+import type {
+  AgentContract,
+  AnswerPayload,
+  CancelPayload,
+  RequestPayload,
+  ResponsePayload,
+  RunPage,
+  RunSnapshot,
+} from '../../../protocol/messages.js'
+import type { AgentRegistry } from '../../agents/registry.js'
+import type { Callback } from '../../backends/backend.js'
+import { throughOutage } from '../../retry.js'
+import type { Scheduler } from '../../scheduler/scheduler.js'
+import type { RunFilter, RunStore, Store } from '../../stores/store.js'
+import { mayControl, maySee, type Caller, type Origin } from '../caller.js'
+import type { Replier } from '../deliverers.js'
+import { childrenOf, findRun, pagesOf } from '../family.js'
+import {
+  hasEnded,
+  type AttemptNote,
+  type Entry,
+  type Run,
+  type RunHeader,
+  type RunKey,
+  type RunNotes,
+} from '../run.js'
+import type { ScopeTokens } from '../scope-tokens.js'
+import { readResponse, resultOf, summaryOf } from '../views.js'
+import type { Admission, Started } from './admission.js'
+import { callerOfToken } from './agent-callers.js'
+import { answerQuestion } from './answers.js'
+import type { DerivedIds, IdSource } from './derived-ids.js'
+import { agentWithAction, contractsFor, healthFor, type AgentHealth } from './directory.js'
+import { listVisible } from './listing.js'
+import { Subscription } from './subscription.js'
+import { ENDING, waitFor } from './waiting.js'
+
+type Awaitable = RunKey & Pick<RunHeader, 'timeout_ms'>
+
+interface Parts {
+  store: Pick<Store, 'runs' | 'healthy'>
+  scheduler: Pick<Scheduler, 'cancel' | 'load'>
+  admission: Admission
+  agents: AgentRegistry
+  tokens: ScopeTokens
+  ids: DerivedIds
+  /** By the name of their edge. */
+  repliers: Map<string, Replier>
+}
+
+function unknownRun(id: string): PaperclipError {
+  const message = `There is no run ${id}. It may have been deleted, or be past retention.`
+  return new PaperclipError(failure('unknown_run', message), { paperclip_id: id })
+}
+
+/** Everything that an edge may ask for. Each refusal is a PaperclipError. */
+export class RunService {
+  readonly #parts: Parts
+  readonly #runs: RunStore
+  readonly #sharedScopes = new Set<string>()
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+    this.#runs = parts.store.runs
+  }
+
+  // Starting
+
+  /** Resolves once the run is stored. */
+  start(
+    caller: Caller,
+    request: RequestPayload,
+    origin: Origin,
+    notes?: RunNotes,
+  ): Promise<Started> {
+    return this.#parts.admission.admit(caller, request, origin, notes)
+  }
+
+  /** The id of the user's run that a sender's own key stands for, whether or not it exists yet. */
+  idFor(user: string, source: IdSource): Promise<string> {
+    return this.#parts.ids.idFor(user, source)
+  }
+
+  /** Names who takes the replies of runs whose `reply.edge` is `edge`. Comes before any work. */
+  replyThrough(edge: string, replier: Replier): void {
+    this.#parts.repliers.set(edge, replier)
+  }
+
+  /** Says that runs may be `visible_to` this scope, so that its holders' lists look for them. */
+  shareWith(scope: string): void {
+    this.#sharedScopes.add(scope)
+  }
+
+  // Watching
+
+  /** The run that has this id now, if the caller may see it, for `response`. */
+  async keyOf(caller: Caller, id: string): Promise<Awaitable> {
+    return (await this.#find(caller, id)).header
+  }
+
+  /**
+   * Waits for the response of a run from `start` or `keyOf`. The run goes on while the store fails,
+   * so the wait does too, up to the run's deadline or until the gateway stops.
+   */
+  async response(key: Awaitable): Promise<ResponsePayload> {
+    let dueAt = key.created_at + key.timeout_ms
+    const patient = (last?: Run): boolean => {
+      dueAt = last?.state.due_at ?? dueAt
+      return !this.#parts.admission.closed && Date.now() < dueAt
+    }
+    const ending = await waitFor(this.#parts.store, key, ENDING, patient)
+    if (ending?.event === 'completed') return resultOf(ending)
+    const response = await throughOutage(async () => {
+      const run = await findRun(this.#runs, key)
+      return run && readResponse(this.#runs, run)
+    }, patient)
+    if (!response) throw unknownRun(key.id)
+    return response
+  }
+
+  /** The journal after `after`, or undefined if the run has ended and nothing is left. */
+  async watch(caller: Caller, id: string, after: number): Promise<Subscription | undefined> {
+    const run = await this.#find(caller, id)
+    if (hasEnded(run) && run.state.last_seq <= after) return undefined
+    return new Subscription(this.#runs, run.header, after)
+  }
+
+  /** Passes on the new events of every run that the caller may see. Returns a function to stop. */
+  feed(
+    caller: Caller,
+    agentId: string | undefined,
+    receive: (entries: readonly Entry[]) => void,
+  ): () => void {
+    return this.#runs.subscribe(undefined, {
+      entries(entries, run) {
+        if (maySee(caller, run) && (agentId ?? run.agent_id) === run.agent_id) receive(entries)
+      },
+    })
+  }
+
+  // Cancelling and answering
+
+  /** Resolves once the run has ended, by this cancel or before it. */
+  async cancel(caller: Caller, { paperclip_id: id, reason }: CancelPayload): Promise<RunSnapshot> {
+    if (!(await this.#runs.get(id))) await this.#runs.cancelEarly(id, caller.user, { reason })
+    // Looked up again, as the request may have landed while the cancel was being noted.
+    await this.#stop(await this.#findToControl(caller, id), reason)
+    return this.snapshot(caller, id)
+  }
+
+  /**
+   * Gives a function that cancels the run for a caller who has disconnected. If the run is deleted
+   * before then, a later one with its id is left alone.
+   */
+  cancelLater(caller: Caller, id: string): () => void {
+    const then = this.#runs.get(id).catch(() => undefined)
+    const cancel = async (): Promise<void> => {
+      const known = await then
+      if (known && !(await findRun(this.#runs, known.header))) return
+      await this.cancel(caller, { paperclip_id: id, reason: 'the caller disconnected' })
+    }
+    // If the store is failing, the run's own timeout ends it instead.
+    return () => void cancel().catch(() => {})
+  }
+
+  /** Resolves once the answer is in the journal. */
+  async answer(caller: Caller, answer: AnswerPayload): Promise<RunSnapshot> {
+    const id = answer.paperclip_id
+    await answerQuestion(this.#parts.store, await this.#findToControl(caller, id), answer)
+    return this.snapshot(caller, id)
+  }
+
+  // Reading
+
+  async snapshot(caller: Caller, id: string, withInput = false): Promise<RunSnapshot> {
+    const run = await this.#find(caller, id)
+    const input = withInput ? (await this.#runs.request(run.header))?.input : undefined
+    return { ...summaryOf(run), response: await readResponse(this.#runs, run), input }
+  }
+
+  list(caller: Caller, filter: RunFilter): Promise<RunPage> {
+    return listVisible(this.#runs, caller, filter, this.#sharedScopes)
+  }
+
+  /** Each attempt of a run, the current one included. */
+  async attempts(caller: Caller, id: string): Promise<AttemptNote[]> {
+    const run = await this.#find(caller, id)
+    const { past = [], agent_id, sent } = run.state
+    return hasEnded(run) ? past : [...past, { agent_id, handshake_ms: sent?.handshake_ms }]
+  }
+
+  // Erasing
+
+  /** Cancels and erases a run and its descendants. */
+  async erase(caller: Caller, id: string): Promise<void> {
+    await this.#eraseWithChildren([await this.#findToControl(caller, id)])
+  }
+
+  async eraseUser(caller: Caller, user: string): Promise<void> {
+    if (caller.parent || (!caller.admin && caller.user !== user)) {
+      throw refusal('forbidden', 'Only an admin may delete the runs of another user.')
+    }
+    // A child has its parent's user, so this listing already holds the descendants.
+    for await (const page of pagesOf(this.#runs, { user })) {
+      await Promise.all(page.map((run) => this.#stop(run, 'deleted')))
+      await this.#runs.erase(page.map(({ header }) => header))
+    }
+  }
+
+  // Agents
+
+  contracts(caller: Caller): AgentContract[] {
+    return contractsFor(this.#parts.agents, caller)
+  }
+
+  health(caller: Caller): Promise<AgentHealth[]> {
+    return healthFor(this.#parts.agents, this.#parts.scheduler, caller)
+  }
+
+  /** The agent for a call that names only an action. */
+  agentFor(caller: Caller, action: string): Promise<string> {
+    return agentWithAction(this.#parts.agents, caller, action)
+  }
+
+  /** The caller that a scope token stands for, or undefined if the token is of another kind. */
+  identify(token: string): Promise<Caller | undefined> {
+    return callerOfToken(this.#runs, this.#parts.agents, this.#parts.tokens, token)
+  }
+
+  /** Takes an event that an agent sends in a request of its own, for the attempt that its token names. */
+  async callBack({ parent }: Caller, sent: Callback & { paperclip_id?: string }): Promise<void> {
+    if (!parent || !this.#parts.agents.serving(parent.agent_id)?.backend.callsBack) {
+      const message = 'Only a 1.0 agent may send an event, with its scope token as the bearer.'
+      throw refusal('forbidden', message)
+    }
+    const { paperclip_id = parent.id, event, payload, seq } = sent
+    if (paperclip_id !== parent.id) {
+      throw refusal('forbidden', 'The scope token is that of another run than the event names.')
+    }
+    await this.#runs.callBack(parent.id, parent.attempt, { event, payload, seq })
+  }
+
+  async #find(caller: Caller, id: string): Promise<Run> {
+    const run = await this.#runs.get(id)
+    if (!run || !maySee(caller, run.header)) throw unknownRun(id)
+    return run
+  }
+
+  async #findToControl(caller: Caller, id: string): Promise<Run> {
+    const run = await this.#find(caller, id)
+    if (mayControl(caller, run.header)) return run
+    throw refusal('forbidden', `Only its owner or an admin may cancel, answer or delete ${id}.`)
+  }
+
+  async #stop(run: Run, reason: string | undefined): Promise<void> {
+    if (hasEnded(run)) return
+    await this.#parts.scheduler.cancel(run.header, { reason })
+    await waitFor(this.#parts.store, run.header, ENDING)
+  }
+
+  async #eraseWithChildren(page: readonly Run[]): Promise<void> {
+    await Promise.all(page.map((run) => this.#stop(run, 'deleted')))
+    for (const { header } of page) {
+      for await (const children of childrenOf(this.#runs, header))
+        await this.#eraseWithChildren(children)
+    }
+    await this.#runs.erase(page.map(({ header }) => header))
+  }
+}
