@@ -60,20 +60,74 @@ export interface RunStore {
   sweep(time: number): Promise<void>
 }
 
-/** The runs that wait, and the leases on those that do not. Only the scheduler uses it. */
+/**
+ * The runs that wait, and the leases on those that do not. Only the scheduler uses it. A run waits at
+ * the place that the scheduler's `placeOf` gives it, until the scheduler says that it goes on.
+ */
 export interface Queue {
-  /** Starts handing out leases, beginning with the runs that an earlier gateway left. */
-  work(take: (lease: Lease) => void): Promise<void>
-  /** Hands out no more slots. Leases that are out stay valid. */
+  /** Starts passing leases to `worker`. The runs that an earlier gateway left are in the queue. */
+  work(worker: QueueWorker): Promise<void>
+  /** Gives this gateway no more leases with a slot. Leases that are out stay valid. */
   pause(): Promise<void>
-  /** How many attempts each agent may have at once. An agent that is absent has no limit. */
-  setLimits(limits: ReadonlyMap<string, Limit>): Promise<void>
-  /** Stores a run and queues it. With `exists` and `full`, nothing was stored. */
-  create(run: NewRun): Promise<'accepted' | 'deferred' | 'exists' | 'full'>
-  /** Leaves a cancel for the run's holder, and finds it a holder if it is waiting. */
+  /** Names the agents whose slots this gateway takes. */
+  serve(agentIds: readonly string[]): Promise<void>
+  /**
+   * Stores a run. It gets a slot if `guard` holds or there is none, and otherwise waits. One that was
+   * cancelled early gets a lease without a slot. With `exists` and `full`, nothing was stored.
+   */
+  create(run: NewRun, guard?: Guard): Promise<Created>
+  /** Leaves a cancel for the run's holder. If it has none, it gets a lease without a slot. */
   cancel(run: RunKey, signal: CancelSignal): Promise<void>
-  /** How many runs wait for each agent, and how many it is working on. */
-  load(): Promise<Map<string, { waiting: number; active: number }>>
+  /** Describes each agent that has runs, or each of `agentIds` that has, with `depth` ready runs. */
+  view(now: number, depth: number, agentIds?: readonly string[]): Promise<AgentView[]>
+  /** Gives a slot to each of these runs in turn, if it still waits and its guard holds. Counts them. */
+  grant(grants: readonly Grant[]): Promise<number>
+  /** Gives leases without a slot to an agent's waiting runs that are due. It may leave some over. */
+  leaseDue(agentId: string, now: number): Promise<void>
+  /** The same for all the runs of an agent that no gateway has, those of dead holders included. */
+  leaseAll(agentId: string): Promise<void>
+}
+
+export interface QueueWorker {
+  take(lease: Lease): void
+  /** This gateway has put a run in the agent's queue. */
+  queued(agentId: string): void
+  /** This gateway has freed one of the agent's slots, or taken a run out of its queue. */
+  left(agentId: string): void
+  /** The store has closed. */
+  closed(): void
+}
+
+export type Created = 'accepted' | 'deferred' | 'exists' | 'full'
+
+export interface AgentView {
+  agent_id: string
+  /** How many runs have a slot. */
+  active: number
+  /** How many wait, ready or not. */
+  waiting: number
+  /** The first of those that could start now, lowest rank first. */
+  ready: { id: string; rank: number }[]
+  /** When the next run becomes ready, and when the first is due. Infinity for never. */
+  ready_at: number
+  due_at: number
+  /** Whether another gateway has the agent, or may have. */
+  served_elsewhere: boolean
+}
+
+/** What must be true, in the same atomic step, for a run to get a slot. */
+export interface Guard {
+  /** For each cap, the active runs of its agents, times their weights, add up to at most `max`. */
+  caps: { weights: [agentId: string, weight: number][]; max: number }[]
+  /** None of these agents has a ready run of a lower rank. */
+  first_among: string[]
+}
+
+export interface Grant {
+  agent_id: string
+  id: string
+  rank: number
+  guard?: Guard
 }
 
 /** What commits have promised to send, until it is sent. */

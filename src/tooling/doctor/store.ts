@@ -35,9 +35,14 @@ async function checkRedis(settings: RedisSettings): Promise<Check[]> {
   try {
     await withRedis(() => import('../../gateway/stores/redis/store.js'))
     const { inspectServer } = await import('../../gateway/stores/redis/server.js')
-    const weaknesses = await inspectServer(settings)
+    const { weaknesses, needsUpgrade } = await inspectServer(settings)
     const reached = ok('store', `Redis at ${new URL(settings.url).host} answers.`)
-    return [reached, ...weaknesses.map(({ what, fix }) => warning('store', what, fix))]
+    const checks = [reached, ...weaknesses.map(({ what, fix }) => warning('store', what, fix))]
+    if (needsUpgrade) {
+      const what = 'The store has an older format. The next start upgrades it, for good.'
+      checks.push(warning('store', what, 'Back it up, and stop every older gateway first.'))
+    }
+    return checks
   } catch (error) {
     return [failed('store', ...inGatewaysWords(error, 'Check store.url.'))]
   }

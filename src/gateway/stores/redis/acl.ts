@@ -1,11 +1,12 @@
 /** What the store needs its Redis user to be allowed. */
 import type { Redis } from 'ioredis'
 import { messageOf } from '../../../protocol/failures.js'
+import { channelOf } from './client.js'
 
 /** The commands of the store and of BullMQ that take keys, by their least number of arguments. */
 const KEY_COMMANDS = {
-  1: 'del exists get getdel hgetall incr llen pttl scard smembers unlink zcard zpopmin',
-  2: 'bzpopmin hdel hexists hget hmget lpush rpoplpush rpush sadd set sismember srem zrem zscore',
+  1: 'del exists get getdel hgetall incr llen pttl scard smembers srandmember unlink zcard zpopmin',
+  2: 'bzpopmin hdel hexists hget hmget hstrlen lpush rpoplpush rpush sadd set sismember srem zrem zscore',
   3: 'hincrby hmset hset hsetnx lrange lrem xrange xtrim zadd zcount zrange zrangebyscore',
   4: 'xadd',
 }
@@ -24,7 +25,7 @@ export const aclFor = (prefix: string): string =>
 /** What this user lacks, in words. Gives nothing if it has all. */
 export async function missingRights(redis: Redis, prefix: string): Promise<string | undefined> {
   const key = `${prefix}:probe`
-  const channel = `${prefix}:news:${redis.options.db}`
+  const channel = channelOf(redis, prefix)
   const onKeys = Object.entries(KEY_COMMANDS).flatMap(([count, names]) =>
     names.split(' ').map((name) => [name, ...Array<string>(Number(count)).fill(key)]),
   )

@@ -1,119 +1,173 @@
+import { randomUUID } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
 import type { Redis } from 'ioredis'
+import { LRUCache } from 'lru-cache'
 import { messageOf, refusal } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
 import { within } from '../../within.js'
 import type { RedisSettings } from '../index.js'
-import { scriptsFor, type ScriptName } from './scripts.js'
-import { createRedis, FAIL_FAST, FORMAT } from './server.js'
+import { channelOf, createRedis, FAIL_FAST } from './client.js'
+import { FORMAT } from './migrations.js'
+import { scriptsFor, type ScriptName } from './scripts/index.js'
 
-const BEAT_MS = 500
-/** Counted in beats, not in time, so that a stall of the gateway's own counts only once. */
-const SILENT_BEATS = 4
-const LAST_NEWS_MS = 3_000
+const HEARTBEAT_MS = 500
+/** Counted in heartbeats, not in time, so that a stall of the gateway's own counts only once. */
+const MISSED_HEARTBEATS = 4
+const LAST_MESSAGES_MS = 3_000
+/** A command that keeps failing in the same way is logged this often. */
+const LOG_AGAIN_MS = 60_000
 
 export type Argument = string | number
-type Scripts = Record<ScriptName, (values: Argument[]) => Promise<unknown>>
+type Scripts = Record<string, (values: Argument[]) => Promise<unknown>>
 
 const failing = (cause: unknown): Error =>
   refusal('overloaded', "The gateway's store is out of reach or failing. Try again later.", {
     cause,
   })
 
-/** A gateway's connections to Redis, and whether they work. News sent while they do not is lost. */
-export class Connection extends EventEmitter<{ up: []; down: [Error]; news: [string] }> {
+interface Events {
+  up: []
+  down: [Error]
+  /** Redis has lost all its keys, whether or not the connection broke. */
+  reset: [Error]
+  message: [string]
+}
+
+/** A gateway's connections to Redis, and whether they work. What is published while they do not is lost. */
+export class Connection extends EventEmitter<Events> {
   /** Why the store cannot be written, while that is so. */
   failure?: Error = failing(undefined)
   closed = false
+  /** The id that Redis held at the last heartbeat. */
+  generation = ''
+  /** Since when the store has worked without a break or a reset. */
+  upSince = Infinity
   readonly prefix: string
   readonly channel: string
+  readonly takeoverMs: number
   readonly commands: Redis
   /** For BullMQ's workers, whose commands wait for Redis to come back. */
-  readonly patient: Redis
-  readonly #news: Redis
+  readonly forWorkers: Redis
+  readonly #subscriber: Redis
   readonly #log: Log
-  readonly #beating = setInterval(() => void this.#beat(), BEAT_MS)
-  #listening = false
+  readonly #logged = new LRUCache<string, true>({ max: 100, ttl: LOG_AGAIN_MS })
+  readonly #heartbeats = setInterval(() => void this.#heartbeat(), HEARTBEAT_MS)
+  #subscribed = false
   #wasUp = false
-  #silentBeats?: number
+  #missed?: number
 
   constructor({ url, prefix, takeover_ms }: RedisSettings, log: Log) {
     super()
     this.#log = log
     this.commands = createRedis(url, { ...FAIL_FAST, enableAutoPipelining: true })
-    this.patient = createRedis(url, { maxRetriesPerRequest: null })
-    this.#news = createRedis(url, FAIL_FAST)
+    this.forWorkers = createRedis(url, { maxRetriesPerRequest: null })
+    this.#subscriber = createRedis(url, FAIL_FAST)
     this.prefix = `${prefix}:`
-    // Channels, unlike keys, are shared between the databases of a server.
-    this.channel = `${prefix}:news:${this.commands.options.db}`
+    this.channel = channelOf(this.commands, prefix)
+    this.takeoverMs = takeover_ms
     for (const { name, lua } of scriptsFor(this.prefix, this.channel, takeover_ms)) {
       this.commands.defineCommand(`paperclip_${name}`, { numberOfKeys: 0, lua })
     }
-    this.#news.on('message', (_channel, message) => this.emit('news', message))
-    this.#news.on('close', () => (this.#listening = false))
-    for (const redis of [this.commands, this.#news]) {
+    this.#subscriber.on('message', (_channel, message) => {
+      // Some gateway has found Redis empty, and begun a new generation.
+      if (message === 'G') this.checkGeneration().catch(ignore)
+      else this.emit('message', message)
+    })
+    this.#subscriber.on('close', () => (this.#subscribed = false))
+    for (const redis of [this.commands, this.#subscriber]) {
       // Not 0, to which BullMQ would add.
       redis.setMaxListeners(Infinity)
-      redis.on('ready', () => void this.#beat())
+      redis.on('ready', () => void this.#heartbeat())
       redis.on('close', () => this.#down(new Error('the connection closed')))
     }
   }
 
   async open(): Promise<void> {
     const up = once(this, 'up')
-    await Promise.all([this.commands, this.patient, this.#news].map((redis) => redis.connect()))
-    await within(BEAT_MS * SILENT_BEATS * 2, up)
+    await Promise.all(this.#clients.map((redis) => redis.connect()))
+    await within(HEARTBEAT_MS * MISSED_HEARTBEATS * 2, up)
     if (this.failure) throw new Error(messageOf(this.failure.cause ?? 'it does not answer'))
   }
 
-  /** Turns any failure into `overloaded`. A reader that could miss news is refused too. */
+  /** Turns any failure into `overloaded`. A reader that could miss events is refused too. */
   async use<Result>(work: (redis: Redis) => Promise<Result>): Promise<Result> {
-    if (!this.#listening) throw this.failure ?? failing(undefined)
+    if (!this.#subscribed) throw this.failure ?? failing(undefined)
     try {
       return await work(this.commands)
     } catch (cause) {
+      this.#logFailure(messageOf(cause))
       throw failing(cause)
     }
   }
 
   script<Result>(name: ScriptName, ...values: Argument[]): Promise<Result> {
-    return this.use((redis) => {
-      const defined = redis as unknown as Record<string, Scripts[ScriptName]>
-      return defined[`paperclip_${name}`]!(values) as Promise<Result>
-    })
+    return this.use(() => this.#run<Result>(name, values))
   }
 
-  /** `told` waits for whatever the last news has set going. */
-  async close(told?: () => Promise<unknown>): Promise<void> {
-    // The answer comes behind any news of this gateway's last writes.
-    if (this.#listening) await within(LAST_NEWS_MS, this.#news.ping().then(told).catch(ignore))
-    clearInterval(this.#beating)
+  /** Finds out at once whether Redis has lost its keys. */
+  checkGeneration(): Promise<void> {
+    return this.use(() => this.#stamp())
+  }
+
+  /** `passedOn` waits for whatever the last messages have set going. */
+  async close(passedOn?: () => Promise<unknown>): Promise<void> {
+    // The answer comes behind the messages about this gateway's last writes.
+    if (this.#subscribed) {
+      await within(LAST_MESSAGES_MS, this.#subscriber.ping().then(passedOn).catch(ignore))
+    }
+    clearInterval(this.#heartbeats)
     this.closed = true
-    this.#listening = false
+    this.#subscribed = false
     this.failure = refusal('overloaded', 'The gateway is stopping. Try again shortly.')
-    for (const redis of [this.commands, this.patient, this.#news]) redis.disconnect()
+    for (const redis of this.#clients) redis.disconnect()
     this.emit('down', this.failure)
   }
 
-  /** The probe is a write, which a Redis that is full or read-only refuses. */
-  async #beat(): Promise<void> {
-    if (this.#silentBeats !== undefined) {
-      if (++this.#silentBeats < SILENT_BEATS) return
-      for (const redis of [this.commands, this.patient, this.#news]) redis.stream.destroy()
+  get #clients(): Redis[] {
+    return [this.commands, this.forWorkers, this.#subscriber]
+  }
+
+  #run<Result>(name: ScriptName, values: Argument[]): Promise<Result> {
+    return (this.commands as unknown as Scripts)[`paperclip_${name}`]!(values) as Promise<Result>
+  }
+
+  async #heartbeat(): Promise<void> {
+    if (this.#missed !== undefined) {
+      if (++this.#missed < MISSED_HEARTBEATS) return
+      for (const redis of this.#clients) redis.stream.destroy()
       return
     }
-    if (this.commands.status !== 'ready' || this.#news.status !== 'ready') return
-    this.#silentBeats = 0
+    if (this.commands.status !== 'ready' || this.#subscriber.status !== 'ready') return
+    this.#missed = 0
     try {
-      await this.#news.subscribe(this.channel)
-      this.#listening = !this.closed
-      await this.commands.set(`${this.prefix}format`, FORMAT, 'NX')
-      if (this.#listening) this.#up()
+      await this.#subscriber.subscribe(this.channel)
+      this.#subscribed = !this.closed
+      await this.#stamp()
+      if (this.#subscribed) this.#up()
     } catch (cause) {
       this.#down(cause)
     } finally {
-      this.#silentBeats = undefined
+      this.#missed = undefined
     }
+  }
+
+  /** Writes the format and a generation, if Redis has none, and checks those that it has. */
+  async #stamp(): Promise<void> {
+    const stamps = [FORMAT, randomUUID()]
+    const [format, generation] = await this.#run<[string, string]>('heartbeat', stamps)
+    if (format !== String(FORMAT)) {
+      // No command may touch a store of another format.
+      this.#subscribed = false
+      const cause = new Error(`it now holds format ${format}. Restart this gateway`)
+      this.#down(cause)
+      throw cause
+    }
+    const known = this.generation
+    this.generation = generation
+    if (!known || known === generation) return
+    this.#log.error('Redis has lost its keys, and with them every run. New runs are taken.')
+    if (!this.failure) this.upSince = Date.now()
+    this.emit('reset', refusal('overloaded', "The gateway's store has lost its runs."))
   }
 
   #up(): void {
@@ -121,6 +175,7 @@ export class Connection extends EventEmitter<{ up: []; down: [Error]; news: [str
     if (this.#wasUp) this.#log.info('the store works again')
     this.#wasUp = true
     this.failure = undefined
+    this.upSince = Date.now()
     this.emit('up')
   }
 
@@ -128,9 +183,17 @@ export class Connection extends EventEmitter<{ up: []; down: [Error]; news: [str
     if (this.closed) return
     if (!this.failure) this.#log.error(`The store is failing: Redis: ${messageOf(cause)}.`)
     this.failure = failing(cause)
+    this.upSince = Infinity
     this.emit('down', this.failure)
+  }
+
+  /** An outage is logged once, by `#down`. This is for a command that fails while the rest work. */
+  #logFailure(why: string): void {
+    if (this.failure || this.commands.status !== 'ready' || this.#logged.has(why)) return
+    this.#logged.set(why, true)
+    this.#log.warn(`Redis refused a command: ${why}`)
   }
 }
 
-/** For a failure that the connection reports, and that a later look at what is overdue mends. */
+/** For a failure that the connection has logged, and that a later tick makes good. */
 export function ignore(): void {}

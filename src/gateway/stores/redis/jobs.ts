@@ -1,147 +1,156 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { Queue, WaitingError, Worker, type Job } from 'bullmq'
 import type { Log } from '../../log.js'
-import type { Run } from '../../runs/run.js'
 import { within } from '../../within.js'
-import { RETRY_MS } from './lease.js'
 import { ignore, type Connection } from './connection.js'
-import { concurrencyOf, type Limits } from './limits.js'
 
-/** BullMQ starts the lowest first. A retry takes the number below, and so keeps its place. */
-export const RANK = { high: 2, normal: 4, low: 6 }
-const CROWDED_MS = 50
+export const RETRY_MS = 250
 const CLOSE_MS = 2_000
 const UNLIMITED = 2 ** 30
+/** In place of an agent's id: the queue that every gateway serves, for leases without a slot. */
+const NO_SLOT = ''
 
-interface Data {
+/** A job that a script has named, and perhaps the one that it replaces. `slot` is an agent's id. */
+export type NamedJob = [id: string, job: string, slot: string, voidJob?: string, voidSlot?: string]
+
+/** A job that BullMQ has given to this gateway. */
+export interface Delivery {
   id: string
-  rank: number
+  job: string
+  slot: boolean
+  /** How many times BullMQ has delivered the job, this time included. */
+  count: number
 }
 
-/** A run's turn, which BullMQ has given to this gateway. */
-export interface Turn extends Data {
-  agent_id: string
-  key: string
-  token: string
-}
+/** Lasts as long as the lease. Gives false if the job must go to another gateway. */
+export type Process = (delivery: Delivery) => Promise<boolean>
 
-/** `crowded`: the pool has no room yet. `declined`, `left`: this gateway is stopping. */
-export type Verdict = 'done' | 'crowded' | 'declined' | 'left'
-
-/** The waiting line: a BullMQ queue for each agent, with a job for each lease on a slot. */
+/**
+ * BullMQ delivers each granted run to one gateway, and to another if that one stops renewing the job's
+ * lock. It orders and limits nothing: the scheduler has done that.
+ */
 export class Jobs {
-  limits: Limits = new Map()
   readonly #connection: Connection
-  readonly #takeoverMs: number
   readonly #log: Log
-  readonly #queues = new Map<string, Queue<Data>>()
-  readonly #workers = new Map<string, Worker<Data>>()
-  #take?: (turn: Turn) => Promise<Verdict>
+  readonly #queues = new Map<string, Queue<{ id: string }>>()
+  readonly #workers = new Map<string, Worker<{ id: string }>>()
+  #agentIds: readonly string[] = []
+  #process?: Process
+  #paused = false
 
-  constructor(connection: Connection, takeoverMs: number, log: Log) {
+  constructor(connection: Connection, log: Log) {
     this.#connection = connection
-    this.#takeoverMs = takeoverMs
     this.#log = log
+    connection.on('up', () => void this.#startWorkers())
+    // A queue stores its settings when it is made.
+    connection.on('reset', () => this.#closeQueues())
   }
 
-  /** Adding a job that exists does nothing. */
-  add({ header, state }: Pick<Run, 'header' | 'state'>, jobId: string): Promise<unknown> {
-    const rank = RANK[header.priority] - Number(state.attempt > 1)
-    const delay = Math.max(0, (state.not_before ?? 0) - Date.now())
-    const options = { jobId, priority: rank, delay, removeOnComplete: true, removeOnFail: true }
-    return this.#use(state.agent_id, (queue) => queue.add('run', { id: header.id, rank }, options))
+  /** Adding a job that exists does nothing. If this fails, some gateway soon adds it again. */
+  async add([id, jobId, slot, voidJob, voidSlot]: NamedJob): Promise<void> {
+    if (voidJob) this.#use(voidSlot!, (queue) => queue.remove(voidJob)).catch(ignore)
+    const options = { jobId, removeOnComplete: true, removeOnFail: true }
+    await this.#use(slot, (queue) => queue.add('run', { id }, options)).catch(ignore)
   }
 
-  remove(agentId: string, jobId: string): Promise<unknown> {
-    return this.#use(agentId, (queue) => queue.remove(jobId))
+  work(process: Process): Promise<void> {
+    this.#process = process
+    return this.#startWorkers()
   }
 
-  work(take: (turn: Turn) => Promise<Verdict>): Promise<void> {
-    this.#take = take
-    return this.apply()
-  }
-
-  /** Brings the queues and workers into line with `limits`. Done again when Redis comes back. */
-  async apply(): Promise<void> {
-    for (const [agentId, worker] of this.#workers) {
-      if (this.limits.has(agentId)) continue
-      this.#workers.delete(agentId)
+  serve(agentIds: readonly string[]): Promise<void> {
+    this.#agentIds = agentIds
+    for (const [slot, worker] of this.#workers) {
+      if (slot === NO_SLOT || agentIds.includes(slot)) continue
+      this.#workers.delete(slot)
       worker.close().catch(ignore)
     }
-    const applied = [...this.limits].map(async ([agentId, limit]) => {
-      const most = concurrencyOf(limit)
-      await this.#use<unknown>(agentId, (queue) =>
-        most === Infinity ? queue.removeGlobalConcurrency() : queue.setGlobalConcurrency(most),
-      )
-      if (this.#take && !this.#workers.has(agentId)) await this.#start(agentId, this.#take)
-    })
-    await Promise.all(applied)
+    return this.#startWorkers()
   }
 
+  /** Takes no more jobs with a slot. */
   async pause(): Promise<void> {
-    this.#take = undefined
+    this.#paused = true
+    const withSlots = [...this.#workers].filter(([slot]) => slot !== NO_SLOT)
+    await Promise.all(withSlots.map(([, worker]) => worker.pause(true)))
+  }
+
+  /** Takes no more jobs at all. */
+  async stop(): Promise<void> {
+    this.#process = undefined
     await Promise.all([...this.#workers.values()].map((worker) => worker.pause(true)))
   }
 
   async close(): Promise<void> {
-    this.#take = undefined
     const force = this.#connection.failure !== undefined
     const closed = [...this.#workers.values()].map((worker) => worker.close(force))
     await within(CLOSE_MS, Promise.allSettled(closed))
-    for (const queue of this.#queues.values()) queue.close().catch(ignore)
+    this.#closeQueues()
   }
 
-  async #start(agent_id: string, take: (turn: Turn) => Promise<Verdict>): Promise<void> {
-    const process = async (job: Job<Data>, token?: string): Promise<void> => {
-      const key = worker.toKey(job.id!)
-      const verdict = await take({ ...job.data, agent_id, key, token: token! })
-      if (verdict === 'done') return
-      if (verdict === 'crowded') await sleep(CROWDED_MS)
-      // A job with no priority goes ahead of all, as an attempt in flight should.
-      if (verdict === 'left') await job.changePriority({ priority: 0 })
+  /** Those that cannot start now do when Redis comes back. */
+  async #startWorkers(): Promise<void> {
+    const process = this.#process
+    if (!process || this.#paused || this.#connection.failure) return
+    const missing = [NO_SLOT, ...this.#agentIds].filter((slot) => !this.#workers.has(slot))
+    await Promise.all(missing.map((slot) => this.#startWorker(slot, process)))
+  }
+
+  async #startWorker(slot: string, process: Process): Promise<void> {
+    const { forWorkers, prefix, takeoverMs } = this.#connection
+    const processJob = async (job: Job<{ id: string }>, token?: string): Promise<void> => {
+      const { id } = job.data
+      if (await process({ id, job: job.id!, slot: slot !== NO_SLOT, count: job.attemptsStarted })) {
+        return
+      }
       await job.moveToWait(token)
       throw new WaitingError()
     }
-    const worker: Worker<Data> = new Worker<Data>(agent_id, process, {
-      connection: this.#connection.patient,
-      prefix: `${this.#connection.prefix}jobs`,
+    const worker = new Worker(nameOf(slot), processJob, {
+      connection: forWorkers,
+      prefix: `${prefix}bull`,
       concurrency: UNLIMITED,
       // A dead gateway's lock runs out, and then it can take three checks to notice.
-      lockDuration: Math.round(this.#takeoverMs * 0.6),
-      stalledInterval: Math.round(this.#takeoverMs * 0.1),
+      lockDuration: Math.round(takeoverMs * 0.6),
+      stalledInterval: Math.round(takeoverMs * 0.1),
       // The run's own timeout says when to give up.
       maxStalledCount: UNLIMITED,
       drainDelay: 1,
       runRetryDelay: RETRY_MS,
     })
-    worker.on('error', (err) => this.#log.debug({ agent_id, err }, 'BullMQ reported an error'))
-    this.#workers.set(agent_id, worker)
+    worker.on('error', (err) => this.#log.debug({ agent_id: slot, err }, 'BullMQ reported an error'))
+    this.#workers.set(slot, worker)
     try {
       await worker.waitUntilReady()
-    } catch (error) {
+    } catch {
       // One that has failed to start never does.
-      this.#workers.delete(agent_id)
+      this.#workers.delete(slot)
       worker.close(true).catch(ignore)
-      throw error
     }
   }
 
-  #use<Result>(agentId: string, work: (queue: Queue<Data>) => Promise<Result>): Promise<Result> {
+  #use<Result>(slot: string, work: (queue: Queue<{ id: string }>) => Promise<Result>) {
     return this.#connection.use((connection) => {
-      let queue = this.#queues.get(agentId)
+      let queue = this.#queues.get(slot)
       if (!queue) {
-        queue = new Queue<Data>(agentId, {
+        queue = new Queue<{ id: string }>(nameOf(slot), {
           connection,
-          prefix: `${this.#connection.prefix}jobs`,
+          prefix: `${this.#connection.prefix}bull`,
           // So that a queue made while Redis is away still works when it is back.
           skipVersionCheck: true,
           skipWaitingForReady: true,
           // Nothing reads BullMQ's own events.
           streams: { events: { maxLen: 100 } },
         })
-        this.#queues.set(agentId, queue.on('error', ignore))
+        this.#queues.set(slot, queue.on('error', ignore))
       }
       return work(queue)
     })
   }
+
+  #closeQueues(): void {
+    for (const queue of this.#queues.values()) queue.close().catch(ignore)
+    this.#queues.clear()
+  }
 }
+
+const nameOf = (slot: string): string => (slot === NO_SLOT ? 'no-slot' : `agent-${slot}`)

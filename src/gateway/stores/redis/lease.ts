@@ -1,30 +1,36 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { messageOf, refusal } from '../../../protocol/failures.js'
+import type { Log } from '../../log.js'
+import { throughOutage } from '../../retry.js'
 import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
-import type { Lease, Debt } from '../wide-store.js'
+import { placeOf } from '../../scheduler/place.js'
 import { follows, toChunks } from '../chunks.js'
 import { Pending, refusedWrite } from '../pending.js'
-import type { Connection } from './connection.js'
-import type { Debts } from './outbox.js'
-import { toRun, type Records, type Row } from './records.js'
+import type { Lease, OutboxMessage, QueueWorker } from '../store.js'
+import type { Argument, Connection } from './connection.js'
+import type { RedisOutbox } from './outbox.js'
+import { toRun, toScore, type Row } from './rows.js'
+import type { RedisRuns } from './runs.js'
 
 const BATCH_CHARS = 1024 * 1024
-export const RETRY_MS = 250
 
-/** What the scripts give for a lease. */
-export type Taken = [...Required<Row>, epoch: string, request: string]
+/** What the script gives for a lease. Only a small request comes with it. */
+export type Taken = [...Row, epoch: string, request?: string]
 
 export interface Parts {
   connection: Connection
-  records: Records
-  debts: Debts
-  /** Puts a run that has been released in line, as the job that the script has named. */
-  place(run: Pick<Run, 'header' | 'state'>, job: string): Promise<void>
+  runs: RedisRuns
+  outbox: RedisOutbox
+  log: Log
 }
 
-/** The appends that go to Redis in one write. */
+/** `done`: the run has ended or been released. `left`: this gateway is stopping. */
+type Ending = 'done' | 'lost' | 'left'
+
+/** The commits that go to Redis in one write. */
 class Batch extends Pending {
   readonly entries: Entry[] = []
-  readonly debts: string[] = []
+  readonly outbox: OutboxMessage[] = []
   chars = 0
   state!: RunState
   release = false
@@ -37,35 +43,43 @@ export class RedisLease implements Lease {
   onSignal?: Lease['onSignal']
   onCallback?: Lease['onCallback']
   onLost?: Lease['onLost']
-  /** Resolves when the run has ended or been released, or this gateway has lost or left it. */
-  readonly over: Promise<'given up' | 'lost' | 'left'>
+  readonly over: Promise<Ending>
   readonly #parts: Parts
+  readonly #worker?: QueueWorker
   readonly #batches: Batch[] = []
-  #finish!: (how: 'given up' | 'lost' | 'left') => void
-  #request?: string
+  #finish!: (how: Ending) => void
+  #smallRequest?: string
   #state: RunState
   #open = true
   #serial = 0
   #writing?: Promise<void>
 
-  constructor(taken: Taken, slot: boolean, parts: Parts) {
+  constructor(taken: Taken, slot: boolean, parts: Parts, worker?: QueueWorker) {
     this.run = toRun(taken)
     this.epoch = Number(taken[5])
     this.slot = slot
     this.over = new Promise((resolve) => (this.#finish = resolve))
-    this.#request = taken[6]
+    this.#smallRequest = taken[6]
     this.#state = this.run.state
     this.#parts = parts
+    this.#worker = worker
   }
 
   async request(): Promise<RunRequest> {
-    const text = this.#request
-    this.#request = undefined
+    const text = this.#smallRequest
+    this.#smallRequest = undefined
     if (text) return JSON.parse(text) as RunRequest
-    return (await this.#parts.records.request(this.run.header))!
+    const request = await this.#parts.runs.request(this.run.header)
+    if (request) return request
+    this.lose()
+    throw refusal('unknown_run', `The store no longer has run ${this.run.header.id}.`)
   }
 
-  append(entries: readonly Entry[], state: RunState, debt?: Debt): Promise<void> {
+  commit(
+    entries: readonly Entry[],
+    state: RunState,
+    outbox: readonly OutboxMessage[] = [],
+  ): Promise<void> {
     if (!this.#open) return refusedWrite(`epoch ${this.epoch} no longer holds the run`)
     if (!follows(this.#state, entries, state)) {
       return refusedWrite(`the next seq is ${this.#state.last_seq + 1}`)
@@ -73,14 +87,12 @@ export class RedisLease implements Lease {
     this.#state = state
     this.#open = !hasEnded({ state })
     const batch = this.#batch()
-    batch.entries.push(...entries)
-    for (const { json } of entries) batch.chars += json.length
-    if (debt) batch.debts.push(JSON.stringify(debt))
+    for (const entry of entries) {
+      batch.entries.push(entry)
+      batch.chars += entry.json.length
+    }
+    batch.outbox.push(...outbox)
     return batch.promise
-  }
-
-  settled(debt: Debt): void {
-    this.#parts.debts.forget(JSON.stringify(debt))
   }
 
   release(): void {
@@ -91,7 +103,7 @@ export class RedisLease implements Lease {
 
   /** Another gateway has leased the run, or Redis has lost it. */
   lose(): void {
-    // The last write is under way, and its reply says whether it came in time.
+    // Otherwise the last write is under way, and its reply says whether it came in time.
     if (this.#open) this.#void('lost')
   }
 
@@ -113,51 +125,69 @@ export class RedisLease implements Lease {
   async #writeAll(): Promise<void> {
     await nextTurn()
     for (let batch; (batch = this.#batches.shift());) {
-      const reply = await this.#write(batch)
-      if (!reply) {
+      if (!(await this.#write(batch))) {
         this.#batches.push(batch)
         this.#void(this.#parts.connection.closed ? 'left' : 'lost')
         break
       }
-      for (const debt of batch.debts) this.#parts.debts.keep(debt)
       batch.resolve()
-      const [job] = reply
-      if (job !== undefined) await this.#parts.place({ ...this.run, state: batch.state }, job)
-      if (batch.release || hasEnded(batch)) this.#finish('given up')
+      for (const message of batch.outbox) this.#parts.outbox.claimed(message)
+      if (!batch.release && !hasEnded(batch)) continue
+      this.#finish('done')
+      this.#worker?.left(this.run.state.agent_id)
+      if (batch.release) this.#worker?.queued(batch.state.agent_id)
     }
     this.#writing = undefined
   }
 
-  /** Keeps trying while Redis is away. Gives null if the lease is void. */
-  async #write({ entries, state, debts, release }: Batch): Promise<[job?: string] | null> {
-    const { connection, records } = this.#parts
+  /** Keeps trying while Redis fails. Gives false if the lease is void, or the store has closed. */
+  async #write(batch: Batch): Promise<boolean> {
+    const { connection, log } = this.#parts
+    const { id } = this.run.header
+    const values = [this.epoch, ++this.#serial, ...this.#argumentsFor(batch)]
+    let logged = false
+    const write = () =>
+      connection.script('write', id, Date.now(), ...values).catch((error: Error) => {
+        // An outage has its own line in the log, and does not need one for each run.
+        if (!logged && !connection.failure) {
+          logged = true
+          const about = { paperclip_id: id, cause: messageOf(error.cause) }
+          log.warn(about, 'a write to the store failed, and is being tried again')
+        }
+        throw error
+      })
+    return (await throughOutage(write, () => !connection.closed).catch(() => 0)) === 1
+  }
+
+  #argumentsFor({ entries, state, outbox, release }: Batch): Argument[] {
+    const { indexes } = this.#parts.runs
     const { header } = this.run
+    const place = release ? placeOf({ header, state, signals: {} }) : undefined
     const facts = {
       created_at: String(header.created_at),
       status: state.status,
-      due_at: state.due_at,
+      status_stems: indexes.statusStems(header),
+      indexes: indexes.byField('traceback_id', { header, state }),
       ended_at: state.ended_at,
-      cache: state.cache_key && records.cacheIndex(state.cache_key),
-      indexes: records.indexesOf({ header, state }, ['traceback_id']),
-      debts,
-      ...(release && { lane: state.agent_id, not_before: state.not_before }),
+      cache: state.cache_key && indexes.cache(state.cache_key),
+      outbox: outbox.map((message) => [message.key, JSON.stringify(message)]),
+      place: place && {
+        agent: state.agent_id,
+        base_rank: place.base_rank,
+        ready_at: toScore(place.ready_at),
+        due_at: toScore(place.due_at),
+      },
     }
-    const values = [this.epoch, ++this.#serial, JSON.stringify(state), JSON.stringify(facts)]
-    values.push(...toChunks(entries).flat())
-    while (!connection.closed) {
-      try {
-        return await connection.script('write', header.id, Date.now(), ...values)
-      } catch {
-        await sleep(RETRY_MS)
-      }
-    }
-    return null
+    return [JSON.stringify(state), JSON.stringify(facts), ...toChunks(entries).flat()]
   }
 
   #void(how: 'lost' | 'left'): void {
     this.#open = false
     const error = new Error(`The store refused a write: epoch ${this.epoch} has lost the run.`)
-    this.onLost?.()
+    const { onLost } = this
+    // A write that was under way when the lease was lost finds that out once more.
+    this.onLost = undefined
+    onLost?.()
     for (const batch of this.#batches.splice(0)) batch.reject(error)
     this.#finish(how)
   }

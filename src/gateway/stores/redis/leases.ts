@@ -1,118 +1,81 @@
-import { setTimeout as sleep } from 'node:timers/promises'
-import type { Log } from '../../log.js'
-import type { Run } from '../../runs/run.js'
-import type { Worker } from '../wide-store.js'
-import { within } from '../../within.js'
-import { RedisLease, RETRY_MS, type Parts, type Taken } from './lease.js'
-import { ignore, type Connection } from './connection.js'
-import { Debts } from './outbox.js'
-import { Jobs, type Turn, type Verdict } from './jobs.js'
-import { roomOf } from './limits.js'
-import { toRun, toSignals, type Records, type Row } from './records.js'
+import { throughOutage } from '../../retry.js'
+import type { QueueWorker } from '../store.js'
+import { ignore } from './connection.js'
+import type { Delivery } from './jobs.js'
+import { RedisLease, type Parts, type Taken } from './lease.js'
+import type { Holders } from './notifications.js'
+import { toSignals } from './rows.js'
 
-const LOOK_MS = 250
-const LAST_WRITES_MS = 2_000
-
-type Refused = 'void' | 'yours' | 'crowded'
-type Overdue = [runs: [job: string, ...Row][], debts: string[]]
-
-/** The runs that this gateway holds, and the ways in which it comes to hold one. */
-export class Leases implements Parts {
-  readonly connection: Connection
-  readonly records: Records
-  readonly debts: Debts
-  readonly jobs: Jobs
-  readonly #held = new Map<string, RedisLease>()
-  /** News of a run can overtake the reply that grants a lease on it. */
+/** The leases that this gateway holds. Each comes from a job, and lasts no longer than it. */
+export class Leases implements Holders {
+  /** Who gets the leases. There is none before the start and after the close. */
+  worker?: QueueWorker
+  paused = false
+  readonly #parts: Parts
+  readonly #held = new Map<string, { lease: RedisLease; job: string }>()
+  /** A notification about a run can overtake the reply that grants a lease on it. */
   readonly #asking = new Map<string, Promise<unknown>>()
-  #worker?: Worker
-  #looking?: NodeJS.Timeout
-  #paused = false
 
-  constructor(connection: Connection, records: Records, takeoverMs: number, log: Log) {
-    this.connection = connection
-    this.records = records
-    this.debts = new Debts(connection, takeoverMs)
-    this.jobs = new Jobs(connection, takeoverMs, log)
-    connection.on('up', () => {
-      this.jobs.apply().catch(ignore)
+  constructor(parts: Parts) {
+    this.#parts = parts
+    const refreshAll = (): void => {
       for (const id of this.#held.keys()) this.refresh(id)
-    })
-  }
-
-  async work(worker: Worker): Promise<void> {
-    this.#worker = worker
-    this.#looking = setInterval(() => void this.#look(worker).catch(ignore), LOOK_MS)
-    await this.jobs.work((turn) => this.#take(turn)).catch(ignore)
-  }
-
-  pause(): Promise<void> {
-    this.#paused = true
-    return this.jobs.pause()
+    }
+    parts.connection.on('up', refreshAll).on('reset', refreshAll)
   }
 
   holder(id: string): RedisLease | undefined {
-    return this.#held.get(id)
+    return this.#held.get(id)?.lease
   }
 
-  /** If this fails, the run is soon overdue, and some gateway tries again. */
-  async place(run: Pick<Run, 'header' | 'state'>, job: string): Promise<void> {
-    await (job ? this.jobs.add(run, job) : this.expedite(run.header.id)).catch(ignore)
-  }
-
-  /** Leases a run that nobody holds, without a slot. */
-  async expedite(id: string): Promise<void> {
-    if (!this.#worker) return
-    const asked = this.connection.script<[job: string, Taken] | null>('expedite', id, Date.now())
-    await this.#ask(id, asked, (reply) => {
-      if (!reply) return
-      const { run } = this.#hold(reply[1], false)
-      this.jobs.remove(run.state.agent_id, reply[0]).catch(ignore)
-    })
+  /** The agents at which this gateway holds a slot. */
+  agentIds(): Set<string> {
+    const withSlots = [...this.#held.values()].filter(({ lease }) => lease.slot)
+    return new Set(withSlots.map(({ lease }) => lease.run.state.agent_id))
   }
 
   /** Tells the holder, if it is here, of the run's signals or of its having lost the run. */
   refresh(id: string): void {
-    if (this.#asking.has(id) || this.#held.has(id)) this.#refresh(id).catch(ignore)
+    if (!this.#asking.has(id) && !this.#held.has(id)) return
+    const wanted = (): boolean => !this.#parts.connection.failure
+    // After an outage, every lease is refreshed anyway.
+    throughOutage(() => this.#refresh(id), wanted).catch(ignore)
   }
 
-  async close(): Promise<void> {
-    clearInterval(this.#looking)
-    this.#worker = undefined
-    await this.pause()
-    const left = Promise.allSettled(this.#asking.values()).then(() =>
-      Promise.all([...this.#held.values()].map((lease) => lease.leave())),
-    )
-    if (!this.connection.failure) {
-      await within(LAST_WRITES_MS, left.then(() => this.debts.handOver()).catch(ignore))
-    }
-    await this.jobs.close()
-  }
-
-  /** Lasts as long as the lease does, so that the job keeps its slot and BullMQ watches over it. */
-  async #take({ id, agent_id, key, token, rank }: Turn): Promise<Verdict> {
-    const { connection, jobs } = this
-    while (!this.#paused) {
-      // After a stall or an outage, BullMQ may give a job to the gateway that still has its run.
-      const own = this.#held.get(id)
-      const room = jobs.limits.get(agent_id)?.share ? roomOf(jobs.limits, agent_id) : ''
-      const values = [id, Date.now(), key, token, own?.epoch ?? 0, room, rank]
-      const asked = connection.script<Refused | Taken>('lease', ...values)
-      const lease = await this.#ask(id, asked, (reply) => {
-        if (reply === 'yours') return own
-        return typeof reply === 'string' ? reply : this.#hold(reply, true)
-      }).catch(() => sleep(RETRY_MS))
-      if (lease === 'void') return 'done'
-      if (lease === 'crowded') return lease
+  /** Leases the job's run, and waits until the lease is over. Gives false to pass the job on. */
+  async process(delivery: Delivery): Promise<boolean> {
+    const wanted = (): boolean => this.#takes(delivery.slot)
+    while (wanted()) {
+      const lease = await throughOutage(() => this.#ask(delivery), wanted).catch(ignore)
+      if (lease === 'void') return true
       const how = await lease?.over
-      if (how === 'given up') return 'done'
-      if (how === 'left') return how
+      // Only Redis can say whether the job of a lost lease is still needed.
+      if (how !== 'lost') return how === 'done'
     }
-    return 'declined'
+    return false
   }
 
-  #ask<Reply, Result>(id: string, asked: Promise<Reply>, use: (reply: Reply) => Result) {
-    const result = asked.then(use)
+  /** Resolves once the last writes are stored. */
+  async leaveAll(): Promise<void> {
+    await Promise.allSettled(this.#asking.values())
+    await Promise.all([...this.#held.values()].map(({ lease }) => lease.leave()))
+  }
+
+  #takes(slot: boolean): boolean {
+    return this.worker !== undefined && !(slot && this.paused)
+  }
+
+  #ask(delivery: Delivery): Promise<RedisLease | 'void'> {
+    const { id, job, count } = delivery
+    // After a stall or an outage, BullMQ may give a job to the gateway that still has its run.
+    const held = this.#held.get(id)
+    const own = held?.job === job ? held.lease : undefined
+    const result = this.#parts.connection
+      .script<'void' | 'yours' | Taken>('lease', id, job, count, own?.epoch ?? 0)
+      .then((reply) => {
+        if (reply === 'yours') return own!
+        return reply === 'void' ? reply : this.#hold(reply, delivery)
+      })
     const settled = Promise.allSettled([this.#asking.get(id), result]).then(() => {
       if (this.#asking.get(id) === settled) this.#asking.delete(id)
     })
@@ -120,32 +83,24 @@ export class Leases implements Parts {
     return result
   }
 
-  #hold(taken: Taken, slot: boolean): RedisLease {
-    const lease = new RedisLease(taken, slot, this)
-    const { id } = lease.run.header
-    this.#held.get(id)?.lose()
-    this.#held.set(id, lease)
-    void lease.over.then(() => this.#held.get(id) === lease && this.#held.delete(id))
+  #hold(taken: Taken, { id, job, slot }: Delivery): RedisLease {
+    const lease = new RedisLease(taken, slot, this.#parts, this.worker)
+    this.holder(id)?.lose()
+    this.#held.set(id, { lease, job })
+    void lease.over.then(() => this.holder(id) === lease && this.#held.delete(id))
     // A lease that was asked for just before the pause is only passed on.
-    if (this.#worker && !(slot && this.#paused)) this.#worker.take(lease)
+    if (this.#takes(slot)) this.worker!.take(lease)
     else void lease.leave()
     return lease
   }
 
   async #refresh(id: string): Promise<void> {
     await this.#asking.get(id)
-    const lease = this.#held.get(id)
+    const lease = this.holder(id)
     if (!lease) return
-    const [epoch, cancel, answer] = await this.records.fields(id, 'epoch', 'cancel', 'answer')
+    const { runs } = this.#parts
+    const [epoch, cancel, answer] = await runs.fields(lease.run.header, 'epoch', 'cancel', 'answer')
     if (Number(epoch) === lease.epoch) lease.onSignal?.(toSignals(cancel, answer))
     else lease.lose()
-  }
-
-  async #look(worker: Worker): Promise<void> {
-    await this.debts.renew(worker)
-    if (this.#paused) return
-    const [runs, debts] = await this.connection.script<Overdue>('overdue', Date.now())
-    for (const [job, ...row] of runs) void this.place(toRun(row), job)
-    for (const debt of debts) void this.debts.takeOver(debt, worker)
   }
 }

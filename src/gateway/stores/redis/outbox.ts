@@ -1,59 +1,81 @@
-import { GRACE_MS } from '../../../protocol/limits.js'
-import type { Debt, Worker } from '../wide-store.js'
+import type { OutboxMessage, OutboxStore } from '../store.js'
 import { ignore, type Connection } from './connection.js'
 
-/**
- * The debts that this gateway is paying, as JSON. It keeps putting off the time at which another
- * gateway would take them over.
- */
-export class Debts {
+const POLL_MS = 250
+const STEP = 100
+
+/** A gateway keeps renewing its claim on the messages that it is sending. Any other takes the rest. */
+export class RedisOutbox implements OutboxStore {
   readonly #connection: Connection
-  readonly #key: string
-  readonly #takeoverMs: number
-  /** Each with the time after which, unless a reply is under way, it is left to whoever finds it. */
-  readonly #paying = new Map<string, number>()
+  readonly #claims: string
+  readonly #claimed = new Set<string>()
+  /** Messages that this gateway has released, each with the time at which it is given up. */
+  readonly #released = new Map<string, number>()
+  #take?: (message: OutboxMessage) => void
+  #polls?: NodeJS.Timeout
   #renewAt = 0
 
-  constructor(connection: Connection, takeoverMs: number) {
+  constructor(connection: Connection) {
     this.#connection = connection
-    this.#key = `${connection.prefix}debts`
-    this.#takeoverMs = takeoverMs
+    this.#claims = `${connection.prefix}outbox:claims`
   }
 
-  keep(debt: string): void {
-    this.#paying.set(debt, Date.now() + GRACE_MS)
+  async work(take: (message: OutboxMessage) => void): Promise<void> {
+    this.#take = take
+    this.#polls = setInterval(() => void this.#poll().catch(ignore), POLL_MS)
+    await this.#poll().catch(ignore)
   }
 
-  forget(debt: string): void {
-    this.#paying.delete(debt)
-    this.#connection.use((redis) => redis.zrem(this.#key, debt)).catch(ignore)
+  /** Passes on a message that Redis has just stored, or handed over, under this gateway's claim. */
+  claimed(message: OutboxMessage): void {
+    if (!this.#take) return this.#claimUntil(0, [message.key])
+    this.#claimed.add(message.key)
+    this.#take(message)
   }
 
-  async takeOver(debt: string, worker: Worker): Promise<void> {
-    if (this.#paying.has(debt)) return
-    this.keep(debt)
-    if (await worker.settle(JSON.parse(debt) as Debt)) this.forget(debt)
+  remove({ key }: OutboxMessage): void {
+    this.#claimed.delete(key)
+    this.#connection.script('removeMessage', key).catch(ignore)
   }
 
-  async renew(worker: Worker): Promise<void> {
+  release({ key, until }: OutboxMessage): void {
+    this.#claimed.delete(key)
+    this.#released.set(key, until)
+    this.#claimUntil(0, [key])
+  }
+
+  /** Lets another gateway take the messages at once. */
+  async close(): Promise<void> {
+    clearInterval(this.#polls)
+    this.#take = undefined
+    this.#claimUntil(0, [...this.#claimed])
+    // Its answer comes behind those to the last changes.
+    await this.#connection.use((redis) => redis.zcard(this.#claims)).catch(ignore)
+  }
+
+  async #poll(): Promise<void> {
     const now = Date.now()
-    if (now < this.#renewAt) return
-    this.#renewAt = now + this.#takeoverMs / 3
-    for (const [debt, until] of this.#paying) {
-      if (until < now && !worker.isReplying((JSON.parse(debt) as Debt).id))
-        this.#paying.delete(debt)
+    const { takeoverMs } = this.#connection
+    if (now >= this.#renewAt) {
+      this.#renewAt = now + takeoverMs / 3
+      this.#claimUntil(now + takeoverMs, [...this.#claimed])
     }
-    await this.#dueAt(now + this.#takeoverMs)
+    for (const [key, until] of this.#released) if (until <= now) this.#released.delete(key)
+    const unclaimed = await this.#connection.use((redis) =>
+      redis.zrangebyscore(this.#claims, '-inf', now, 'LIMIT', 0, STEP + this.#released.size),
+    )
+    const keys = unclaimed.filter((key) => !this.#released.has(key))
+    if (keys.length === 0 || !this.#take) return
+    for (const text of await this.#connection.script<string[]>('claimMessages', now, ...keys)) {
+      const message = JSON.parse(text) as OutboxMessage
+      if (!this.#claimed.has(message.key)) this.claimed(message)
+    }
   }
 
-  /** Lets another gateway take them at once. */
-  handOver(): Promise<void> {
-    return this.#dueAt(0)
-  }
-
-  async #dueAt(time: number): Promise<void> {
-    if (this.#paying.size === 0) return
-    const scored = [...this.#paying.keys()].flatMap((debt) => [time, debt])
-    await this.#connection.use((redis) => redis.zadd(this.#key, 'XX', ...scored))
+  #claimUntil(time: number, keys: string[]): void {
+    for (let from = 0; from < keys.length; from += STEP) {
+      const scored = keys.slice(from, from + STEP).flatMap((key) => [time, key])
+      this.#connection.use((redis) => redis.zadd(this.#claims, 'XX', ...scored)).catch(ignore)
+    }
   }
 }

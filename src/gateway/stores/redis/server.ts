@@ -1,47 +1,25 @@
-/** Reaching a Redis server, and judging whether it is fit to hold runs. */
-import { isIP } from 'node:net'
-import { Redis, type RedisOptions } from 'ioredis'
+/** Judging whether a Redis server is fit to hold runs. */
 import { messageOf } from '../../../protocol/failures.js'
-import { within } from '../../within.js'
 import { StartupError } from '../../startup-error.js'
+import { within } from '../../within.js'
 import type { RedisSettings } from '../index.js'
 import { aclFor, missingRights } from './acl.js'
-
-export const FORMAT = 1
-const CONNECT_MS = 5_000
-const RECONNECT_MS = 200
-
-/** A command fails at once while Redis is away, and none is sent twice behind the store's back. */
-export const FAIL_FAST: RedisOptions = {
-  enableOfflineQueue: false,
-  maxRetriesPerRequest: 0,
-  autoResendUnfulfilledCommands: false,
-  autoResubscribe: false,
-}
-
-export function createRedis(url: string, options: RedisOptions): Redis {
-  const { protocol, hostname } = new URL(url)
-  // Node sends no SNI unless told to, and hosted servers route by it. It may not be an IP address.
-  const needsSni = protocol === 'rediss:' && !isIP(hostname.replace(/^\[|\]$/g, ''))
-  return new Redis(url, {
-    ...(needsSni && { tls: { servername: hostname } }),
-    lazyConnect: true,
-    connectTimeout: CONNECT_MS,
-    disconnectTimeout: 0,
-    retryStrategy: () => RECONNECT_MS,
-    // After a failover, the address may lead to the new primary.
-    reconnectOnError: ({ message }) => message.includes('READONLY'),
-    ...options,
-  }).on('error', () => {})
-}
+import { CONNECT_MS, createRedis, FAIL_FAST } from './client.js'
+import { canRead, FORMAT, unknownFormat } from './migrations.js'
 
 export interface Weakness {
   what: string
   fix: string
 }
 
+export interface Findings {
+  weaknesses: Weakness[]
+  /** Whether the store has an older format. */
+  needsUpgrade: boolean
+}
+
 /** Looks at the server, and changes nothing. Throws a StartupError if it cannot be used. */
-export async function inspectServer({ url, prefix }: RedisSettings): Promise<Weakness[]> {
+export async function inspectServer({ url, prefix }: RedisSettings): Promise<Findings> {
   const redis = createRedis(url, FAIL_FAST)
   // The address may hold a password.
   const name = `Redis at ${new URL(url).host}`
@@ -83,10 +61,7 @@ export async function inspectServer({ url, prefix }: RedisSettings): Promise<Wea
   }
   if (fact('cluster_enabled') === '1') refuse('it is part of a Redis Cluster. Use a single server.')
   if (fact('role') === 'slave') refuse('it is a replica. Name the primary in store.url.')
-  if (format !== null && format !== String(FORMAT)) {
-    const mine = `this release reads format ${FORMAT}`
-    refuse(`"${prefix}" holds format ${format}, and ${mine}. Upgrade, or change store.prefix.`)
-  }
+  if (format !== null && !canRead(format)) refuse(unknownFormat(prefix, format))
 
   const weaknesses: Weakness[] = []
   const policy = fact('maxmemory_policy') ?? 'noeviction'
@@ -98,5 +73,5 @@ export async function inspectServer({ url, prefix }: RedisSettings): Promise<Wea
     const what = `${name} has no append-only file, so a restart loses runs.`
     weaknesses.push({ what, fix: 'Set appendonly to yes.' })
   }
-  return weaknesses
+  return { weaknesses, needsUpgrade: format !== null && Number(format) < FORMAT }
 }

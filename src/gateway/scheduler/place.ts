@@ -1,0 +1,26 @@
+/** Where a run stands while it waits. */
+import type { Run, RunHeader } from '../runs/run.js'
+
+export interface Place {
+  /** The run's rank is this plus its number, so a retry keeps its place. The lowest goes first. */
+  base_rank: number
+  /** It gets no slot before this time. */
+  ready_at: number
+  /** If it still waits at this time, it gets a lease without a slot. */
+  due_at: number
+}
+
+/** More than any run's number. */
+const BAND = 2 ** 40
+const BASE_RANKS = { high: BAND, normal: 2 * BAND, low: 3 * BAND }
+
+export const baseRankOf = ({ priority }: RunHeader): number => BASE_RANKS[priority]
+
+/** Whether the rank is that of an attempt that its agent may already be working on. */
+export const isInFlight = (rank: number): boolean => rank < BAND
+
+export function placeOf({ header, state, signals }: Run): Place {
+  if (signals.cancel) return { base_rank: baseRankOf(header), ready_at: Infinity, due_at: 0 }
+  if (state.sent) return { base_rank: 0, ready_at: 0, due_at: Infinity }
+  return { base_rank: baseRankOf(header), ready_at: state.not_before ?? 0, due_at: state.due_at }
+}

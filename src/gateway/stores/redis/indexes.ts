@@ -1,0 +1,78 @@
+/** The sorted sets through which runs are found. */
+import type { Run, RunHeader } from '../../runs/run.js'
+import type { RunFilter } from '../store.js'
+
+type Stored = Pick<Run, 'header' | 'state'>
+
+/** What a list can ask for, besides a status, and a run's values for each. */
+const FIELDS = {
+  traceback_id: ({ state }: Stored) => (state.past ?? []).map((past) => past.traceback_id),
+  parent_id: ({ header }: Stored) => [header.parent?.id],
+  session_id: ({ header }: Stored) => [header.session_id],
+  visible_to: ({ header }: Stored) => [header.visible_to],
+  user: ({ header }: Stored) => [header.user],
+  agent_id: ({ header }: Stored) => [header.agent_id],
+}
+type Field = keyof typeof FIELDS
+const NAMES = Object.keys(FIELDS) as Field[]
+/** These also have an index for each status. */
+const WITH_STATUS = ['user', 'agent_id', 'visible_to'] as const
+
+export function fits(run: Stored, filter: RunFilter): boolean {
+  if (filter.status !== undefined && filter.status !== run.state.status) return false
+  return NAMES.every(
+    (name) => filter[name] === undefined || FIELDS[name](run).includes(filter[name]),
+  )
+}
+
+export class Indexes {
+  readonly all: string
+  readonly ended: string
+  readonly #prefix: string
+
+  constructor(prefix: string) {
+    this.#prefix = prefix
+    this.all = `${prefix}all`
+    this.ended = `${prefix}ended`
+  }
+
+  cache(key: string): string {
+    return `${this.#prefix}by:cache:${key}`
+  }
+
+  /** Every index that holds the run by its number. */
+  of(run: Stored): string[] {
+    return [this.all, ...NAMES.flatMap((name) => this.byField(name, run)), ...this.byStatus(run)]
+  }
+
+  byField(name: Field, run: Stored): string[] {
+    return FIELDS[name](run).flatMap((value) => (value === undefined ? [] : this.#key(name, value)))
+  }
+
+  byStatus({ header, state }: Stored): string[] {
+    return this.statusStems(header).map((stem) => stem + state.status)
+  }
+
+  /** A status, added to each of these, names an index. */
+  statusStems(values: Partial<Pick<RunHeader, (typeof WITH_STATUS)[number]>>): string[] {
+    const narrower = WITH_STATUS.flatMap((name) =>
+      values[name] === undefined ? [] : `${this.#key(name, values[name])}:status:`,
+    )
+    return [`${this.#prefix}by:status:`, ...narrower]
+  }
+
+  /** Each of these holds all the runs that fit the filter. */
+  covering(filter: RunFilter): string[] {
+    const { status } = filter
+    const byField = NAMES.flatMap((name) =>
+      filter[name] === undefined ? [] : this.#key(name, filter[name]),
+    )
+    const byStatus = status ? this.statusStems(filter).map((stem) => stem + status) : []
+    return byField.length + byStatus.length > 0 ? [...byStatus, ...byField] : [this.all]
+  }
+
+  /** Users' strings are written as JSON, which keeps lone surrogates distinct. */
+  #key(name: Field, value: string): string {
+    return `${this.#prefix}by:${name}:${JSON.stringify(value)}`
+  }
+}

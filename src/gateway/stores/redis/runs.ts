@@ -1,0 +1,148 @@
+import { clip } from '../../../protocol/json.js'
+import { GRACE_MS } from '../../../protocol/limits.js'
+import type { Callback } from '../../backends/backend.js'
+import {
+  hasEnded,
+  isSameRun,
+  type AnswerSignal,
+  type CancelSignal,
+  type Entry,
+  type Run,
+  type RunHeader,
+  type RunKey,
+  type RunRequest,
+} from '../../runs/run.js'
+import { fromChunk, type Chunk } from '../chunks.js'
+import { pageOf, type Numbered } from '../paging.js'
+import type { Listener, RunFilter, RunStore } from '../store.js'
+import type { Connection } from './connection.js'
+import { fits, Indexes } from './indexes.js'
+import type { Notifications } from './notifications.js'
+import { ROW_FIELDS, toRun, type Row } from './rows.js'
+
+const STEP = 100
+
+export const earlyCancelKey = (prefix: string, id: string, user: string): string =>
+  `${prefix}early:${id}:${JSON.stringify(user)}`
+
+/** Stored runs: reading them, finding them, leaving them signals, and erasing them. */
+export class RedisRuns implements RunStore {
+  readonly indexes: Indexes
+  readonly #connection: Connection
+  readonly #notifications: Notifications
+
+  constructor(connection: Connection, notifications: Notifications) {
+    this.indexes = new Indexes(connection.prefix)
+    this.#connection = connection
+    this.#notifications = notifications
+  }
+
+  async get(id: string): Promise<Numbered | undefined> {
+    const row = await this.#connection.use((redis) => redis.hmget(this.#key(id), ...ROW_FIELDS))
+    return row[0] ? toRun(row as Row) : undefined
+  }
+
+  /** Fields of the run's hash. Gives none once the run is erased. */
+  async fields(key: RunKey, ...names: string[]): Promise<(string | null)[]> {
+    const [header, ...values] = await this.#connection.use((redis) =>
+      redis.hmget(this.#key(key.id), 'header', ...names),
+    )
+    return header && isSameRun(JSON.parse(header) as RunHeader, key) ? values : []
+  }
+
+  async request(key: RunKey): Promise<RunRequest | undefined> {
+    const [request] = await this.fields(key, 'request')
+    return request ? (JSON.parse(request) as RunRequest) : undefined
+  }
+
+  async read({ id, created_at }: RunKey, after: number): Promise<Entry[]> {
+    const chunks = await this.#connection.script<Chunk[]>('read', id, created_at, after)
+    return chunks.flatMap((chunk) => fromChunk(chunk, after))
+  }
+
+  list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
+    return pageOf(filter, (one, before) => this.#find(one, before))
+  }
+
+  async cached(key: string): Promise<Run | undefined> {
+    return (await this.#scan(this.indexes.cache(key), '+inf', 1))[0]
+  }
+
+  subscribe(id: string | undefined, listener: Listener): () => void {
+    return this.#notifications.listeners.add(id, listener)
+  }
+
+  async cancelEarly(id: string, user: string, { reason }: CancelSignal): Promise<void> {
+    const key = earlyCancelKey(this.#connection.prefix, id, user)
+    const signal = JSON.stringify({ reason: reason && clip(reason) })
+    await this.#connection.use((redis) => redis.set(key, signal, 'PX', GRACE_MS))
+  }
+
+  async answer({ id, created_at }: RunKey, signal: AnswerSignal, value: unknown): Promise<boolean> {
+    const texts = [JSON.stringify(signal), JSON.stringify({ value })]
+    return (await this.#connection.script('answer', id, created_at, signal.seq, ...texts)) === 1
+  }
+
+  async answerValue(key: RunKey, seq: number): Promise<{ value: unknown } | undefined> {
+    const { id, created_at } = key
+    const text = await this.#connection.script<string | null>('answerValue', id, created_at, seq)
+    return text ? (JSON.parse(text) as { value: unknown }) : undefined
+  }
+
+  callBack(id: string, attempt: number, callback: Callback): Promise<void> {
+    return this.#notifications.callBack(id, attempt, callback)
+  }
+
+  async erase(keys: readonly RunKey[]): Promise<void> {
+    const found = await Promise.all(keys.map(({ id }) => this.get(id)))
+    const runs = found.filter((run, index) => run && isSameRun(run.header, keys[index]!))
+    // One that ends in the meantime joins indexes that this reading of it does not name.
+    await this.#erase(runs.filter((run) => run !== undefined).filter(hasEnded))
+  }
+
+  async sweep(time: number): Promise<void> {
+    for (let more = true; more;) {
+      const runs = await this.#scan(this.indexes.ended, time, STEP)
+      await this.#erase(runs)
+      more = runs.length > 0
+    }
+  }
+
+  async #find(filter: RunFilter, before: number): Promise<Numbered[]> {
+    const index = await this.#smallest(this.indexes.covering(filter))
+    const found: Numbered[] = []
+    let [below, count] = [before, filter.limit]
+    while (found.length < filter.limit) {
+      const runs = await this.#scan(index, below, count)
+      found.push(...runs.filter((run) => fits(run, filter)))
+      if (runs.length < count) break
+      ;[below, count] = [runs.at(-1)!.n, STEP]
+    }
+    return found
+  }
+
+  async #smallest(indexes: string[]): Promise<string> {
+    if (indexes.length === 1) return indexes[0]!
+    const sizes = await this.#connection.use((redis) =>
+      Promise.all(indexes.map((index) => redis.zcard(index))),
+    )
+    return indexes[sizes.indexOf(Math.min(...sizes))]!
+  }
+
+  async #erase(runs: readonly Numbered[]): Promise<void> {
+    const erased = runs.map((run) => {
+      const cache = run.state.cache_key ? [this.indexes.cache(run.state.cache_key)] : []
+      const indexes = [this.indexes.ended, ...cache, ...this.indexes.of(run)]
+      return this.#connection.script('erase', run.header.id, run.n, ...indexes)
+    })
+    await Promise.all(erased)
+  }
+
+  async #scan(index: string, below: number | string, count: number): Promise<Numbered[]> {
+    return (await this.#connection.script<Row[]>('scan', index, below, count)).map(toRun)
+  }
+
+  #key(id: string): string {
+    return `${this.#connection.prefix}run:${id}`
+  }
+}

@@ -1,0 +1,47 @@
+/**
+ * Every change to the store is one script, and so is atomic. The keys of format 2, under the prefix:
+ *
+ *   format            the format's number
+ *   migration         while an upgrade to that format is unfinished, how far it has got
+ *   generation        a random id, by which a gateway notices that Redis has lost its keys
+ *   count             the last number given to a run
+ *   run:ID            a hash: see below
+ *   journal:ID        a stream of chunks
+ *   all, ended, by:…  the indexes: ids scored by number, or for `ended` and `by:cache:` by time
+ *   live              live runs, scored by when to add their job again if no gateway has taken it
+ *   agents            the agents that may have live runs
+ *   served            agents, scored by the time until which some gateway says that it has them
+ *   active:AGENT      the runs that have a slot
+ *   due:AGENT         the runs that wait, scored by when they are due. Each is also in one of:
+ *   ready:AGENT       those that could start, scored by rank
+ *   delayed:AGENT     those that may not start yet, scored by when they may
+ *   outbox            a hash of messages
+ *   outbox:claims     their keys, scored by when any gateway may take them over
+ *   value:KEY, values a value, and the set of their keys
+ *   early:…           an early cancel, for a minute
+ *   callback:UUID     a large callback, until its run's holder has read it
+ *   bull:…            BullMQ's
+ *
+ * A run's hash has `n`, `header`, `request`, `state` and `status`; the signals `cancel` and `answer`,
+ * with `answered` (its `seq`) and `answer_value`; `epoch`, `turn` and `wrote`, which count its leases,
+ * jobs and writes; and while the run is live:
+ *
+ *   agent             whose queue it is in
+ *   rank              while it waits
+ *   job, slot         the id of the only job that may lease it, and the agent whose slot that has, or ''
+ *   held              while it is leased, how many times BullMQ had delivered that job
+ */
+import { helpers } from './helpers.js'
+import { queueScripts } from './queue.js'
+import { runScripts } from './runs.js'
+import { storeScripts } from './store.js'
+
+const scripts = { ...queueScripts, ...runScripts, ...storeScripts }
+
+export type ScriptName = keyof typeof scripts
+
+/** `prefix` and `channel` hold only what the configuration allows, and so need no escaping. */
+export function scriptsFor(prefix: string, channel: string, takeoverMs: number) {
+  const constants = `local P, CHANNEL, TAKEOVER = '${prefix}', '${channel}', ${takeoverMs}`
+  return Object.entries(scripts).map(([name, body]) => ({ name, lua: constants + helpers + body }))
+}

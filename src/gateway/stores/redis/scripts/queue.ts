@@ -1,0 +1,160 @@
+/** The scripts that move a run into the queue, to a holder, and out again. */
+import { ADD_JOB_MS, STEP } from './helpers.js'
+
+/** A request up to this size comes with its lease, which saves asking for it. */
+const SMALL_REQUEST_BYTES = 8 * 1024
+
+export const queueScripts = {
+  create: `
+local generation, id, now, most, agent, early, header, request, state = unpack(ARGV, 1, 9)
+local guard, baseRank, dueAt, queuedEvent, queuedState = unpack(ARGV, 10, 14)
+if call('GET', P .. 'generation') ~= generation then return {'reset'} end
+if call('EXISTS', runOf(id)) == 1 then return {'exists'} end
+if call('ZCARD', P .. 'live') >= tonumber(most) then return {'full'} end
+
+-- A Redis that is full refuses only a script's first write, and only one that takes room.
+local n = call('INCR', P .. 'count')
+local cancel = call('GETDEL', early)
+local deferred = not cancel and guard ~= '' and not holds(cjson.decode(guard), baseRank + n)
+call('HSET', runOf(id), 'n', n, 'header', header, 'request', request, 'status', 'queued',
+  'state', deferred and queuedState or state, 'agent', agent)
+for index = 15, #ARGV do call('ZADD', ARGV[index], n, id) end
+if deferred then
+  journal(id, header, 1, queuedEvent)
+  enqueue(id, agent, baseRank + n, 0, dueAt, now)
+  return {'deferred'}
+end
+if cancel then call('HSET', runOf(id), 'cancel', cancel) end
+call('SADD', P .. 'agents', agent)
+return {'accepted', nextJob(id, n, cancel and '' or agent, now)}`,
+
+  view: `
+local now, depth = tonumber(ARGV[1]), tonumber(ARGV[2])
+local view = {}
+for _, agent in ipairs(ARGV[3] and cjson.decode(ARGV[3]) or call('SMEMBERS', P .. 'agents')) do
+  local active, waiting = call('SCARD', P .. 'active:' .. agent), call('ZCARD', P .. 'due:' .. agent)
+  local ready, readyAt, dueAt = {}, false, false
+  if waiting > 0 then
+    for _, id in ipairs(upTo('delayed:' .. agent, ARGV[1])) do
+      call('ZADD', P .. 'ready:' .. agent, fields(id, 'rank'), id)
+      call('ZREM', P .. 'delayed:' .. agent, id)
+    end
+    if depth > 0 then ready = call('ZRANGE', P .. 'ready:' .. agent, 0, depth - 1, 'WITHSCORES') end
+    readyAt, dueAt = lowest('delayed:' .. agent) or false, lowest('due:' .. agent) or false
+  end
+  if active + waiting > 0 then
+    local servedUntil = call('ZSCORE', P .. 'served', agent)
+    table.insert(view, {agent, active, waiting, ready, readyAt, dueAt, servedUntil})
+  elseif not ARGV[3] then
+    call('SREM', P .. 'agents', agent)
+  end
+end
+return view`,
+
+  grant: `
+local jobs = {}
+for _, grant in ipairs(cjson.decode(ARGV[2])) do
+  local id, agent = grant.id, grant.agent_id
+  local waits = tonumber(call('ZSCORE', P .. 'ready:' .. agent, id)) == grant.rank
+  if waits and (not grant.guard or holds(grant.guard, grant.rank)) then
+    table.insert(jobs, nextJob(id, fields(id, 'n'), agent, ARGV[1]))
+    stopWaiting(id, agent)
+  end
+end
+return jobs`,
+
+  leaseDue: `
+local agent, now, dueBy = unpack(ARGV)
+local jobs = {}
+for _, id in ipairs(upTo('due:' .. agent, dueBy)) do table.insert(jobs, withoutSlot(id, now)) end
+return jobs`,
+
+  // A gateway may have come up with the agent since the caller's view.
+  leaseAll: `
+local agent, now = unpack(ARGV)
+if tonumber(call('ZSCORE', P .. 'served', agent) or 0) > tonumber(now) then return {} end
+local jobs = {}
+for _, ids in ipairs({upTo('due:' .. agent, '+inf'), call('SRANDMEMBER', P .. 'active:' .. agent, ${STEP})}) do
+  for _, id in ipairs(ids) do table.insert(jobs, withoutSlot(id, now)) end
+end
+return jobs`,
+
+  // Gives the run's agent and its new job, if it had no holder.
+  cancel: `
+local id, createdAt, now, cancel = unpack(ARGV)
+local header, agent, slot, held = fields(id, 'header', 'agent', 'slot', 'held')
+if not agent or not isRun(header, createdAt) then return false end
+call('HSETNX', runOf(id), 'cancel', cancel)
+call('PUBLISH', CHANNEL, 'S' .. id)
+if held or slot == '' then return false end
+return {agent, withoutSlot(id, now)}`,
+
+  // Jobs that no gateway has taken. Whoever named one may have died before adding it.
+  untaken: `
+local jobs = {}
+for _, id in ipairs(upTo('live', ARGV[1])) do
+  local job, slot = fields(id, 'job', 'slot')
+  if job then
+    call('ZADD', P .. 'live', ARGV[1] + ${ADD_JOB_MS}, id)
+    table.insert(jobs, {id, job, slot})
+  else
+    call('ZREM', P .. 'live', id)
+  end
+end
+return jobs`,
+
+  // A gateway that was frozen may ask with a delivery that a later one has replaced.
+  lease: `
+local id, job, delivery, ownEpoch = unpack(ARGV)
+local current, held, epoch, slot = fields(id, 'job', 'held', 'epoch', 'slot')
+if current ~= job or tonumber(delivery) < tonumber(held or 0) then return 'void' end
+call('HSET', runOf(id), 'held', delivery)
+if held and epoch == ownEpoch then return 'yours' end
+
+if held then call('PUBLISH', CHANNEL, 'S' .. id) end
+call('HINCRBY', runOf(id), 'epoch', 1)
+call('ZADD', P .. 'live', '+inf', id)
+local taken = call('HMGET', runOf(id), 'n', 'header', 'state', 'cancel', 'answer', 'epoch')
+if slot ~= '' and call('HSTRLEN', runOf(id), 'request') <= ${SMALL_REQUEST_BYTES} then
+  taken[7] = fields(id, 'request')
+end
+return taken`,
+
+  // A write whose reply was lost is sent again, so each has a serial number.
+  write: `
+local id, now, epoch, serial, state = unpack(ARGV, 1, 5)
+local facts = cjson.decode(ARGV[6])
+local n, header, agent, status, held, latest, wrote, cancel =
+  fields(id, 'n', 'header', 'agent', 'status', 'held', 'epoch', 'wrote', 'cancel')
+if not isRun(header, facts.created_at) then return 0 end
+if wrote == epoch .. ':' .. serial then return 1 end
+if latest ~= epoch or not held then return 0 end
+
+for index = 7, #ARGV, 2 do journal(id, header, ARGV[index], ARGV[index + 1]) end
+call('HSET', runOf(id), 'wrote', epoch .. ':' .. serial, 'state', state, 'status', facts.status)
+if facts.status ~= status then
+  for _, stem in ipairs(facts.status_stems) do
+    call('ZREM', stem .. status, id)
+    call('ZADD', stem .. facts.status, n, id)
+  end
+end
+for _, index in ipairs(facts.indexes) do call('ZADD', index, n, id) end
+for _, message in ipairs(facts.outbox) do
+  call('HSET', P .. 'outbox', message[1], message[2])
+  call('ZADD', P .. 'outbox:claims', now + TAKEOVER, message[1])
+end
+local place = facts.place
+if not (facts.ended_at or place) then return 1 end
+
+call('HDEL', runOf(id), 'agent', 'rank', 'job', 'slot', 'held')
+call('SREM', P .. 'active:' .. agent, id)
+if place then
+  -- A cancel may have come since the holder worked out the place.
+  enqueue(id, place.agent, place.base_rank + n, place.ready_at, cancel and 0 or place.due_at, now)
+  return 1
+end
+call('ZREM', P .. 'live', id)
+call('ZADD', P .. 'ended', facts.ended_at, id)
+if facts.cache then call('ZADD', facts.cache, facts.ended_at, id) end
+return 1`,
+}

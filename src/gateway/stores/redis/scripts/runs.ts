@@ -1,0 +1,47 @@
+/** The scripts that read, answer and erase stored runs. */
+import { PAGE_BYTES, PAGE_CHUNKS } from '../../chunks.js'
+
+export const runScripts = {
+  answer: `
+local id, createdAt, seq, signal, value = unpack(ARGV)
+local header, agent, answered = fields(id, 'header', 'agent', 'answered')
+if not agent or not isRun(header, createdAt) then return 0 end
+if answered and tonumber(answered) >= tonumber(seq) then return 0 end
+call('HSET', runOf(id), 'answer', signal, 'answered', seq, 'answer_value', value)
+call('PUBLISH', CHANNEL, 'S' .. id)
+return 1`,
+
+  answerValue: `
+local id, createdAt, seq = unpack(ARGV)
+local header, answered = fields(id, 'header', 'answered')
+return isRun(header, createdAt) and answered == seq and fields(id, 'answer_value')`,
+
+  read: `
+local id, createdAt, after, most = unpack(ARGV)
+if not isRun(fields(id, 'header'), createdAt) then return {} end
+local chunks, bytes, from = {}, 0, '(0-' .. after
+while bytes < ${PAGE_BYTES} and #chunks < tonumber(most or ${PAGE_CHUNKS}) do
+  local found = call('XRANGE', P .. 'journal:' .. id, from, '+', 'COUNT', 1)[1]
+  if not found then break end
+  table.insert(chunks, {tonumber(string.sub(found[1], 3)), found[2][2]})
+  bytes, from = bytes + #found[2][2], '(' .. found[1]
+end
+return chunks`,
+
+  // The runs of an index below a score, highest first.
+  scan: `
+local index, below, count = unpack(ARGV)
+local rows = {}
+for _, id in ipairs(call('ZRANGE', index, '(' .. below, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, count)) do
+  local row = call('HMGET', runOf(id), 'n', 'header', 'state', 'cancel', 'answer')
+  if row[1] then table.insert(rows, row) else call('ZREM', index, id) end
+end
+return rows`,
+
+  erase: `
+local id, n = ARGV[1], ARGV[2]
+local stored, agent = fields(id, 'n', 'agent')
+if stored ~= n or agent then return end
+for index = 3, #ARGV do call('ZREM', ARGV[index], id) end
+call('UNLINK', runOf(id), P .. 'journal:' .. id)`,
+}
