@@ -26,7 +26,7 @@ export default defineConfig({
         test: {
           name: 'redis',
           include: [
-            'test/{gateway,auth}/**/*.test.ts',
+            'test/{gateway,auth,stores}/**/*.test.ts',
             'test/bridges/a2a.test.ts',
             'test/bridges/*-cluster.test.ts',
           ],

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest'
+import { newId } from '../support/caller.js'
 import { names, textOf } from '../support/journal.js'
-import { echo, echoOrHold, holdAndResume } from '../support/raw-agent.js'
+import { echoOrHold, hold, holdAndResume } from '../support/raw-agent.js'
 import { cluster, missing, readiness, type ownRedis } from './rig.js'
 
 type Step = (redis: Awaited<ReturnType<typeof ownRedis>>) => unknown
@@ -73,7 +74,35 @@ it.skipIf(missing)('a Redis that comes back empty takes new runs, within limits'
   await redis.start()
   await expect.poll(async () => (await gateway.get(`/runs/${id}`)).code).toBe('unknown_run')
   await expect.poll(() => agent.attempts[0]!.closed).toBe(true)
-  await expect.poll(() => redis.client.hget('paperclip:jobs:worker:meta', 'concurrency')).toBe('1')
-  agent.script = echo
+  await gateway.start({ input: { hold: true } })
+  const next = await agent.attempt(1)
+  const waiting = await gateway.start()
+  next.complete()
+  expect(names(await gateway.journal(waiting))).toEqual(['queued', 'started', 'completed'])
   expect((await gateway.call()).status).toBe(200)
+})
+
+it.skipIf(missing)('after FLUSHALL, callers and streams end, and limits hold', async () => {
+  const { agent, node, redis } = await cluster(hold, { worker: { max_concurrent: 1 } })
+  const [a, b] = await Promise.all([node(), node()])
+  const [running, waiting] = [newId(), newId()]
+  const callers = [a.call({ paperclip_id: running })]
+  await agent.attempt()
+  await b.reaches(running, { status: 'running' })
+  callers.push(b.call({ paperclip_id: waiting }))
+  await a.reaches(waiting, { last_seq: 1 })
+  const watcher = await b.watch(`/runs/${running}/events`)
+  await watcher.until('started')
+  const secret = await redis.client.get('paperclip:value:scope_key')
+
+  await redis.client.flushall()
+  for (const { status } of await Promise.all(callers)) expect(status).toBeGreaterThanOrEqual(400)
+  expect(names(await watcher.all())).toEqual(['started'])
+  await expect.poll(() => agent.attempts[0]!.closed).toBe(true)
+  await expect.poll(() => redis.client.get('paperclip:value:scope_key')).toBe(secret)
+  const ids = await Promise.all(Array.from({ length: 8 }, (_, n) => [a, b][n % 2]!.start()))
+  const snapshots = await Promise.all(ids.map((id) => a.snapshot(id)))
+  await agent.attempt(1)
+  expect(snapshots.filter((run) => run.status === 'queued' && run.last_seq === 1)).toHaveLength(7)
+  expect(agent.attempts).toHaveLength(2)
 })

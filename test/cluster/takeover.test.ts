@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { Queue } from 'bullmq'
 import { describe, expect, it } from 'vitest'
 import { names, textOf } from '../support/journal.js'
@@ -57,19 +56,17 @@ describe.skipIf(missing)('when a gateway is killed', () => {
     await expect.poll(() => agent.cancels.map((it) => it.paperclip_id).sort()).toEqual(ids.sort())
   })
 
-  it('between storing a run and adding its job, the run still starts', async () => {
-    const { agent, node, redis } = await cluster(hold, { store, worker: { max_concurrent: 1 } })
+  it('between granting a run its slot and adding its job, the run still starts', async () => {
+    const { agent, node, redis } = await cluster(echo, { store })
     const gateway = await node()
-    await gateway.start()
-    const first = await agent.attempt()
+    const queue = new Queue('agent-worker', { connection: redis.client, prefix: 'paperclip:bull' })
+    await queue.pause()
     const id = await gateway.start()
-    const queue = new Queue('worker', { connection: redis.client, prefix: 'paperclip:jobs' })
     expect(await queue.remove((await redis.client.hget(`paperclip:run:${id}`, 'job'))!)).toBe(1)
+    await queue.resume()
     await queue.close()
-    agent.script = echo
-    first.complete()
-    expect(names(await gateway.journal(id))).toEqual(['queued', 'started', 'completed'])
-    expect(agent.attempts).toHaveLength(2)
+    expect(names(await gateway.journal(id))).toEqual(['started', 'completed'])
+    expect(agent.attempts).toHaveLength(1)
   })
 })
 
@@ -96,14 +93,24 @@ describe.skipIf(missing)('a gateway that is alive', () => {
     expect((await holder.call()).status).toBe(200)
   })
 
-  it('keeps a run that is silent for far longer than a takeover', async () => {
-    const { agent, node } = await cluster(hold, { store, work: { idempotent: true } })
-    const [a, b] = await Promise.all([node(), node()])
-    const id = await a.start()
+  it('keeps a silent run while that of a dead gateway is taken over, twice', async () => {
+    const { agent, node, spawn, redis } = await cluster(hold, { store, work: { idempotent: true } })
+    const alive = await node()
+    const silent = await alive.start()
     const attempt = await agent.attempt()
-    await sleep(TAKEOVER_MS * 2.5)
+    await alive.reaches(silent, { status: 'running' })
+
+    // Each of these runs begins after the silent one, at an agent that only its holder has.
+    for (const name of ['first', 'second']) {
+      const doomed = await spawn({ [name]: agent.config })
+      const id = await doomed.start({ agent_id: name })
+      await doomed.reaches(id, { status: 'running' })
+      await doomed.stop('SIGKILL')
+      expect((await alive.journal(id)).at(-1).event).toBe('failed')
+    }
+    expect(await redis.client.hmget(`paperclip:run:${silent}`, 'epoch', 'held')).toEqual(['1', '1'])
     attempt.complete()
-    expect(names(await b.journal(id))).toEqual(['started', 'completed'])
-    expect(agent.attempts).toHaveLength(1)
+    expect(names(await alive.journal(silent))).toEqual(['started', 'completed'])
+    expect(agent.attempts.filter(({ request }) => request.paperclip_id === silent)).toHaveLength(1)
   })
 })
