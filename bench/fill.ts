@@ -1,15 +1,17 @@
 /** Writes six days of ended runs into a SQLite store, through the store's own code. */
 import { randomUUID } from 'node:crypto'
 import { closeSync, fsyncSync, openSync } from 'node:fs'
-import { toEntry } from '../src/gateway/runs/machine/entries.js'
+import Database from 'libsql'
+import { nextEntry } from '../src/gateway/runs/entries.js'
 import type { Entry, RunHeader, RunState } from '../src/gateway/runs/run.js'
-import { openDatabase } from '../src/gateway/stores/sqlite/database.js'
-import { Tables } from '../src/gateway/stores/sqlite/tables.js'
+import { Batch } from '../src/gateway/stores/sqlite/batch.js'
+import { migrate } from '../src/gateway/stores/sqlite/migrations.js'
+import { Statements } from '../src/gateway/stores/sqlite/statements.js'
 
 /** Inside the default retention of seven days. */
 export const SPAN_MS = 6 * 24 * 60 * 60 * 1000
 export const [USERS, AGENTS, RUNS_A_SESSION] = [7, 5, 10]
-const RUNS_A_COMMIT = 100_000
+const RUNS_A_COMMIT = 20_000
 
 /** Of each 13 sessions, the runs of one failed, and those of another were cancelled. */
 const statusOf = (index: number): 'completed' | 'failed' | 'cancelled' =>
@@ -20,14 +22,16 @@ const statusOf = (index: number): 'completed' | 'failed' | 'cancelled' =>
  * is the parent of the next four. Each run has `started`, a `delta` and its ending.
  */
 export function fill(path: string, count: number): string[] {
-  const file = openDatabase(path, 'normal')
+  const db = new Database(path)
+  const sql = new Statements(db)
+  migrate(sql, 0)
   // For this connection only: the gateway that opens the file later has its usual settings.
-  file.db.exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000')
-  const tables = new Tables(file.db)
+  sql.script('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000')
+  const write = Batch.writer(sql)
   const ids: string[] = []
   const start = Date.now() - SPAN_MS
 
-  function add(index: number): void {
+  function add(batch: Batch, index: number): void {
     const [session, place] = [Math.floor(index / RUNS_A_SESSION), index % RUNS_A_SESSION]
     const [id, agent_id, status] = [
       `pc-${randomUUID()}`,
@@ -68,27 +72,23 @@ export function fill(path: string, count: number): string[] {
     }[status]
     const events = Object.entries({ started: {}, delta: { text }, [status]: ending })
     const entries = events.map(([event, payload]): Entry => {
-      const entry = toEntry(id, state, event, payload, header.created_at)
-      state = {
-        ...state,
-        last_seq: entry.seq,
-        journal_bytes: state.journal_bytes + entry.json.length,
-      }
-      return entry
+      const next = nextEntry(id, state, event, payload)
+      state = next.state
+      return next.entry
     })
     const request = { input: { text }, context: { session_id: header.session_id }, injected: {} }
-    tables.insert({ n: ids.push(id), epoch: 1, header, state, signals: {} }, request)
-    tables.append(ids.length, entries)
+    batch.insert({ n: ids.push(id), epoch: 1, header, state, signals: {} }, request)
+    batch.append(ids.length, entries)
   }
 
   while (ids.length < count) {
     const end = Math.min(count, ids.length + RUNS_A_COMMIT)
-    tables.transaction(() => {
-      while (ids.length < end) add(ids.length)
-    })
+    const batch = new Batch()
+    while (ids.length < end) add(batch, ids.length)
+    sql.transaction(() => write(batch))
   }
-  file.db.exec('PRAGMA journal_mode = WAL')
-  file.close()
+  sql.script('PRAGMA journal_mode = WAL')
+  db.close()
   // Or the first checkpoint would wait for all of this to reach the disk.
   const written = openSync(path, 'r+')
   fsyncSync(written)

@@ -1,20 +1,14 @@
 /** Finds what opening the store would, with no write. */
-import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { existsSync, realpathSync, statSync } from 'node:fs'
 import { pathToFileURL } from 'node:url'
 import Database from 'libsql'
 import { StartupError } from '../../gateway/startup-error.js'
-import {
-  cannotOpen,
-  checkFormat,
-  isBusy,
-  lockFileOf,
-} from '../../gateway/stores/sqlite/database.js'
+import { checkAccess, lockFileOf, nearestExisting } from '../../gateway/stores/sqlite/database.js'
+import { cannotOpen, isBusy } from '../../gateway/stores/sqlite/failures.js'
+import { checkFormat } from '../../gateway/stores/sqlite/migrations.js'
+import { Statements } from '../../gateway/stores/sqlite/statements.js'
 
-const { R_OK, W_OK, X_OK } = constants
-
-export const nearestExisting = (path: string): string =>
-  existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path))
+export { nearestExisting }
 
 /** Not for a process that will open the store: closing a file drops the locks held on it. */
 export function inspectDatabase(path: string): 'absent' | 'idle' | 'held' {
@@ -26,16 +20,13 @@ export function inspectDatabase(path: string): 'absent' | 'idle' | 'held' {
         `The store ${path} cannot be opened: ${found} is ${exists ? '' : 'not '}a folder. Choose another store.path.`,
       )
     }
-    accessSync(exists ? dirname(found) : found, W_OK | X_OK)
+    checkAccess(path)
     if (!exists) return 'absent'
 
     const lock = lockFileOf(path)
-    for (const file of [found, `${found}-wal`, `${found}-shm`, lock].filter(existsSync)) {
-      accessSync(file, R_OK | W_OK)
-    }
     if (existsSync(lock) && isHeld(lock)) return 'held'
     // Any other way to read a database in WAL mode makes its side files.
-    reading(found, 'immutable=1', (db) => checkFormat(db, path))
+    reading(found, 'immutable=1', (db) => checkFormat(new Statements(db), path))
     return 'idle'
   } catch (cause) {
     throw cannotOpen(path, cause)

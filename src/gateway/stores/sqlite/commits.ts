@@ -1,29 +1,34 @@
-import { refusal } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
+import { hasEnded, type Signals } from '../../runs/run.js'
+import type { Listeners } from '../listeners.js'
 import { Pending } from '../pending.js'
-import { explain } from './database.js'
-import type { LiveRun } from './live-run.js'
-import type { Tables } from './tables.js'
+import type { OutboxMessage } from '../store.js'
+import { Batch } from './batch.js'
+import { explain, isBusy, stopping, storeFailing, throughLock } from './failures.js'
+import type { StoreFile } from './file.js'
+import type { LiveRun, LiveRuns } from './live-runs.js'
 
 const RETRY_MS = 250
 
-export interface CommitHooks {
-  committed(runs: Iterable<LiveRun>): void
-  /** A new run could not be stored, and never will be. */
-  dropped(run: LiveRun): void
-  failed(error: Error): void
-}
+/** The kind of note that holds an outbox message. */
+export const OUTBOX = 'outbox'
 
 /**
- * Writes all the changes of one turn of the event loop in one transaction. If that fails, new runs
- * are dropped, and the changes to stored runs are kept and tried again.
+ * Writes all the changes of one turn of the event loop in one transaction. Another program's short
+ * lock only delays it. If it fails, new runs are dropped, and all else is kept and tried again.
  */
 export class Commits {
   /** Why the store is failing, until a commit succeeds. */
   failure?: Error
-  readonly #tables: Tables
+  /** Set by the queue, to hear that a new run could not be stored, and never will be. */
+  onDropped?: (run: LiveRun) => void
+  /** Set by the outbox, to hear of each message once it is durable. */
+  onMessage?: (message: OutboxMessage) => void
+
+  readonly #file: StoreFile
+  readonly #live: LiveRuns
+  readonly #listeners: Listeners
   readonly #log: Log
-  readonly #hooks: CommitHooks
   #runs = new Set<LiveRun>()
   readonly #notes = new Map<string, string | undefined>()
   #next = new Pending()
@@ -31,10 +36,11 @@ export class Commits {
   #scheduled = false
   #closed = false
 
-  constructor(tables: Tables, log: Log, hooks: CommitHooks) {
-    this.#tables = tables
+  constructor(file: StoreFile, live: LiveRuns, listeners: Listeners, log: Log) {
+    this.#file = file
+    this.#live = live
+    this.#listeners = listeners
     this.#log = log
-    this.#hooks = hooks
   }
 
   /** Settles with the next commit. */
@@ -47,27 +53,43 @@ export class Commits {
     return this.#eventual.promise
   }
 
+  /** Stores whatever has changed in a run. */
   run(run: LiveRun): void {
     this.#runs.add(run)
     this.#schedule()
   }
 
+  /** Stores a signal and tells the run's holder, whose own writes cannot overtake it. */
+  signal(run: LiveRun, signal: Signals): Promise<void> {
+    run.signals = { ...run.signals, ...signal }
+    this.run(run)
+    run.lease?.onSignal?.(run.signals)
+    return this.next
+  }
+
+  /** Resolves once readers can see all that has happened to a run so far. */
+  async written(run: LiveRun): Promise<void> {
+    if (this.#runs.has(run)) await this.next
+  }
+
+  /** Sets a note, or removes it if there is no value. */
   note(key: string, value: string | undefined): void {
     this.#notes.set(key, value)
     this.#schedule()
   }
 
-  /** The value that a note is about to get. */
-  unwritten(key: string): string | undefined {
-    return this.#notes.get(key)
+  /** What a note is about to become, if it is about to change. */
+  unwritten(key: string): { value?: string } | undefined {
+    return this.#notes.has(key) ? { value: this.#notes.get(key) } : undefined
   }
 
-  close(): void {
-    this.#commit()
+  async close(): Promise<void> {
+    if (this.#runs.size + this.#notes.size > 0) await this.#commitThroughLock()
     this.#closed = true
-    this.failure = refusal('overloaded', 'The gateway is stopping. Try again shortly.')
+    this.failure = stopping()
     this.#next.reject(this.failure)
     this.#eventual.reject(this.failure)
+    this.#listeners.trouble(this.failure)
   }
 
   #schedule(): void {
@@ -79,47 +101,81 @@ export class Commits {
 
   #commit(): void {
     if (this.#closed) return
-    this.#scheduled = false
-    const [runs, next] = [this.#runs, this.#next]
-    this.#next = new Pending()
     try {
-      this.#tables.transaction(() => this.#write())
+      this.#write()
     } catch (cause) {
-      return this.#fail(cause, next)
+      // A lock that has already made the store fail is not waited for again.
+      if (isBusy(cause) && !this.failure) void this.#commitThroughLock()
+      else this.#fail(cause)
+      return
     }
-    if (this.failure) this.#log.info('the store works again')
-    this.failure = undefined
-    this.#runs = new Set()
-    this.#notes.clear()
-    this.#eventual.resolve()
-    this.#eventual = new Pending()
-    next.resolve()
-    this.#hooks.committed(runs)
+    this.#succeed()
+  }
+
+  async #commitThroughLock(): Promise<void> {
+    try {
+      await throughLock(() => {
+        if (this.#closed) return
+        this.#write()
+        this.#succeed()
+      })
+    } catch (cause) {
+      this.#fail(cause)
+    }
   }
 
   #write(): void {
+    const batch = new Batch()
+    for (const [key, value] of this.#notes) batch.note(key, value)
     for (const run of this.#runs) {
-      if (run.durable) this.#tables.update(run)
-      else this.#tables.insert(run, run.request!)
-      this.#tables.append(run.n, run.unwritten)
+      if (run.durable) batch.update(run, run.durable)
+      else batch.insert(run, run.request!)
+      batch.append(run.n, run.unwritten)
+      if (run.answer) batch.answer(run.n, run.answer.seq, run.answer.json)
+      run.outbox?.forEach((it) => batch.note(`${OUTBOX}:${it.key}`, JSON.stringify(it)))
     }
-    for (const [key, value] of this.#notes) this.#tables.setNote(key, value)
+    this.#file.write(batch)
   }
 
-  #fail(cause: unknown, next: Pending): void {
+  #succeed(): void {
+    if (this.failure) this.#log.info('the store works again')
+    const written = Array.from(this.#runs, (run) => {
+      const { n, epoch, header, state, signals, unwritten, outbox } = run
+      run.durable = { n, epoch, header, state, signals }
+      run.unwritten = []
+      run.request = run.answer = run.outbox = undefined
+      if (hasEnded(run)) this.#live.delete(header.id)
+      return { header, unwritten, outbox }
+    })
+    this.failure = undefined
+    this.#scheduled = false
+    this.#runs = new Set()
+    this.#notes.clear()
+    this.#eventual.resolve()
+    this.#next.resolve()
+    this.#eventual = new Pending()
+    this.#next = new Pending()
+    // Only now, or what a listener writes to another of these runs would pass for stored.
+    for (const { header, unwritten, outbox } of written) {
+      this.#listeners.announce(header, unwritten)
+      outbox?.forEach((message) => this.onMessage?.(message))
+    }
+  }
+
+  #fail(cause: unknown): void {
     const { what, advice } = explain(cause)
     if (!this.failure) this.#log.error({ err: cause }, `The store is failing: ${what}. ${advice}`)
-    this.failure = refusal(
-      'overloaded',
-      `The gateway's store is failing: ${what}. Try again later.`,
-    )
+    this.failure = storeFailing(cause)
+    this.#scheduled = false
+    this.#next.reject(this.failure)
+    this.#next = new Pending()
     for (const run of this.#runs) {
       if (run.durable) continue
       this.#runs.delete(run)
-      this.#hooks.dropped(run)
+      this.#live.delete(run.header.id)
+      this.onDropped?.(run)
     }
-    next.reject(this.failure)
-    this.#hooks.failed(this.failure)
+    this.#listeners.trouble(this.failure)
     // Something must be written to learn that the store works again.
     this.note('probe', String(Date.now()))
   }

@@ -2,7 +2,7 @@ import { clip } from '../../../protocol/json.js'
 import { GRACE_MS } from '../../../protocol/limits.js'
 import type { CancelSignal } from '../../runs/run.js'
 import type { Commits } from './commits.js'
-import type { Tables } from './tables.js'
+import type { StoreFile } from './file.js'
 
 const KIND = 'early_cancel'
 const MOST = 100_000
@@ -16,9 +16,9 @@ export class EarlyCancels {
   readonly #commits: Commits
   readonly #cancels: Map<string, Remembered>
 
-  constructor(tables: Tables, commits: Commits) {
-    const stored = tables
-      .notes(KIND)
+  constructor(file: StoreFile, commits: Commits) {
+    const stored = file
+      .read((tables) => tables.notes(KIND))
       .map(([key, text]) => [key, JSON.parse(text) as Remembered] as const)
     this.#cancels = new Map(stored.sort(([, a], [, b]) => a.until - b.until))
     this.#commits = commits

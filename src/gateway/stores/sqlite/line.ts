@@ -1,6 +1,6 @@
 import type { RunHeader } from '../../runs/run.js'
-import type { Limit } from '../wide-store.js'
-import type { LiveRun } from './live-run.js'
+import type { Limit } from '../store.js'
+import type { LiveRun } from './live-runs.js'
 
 const RANK = { high: 0, normal: 1, low: 2 }
 

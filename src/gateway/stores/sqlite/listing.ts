@@ -1,6 +1,6 @@
 /** Turns a list's filter into SQL. It names the index, since the planner has no statistics. */
-import type { RunFilter } from '../wide-store.js'
-import { UNSUCCESSFUL } from './database.js'
+import type { RunFilter } from '../store.js'
+import { UNSUCCESSFUL } from './migrations.js'
 import type { Value } from './statements.js'
 
 /** Users' strings are indexed as JSON, which keeps NUL and lone surrogates distinct. */

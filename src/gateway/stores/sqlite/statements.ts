@@ -2,6 +2,9 @@ import type Database from 'libsql'
 
 export type Value = string | number | null
 
+/** Past this, more rows in one statement save next to nothing. */
+const ROWS_A_STATEMENT = 16
+
 /** Runs SQL, and prepares each text only once. Rows come as arrays. */
 export class Statements {
   readonly #db: Database.Database
@@ -12,18 +15,50 @@ export class Statements {
   }
 
   transaction(work: () => void): void {
+    // Not prepared: the driver leaves a statement that met a lock running, which blocks every commit.
+    this.script('BEGIN IMMEDIATE')
     try {
-      this.run('BEGIN IMMEDIATE')
       work()
-      this.run('COMMIT')
+      this.script('COMMIT')
     } catch (error) {
-      if (this.#db.inTransaction) this.run('ROLLBACK')
+      if (this.#db.inTransaction) this.script('ROLLBACK')
       throw error
     }
   }
 
+  script(sql: string): void {
+    this.#db.exec(sql)
+  }
+
   run(sql: string, values: Value[] = []): void {
     this.#execute('run', sql, values)
+  }
+
+  /** Inserts one large row. A statement keeps a copy of its last values, so it is then given none. */
+  runLarge(insert: string, row: Value[]): void {
+    const sql = `${insert} SELECT ${row.map(() => '?').join()} WHERE ?1 IS NOT NULL`
+    this.run(sql, row)
+    this.run(sql, Array<Value>(row.length).fill(null))
+  }
+
+  /** Gives a function that inserts many rows in few calls. Their values come in one flat list. */
+  inserter(table: string, width: number): (values: Value[]) => void {
+    const row = `(${Array(width).fill('?').join()})`
+    // OR FAIL spares SQLite a journal for each statement. The transaction is rolled back whole.
+    const texts = Array.from(
+      { length: ROWS_A_STATEMENT + 1 },
+      (_, rows) => `INSERT OR FAIL INTO ${table} VALUES ${Array(rows).fill(row).join()}`,
+    )
+    return (values) => {
+      for (let at = 0; at < values.length; at += ROWS_A_STATEMENT * width) {
+        const some = values.slice(at, at + ROWS_A_STATEMENT * width)
+        this.run(texts[some.length / width]!, some)
+      }
+    }
+  }
+
+  number(sql: string): number {
+    return this.first<[number]>(sql)![0]
   }
 
   /** A third of the cost of `all`, which also leaves native memory for the collector to free. */

@@ -1,5 +1,4 @@
-/** The SQL. Every method is synchronous, and the caller supplies any transaction. */
-import type Database from 'libsql'
+/** The SQL that reads and erases. Each method is synchronous; the caller supplies any transaction. */
 import type {
   Entry,
   Run,
@@ -9,10 +8,11 @@ import type {
   RunState,
   Signals,
 } from '../../runs/run.js'
-import type { RunFilter } from '../wide-store.js'
-import { fromChunk, PAGE_BYTES, PAGE_CHUNKS, toChunks } from '../chunks.js'
-import { indexed, listing } from './listing.js'
-import { Statements, type Value } from './statements.js'
+import type { RunFilter } from '../store.js'
+import { fromChunk, PAGE_BYTES, PAGE_CHUNKS } from '../chunks.js'
+import { listing } from './listing.js'
+import { LIVE } from './migrations.js'
+import type { Statements, Value } from './statements.js'
 
 const PURGE_BYTES = 2 * 1024 * 1024
 const PURGE_CHUNKS = 400
@@ -25,6 +25,7 @@ export interface Row extends Run {
 type RawRow = [n: number, epoch: number, header: string, state: string, signals: string]
 
 const ROW = 'SELECT n, epoch, header, state, signals FROM runs'
+const NOTES = "FROM notes WHERE key > ?1 || ':' AND key < ?1 || ';' ORDER BY rowid"
 // A key is given as two numbers, because the driver binds each as a double.
 const KEY = '((?1 << 20) + CAST(?2 AS INTEGER))'
 const LAST_KEY = '((?1 << 20) + 1048575)'
@@ -34,59 +35,25 @@ const toRow = ([n, epoch, header, state, signals]: RawRow): Row => ({
   epoch,
   header: JSON.parse(header) as RunHeader,
   state: JSON.parse(state) as RunState,
-  signals: JSON.parse(signals) as Signals,
+  signals: withoutValue(JSON.parse(signals) as Signals),
 })
 
+/** A run that ended in format 1 still has its answer's value here. */
+function withoutValue(signals: Signals): Signals {
+  if (signals.answer) delete (signals.answer as { value?: unknown }).value
+  return signals
+}
+
 export class Tables {
-  readonly #db: Database.Database
   readonly #sql: Statements
 
-  constructor(db: Database.Database) {
-    this.#db = db
-    this.#sql = new Statements(db)
-  }
-
-  transaction(work: () => void): void {
-    this.#sql.transaction(work)
-  }
-
-  /** Moves the write-ahead log into the file and empties it. */
-  checkpoint(): void {
-    this.#db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+  constructor(sql: Statements) {
+    this.#sql = sql
   }
 
   lastNumber(): number {
     const sql = 'SELECT max((SELECT ifnull(max(n), 0) FROM runs), ifnull(max(n), 0)) FROM erased'
-    return this.#sql.first<[number]>(sql)![0]
-  }
-
-  insert({ n, epoch, header, state, signals }: Row, request: RunRequest): void {
-    this.#sql.run('INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', [
-      n,
-      header.id,
-      indexed(header.user),
-      header.agent_id,
-      indexed(header.session_id),
-      header.parent?.id ?? null,
-      indexed(header.visible_to),
-      header.created_at,
-      ...changing(epoch, state, signals),
-      JSON.stringify(header),
-    ])
-    this.#insertChunk(n, 0, JSON.stringify(request))
-    this.#indexTracebacks(n, state)
-  }
-
-  update({ n, epoch, state, signals }: Row): void {
-    this.#sql.run(
-      'UPDATE runs SET status = ?, epoch = ?, ended_at = ?, cache_key = ?, state = ?, signals = ? WHERE n = ?',
-      [...changing(epoch, state, signals), n],
-    )
-    this.#indexTracebacks(n, state)
-  }
-
-  append(n: number, entries: readonly Entry[]): void {
-    for (const [last, body] of toChunks(entries)) this.#insertChunk(n, last, body)
+    return this.#sql.number(sql)
   }
 
   find(id: string): Row | undefined {
@@ -103,9 +70,7 @@ export class Tables {
   }
 
   live(): Row[] {
-    return this.#rows(
-      "INDEXED BY runs_by_status WHERE status != 'completed' AND status IN ('queued', 'running', 'input_required')",
-    ).sort((a, b) => a.n - b.n)
+    return this.#rows(LIVE).sort((a, b) => a.n - b.n)
   }
 
   cached(key: string): Row | undefined {
@@ -128,6 +93,15 @@ export class Tables {
     return JSON.parse(row![0]) as RunRequest
   }
 
+  answerValue(n: number, seq: number): { value: unknown } | undefined {
+    const sql = 'SELECT value FROM answers WHERE n = ? AND seq = ?'
+    const found = this.#sql.first<[string]>(sql, [n, seq])
+    if (found) return { value: JSON.parse(found[0]) as unknown }
+    const [signals] = this.#sql.first<[string]>('SELECT signals FROM runs WHERE n = ?', [n])!
+    const { answer } = JSON.parse(signals) as { answer?: { seq: number; value: unknown } }
+    return answer?.seq === seq ? { value: answer.value } : undefined
+  }
+
   read(n: number, after: number): Entry[] {
     const through = this.#chunksWithin(n, after, PAGE_BYTES, PAGE_CHUNKS).seq
     const chunks = this.#sql.all<[number, string]>(
@@ -137,7 +111,7 @@ export class Tables {
     return chunks.flatMap((chunk) => fromChunk(chunk, after))
   }
 
-  /** The run is gone at once. `purge` removes its chunks. */
+  /** The run is gone at once. `purge` removes its chunks and its answer. */
   erase(n: number): void {
     this.#sql.run('DELETE FROM runs WHERE n = ?', [n])
     this.#sql.run('DELETE FROM tracebacks WHERE n = ?', [n])
@@ -154,7 +128,12 @@ export class Tables {
       bytes -= taken.bytes
       chunks -= taken.count
       if (bytes <= 0 || chunks <= 0) break
+      const size = 'SELECT octet_length(value) FROM answers WHERE n = ?'
+      const answer = this.#sql.first<[number]>(size, [n])
+      if (answer) this.#sql.run('DELETE FROM answers WHERE n = ?', [n])
+      bytes -= answer?.[0] ?? 0
       this.#sql.run('DELETE FROM erased WHERE n = ?', [n])
+      if (bytes <= 0) break
     }
     return runs.length > 0
   }
@@ -163,16 +142,13 @@ export class Tables {
     return this.#sql.first<[string]>('SELECT value FROM notes WHERE key = ?', [key])?.[0]
   }
 
+  /** The notes whose keys begin with `kind` and a colon. */
   notes(kind: string): [key: string, value: string][] {
-    return this.#sql.all("SELECT key, value FROM notes WHERE key > ?1 || ':' AND key < ?1 || ';'", [
-      kind,
-    ])
+    return this.#sql.all(`SELECT key, value ${NOTES}`, [kind])
   }
 
-  /** Sets a note, or removes it if there is no value. */
-  setNote(key: string, value: string | undefined): void {
-    if (value === undefined) this.#sql.run('DELETE FROM notes WHERE key = ?', [key])
-    else this.#sql.run('INSERT OR REPLACE INTO notes VALUES (?, ?)', [key, value])
+  noteKeys(kind: string): string[] {
+    return this.#sql.all<[string]>(`SELECT key ${NOTES}`, [kind]).map(([key]) => key)
   }
 
   /** How far a run's chunks after `after` go before they use up a budget. Reads no bodies. */
@@ -189,16 +165,6 @@ export class Tables {
     return taken
   }
 
-  #indexTracebacks(n: number, { past = [] }: RunState): void {
-    for (const { traceback_id: id } of past) {
-      if (id) this.#sql.run('INSERT OR IGNORE INTO tracebacks VALUES (?, ?)', [n, id])
-    }
-  }
-
-  #insertChunk(n: number, seq: number, body: string): void {
-    this.#sql.run(`INSERT INTO chunks VALUES (${KEY}, ?3)`, [n, seq, body])
-  }
-
   #rows(clauses: string, values?: Value[]): Row[] {
     return this.#sql.all<RawRow>(`${ROW} ${clauses}`, values).map(toRow)
   }
@@ -207,15 +173,4 @@ export class Tables {
     const found = this.#sql.first<RawRow>(`${ROW} ${clauses}`, values)
     return found && toRow(found)
   }
-}
-
-function changing(epoch: number, state: RunState, signals: Signals): Value[] {
-  return [
-    state.status,
-    epoch,
-    state.ended_at ?? null,
-    state.cache_key ?? null,
-    JSON.stringify(state),
-    JSON.stringify(signals),
-  ]
 }
