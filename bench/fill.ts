@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { closeSync, fsyncSync, openSync } from 'node:fs'
 import Database from 'libsql'
-import { nextEntry } from '../src/gateway/runs/entries.js'
+import { toEntry } from '../src/gateway/runs/machine/entries.js'
 import type { Entry, RunHeader, RunState } from '../src/gateway/runs/run.js'
 import { Batch } from '../src/gateway/stores/sqlite/batch.js'
 import { migrate } from '../src/gateway/stores/sqlite/migrations.js'
@@ -72,7 +72,7 @@ export function fill(path: string, count: number): string[] {
     }[status]
     const events = Object.entries({ started: {}, delta: { text }, [status]: ending })
     const entries = events.map(([event, payload]): Entry => {
-      const next = nextEntry(id, state, event, payload)
+      const next = toEntry(id, state, event, payload)
       state = next.state
       return next.entry
     })

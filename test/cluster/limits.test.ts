@@ -84,7 +84,7 @@ describe.skipIf(missing)('across gateways', () => {
     if (how === 'retention') await startGateway({ ...config, paperclip })
     else expect((await a.delete('/runs?user_id=local')).status).toBe(204)
     await expect.poll(() => b.list()).toEqual([])
-    const lasting = 
+    const lasting =
       /:(format|generation|count|served|values|value:.*|bull:[\w-]+:(meta|id|events|marker|stalled.*))$/
     const left = async () => (await redis.client.keys('*')).filter((key) => !lasting.test(key))
     await expect.poll(left).toEqual([])

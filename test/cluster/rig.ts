@@ -38,7 +38,8 @@ export async function cluster(script?: Script, setup: Setup = {}) {
     /** A gateway in this process. The only gateway there is holds every run that starts. */
     node: () => startGateway(config),
     /** A gateway that can be sent signals, and may have further agents. */
-    spawn: (agents?: object) => spawnGateway({ ...config, agents: { ...config.agents, ...agents } }),
+    spawn: (agents?: object) =>
+      spawnGateway({ ...config, agents: { ...config.agents, ...agents } }),
   }
 }
 

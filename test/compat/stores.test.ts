@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { caller } from '../support/caller.js'
@@ -13,38 +13,53 @@ import { configFor, contracts, signIn } from './scene.js'
 
 const MINUTE = 60_000
 const redisServer = findProgram('redis-server')
-const read = (name: string) => readFileSync(join(import.meta.dirname, 'format-1', name), 'utf8')
+const read = (folder: string, name: string) =>
+  readFileSync(join(import.meta.dirname, folder, name), 'utf8')
 
 /** Each gives the `store` setting of a fresh copy, with `format` as its version if one is given. */
 const COPIES = {
-  async sqlite(format?: number) {
+  async sqlite(folder: string, format?: number) {
     const path = join(tempFolder(), 'runs.db')
-    restoreSqlite(path, read('sqlite.sql') + (format ? `PRAGMA user_version = ${format}` : ''))
+    restoreSqlite(
+      path,
+      read(folder, 'sqlite.sql') + (format ? `PRAGMA user_version = ${format}` : ''),
+    )
     return { path }
   },
-  async redis(format?: number) {
+  async redis(folder: string, format?: number) {
     const { url, stop } = await startRedis(tempFolder(), [], redisServer)
     onTestFinished(() => stop())
     const version = format ? `["SET","paperclip:format","${format}"]` : ''
-    await restoreRedis(url, read('redis.jsonl') + version)
+    await restoreRedis(url, read(folder, 'redis.jsonl') + version)
     return { type: 'redis', url, takeover_ms: 2_000 }
   },
 }
 
-for (const [kind, copy] of Object.entries(COPIES)) {
-  describe.skipIf(kind === 'redis' && !redisServer)(`a format-1 store in ${kind}`, () => {
-    const { killed_at, scope_token, runs } = JSON.parse(read(`${kind}.json`))
+/** The samples in the folders whose names fit. */
+const samples = (pattern: RegExp) =>
+  readdirSync(import.meta.dirname)
+    .filter((folder) => pattern.test(folder))
+    .flatMap((folder) => Object.entries(COPIES).map(([kind, copy]) => ({ folder, kind, copy })))
+    .filter(({ folder, kind }) => existsSync(join(import.meta.dirname, folder, `${kind}.json`)))
+
+/** Sets the date to `later` ms after the crash, so that today's does not matter. */
+function setDate(killed_at: string, later: number): void {
+  const now = Date.parse(killed_at) + later
+  vi.useFakeTimers({ toFake: ['Date'], now, shouldAdvanceTime: true })
+  onTestFinished(() => void vi.useRealTimers())
+}
+
+for (const { folder, kind, copy } of samples(/^format-\d+$/)) {
+  describe.skipIf(kind === 'redis' && !redisServer)(`a ${folder} store in ${kind}`, () => {
+    const { killed_at, scope_token, runs } = JSON.parse(read(folder, `${kind}.json`))
     const all = Object.values<any>(runs)
     const ended = all.filter(({ snapshot }) => snapshot.ended_at)
     const live = all.filter(({ snapshot }) => !snapshot.ended_at)
     const idOf = (name: string): string => runs[name].snapshot.paperclip_id
 
-    /** The date is set to `later` ms after the crash, so that today's does not matter. */
     async function open(worker: { config: object }, helper: { config: object }, later = MINUTE) {
-      const config = configFor(await copy(), worker.config, helper.config)
-      const now = Date.parse(killed_at) + later
-      vi.useFakeTimers({ toFake: ['Date'], now, shouldAdvanceTime: true })
-      onTestFinished(() => void vi.useRealTimers())
+      const config = configFor(await copy(folder), worker.config, helper.config)
+      setDate(killed_at, later)
       const { url } = await startGateway(config)
       const admin = await signIn(url, 'root', 'paperclip:admin')
       return { url, admin, ada: await signIn(url, 'ada') }
@@ -156,8 +171,44 @@ for (const [kind, copy] of Object.entries(COPIES)) {
     })
 
     it('is refused once a newer release has changed its format', async () => {
-      const opened = startGateway({ store: await copy(999), agents: {} })
+      const opened = startGateway({ store: await copy(folder, 999), agents: {} })
       await expect(opened).rejects.toThrow(/format (version )?999.*Upgrade/)
+    })
+  })
+}
+
+for (const { folder, kind, copy } of samples(/^format-\d+-undelivered$/)) {
+  describe.skipIf(kind === 'redis' && !redisServer)(`a ${folder} store in ${kind}`, () => {
+    const { killed_at, value, ended, cancelled, answered } = JSON.parse(
+      read(folder, `${kind}.json`),
+    )
+
+    async function open() {
+      const worker = await rawAgent(holdAndResume, contracts.worker)
+      const config = configFor(await copy(folder), worker.config, (await downAgent()).config)
+      setDate(killed_at, 5_000)
+      return { worker, ada: await signIn((await startGateway(config)).url, 'ada') }
+    }
+
+    it('has its cancel and its answer delivered', async () => {
+      const { worker, ada } = await open()
+      await expect
+        .poll(() => worker.cancels[0])
+        .toMatchObject({ paperclip_id: cancelled, attempt: 1, reason: 'no longer needed' })
+      await expect
+        .poll(() => worker.answers[0])
+        .toMatchObject({ paperclip_id: answered, attempt: 1, question_id: 'q1', value })
+      ;(await worker.attempt()).complete()
+      const journal = names(await ada.journal(answered))
+      expect(journal).toEqual(['started', 'input_required', 'answered', 'completed'])
+    })
+
+    it('knows the answers of its runs, live and ended, from different ones', async () => {
+      const { ada } = await open()
+      for (const id of [answered, ended]) {
+        expect((await ada.answer(id, value)).status).toBe(200)
+        expect((await ada.answer(id, 'other')).text).toContain('different answer')
+      }
     })
   })
 }

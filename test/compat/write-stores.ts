@@ -1,5 +1,5 @@
-/** Writes format-1/: a real gateway is given one run of each kind, is read, and is then killed. */
-import { writeFileSync } from 'node:fs'
+/** Writes the samples of today's format: a real gateway is given runs, is read, and is killed. */
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
 import { caller } from '../support/caller.js'
@@ -15,21 +15,36 @@ const backOff = (base_delay_ms: number) => ({
   retry_strategy: { type: 'exponential_backoff', base_delay_ms },
 })
 
-const save = (name: string, text: string) =>
-  writeFileSync(join(import.meta.dirname, 'format-1', name), text)
+/** The files of this format, and of those before it, never change. */
+const RELEASED_FORMAT = 1
 
-it('writes the SQLite store', async () => {
-  const path = join(tempFolder(), 'runs.db')
-  save('sqlite.json', await fill({ path }))
-  save('sqlite.sql', dumpSqlite(path))
-})
+function save(format: string, suffix: string, files: Record<string, string>): void {
+  expect(Number(format), 'the format of a new store').toBeGreaterThan(RELEASED_FORMAT)
+  const folder = join(import.meta.dirname, `format-${format}${suffix}`)
+  mkdirSync(folder, { recursive: true })
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
+}
 
-it('writes the Redis store', async () => {
-  const { url, stop } = await startRedis(tempFolder())
-  onTestFinished(() => stop())
-  save('redis.json', await fill({ type: 'redis', url }))
-  save('redis.jsonl', await dumpRedis(url))
-})
+for (const [suffix, scene] of Object.entries({ '': fill, '-undelivered': leaveUndelivered })) {
+  it(`writes the SQLite store of format-N${suffix}`, async () => {
+    const path = join(tempFolder(), 'runs.db')
+    const shown = await scene({ path })
+    const dump = dumpSqlite(path)
+    save(/user_version = (\d+)/.exec(dump)![1]!, suffix, {
+      'sqlite.json': shown,
+      'sqlite.sql': dump,
+    })
+  })
+
+  it(`writes the Redis store of format-N${suffix}`, async () => {
+    const { url, stop } = await startRedis(tempFolder())
+    onTestFinished(() => stop())
+    const shown = await scene({ type: 'redis', url })
+    const dump = await dumpRedis(url)
+    const format = /"paperclip:format","(\d+)"/.exec(dump)![1]!
+    save(format, suffix, { 'redis.json': shown, 'redis.jsonl': dump })
+  })
+}
 
 /** Gives what the gateway showed of its store, as JSON. */
 async function fill(store: object): Promise<string> {
@@ -109,4 +124,33 @@ async function fill(store: object): Promise<string> {
   await gateway.stop('SIGKILL')
   const { scope_token } = request.context
   return `${JSON.stringify({ killed_at: new Date(), scope_token, runs }, null, 2)}\n`
+}
+
+/** The agent refuses a cancel and an answer, so the gateway dies with both still to deliver. */
+async function leaveUndelivered(store: object): Promise<string> {
+  const worker = await rawAgent((it) => it.begin().ask('q1'), contracts.worker)
+  const helper = await rawAgent(echoOrHold, contracts.helper)
+  const gateway = await spawnGateway(configFor(store, worker.config, helper.config))
+  const ada = await signIn(gateway.url, 'ada')
+  async function asking(): Promise<string> {
+    const id = await ada.start()
+    await ada.reaches(id, { status: 'input_required' })
+    return id
+  }
+  const value = { text: ODD }
+
+  const ended = await asking()
+  await ada.answer(ended, value)
+  await expect.poll(() => worker.answers).toHaveLength(1)
+  worker.attempts[0]!.complete()
+  await ada.reaches(ended, { status: 'completed' })
+
+  worker.cancelStatus = worker.answerStatus = 503
+  const [cancelled, answered] = [await asking(), await asking()]
+  await ada.cancel(cancelled, 'no longer needed')
+  await ada.answer(answered, value)
+  await expect.poll(() => worker.cancels.length > 0 && worker.answers.length > 1).toBe(true)
+  await gateway.stop('SIGKILL')
+  const shown = { killed_at: new Date(), value, ended, cancelled, answered }
+  return `${JSON.stringify(shown, null, 2)}\n`
 }

@@ -1,7 +1,17 @@
 import { execFileSync } from 'node:child_process'
-import { chmodSync, copyFileSync, readFileSync, truncateSync, writeFileSync } from 'node:fs'
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  readFileSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, it } from 'vitest'
+import { setTimeout as sleep } from 'node:timers/promises'
+import Database from 'libsql'
+import { describe, expect, it, onTestFinished } from 'vitest'
 import { newId } from '../support/caller.js'
 import { tempFolder } from '../support/folder.js'
 import { spawnGateway } from '../support/gateway-process.js'
@@ -101,6 +111,75 @@ describe.skipIf(!prlimit)('a store that cannot grow', () => {
     await expect(spawnGateway(config, folder, [prlimit!, '--fsize=0'])).rejects.toThrow(
       /Exit code [1-9].*runs\.db.*disk/s,
     )
+  })
+})
+
+describe('a store that another program locks', () => {
+  /** The gateway is a process of its own, so this one is the other program. */
+  function lock(path: string, begin = 'BEGIN IMMEDIATE') {
+    const db = new Database(path, { timeout: 5_000 })
+    onTestFinished(() => void db.close())
+    db.exec(begin)
+    return () => void db.exec('ROLLBACK')
+  }
+
+  it('only delays writes for a short while, and serves reads meanwhile', async () => {
+    const { folder, path, agent, config } = await sqlite()
+    const gateway = await spawnGateway(config, folder)
+    const [kept, doomed] = [await gateway.run(), await gateway.run()]
+    const stream = await gateway.stream({ input: { hold: true } })
+    await stream.until('started')
+
+    const unlock = lock(path)
+    agent.attempts[2]!.complete()
+    const writes = Promise.all([gateway.call(), gateway.delete(`/runs/${doomed.id}`)])
+    await sleep(300)
+    expect(await gateway.journal(kept.id)).toEqual(kept.events)
+    expect((await fetch(`${gateway.url}/readyz`)).status).toBe(200)
+    expect(names(stream.events)).toEqual(['started'])
+    unlock()
+
+    expect((await writes).map(({ status }) => status)).toEqual([200, 204])
+    expect(names(await stream.all())).toEqual(['started', 'completed'])
+    expect((await gateway.call()).status).toBe(200)
+    expect(gateway.logs.filter(({ msg }) => /failing/.test(msg))).toEqual([])
+  })
+
+  it('refuses runs under a long lock, names it, and works as soon as it has gone', async () => {
+    const { folder, path, config } = await sqlite()
+    const gateway = await spawnGateway(config, folder)
+    const unlock = lock(path)
+    const reply = await gateway.call()
+    expect(reply).toMatchObject({ status: 503, code: 'overloaded' })
+    expect(reply.metadata.error).toContain('another program has locked it')
+    unlock()
+    await expect.poll(async () => (await fetch(`${gateway.url}/readyz`)).status).toBe(200)
+    expect((await gateway.call()).status).toBe(200)
+  })
+
+  it('delays start-up', async () => {
+    const { folder, path, config } = await sqlite()
+    await (await spawnGateway(config, folder)).stop('SIGTERM')
+    rmSync(`${path}.lock`)
+    const unlock = lock(path)
+    const starting = spawnGateway(config, folder)
+    await expect.poll(() => existsSync(`${path}.lock`)).toBe(true)
+    await sleep(300)
+    unlock()
+    expect((await (await starting).call()).status).toBe(200)
+  })
+
+  it('has a deleted run cleared from its log once a short read is over', async () => {
+    const { folder, path, config } = await sqlite()
+    const gateway = await spawnGateway(config, folder)
+    const { id } = await gateway.run({ input: { text: 'needle' } })
+    const unlock = lock(path, 'BEGIN; SELECT count(*) FROM runs')
+    const deleted = gateway.delete(`/runs/${id}`)
+    await expect.poll(() => gateway.list()).toEqual([])
+    unlock()
+    expect((await deleted).status).toBe(204)
+    for (const file of [path, `${path}-wal`])
+      expect(readFileSync(file).includes('needle')).toBe(false)
   })
 })
 

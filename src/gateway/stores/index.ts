@@ -1,13 +1,11 @@
 /** The kinds of store: each one's settings, and how it is opened. */
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import { oneOf } from '../../protocol/issues.js'
 import { isObject } from '../../protocol/json.js'
 import { choice, serverUrl, whole } from '../config/values.js'
 import type { Log } from '../log.js'
 import { withPeers } from '../optional-peers.js'
 import type { Store } from './store.js'
-import { narrow } from './narrow.js'
 import { openSqliteStore } from './sqlite/store.js'
 
 const sqlite = z.strictObject({
@@ -29,10 +27,7 @@ const redis = z.strictObject({
   takeover_ms: whole(1_000, 600_000).default(15_000),
 })
 
-const kinds = z.discriminatedUnion('type', [sqlite, redis], {
-  // Zod would also list `undefined`, which the default allows.
-  error: ({ code }) => (code === 'invalid_union' ? oneOf(['sqlite', 'redis']) : undefined),
-})
+const kinds = z.discriminatedUnion('type', [sqlite, redis])
 
 export const storeConfig = z.preprocess<unknown, typeof kinds, z.input<typeof kinds>>(
   (value, context) => {
@@ -56,8 +51,8 @@ export async function openStore(
   log: Log,
 ): Promise<Store> {
   if (config.type === 'sqlite') {
-    return narrow(openSqliteStore(resolve(directory, config.path), config.sync, log))
+    return openSqliteStore(resolve(directory, config.path), config.sync, log)
   }
   const { openRedisStore } = await withRedis(() => import('./redis/store.js'))
-  return narrow(await openRedisStore(config, log))
+  return openRedisStore(config, log)
 }

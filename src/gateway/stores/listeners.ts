@@ -1,5 +1,5 @@
 import type { Entry, RunHeader } from '../runs/run.js'
-import type { Listener } from './wide-store.js'
+import type { Listener } from './store.js'
 
 /** Who in this process is listening to which run. The key `undefined` stands for every run. */
 export class Listeners {

@@ -3,7 +3,16 @@ import { baseRankOf, placeOf } from '../scheduler/place.js'
 import { isWithinCaps } from '../scheduler/policy.js'
 import type { Numbered } from './paging.js'
 import { SortedList } from './sorted-list.js'
-import type { AgentView, Created, Grant, Guard, Lease, NewRun, Queue, QueueWorker } from './store.js'
+import type {
+  AgentView,
+  Created,
+  Grant,
+  Guard,
+  Lease,
+  NewRun,
+  Queue,
+  QueueWorker,
+} from './store.js'
 
 interface Waiting<Live> {
   run: Live

@@ -1,7 +1,7 @@
 /** Runs are numbered as they are created, and a list's cursor is the last number that it showed. */
 import { refusal } from '../../protocol/failures.js'
 import type { Run } from '../runs/run.js'
-import type { RunFilter } from './wide-store.js'
+import type { RunFilter } from './store.js'
 
 export type Numbered = Run & { n: number }
 

@@ -117,7 +117,9 @@ export class Jobs {
       drainDelay: 1,
       runRetryDelay: RETRY_MS,
     })
-    worker.on('error', (err) => this.#log.debug({ agent_id: slot, err }, 'BullMQ reported an error'))
+    worker.on('error', (err) =>
+      this.#log.debug({ agent_id: slot, err }, 'BullMQ reported an error'),
+    )
     this.#workers.set(slot, worker)
     try {
       await worker.waitUntilReady()

@@ -45,9 +45,13 @@ async function convertRuns({ redis, prefix, progress, step }: MigrationContext):
     const sizes = await Promise.all(ids.map((id) => redis.hstrlen(`${prefix}run:${id}`, 'answer')))
     // One at a time, since each may be as large as a message.
     for (const id of ids.filter((_, index) => sizes[index]! > 0)) {
-      await step(splitAnswer(`${prefix}run:${id}`, await redis.hget(`${prefix}run:${id}`, 'answer')))
+      await step(
+        splitAnswer(`${prefix}run:${id}`, await redis.hget(`${prefix}run:${id}`, 'answer')),
+      )
     }
-    const rows = await Promise.all(ids.map((id) => redis.hmget(`${prefix}run:${id}`, ...ROW_FIELDS)))
+    const rows = await Promise.all(
+      ids.map((id) => redis.hmget(`${prefix}run:${id}`, ...ROW_FIELDS)),
+    )
     for (const run of rows.filter(([n]) => n).map((row) => toRun(row as Row))) {
       const { id } = run.header
       commands.push(...indexes.byStatus(run).map((index) => ['ZADD', index, run.n, id]))
@@ -63,7 +67,9 @@ function splitAnswer(key: string, text: string | null): Command[] {
   const answer = JSON.parse(text ?? '{}') as { value?: unknown }
   if (!('value' in answer)) return []
   const { value, ...signal } = answer
-  return [['HSET', key, 'answer', JSON.stringify(signal), 'answer_value', JSON.stringify({ value })]]
+  return [
+    ['HSET', key, 'answer', JSON.stringify(signal), 'answer_value', JSON.stringify({ value })],
+  ]
 }
 
 /** No gateway holds a run now, so every live run waits. One in flight has the first place. */

@@ -65,7 +65,11 @@ export class Batch {
   update({ n, epoch, state, signals }: Row, stored: Row): void {
     const { status, ended_at = null, cache_key } = state
     const json = JSON.stringify(state)
-    if (epoch !== stored.epoch || signals !== stored.signals || cache_key !== stored.state.cache_key) {
+    if (
+      epoch !== stored.epoch ||
+      signals !== stored.signals ||
+      cache_key !== stored.state.cache_key
+    ) {
       const values = [status, epoch, ended_at, cache_key ?? null, json, JSON.stringify(signals), n]
       this.#others.push([SET_ALL, values])
     } else if (status !== stored.state.status) {

@@ -1,5 +1,13 @@
 /** Opens the store's file: takes its lock, checks its format, and migrates it. */
-import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync, realpathSync } from 'node:fs'
+import {
+  accessSync,
+  closeSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  openSync,
+  realpathSync,
+} from 'node:fs'
 import { dirname } from 'node:path'
 import Database from 'libsql'
 import { StartupError } from '../../startup-error.js'

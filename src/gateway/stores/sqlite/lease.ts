@@ -2,7 +2,7 @@ import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '
 import { follows } from '../chunks.js'
 import { refusedWrite } from '../pending.js'
 import type { Lease, OutboxMessage } from '../store.js'
-import type { Line } from './line.js'
+import type { MemoryQueue } from '../memory-queue.js'
 import type { LiveRun } from './live-runs.js'
 import type { Parts } from './parts.js'
 
@@ -12,15 +12,15 @@ export class SqliteLease implements Lease {
   readonly slot: boolean
   readonly #live: LiveRun
   readonly #parts: Parts
-  readonly #line: Line
+  readonly #queue: MemoryQueue<LiveRun>
 
-  constructor(live: LiveRun, slot: boolean, parts: Parts, line: Line) {
+  constructor(live: LiveRun, slot: boolean, parts: Parts, queue: MemoryQueue<LiveRun>) {
     this.run = { header: live.header, state: live.state, signals: live.signals }
     this.epoch = ++live.epoch
     this.slot = slot
     this.#live = live
     this.#parts = parts
-    this.#line = line
+    this.#queue = queue
     live.lease = this
   }
 
@@ -46,7 +46,7 @@ export class SqliteLease implements Lease {
     commits.run(live)
     if (hasEnded(live)) {
       live.lease = undefined
-      this.#line.leave(live)
+      this.#queue.remove(live)
     }
     return live.durable ? commits.eventual : commits.next
   }
@@ -54,7 +54,7 @@ export class SqliteLease implements Lease {
   release(): void {
     if (this.#live.lease !== this) return
     this.#live.lease = undefined
-    this.#line.leave(this.#live)
-    this.#line.join(this.#live)
+    this.#queue.remove(this.#live)
+    this.#queue.enqueue(this.#live)
   }
 }

@@ -1,37 +1,26 @@
 import type { CancelSignal, RunKey } from '../../runs/run.js'
-import type { Lease, Limit, NewRun, Queue } from '../store.js'
+import { MemoryQueue } from '../memory-queue.js'
+import type { Created, Guard, Lease, NewRun, QueueWorker } from '../store.js'
 import { diskFull } from './failures.js'
 import { SqliteLease } from './lease.js'
-import { Line } from './line.js'
 import type { LiveRun } from './live-runs.js'
 import type { Parts } from './parts.js'
 
-export class SqliteQueue implements Queue {
+export class SqliteQueue extends MemoryQueue<LiveRun> {
   readonly #parts: Parts
-  readonly #line: Line
-  #take?: (lease: Lease) => void
 
   constructor(parts: Parts) {
+    super()
     this.#parts = parts
-    this.#line = new Line((run, slot) => this.#take!(new SqliteLease(run, slot, parts, this.#line)))
     parts.commits.onDropped = (run) => this.#dropped(run)
   }
 
-  async work(take: (lease: Lease) => void): Promise<void> {
-    this.#take = take
-    for (const run of [...this.#parts.live.values()]) this.#line.join(run)
-    this.#line.setOpen(true)
+  override async work(worker: QueueWorker): Promise<void> {
+    await super.work(worker)
+    for (const run of this.#parts.live.values()) this.enqueue(run)
   }
 
-  async pause(): Promise<void> {
-    this.#line.setOpen(false)
-  }
-
-  async setLimits(limits: ReadonlyMap<string, Limit>): Promise<void> {
-    this.#line.setLimits(limits)
-  }
-
-  async create(run: NewRun): Promise<'accepted' | 'deferred' | 'exists' | 'full'> {
+  async create(run: NewRun, guard?: Guard): Promise<Created> {
     const { file, commits, live, earlyCancels } = this.#parts
     const { header, request } = run
     const twin = live.get(header.id)
@@ -41,10 +30,11 @@ export class SqliteQueue implements Queue {
     if (file.full) throw diskFull()
     if (live.size >= run.maxLiveRuns) return 'full'
 
+    const n = live.nextNumber()
     const cancel = earlyCancels.take(header.id, header.user)
-    const deferred = cancel || this.#line.hasRoom(header) ? undefined : run.deferred()
+    const deferred = cancel || this.admits(header, n, guard) ? undefined : run.deferred()
     const created: LiveRun = {
-      n: live.nextNumber(),
+      n,
       epoch: 0,
       header,
       state: deferred?.state ?? run.state,
@@ -54,8 +44,10 @@ export class SqliteQueue implements Queue {
     }
     live.set(header.id, created)
     commits.run(created)
-    // Handed over before the commit, so that the run and its first attempt share one.
-    this.#line.join(created)
+    // Leased before the commit, so that the run and its first attempt share one.
+    if (cancel || deferred) this.enqueue(created)
+    else this.start(created)
+    if (cancel) this.leaseIfWaiting(created)
     await commits.next
     return deferred ? 'deferred' : 'accepted'
   }
@@ -66,22 +58,18 @@ export class SqliteQueue implements Queue {
     if (!run) return
     if (run.signals.cancel) return commits.written(run)
     const stored = commits.signal(run, { cancel })
-    this.#line.expedite(run)
+    this.leaseIfWaiting(run)
     await stored
   }
 
-  async load(): Promise<Map<string, { waiting: number; active: number }>> {
-    return this.#line.load()
-  }
-
-  close(): void {
-    this.#line.close()
+  protected lease(run: LiveRun, slot: boolean): Lease {
+    return new SqliteLease(run, slot, this.#parts, this)
   }
 
   #dropped(run: LiveRun): void {
     const { lease } = run
     run.lease = undefined
     lease?.onLost?.()
-    this.#line.leave(run)
+    this.remove(run)
   }
 }

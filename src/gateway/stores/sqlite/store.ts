@@ -13,7 +13,11 @@ import { SqliteQueue } from './queue.js'
 import { SqliteRuns } from './runs.js'
 import { SqliteValues } from './values.js'
 
-export async function openSqliteStore(path: string, sync: 'normal' | 'full', log: Log): Promise<Store> {
+export async function openSqliteStore(
+  path: string,
+  sync: 'normal' | 'full',
+  log: Log,
+): Promise<Store> {
   const file = new StoreFile(await openDatabase(path, sync), log)
   try {
     return assemble(file, log)
