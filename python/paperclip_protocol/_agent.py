@@ -13,7 +13,8 @@ from . import _asgi, _stdio
 from ._action import Action
 from ._dispatcher import Dispatcher
 from ._folder import find_actions
-from ._wire import MIB, Json, encode
+from ._unsent import Limits
+from ._wire import MAX_JOURNAL_BYTES, MIB, Json, encode
 
 _UNSET: Any = object()
 #: A gateway tries to reattach within a second of a break, and learns then that the work stopped.
@@ -37,7 +38,10 @@ class Agent:
         scope_secret: str | None = _UNSET,
         resumable: bool = True,
         max_message_bytes: int = 10 * MIB,
+        max_unsent_bytes: int = MAX_JOURNAL_BYTES,
     ) -> None:
+        if not (max_message_bytes >= 1 and max_unsent_bytes >= 1):
+            raise ValueError("max_message_bytes and max_unsent_bytes must be at least 1.")
         if not re.fullmatch("[a-z0-9][a-z0-9_-]{0,127}", agent_id):
             raise ValueError(f'The agent_id "{agent_id}" must match [a-z0-9][a-z0-9_-]*.')
         # An unset variable must not quietly turn the check off.
@@ -62,7 +66,8 @@ class Agent:
             "actions": contracts,
         }
         secret = None if scope_secret is _UNSET else scope_secret
-        self._dispatcher = Dispatcher(self.contract, named, secret, max_message_bytes)
+        limits = Limits(max_message_bytes, max_unsent_bytes)
+        self._dispatcher = Dispatcher(self.contract, named, secret, limits)
 
     async def __call__(
         self, scope: _asgi.Message, receive: _asgi.Receive, send: _asgi.Send
@@ -80,8 +85,8 @@ class Agent:
         dispatcher.closing = True
         await _until(dispatcher.is_idle, grace_ms / 1000)
         dispatcher.interrupt_all("The agent is stopping.")
-        await _until(lambda: not dispatcher.untold, _FAREWELL_S)
-        dispatcher.untold.clear()
+        await _until(lambda: not dispatcher.unreported, _FAREWELL_S)
+        dispatcher.unreported.clear()
 
     def serve_stdio(self) -> None:
         """Serves the gateway that started this process. When stdin closes, the process exits."""

@@ -3,16 +3,19 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, MutableMapping
+from contextlib import suppress
 from typing import Any
 
 from ._connection import Connection
 from ._dispatcher import Dispatcher
 from ._errors import AgentError
+from ._unsent import MAX_WRITE_BYTES
 from ._wire import HEARTBEAT_S, MIB, decode, encode, version_of
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
+_Written = Callable[[], None]
 
 _STATUS = {
     **dict.fromkeys(("invalid_request", "unsupported_version", "invalid_payload"), 400),
@@ -111,22 +114,23 @@ class _HttpConnection(Connection):
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
         self.head = 200, _STREAM
-        #: None marks the end.
-        self._queue: deque[bytes | None] = deque()
+        #: Lines, and what to call once they have left. None for the lines marks the end.
+        self._queue: deque[tuple[bytes | None, _Written | None]] = deque()
+        self._closed = False
         self._ready = asyncio.Event()
         self._waking = False
-        self._sent: Callable[[], None] | None = None
         self._on_break: Callable[[], None] = lambda: None
 
-    def open(self, lines: bytes, sent: Callable[[], None]) -> None:
-        self._sent = sent
-        self._put(lines)
+    def write_then(self, lines: bytes, written: _Written) -> None:
+        self._put(lines, written)
 
     def write(self, lines: bytes) -> None:
         self._put(lines)
 
     def end(self, lines: bytes) -> None:
-        self._put(lines, None)
+        # Together, so that the end costs no write of its own.
+        self._queue.append((lines, None))
+        self._put(None)
 
     def reply(self, line: bytes, code: str | None = None) -> None:
         self.head = (_STATUS.get(code, 502) if code else 200, _JSON) if line else (204, [])
@@ -135,17 +139,20 @@ class _HttpConnection(Connection):
     def on_break(self, listener: Callable[[], None]) -> None:
         self._on_break = listener
 
-    def _put(self, *items: bytes | None) -> None:
-        self._queue.extend(items)
-        if not self._waking and not self.loop.is_closed():
+    def _put(self, lines: bytes | None, written: _Written | None = None) -> None:
+        self._queue.append((lines, written))
+        if self._closed:
+            self._discard()
+        elif not self._waking and not self.loop.is_closed():
             self._waking = True
             self.loop.call_soon_threadsafe(self._ready.set)
 
     async def pump(self, receive: Receive, send: Send) -> None:
-        """Sends what is written, all that waits at once, until the end or until the peer leaves."""
+        """Sends what is written, until the end or until the peer leaves."""
         left = asyncio.ensure_future(_departure(receive))
         left.add_done_callback(lambda _: self._ready.set())
         begun, more = False, True
+        written: list[_Written] = []
         try:
             while more:
                 # Always, since `send` need not yield and a thread may refill the queue for ever.
@@ -156,8 +163,7 @@ class _HttpConnection(Connection):
                 self._waking = False
                 if left.done():
                     return
-                items = [self._queue.popleft() for _ in range(len(self._queue))]
-                body, more = b"".join(filter(None, items)), None not in items
+                body, more = self._take(written)
                 if more and not body:
                     continue
                 if not begun:
@@ -166,15 +172,35 @@ class _HttpConnection(Connection):
                     await send(start)
                     begun = True
                 await send({"type": "http.response.body", "body": body, "more_body": more})
-                self._release()
+                while written:
+                    written.pop()()
+                if more and self._queue:
+                    self._put(b"")
         except OSError:
             pass  # How some servers say that the peer has left.
         finally:
             left.cancel()
+            self._closed = True
             self._on_break()
-            self._release()
+            for callback in written:
+                callback()
+            self._discard()
 
-    def _release(self) -> None:
-        sent, self._sent = self._sent, None
-        if sent:
-            sent()
+    def _take(self, written: list[_Written]) -> tuple[bytes, bool]:
+        """Gives the next piece of the body, and whether more will follow. Adds to `written`."""
+        body = bytearray()
+        while self._queue and len(body) < MAX_WRITE_BYTES:
+            lines, callback = self._queue.popleft()
+            if lines is None:
+                return bytes(body), False
+            body += lines
+            if callback:
+                written.append(callback)
+        return bytes(body), True
+
+    def _discard(self) -> None:
+        """Drops what can no longer be sent. Any thread may be doing the same."""
+        with suppress(IndexError):
+            while True:
+                if written := self._queue.popleft()[1]:
+                    written()

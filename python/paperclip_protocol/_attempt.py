@@ -5,7 +5,8 @@ import contextvars
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,8 +17,9 @@ from ._errors import AgentError, Detail, Misfit, RetryStrategy, report
 from ._hints import shape_of
 from ._questions import Questions, settle
 from ._request import Request
-from ._run import Run
+from ._run import Run, running_loop
 from ._stream import Stream
+from ._unsent import Limits
 from ._values import to_json
 from ._wire import Json, encode
 
@@ -45,22 +47,22 @@ class Attempt:
         action: Action,
         connection: Connection,
         resumable: bool,
-        max_bytes: int,
+        limits: Limits,
         on_end: Callable[["Attempt"], None],
     ) -> None:
         self.request = request
         #: That of the newest request, so it changes when a gateway reattaches.
         self.context = dict(request.context)
-        self.stream = Stream(request, resumable, max_bytes, self.abandon)
+        self.stream = Stream(request, resumable, limits, self.abandon)
         self.questions = Questions(request.attempt, lambda q: self.stream.send("input_required", q))
         self.cancelled = False
         #: The work was given up, so there is nothing to reattach to.
         self.abandoned = False
         self._action = action
         self._connection = connection
-        self._max_bytes = max_bytes
+        self._max_bytes = limits.max_message_bytes
         self._on_end = on_end
-        #: The calls, questions and task that the attempt's end cancels.
+        #: The calls, questions, drains and task that the attempt's end cancels.
         self._pending: set[Future[Any]] = set()
 
     def start(self, handshake: bytes, arguments: Json) -> None:
@@ -88,8 +90,18 @@ class Attempt:
         return connected and self.stream.resumable
 
     def emit(self, name: str, payload: Any, built_in: bool = False) -> None:
-        if not self.stream.ended:
-            self.stream.send(name, self._action.event(name, payload, built_in))
+        if self.stream.ended:
+            return
+        self.stream.send(name, self._action.event(name, payload, built_in))
+        # A thread can wait without holding up anything else, so it need not ask to.
+        if self.stream.is_ahead and self.stream.connected and not running_loop():
+            with suppress(CancelledError):
+                self.drain().result()
+
+    def drain(self) -> "Future[None]":
+        future = self._while_live(Future())
+        self.stream.when_drained(future)
+        return future
 
     def ask(self, question: Json, read: Callable[[Any], Any]) -> "Future[Any]":
         if not self._connection.takes_answers:
@@ -172,7 +184,9 @@ class Attempt:
             failure = report(bug, self.request.paperclip_id, self._action.name)
         if len(encode("event", failure)) + _ENVELOPE_BYTES > self._max_bytes:
             failure = {key: value for key, value in failure.items() if key != "details"}
-            failure["error"] = "The agent failed, with a message larger than max_message_bytes."
+            failure["error"] = (
+                "The agent failed, with a message that is larger than max_message_bytes."
+            )
         self._end("failed", failure)
 
     def _end(self, event: str, payload: Json) -> None:

@@ -25,11 +25,15 @@ class Connection(ABC):
 
     def open(self, lines: bytes, sent: Callable[[], None]) -> None:
         """Writes the handshake, and calls `sent` once it has left the process."""
-        self.write(lines)
-        sent()
+        self.write_then(lines, sent)
 
     @abstractmethod
     def write(self, lines: bytes) -> None: ...
+
+    def write_then(self, lines: bytes, written: Callable[[], None]) -> None:
+        """Writes without waiting, and calls `written` once the lines have left or are lost."""
+        self.write(lines)
+        written()
 
     def end(self, lines: bytes) -> None:
         """Writes the last of an attempt."""

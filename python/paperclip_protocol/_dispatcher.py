@@ -7,9 +7,10 @@ from ._action import Action
 from ._attempt import Attempt
 from ._connection import Connection, OneReply
 from ._errors import AgentError, nearest_hint, report
-from ._memory import RecentKeys, Shelf
+from ._memory import EndedStreams, RecentKeys
 from ._request import ADDRESS, REQUEST, Address, Request, read
 from ._scope import check_token, created_at_of, unverified_claims
+from ._unsent import Limits
 from ._wire import (
     GRACE_S,
     MAX_JSON_DEPTH,
@@ -30,22 +31,23 @@ _CONTEXT_ALLOWANCE_BYTES = 64 * 1024
 
 class Dispatcher:
     def __init__(
-        self, contract: Json, actions: dict[str, Action], secret: str | None, max_bytes: int
+        self, contract: Json, actions: dict[str, Action], secret: str | None, limits: Limits
     ) -> None:
-        self.max_request_bytes = max_bytes + _CONTEXT_ALLOWANCE_BYTES
+        self.max_request_bytes = limits.max_message_bytes + _CONTEXT_ALLOWANCE_BYTES
         self.version: str = contract["version"]
         #: While set, new work is refused and all else is served.
         self.closing = False
         #: The keys of interrupted attempts whose gateway has yet to learn of that.
-        self.untold: set[str] = set()
+        self.unreported: set[str] = set()
         self._contract, self._actions = contract, actions
-        self._secret, self._max_bytes = secret, max_bytes
+        self._secret, self._limits = secret, limits
         self._lock = threading.RLock()
         self._live: dict[str, Attempt] = {}
         keep_s = _TOKEN_MEMORY_S if secret else 0
         self._ended, self._cancelled_early = RecentKeys(50_000, keep_s), RecentKeys(10_000, keep_s)
-        # Apart, so that a flood of endings which were sent cannot push out one that was not.
-        self._sent, self._unsent = Shelf(32 * MIB), Shelf(256 * MIB)
+        # Kept apart, so that endings which a gateway has had cannot evict one that it has not.
+        self._sent = EndedStreams(32 * MIB, self._lock)
+        self._unsent = EndedStreams(256 * MIB, self._lock)
 
     def receive(self, message: Any, connection: Connection) -> None:
         """Answers through `connection`. Raises `AgentError` to refuse anything but a request."""
@@ -77,7 +79,8 @@ class Dispatcher:
         connection.end(self._handshake(payload, refusal.failure))
 
     def too_large(self) -> AgentError:
-        error = f"The message is larger than the agent's max_message_bytes ({self._max_bytes})."
+        limit = self._limits.max_message_bytes
+        error = f"The message is larger than the agent's max_message_bytes ({limit})."
         return AgentError(f"{error} Send less, or raise that limit.", code="too_large")
 
     def abandon_all(self, reason: str) -> None:
@@ -94,10 +97,10 @@ class Dispatcher:
         with self._lock:
             for key, attempt in list(self._live.items()):
                 if attempt.interrupt(reason):
-                    self.untold.add(key)
+                    self.unreported.add(key)
 
-    def _gateway_came(self, address: Address) -> None:
-        self.untold.discard(address.key)
+    def _mark_fetched(self, address: Address) -> None:
+        self.unreported.discard(address.key)
         if stream := self._unsent.get(address):
             stream.delivered = True
 
@@ -163,7 +166,7 @@ class Dispatcher:
             failure = report(error, request.paperclip_id, request.action)
             return connection.end(self._handshake(request.scope, failure))
         resumable = self._resumes(connection)
-        attempt = Attempt(request, action, connection, resumable, self._max_bytes, self._retire)
+        attempt = Attempt(request, action, connection, resumable, self._limits, self._retire)
         self._live[request.key] = attempt
         attempt.start(self._handshake(request.scope), arguments)
 
@@ -177,13 +180,13 @@ class Dispatcher:
             self._ended.add(attempt.request)
             if stream.resumable and not attempt.abandoned:
                 # A gateway hangs up before it cancels, and is not waiting for that ending.
-                shelf = self._sent if stream.delivered or attempt.cancelled else self._unsent
-                shelf.add(key, stream)
+                kept = self._sent if stream.delivered or attempt.cancelled else self._unsent
+                kept.add(key, stream)
 
     def _resume(self, request: Request, after: int, connection: Connection) -> None:
         live = self._live_of(request)
         stream = live.stream if live else self._sent.get(request) or self._unsent.get(request)
-        self._gateway_came(request)
+        self._mark_fetched(request)
         handshake = self._handshake(request.scope)
         if stream and stream.resume(connection, handshake, after, request.epoch):
             if live:
@@ -203,7 +206,7 @@ class Dispatcher:
         live = self._live_of(address)
         self._authorize(payload.get("scope_token"), live.request if live else address)
         if kind == "cancel":
-            self._gateway_came(address)
+            self._mark_fetched(address)
         if live and kind == "cancel":
             reason = payload.get("reason")
             given = isinstance(reason, str) and clip(reason)

@@ -1,9 +1,11 @@
 """What a process keeps of attempts that are over, within bounds."""
 
 import math
+import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ._request import Address
 from ._stream import Stream
@@ -41,10 +43,13 @@ class RecentKeys:
         return added is not None and (address.created_at is None or address.created_at <= added[1])
 
 
-class Shelf:
+class EndedStreams:
     """Keeps the streams of ended attempts for a minute. Past its size, the oldest go early."""
 
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, max_bytes: int, lock: "threading.RLock") -> None:
+        """`lock` is held by whoever calls a method."""
+        self._lock = lock
+        self._timer: threading.Timer | None = None
         self._room = max_bytes
         self._entries: OrderedDict[str, tuple[Stream, float]] = OrderedDict()
 
@@ -65,6 +70,25 @@ class Shelf:
         self._entries[key] = stream, time.monotonic() + GRACE_S
         self._room -= stream.backlog_bytes + _ENTRY_BYTES
         self._sweep()
+        if not self._timer:
+            self._sweep_later()
+
+    def _sweep_later(self) -> None:
+        """Frees the memory of an agent that has gone idle."""
+
+        def sweep() -> None:
+            with self._lock:
+                self._timer = None
+                self._sweep()
+                if self._entries:
+                    self._sweep_later()
+
+        timer = threading.Timer(GRACE_S, sweep)
+        timer.daemon = True
+        # If the system has no thread to give, the next attempt to end tries again.
+        with suppress(RuntimeError):
+            timer.start()
+            self._timer = timer
 
     def _sweep(self) -> None:
         while self._entries:

@@ -1,4 +1,4 @@
-"""An attempt's questions. Only the first in line is open."""
+"""An attempt's questions. Only the first in the queue is open."""
 
 import threading
 from collections import deque
@@ -28,29 +28,29 @@ class Questions:
         self._send = send
         self._count = 0
         self._lock = threading.RLock()
-        self._line: deque[tuple[Json, Callable[[Any], Any], Future[Any]]] = deque()
+        self._queue: deque[tuple[Json, Callable[[Any], Any], Future[Any]]] = deque()
 
     def ask(self, question: Json, read: Callable[[Any], Any], future: "Future[Any]") -> None:
         with self._lock:
             self._count += 1
             question_id = f"q-{self._attempt}-{self._count}"
-            self._line.append(({"question_id": question_id, **question}, read, future))
-            if len(self._line) == 1:
+            self._queue.append(({"question_id": question_id, **question}, read, future))
+            if len(self._queue) == 1:
                 self._open()
 
     def answer(self, question_id: Any, value: Any) -> None:
         """Ignores an answer to any but the open question, and so a repeat."""
         with self._lock:
-            if self._line and self._line[0][0]["question_id"] == question_id:
-                _, read, future = self._line.popleft()
+            if self._queue and self._queue[0][0]["question_id"] == question_id:
+                _, read, future = self._queue.popleft()
                 settle(future, lambda: read(value))
                 self._open()
 
     def _open(self) -> None:
-        while self._line:
+        while self._queue:
             try:
-                self._send(self._line[0][0])
+                self._send(self._queue[0][0])
                 return
             except AgentError as error:
                 with suppress(InvalidStateError):
-                    self._line.popleft()[2].set_exception(error)
+                    self._queue.popleft()[2].set_exception(error)

@@ -1,4 +1,4 @@
-"""The face that an attempt shows its function."""
+"""The `run` argument of an action."""
 
 import asyncio
 from concurrent.futures import CancelledError, Future
@@ -46,6 +46,13 @@ class Run:
         """Appends to the text that callers see as it is written."""
         self._attempt.emit("delta", _given(text=text, channel=channel), built_in=True)
 
+    def drain(self) -> Any:
+        """Waits while the gateway is behind with this attempt's events. In async code, await it.
+
+        Raises `CancelledError` once the attempt is over.
+        """
+        return _outcome(self._attempt.drain())
+
     def call(
         self,
         agent_id: str,
@@ -91,12 +98,17 @@ def _given(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
 def _outcome(future: "Future[Any]") -> Any:
     """On an event loop, something to await. Elsewhere, the result, after waiting for it."""
-    try:
-        return asyncio.wrap_future(future, loop=asyncio.get_running_loop())
-    except RuntimeError:
-        pass
+    if loop := running_loop():
+        return asyncio.wrap_future(future, loop=loop)
     try:
         return future.result()
     except CancelledError:

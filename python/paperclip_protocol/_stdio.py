@@ -3,9 +3,11 @@
 import asyncio
 import functools
 import os
+import queue
 import re
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -13,6 +15,7 @@ from ._attempt import THREAD_NAME
 from ._connection import Connection, OneReply
 from ._dispatcher import Dispatcher
 from ._errors import AgentError, log
+from ._unsent import MAX_WRITE_BYTES
 from ._wire import MIB, decode
 
 #: How long functions have to clean up once the gateway has gone.
@@ -34,18 +37,43 @@ def take_pipes() -> tuple[BinaryIO, BinaryIO]:
 
 
 class _Pipe(Connection):
+    """Writes on a thread of its own, so that a full pipe delays no cancel and no event loop."""
+
     shared = True
 
     def __init__(self, output: BinaryIO) -> None:
         self.loop = asyncio.get_running_loop()
         self._output = output
-        self._lock = threading.Lock()
+        self._queue: queue.SimpleQueue[tuple[bytes, Callable[[], None]]] = queue.SimpleQueue()
+        threading.Thread(target=self._pump, daemon=True).start()
 
     def write(self, lines: bytes) -> None:
-        # If the gateway has gone, stdin says so.
-        with self._lock, suppress(BrokenPipeError):
-            self._output.write(lines)
-            self._output.flush()
+        self.write_then(lines, lambda: None)
+
+    def write_then(self, lines: bytes, written: Callable[[], None]) -> None:
+        self._queue.put((lines, written))
+
+    def flush(self) -> None:
+        """Waits until all that has been written has left."""
+        flushed = threading.Event()
+        self.write_then(b"", flushed.set)
+        flushed.wait()
+
+    def _pump(self) -> None:
+        while True:
+            batch = [self._queue.get()]
+            size = len(batch[0][0])
+            while size < MAX_WRITE_BYTES and not self._queue.empty():
+                batch.append(self._queue.get())
+                size += len(batch[-1][0])
+            # If the gateway has gone, stdin says so.
+            with suppress(OSError):
+                self._output.write(b"".join(lines for lines, _ in batch))
+                self._output.flush()
+            for _, written in batch:
+                # This may wake an event loop that has closed since.
+                with suppress(RuntimeError):
+                    written()
 
 
 def serve(dispatcher: Dispatcher) -> None:
@@ -53,7 +81,7 @@ def serve(dispatcher: Dispatcher) -> None:
     if source.isatty():
         log.warning("This is a stdio agent: name it in paperclip.yaml. Ctrl-D stops it.")
 
-    async def main() -> None:
+    async def main() -> _Pipe:
         loop, closed, pipe = asyncio.get_running_loop(), asyncio.Event(), _Pipe(output)
 
         # On a thread of its own, so that even a blocked event loop delays no handshake or cancel.
@@ -80,8 +108,9 @@ def serve(dispatcher: Dispatcher) -> None:
         await closed.wait()
         if others := asyncio.all_tasks() - {asyncio.current_task()}:
             await asyncio.wait(others)
+        return pipe
 
-    asyncio.run(main())
+    asyncio.run(main()).flush()
     for thread in threading.enumerate():
         if thread.name == THREAD_NAME:
             thread.join()

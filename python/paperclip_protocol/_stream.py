@@ -3,11 +3,14 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from itertools import islice
 
 from ._connection import Connection
 from ._errors import AgentError
 from ._request import Address
+from ._unsent import HIGH_WATER_BYTES, Counter, Limits
 from ._wire import GRACE_S, MAX_JOURNAL_BYTES, MAX_JOURNAL_EVENTS, MIB, Json, encode
 
 MAX_BACKLOG_BYTES = 16 * MIB
@@ -15,7 +18,7 @@ MAX_BACKLOG_BYTES = 16 * MIB
 
 class Stream:
     def __init__(
-        self, to: Address, resumable: bool, max_bytes: int, on_lost: Callable[[str], None]
+        self, to: Address, resumable: bool, limits: Limits, on_lost: Callable[[str], None]
     ) -> None:
         self.resumable = resumable
         self.created_at = to.created_at
@@ -24,13 +27,30 @@ class Stream:
         self.delivered = False
         self.backlog_bytes = 0
         self._id, self._attempt = to.paperclip_id, to.attempt
-        self._max_bytes = max_bytes
+        self._limits = limits
+        #: The bytes that the present connection holds, or that wait for the next one.
+        self._unsent = Counter()
+        self._drains: deque[Future[None]] = deque()
         self._on_lost: Callable[[str], None] | None = on_lost
         self._lock = threading.RLock()
         self._connection: Connection | None = None
         self._timer: threading.Timer | None = None
         self._backlog: deque[bytes] = deque()
         self._seq = self._bytes = self._epoch = 0
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether the action is so far ahead of the gateway that it should wait."""
+        return self._unsent.bytes > HIGH_WATER_BYTES
+
+    @property
+    def connected(self) -> bool:
+        return self._connection is not None
+
+    def when_drained(self, future: "Future[None]") -> None:
+        """Resolves `future` once the gateway has caught up."""
+        self._drains.append(future)
+        self._wake()
 
     def open(self, connection: Connection, handshake: bytes, sent: Callable[[], None]) -> None:
         with self._lock:
@@ -51,7 +71,9 @@ class Stream:
                 if connection:
                     connection.end(line)
             elif connection:
-                connection.write(line)
+                self._write(connection, line)
+            else:
+                self._unsent.add(len(line))
             return True
 
     def resume(self, connection: Connection, handshake: bytes, after: int, epoch: int) -> bool:
@@ -73,7 +95,8 @@ class Stream:
             if self._connection:
                 self._connection.end(b"")
             self._attach(connection)
-            connection.write(lines)
+            self._write(connection, lines)
+            self._wake()
             return True
 
     def cut(self) -> bool:
@@ -85,11 +108,30 @@ class Stream:
                 connection.end(b"")
             return connection is not None
 
+    def _write(self, connection: Connection, lines: bytes) -> None:
+        own, total, size = self._unsent, self._limits.unsent, len(lines)
+
+        def written() -> None:
+            own.add(-size)
+            total.add(-size)
+            self._wake()
+
+        own.add(size)
+        total.add(size)
+        connection.write_then(lines, written)
+
+    def _wake(self) -> None:
+        while self._drains and not self.is_ahead:
+            # Another thread may have taken the last one, or the attempt's end cancelled it.
+            with suppress(IndexError, InvalidStateError):
+                self._drains.popleft().set_result(None)
+
     def _attach(self, connection: Connection | None) -> None:
         if self._timer:
             self._timer.cancel()
         self._connection, self._timer = connection, None
         if connection:
+            self._unsent = Counter()
             connection.on_break(lambda: self._broken(connection))
 
     def _broken(self, connection: Connection) -> None:
@@ -110,8 +152,8 @@ class Stream:
         line = encode("event", {**message, "seq": self._seq + 1, "attempt": self._attempt})
         if event not in ("started", "failed"):
             self._measure(event, len(line) - 1)
+            self._bytes += len(line) - 1
         self._seq += 1
-        self._bytes += len(line)
         if self.resumable:
             self._backlog.append(line)
             self.backlog_bytes += len(line)
@@ -120,10 +162,15 @@ class Stream:
         return line
 
     def _measure(self, event: str, size: int) -> None:
-        """Refused here, an oversize line costs one run. On stdio it would cost the process."""
-        if size > self._max_bytes:
+        """Raises if the event is past a limit, which fails only this run.
+
+        An oversize line on stdio would make the gateway restart the agent.
+        """
+        limits = self._limits
+        if size > limits.max_message_bytes:
             problem = (
-                f'"{event}" takes {size} bytes, and max_message_bytes is {self._max_bytes}. '
+                f'"{event}" takes {size} bytes, '
+                f"and max_message_bytes is {limits.max_message_bytes}. "
                 "Send less at once, or raise that limit in the agent and the gateway."
             )
         elif self._seq >= MAX_JOURNAL_EVENTS or self._bytes + size > MAX_JOURNAL_BYTES:
@@ -131,6 +178,17 @@ class Stream:
                 f"A run may send at most {MAX_JOURNAL_EVENTS} events and {MAX_JOURNAL_BYTES} "
                 "bytes. Send fewer, or split the work."
             )
+        elif event != "completed" and self._is_full():
+            problem = (
+                "The gateway is behind, and the agent holds its max_unsent_bytes "
+                f"({limits.max_unsent_bytes}) of events. "
+                "Wait for run.drain() between events, or raise that limit."
+            )
         else:
             return
         raise AgentError(problem, code="invalid_execution_flow")
+
+    def _is_full(self) -> bool:
+        """Whether the agent holds all that it may, and this attempt is one of those to blame."""
+        limits = self._limits
+        return limits.unsent.bytes > limits.max_unsent_bytes and self.connected and self.is_ahead

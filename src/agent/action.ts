@@ -117,8 +117,10 @@ const objectProblem = (value: unknown): Detail | undefined =>
   isObject(value) ? undefined : { path: '', message: 'must be an object' }
 
 /**
- * Zod's `safeParse` throws at an asynchronous refinement after starting it, and `safeParseAsync`
- * always costs a promise. The function beneath both does neither.
+ * Parses once, and gives a promise only if the schema is asynchronous. Zod's public API cannot do
+ * that. `safeParseAsync` always gives a promise, which is too late for a handshake or an `emit`.
+ * `safeParse` and `~standard.validate` start an asynchronous refinement and drop its promise, so it
+ * would run twice, and would end the process if it rejected.
  */
 export function parse(
   schema: z.ZodType | undefined,

@@ -7,6 +7,7 @@ import { andThen, type Action } from './action.js'
 import { AgentError, ChildError, reportFailure } from './agent-error.js'
 import { agentIdOf, callChild, type ChildCall, type Parent } from './children.js'
 import type { Connection } from './connection.js'
+import type { UnsentTotal } from './event-writer.js'
 import { HandlerRun } from './handler-run.js'
 import { Questions } from './questions.js'
 import type { Settings } from './settings.js'
@@ -23,6 +24,7 @@ export interface AttemptSetup {
   connection: Connection
   resumable: boolean
   settings: Settings
+  unsent: UnsentTotal
   /** `abandoned`: the work was given up, so there is nothing to reattach to. */
   onEnd: (how: 'sent' | 'unsent' | 'abandoned', stream: Stream) => void
 }
@@ -41,7 +43,7 @@ export class Attempt implements Parent {
   #abandoned = false
   #controller?: AbortController
   #questions?: Questions
-  /** Rejects the calls and questions that are under way. */
+  /** Rejects the calls, questions and drains that are under way. */
   #waiting?: Set<(reason: Error) => void>
 
   constructor(setup: AttemptSetup) {
@@ -50,7 +52,9 @@ export class Attempt implements Parent {
     this.createdAt = setup.createdAt
     this.context = context
     this.#setup = setup
-    this.stream = new Stream(setup.resumable, setup.settings, (reason) => this.abandon(reason))
+    this.stream = new Stream(setup.resumable, setup.settings, setup.unsent, (reason) =>
+      this.abandon(reason),
+    )
     this.#span = startSpan(`handle ${agent_id}/${action.name}`, 'SERVER', context.traceparent, {
       paperclip_id: id,
       'paperclip.attempt': attempt,
@@ -127,6 +131,11 @@ export class Attempt implements Parent {
     return this.#whileLive(() => questions.ask(text, schema))
   }
 
+  drain(): Promise<void> {
+    if (!this.#ended && !this.stream.isAhead) return Promise.resolve()
+    return this.#whileLive(() => this.stream.drained())
+  }
+
   answer(question_id: unknown, value: unknown): void {
     this.#questions?.answer(question_id, value)
   }
@@ -146,8 +155,8 @@ export class Attempt implements Parent {
     return this.#ended
   }
 
-  #whileLive(begin: () => Promise<unknown>): Promise<unknown> {
-    const promise = new Promise((resolve, reject) => {
+  #whileLive<Value>(begin: () => Promise<Value>): Promise<Value> {
+    const promise = new Promise<Value>((resolve, reject) => {
       if (this.#ended) return reject(abortError('The attempt is over.'))
       const waiting = (this.#waiting ??= new Set()).add(reject)
       void begin()
@@ -201,7 +210,10 @@ export class Attempt implements Parent {
     return JSON.stringify(envelope('event', { paperclip_id, event, payload, seq, attempt }))
   }
 
-  /** Refused here, an oversize line costs one run. On stdio, the gateway would restart the agent. */
+  /**
+   * Gives the message's size, or throws if it is past a limit. That fails only this run, while an
+   * oversize line on stdio would make the gateway restart the agent.
+   */
   #measure(event: string, message: string): number {
     const bytes = Buffer.byteLength(message)
     const limit = this.#setup.settings.maxMessageBytes
@@ -210,6 +222,8 @@ export class Attempt implements Parent {
       problem = `"${event}" takes ${bytes} bytes, and max_message_bytes is ${limit}. Send less at once, or raise that limit in the agent and the gateway.`
     } else if (this.#seq >= MAX_JOURNAL_EVENTS || this.#bytes + bytes > MAX_JOURNAL_BYTES) {
       problem = `A run may send at most ${MAX_JOURNAL_EVENTS} events and ${MAX_JOURNAL_BYTES} bytes. Send fewer, or split the work.`
+    } else if (event !== 'completed' && this.stream.isFull) {
+      problem = `The gateway is behind, and the agent holds its max_unsent_bytes (${this.#setup.settings.maxUnsentBytes}) of events. Wait for run.drain() between events, or raise that limit.`
     } else return bytes
     throw new AgentError(problem, { code: 'invalid_execution_flow' })
   }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import { GRACE_MS } from '../protocol/limits.js'
 import { isSameRun } from './recent-keys.js'
 
@@ -7,7 +8,7 @@ const ENTRY_BYTES = 1024
 
 /** An attempt's most recent events, for a gateway that reattaches. The newest is always kept. */
 export class Backlog {
-  /** The highest that has held the stream. The first connection has 0. */
+  /** The highest `epoch` of a request that has reattached. The first connection has 0. */
   epoch = 0
   /** Whether a gateway has come for an ending that it missed. */
   fetched = false
@@ -39,14 +40,16 @@ export class Backlog {
 }
 
 /** Keeps the backlogs of ended attempts for a minute. Past its size, the oldest go early. */
-export class Shelf {
-  readonly #maxBytes: number
-  readonly #entries = new Map<string, { backlog: Backlog; createdAt?: number; until: number }>()
-  #bytes = 0
+export class EndedBacklogs {
+  readonly #entries: LRUCache<string, { backlog: Backlog; createdAt?: number; until: number }>
+  /** One for all entries, where the cache's own expiry would set a timer for each. */
   #timer?: NodeJS.Timeout
 
   constructor(maxBytes: number) {
-    this.#maxBytes = maxBytes
+    this.#entries = new LRUCache({
+      maxSize: maxBytes,
+      sizeCalculation: ({ backlog }) => backlog.bytes + ENTRY_BYTES,
+    })
   }
 
   keys(): Iterable<string> {
@@ -54,30 +57,23 @@ export class Shelf {
   }
 
   get(key: string, createdAt?: number): Backlog | undefined {
-    const entry = this.#entries.get(key)
+    const entry = this.#entries.peek(key)
     return entry && isSameRun(entry.createdAt, createdAt) ? entry.backlog : undefined
   }
 
   delete(key: string): void {
-    const entry = this.#entries.get(key)
-    if (!entry) return
     this.#entries.delete(key)
-    this.#bytes -= entry.backlog.bytes + ENTRY_BYTES
   }
 
   add(key: string, backlog: Backlog, createdAt?: number): void {
     this.#entries.set(key, { backlog, createdAt, until: performance.now() + GRACE_MS })
-    this.#bytes += backlog.bytes + ENTRY_BYTES
-    // In bulk, since a Map steps over its deleted entries to find its first.
-    if (this.#bytes > this.#maxBytes) this.#sweep(this.#maxBytes * 0.9)
-    this.#timer ??= setInterval(() => this.#sweep(this.#maxBytes), 1000).unref()
+    this.#timer ??= setInterval(() => this.#sweep(), 1000).unref()
   }
 
-  #sweep(maxBytes: number): void {
+  #sweep(): void {
     const now = performance.now()
-    for (const [key, { until }] of this.#entries) {
-      if (until > now && this.#bytes <= maxBytes) return
-      this.delete(key)
+    for (let oldest; (oldest = this.#entries.rvalues().next().value); this.#entries.pop()) {
+      if (oldest.until > now) return
     }
     clearInterval(this.#timer)
     this.#timer = undefined

@@ -11,10 +11,13 @@ export interface Connection {
   readonly closing?: boolean
   /** Set by `runAction`, which stands in for the gateway and so needs no token. */
   readonly standIn?: { call(call: ChildCall): Promise<ResultPayload> }
+  /** It holds what the gateway has not yet read, and so `write` calls `written`. */
+  readonly buffers?: boolean
   onClose?(listener: () => void): void
   /** Writes the handshake, and calls `sent` once it has left the process. */
   open(text: string, sent: () => void): void
-  write(text: string): void
+  /** `written` is called once the text has left the process. */
+  write(text: string, written?: () => void): void
   /** Writes the last of an attempt. */
   end(text: string): void
   /** Writes `text`, and then breaks the connection, where that concerns only one attempt. */

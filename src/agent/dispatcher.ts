@@ -7,8 +7,9 @@ import { envelope, readVersion, type Failure, type JsonObject } from '../protoco
 import type { Action } from './action.js'
 import { reportFailure } from './agent-error.js'
 import { Attempt } from './attempt.js'
-import { Shelf } from './backlog.js'
+import { EndedBacklogs } from './backlog.js'
 import type { Connection } from './connection.js'
+import type { UnsentTotal } from './event-writer.js'
 import { isSameRun, RecentKeys } from './recent-keys.js'
 import { address, keyOf, replyAddress, request, type Address, type Request } from './request.js'
 import { createdAtOf, refuseToken } from './scope.js'
@@ -32,12 +33,13 @@ export class Dispatcher {
   readonly #contract: CompiledContract
   readonly #actions: ReadonlyMap<string, Action>
   readonly #live = new Map<string, Attempt>()
+  readonly #unsent: UnsentTotal = { bytes: 0 }
   readonly #ended: RecentKeys
   readonly #cancelledEarly: RecentKeys
-  // Apart, so that a flood of endings which were sent cannot push out one that was not.
-  readonly #shelves = { sent: new Shelf(32 * MIB), unsent: new Shelf(256 * MIB) }
+  // Kept apart, so that endings which a gateway has had cannot evict one that it has not.
+  readonly #backlogs = { sent: new EndedBacklogs(32 * MIB), unsent: new EndedBacklogs(256 * MIB) }
   /** Interrupted attempts whose gateway will come to reattach, and does not know until then. */
-  readonly #untold = new Set<string>()
+  readonly #unreported = new Set<string>()
 
   constructor(contract: CompiledContract, actions: Map<string, Action>, settings: Settings) {
     this.settings = settings
@@ -81,36 +83,36 @@ export class Dispatcher {
 
   /** The keys of the attempts that are under way, or whose ending no gateway has fetched. */
   unfinished(): string[] {
-    return [...this.#live.keys(), ...this.#shelves.unsent.keys()].filter((key) =>
+    return [...this.#live.keys(), ...this.#backlogs.unsent.keys()].filter((key) =>
       this.isUnfinished(key),
     )
   }
 
   isUnfinished(key: string): boolean {
-    return this.#live.has(key) || this.#shelves.unsent.get(key)?.fetched === false
+    return this.#live.has(key) || this.#backlogs.unsent.get(key)?.fetched === false
   }
 
   /** Aborts these attempts, in such a way that they end as `interrupted`. */
   interrupt(keys: string[], reason: string): void {
     for (const key of keys) {
       const attempt = this.#live.get(key)
-      if (attempt?.stream.backlog && attempt.stream.connected) this.#untold.add(key)
+      if (attempt?.stream.backlog && attempt.stream.connected) this.#unreported.add(key)
       attempt?.interrupt(reason)
     }
   }
 
   /** Whether a gateway has yet to learn of an interruption. */
   get awaitsGateway(): boolean {
-    return this.#untold.size > 0
+    return this.#unreported.size > 0
   }
 
   stopAwaitingGateway(): void {
-    this.#untold.clear()
+    this.#unreported.clear()
   }
 
-  #gatewayCame(key: string, createdAt: number | undefined): void {
-    this.#untold.delete(key)
-    const backlog = this.#shelves.unsent.get(key, createdAt)
+  #markFetched(key: string, createdAt: number | undefined): void {
+    this.#unreported.delete(key)
+    const backlog = this.#backlogs.unsent.get(key, createdAt)
     if (backlog) backlog.fetched = true
   }
 
@@ -159,7 +161,7 @@ export class Dispatcher {
       const error = `This agent has already had attempt ${number} of ${id}. Use a new paperclip_id.`
       return reject(failure('conflict', error))
     }
-    for (const shelf of Object.values(this.#shelves)) shelf.delete(key)
+    for (const backlogs of Object.values(this.#backlogs)) backlogs.delete(key)
 
     const action = this.#actions.get(value.action)
     let input: unknown
@@ -190,10 +192,11 @@ export class Dispatcher {
       connection,
       resumable: this.#resumes(connection),
       settings: this.settings,
+      unsent: this.#unsent,
       onEnd: (how, { backlog }) => {
         this.#live.delete(key)
         this.#ended.add(key, createdAt)
-        if (backlog && how !== 'abandoned') this.#shelves[how].add(key, backlog, createdAt)
+        if (backlog && how !== 'abandoned') this.#backlogs[how].add(key, backlog, createdAt)
       },
     })
     this.#live.set(key, attempt)
@@ -206,11 +209,11 @@ export class Dispatcher {
     const key = keyOf(request)
     const createdAt = createdAtOf(request.context.scope_token)
     const live = this.#liveOf(key, createdAt)
-    const { sent, unsent } = this.#shelves
+    const { sent, unsent } = this.#backlogs
     const backlog = live
       ? live.stream.backlog
       : (sent.get(key, createdAt) ?? unsent.get(key, createdAt))
-    this.#gatewayCame(key, createdAt)
+    this.#markFetched(key, createdAt)
     if (backlog && (epoch < backlog.epoch || (epoch === backlog.epoch && live?.stream.connected))) {
       const error = `Epoch ${backlog.epoch} holds attempt ${attempt} of ${paperclip_id}. Send a higher one.`
       return this.reject(request, failure('conflict', error), connection)
@@ -246,7 +249,7 @@ export class Dispatcher {
     if (unauthorized) return { type: 'refused', failure: unauthorized }
     if (type === 'cancel') {
       const { reason } = payload
-      this.#gatewayCame(key, createdAt)
+      this.#markFetched(key, createdAt)
       live?.abort(typeof reason === 'string' && reason ? clip(reason) : 'The run was cancelled.')
     } else live?.answer(payload.question_id, payload.value)
     if (live || this.#ended.has(key, createdAt)) return { type: 'delivered' }

@@ -5,7 +5,7 @@ import type { Action, UntypedRun } from './action.js'
 import type { Attempt, AttemptSetup } from './attempt.js'
 import { PartialResult, type ChildOptions } from './run.js'
 
-/** The face that an attempt shows its handler. */
+/** The `run` argument of a handler. */
 export class HandlerRun implements UntypedRun {
   readonly id: string
   readonly attempt: number
@@ -34,6 +34,8 @@ export class HandlerRun implements UntypedRun {
 
   readonly delta = (text: string, channel?: string): void =>
     this.#builtIn('delta', { text, channel })
+
+  readonly drain = (): Promise<void> => this.#owner.drain()
 
   readonly partial: UntypedRun['partial'] = (data, metadata) => new PartialResult(data, metadata)
 

@@ -97,6 +97,7 @@ function refuse(res: ServerResponse, failed: Failure, status = httpStatusOf(fail
 class HttpConnection implements Connection {
   readonly shared = false
   readonly replaceable = true
+  readonly buffers = true
   readonly closing: boolean
   readonly #res: ServerResponse
   /** Keeps proxies from cutting a quiet stream. Each has its own, so they do not all beat at once. */
@@ -119,8 +120,8 @@ class HttpConnection implements Connection {
     setImmediate(sent)
   }
 
-  write(text: string): void {
-    this.#res.write(text)
+  write(text: string, written?: () => void): void {
+    this.#res.write(text, written)
   }
 
   end(text: string): void {

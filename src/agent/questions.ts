@@ -11,11 +11,11 @@ interface Waiting {
   reject: (error: unknown) => void
 }
 
-/** An attempt's questions. Only the first in line is open. */
+/** An attempt's questions. Only the first in the queue is open. */
 export class Questions {
   readonly #attempt: number
   readonly #send: (question: Question) => void
-  readonly #line: Waiting[] = []
+  readonly #queue: Waiting[] = []
   #count = 0
 
   constructor(attempt: number, send: (question: Question) => void) {
@@ -30,7 +30,7 @@ export class Questions {
       schema: schema && toJsonSchema(schema, 'input', 'run.ask: schema'),
     }
     const value = await new Promise((resolve, reject) => {
-      if (this.#line.push({ question, resolve, reject }) === 1) this.#open()
+      if (this.#queue.push({ question, resolve, reject }) === 1) this.#open()
     })
     const parsed = await parse(schema, value)
     if (!parsed.details) return parsed.value
@@ -41,19 +41,19 @@ export class Questions {
 
   /** Ignores an answer to any but the open question, and so a repeat. */
   answer(question_id: unknown, value: unknown): void {
-    const open = this.#line[0]
+    const open = this.#queue[0]
     if (!open || open.question.question_id !== question_id) return
-    this.#line.shift()
+    this.#queue.shift()
     open.resolve(value)
     this.#open()
   }
 
   #open(): void {
-    while (this.#line[0]) {
+    while (this.#queue[0]) {
       try {
-        return this.#send(this.#line[0].question)
+        return this.#send(this.#queue[0].question)
       } catch (error) {
-        this.#line.shift()!.reject(error)
+        this.#queue.shift()!.reject(error)
       }
     }
   }

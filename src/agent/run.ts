@@ -44,6 +44,11 @@ export interface Run<Output = unknown, Events = Record<never, never>> {
   readonly progress: (percent?: number, message?: string) => void
   /** Appends to the text that callers see as it is written. */
   readonly delta: (text: string, channel?: 'text' | 'reasoning') => void
+  /**
+   * Waits while the gateway is behind with this attempt's events. Await it between events in a loop
+   * that may outpace the gateway. Rejects with an `AbortError` once the attempt is over.
+   */
+  readonly drain: () => Promise<void>
   /** Return this to end with the status `partial`, which the output schema does not bind. */
   readonly partial: (data: Partial<Output>, metadata?: JsonObject) => PartialResult<Output>
   /**

@@ -19,6 +19,7 @@ export function serveStdio(agent: Agent): void {
   const write = takeStdout()
   const connection: Connection = {
     shared: true,
+    buffers: true,
     // A full pipe delays a write, so the handler waits for it, and for the other handshakes.
     open: (text, sent) => write(text, () => setImmediate(sent)),
     write,

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { failure } from '../protocol/failures.js'
 import { check } from '../protocol/issues.js'
 import { describeDetails } from '../protocol/json.js'
-import { DEFAULT_MAX_MESSAGE_BYTES, MAX_TIMEOUT_MS } from '../protocol/limits.js'
+import { DEFAULT_MAX_MESSAGE_BYTES, MAX_JOURNAL_BYTES, MAX_TIMEOUT_MS } from '../protocol/limits.js'
 import type { Failure } from '../protocol/messages.js'
 
 export interface AgentOptions {
@@ -12,6 +12,8 @@ export interface AgentOptions {
   max_events_per_batch?: number
   /** The largest message to take or send. Keep it equal to the gateway's. Default: 10 MiB. */
   max_message_bytes?: number
+  /** The most that all runs together may hold of events that the gateway has not read. Default: 256 MiB. */
+  max_unsent_bytes?: number
   /** The agent's `scope_secret` in the gateway. With it, only that gateway's messages are taken. */
   scope_secret?: string
 }
@@ -19,6 +21,7 @@ export interface AgentOptions {
 export interface Settings {
   maxRequestBytes: number
   maxMessageBytes: number
+  maxUnsentBytes: number
   batch?: { maxMs: number; maxEvents: number }
   scopeSecret?: string
 }
@@ -27,6 +30,7 @@ const agentOptions = z.strictObject({
   max_buffer_ms: z.number().min(0).max(MAX_TIMEOUT_MS).optional(),
   max_events_per_batch: z.int().min(1).optional(),
   max_message_bytes: z.int().min(1).optional(),
+  max_unsent_bytes: z.int().min(1).optional(),
   scope_secret: z.string().optional(),
 })
 
@@ -47,6 +51,8 @@ export function toSettings(options: AgentOptions): Settings {
     scopeSecret: scope_secret,
     maxRequestBytes: maxMessageBytes + CONTEXT_ALLOWANCE_BYTES,
     maxMessageBytes,
+    // A run that is alone reaches the limit of its journal first.
+    maxUnsentBytes: checked.value.max_unsent_bytes ?? MAX_JOURNAL_BYTES,
     batch: batching
       ? { maxMs: max_buffer_ms ?? 50, maxEvents: max_events_per_batch ?? 100 }
       : undefined,

@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import { expect, it, onTestFinished, vi } from 'vitest'
-import { Backlog, Shelf } from '../../src/agent/backlog.js'
+import { Backlog, EndedBacklogs } from '../../src/agent/backlog.js'
 import { createAgent, httpHandler } from '../../src/agent/index.js'
 import { RecentKeys } from '../../src/agent/recent-keys.js'
 import { serve } from '../support/servers.js'
@@ -115,11 +115,11 @@ it('keeps an unbroken tail of a long stream', () => {
   expect(backlog.after(84).map(Number)).toEqual(Array.from({ length: 16 }, (_, at) => 85 + at))
 })
 
-it('drops the oldest ended attempts from a full shelf', () => {
-  const shelf = new Shelf(100 * 1024)
+it('drops the oldest ended attempts when they take too much room', () => {
+  const ended = new EndedBacklogs(100 * 1024)
   const keys = Array.from({ length: 1000 }, (_, at) => String(at))
-  for (const key of keys) shelf.add(key, new Backlog())
-  const kept = keys.filter((key) => shelf.get(key))
+  for (const key of keys) ended.add(key, new Backlog())
+  const kept = keys.filter((key) => ended.get(key))
   expect(kept.length).toBeLessThanOrEqual(100)
   expect(kept.slice(-90)).toEqual(keys.slice(-90))
 })

@@ -1,4 +1,6 @@
+import { fileURLToPath } from 'node:url'
 import { expect, it, onTestFinished, vi } from 'vitest'
+import { SDKS } from '../backends/flood/agents.js'
 import { spawnGateway } from '../support/gateway-process.js'
 import { startGateway } from '../support/gateway.js'
 import { names } from '../support/journal.js'
@@ -52,6 +54,41 @@ it('interrupts every run of a child that crashes, and restarts it', async () => 
   expect((await bystander.all()).at(-1).payload.code).toBe('interrupted')
   expect((await inspect(gateway)).pid).not.toBe(pid)
 })
+
+it('logs the stack of a child that crashes, at log_level warn', async () => {
+  const command = [process.execPath, '-e', '(function loadModel() { throw new Error("no GPU") })()']
+  const gateway = await start({ command }, { log_level: 'warn' })
+  await expect.poll(() => JSON.stringify(gateway.logs)).toMatch(/Error: no GPU.*at loadModel/)
+})
+
+it.for(SDKS.filter(({ type, skip }) => type === 'stdio' && !skip))(
+  'logs the stack of a handler that throws in $name, at log_level warn',
+  async (sdk) => {
+    const worker = (await sdk.start()).config
+    const gateway = await startGateway({ paperclip: { log_level: 'warn' }, agents: { worker } })
+    expect((await gateway.call({ action: 'crash' })).code).toBe('agent_error')
+    await expect.poll(() => JSON.stringify(gateway.logs)).toContain('Error: out of cheese')
+    expect(JSON.stringify(gateway.logs)).toMatch(/agent\.(js|py)/)
+  },
+)
+
+it.for([
+  { when: 'before it reads on', LATE_AT: 'describe request', attempt: 1 },
+  { when: 'after the next handshake', LATE_AT: 'request', attempt: 2 },
+])(
+  "keeps a deleted run's result, sent $when, from the next run with its id",
+  async ({ LATE_AT, attempt }) => {
+    const child = fileURLToPath(new URL('../backends/late-child.js', import.meta.url))
+    const gateway = await start({ command: [process.execPath, child], env: { LATE_AT } })
+    const first = await gateway.stream({ input: { owner: 'alice', hold: true } })
+    const { paperclip_id } = await first.until('started')
+    await gateway.cancel(paperclip_id)
+    await first.all()
+    expect((await gateway.delete(`/runs/${paperclip_id}`)).status).toBe(204)
+    const { data } = await gateway.call({ paperclip_id, input: { owner: 'bob' } })
+    expect(data).toEqual({ owner: 'bob', attempt })
+  },
+)
 
 it('retries an idempotent run in the new child', async () => {
   const gateway = await start(patient)

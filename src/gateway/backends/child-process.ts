@@ -5,10 +5,11 @@ import { clip } from '../../protocol/json.js'
 import { LineSplitter } from '../../protocol/lines.js'
 import type { BackendHost } from './backend.js'
 import { within } from '../within.js'
+import { SharedPause } from './shared-pause.js'
+import { logStderr, MAX_LOG_LINE } from './stderr-log.js'
 
 const INHERITED =
   /^(PATH|PATHEXT|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TE?MP|SYSTEMROOT|USERPROFILE)$/i
-const MAX_LOG_LINE = 16 * 1024
 /** How long a child gets to exit after its stdin closes, and again after SIGTERM. */
 const EXIT_MS = 1_000
 /** How long the last lines of a child that has exited may take to arrive. */
@@ -30,12 +31,17 @@ export interface ChildHandlers {
 
 /** An agent's process, spoken to in lines. Whatever it starts ends when it does. */
 export class Child {
+  /** Pauses the reading of its stdout. */
+  readonly output = new SharedPause((paused) => this.#setPaused(paused))
+  /** The end of what it has written to stderr. */
+  readonly stderrTail: () => string
   readonly #process: ChildProcessWithoutNullStreams
   readonly #exited: Promise<void>
   /** Its output has ended or been cut off, so it can answer nothing more. */
   #mute = false
   /** Its group has been killed, and its id may soon be another process's. */
   #gone = false
+  #pauseMark = false
 
   constructor(settings: CommandSettings, host: BackendHost, handlers: ChildHandlers) {
     const [program, ...args] = settings.command
@@ -63,7 +69,7 @@ export class Child {
       lines.end()
       setTimeout(() => this.kill(), EXIT_MS).unref()
     })
-    this.#logStderr(host)
+    this.stderrTail = logStderr(child.stderr, host.log)
     // A failed write means that the child is going, which `exited` reports.
     child.stdin.on('error', () => {})
 
@@ -74,6 +80,7 @@ export class Child {
     }).then(async (why) => {
       this.kill()
       this.#gone = true
+      this.output.keepOpenFor('its last lines', true)
       await within(DRAIN_MS, drained)
       child.stdout.destroy()
       child.stderr.destroy()
@@ -87,8 +94,18 @@ export class Child {
     return pid !== undefined && stdin.writable && !this.#mute && !this.#gone
   }
 
-  write(message: object, written?: () => void): void {
-    this.#process.stdin.write(`${JSON.stringify(message)}\n`, (error) => error ?? written?.())
+  /** Gives the length of the line. */
+  write(message: object, written?: () => void): number {
+    const line = `${JSON.stringify(message)}\n`
+    this.#process.stdin.write(line, (error) => error ?? written?.())
+    return line.length
+  }
+
+  /** Whether its output has been paused at any time since the last call. */
+  takePauseMark(): boolean {
+    const marked = this.#pauseMark
+    this.#pauseMark = this.output.paused
+    return marked
   }
 
   kill(signal: NodeJS.Signals = 'SIGKILL'): void {
@@ -99,6 +116,7 @@ export class Child {
 
   /** Asks the child to exit, then insists. Resolves when it and its descendants are gone. */
   async stop(): Promise<void> {
+    this.output.keepOpenFor('its last lines', true)
     const descendants = this.#gone ? [] : await descendantsOf(this.#process.pid)
     this.#process.stdin.end()
     await within(EXIT_MS, this.#exited)
@@ -110,11 +128,10 @@ export class Child {
     await this.#exited
   }
 
-  #logStderr({ log }: BackendHost): void {
-    const write = (line: string): void => log.info({ stream: 'stderr' }, clip(line, MAX_LOG_LINE))
-    const lines = new LineSplitter(MAX_LOG_LINE * 16, write)
-    this.#process.stderr.on('data', (chunk: Buffer) => lines.push(chunk) || lines.end())
-    this.#process.stderr.on('end', () => lines.end())
+  #setPaused(paused: boolean): void {
+    this.#pauseMark ||= paused
+    if (paused) this.#process.stdout.pause()
+    else this.#process.stdout.resume()
   }
 }
 

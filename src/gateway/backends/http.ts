@@ -1,8 +1,10 @@
 import { Readable } from 'node:stream'
+import { messageOf } from '../../protocol/failures.js'
 import { isObject } from '../../protocol/json.js'
 import { LineSplitter } from '../../protocol/lines.js'
 import { envelope, type AgentRequestPayload } from '../../protocol/messages.js'
 import { parseJson } from '../../protocol/parse-json.js'
+import type { Log } from '../log.js'
 import {
   OutgoingHttp,
   readText,
@@ -16,6 +18,7 @@ import {
 import type { Backend, BackendHost, Closure, Connection, Notice, Sink } from './backend.js'
 import { closureByError, closureByStatus, MAX_ERROR_BODY } from './http-closures.js'
 import { notJson, pastJsonLimits, tryJson } from './json-replies.js'
+import { ReadingTime } from './reading-time.js'
 
 const REPLY_MS = 5_000
 /** After its last event an agent has this long to end the reply, which saves the connection. */
@@ -30,6 +33,8 @@ export class HttpBackend implements Backend {
   readonly #url: URL
   readonly #headers: Record<string, string>
   readonly #maxBytes: number
+  readonly #log: Log
+  readonly #readingTime = new ReadingTime()
 
   constructor(settings: { url: string; headers?: Record<string, string> }, host: BackendHost) {
     this.#url = new URL(settings.url)
@@ -39,6 +44,7 @@ export class HttpBackend implements Backend {
       ...settings.headers,
     }
     this.#maxBytes = host.maxMessageBytes
+    this.#log = host.log
   }
 
   async describe(): Promise<unknown> {
@@ -61,22 +67,25 @@ export class HttpBackend implements Backend {
       ...this.#headers,
       'paperclip-id': request.paperclip_id,
     }
-    const small = text.length <= SMALL_BODY
-    if (!small) headers['content-length'] = String(Buffer.byteLength(text))
-    const body = small ? text : thenReport(text, () => sink.sent())
-    const post = { url: this.#url, method: 'POST', headers, body }
-    return new Exchange(this.#http, post, sink, this.#maxBytes)
+    const post = { url: this.#url, method: 'POST', headers, body: text }
+    return new HttpAttempt(this.#http, post, sink, this.#maxBytes, this.#readingTime)
   }
 
   async deliver(notice: Notice): Promise<boolean> {
+    const { paperclip_id } = notice.payload
+    let cause: string
     try {
-      const reply = await this.#post(notice, notice.payload.paperclip_id)
+      const reply = await this.#post(notice, paperclip_id)
       // Reading to the end saves the connection.
       await readText(reply, MAX_ERROR_BODY).catch(() => {})
-      return reply.statusCode < 300
-    } catch {
-      return false
+      if (reply.statusCode < 300) return true
+      cause = `HTTP ${reply.statusCode}`
+    } catch (error) {
+      cause = messageOf(error)
     }
+    // The outbox tries again, and warns if it gives up.
+    this.#log.info({ paperclip_id, cause }, `the agent did not take a "${notice.type}"`)
+    return false
   }
 
   close(): Promise<void> {
@@ -95,58 +104,84 @@ export class HttpBackend implements Backend {
 }
 
 /** undici takes the next piece only once the socket has drained the last. */
-const thenReport = (text: string, drained: () => void): Readable =>
-  Readable.from([Buffer.from(text), Buffer.alloc(0)]).once('end', drained)
+const thenReport = (bytes: Buffer, drained: () => void): Readable =>
+  Readable.from([bytes, Buffer.alloc(0)]).once('end', drained)
 
 /** One request to an agent, and the stream of lines that answers it. */
-class Exchange implements Receiver, Connection {
+class HttpAttempt implements Receiver, Connection {
   #sink?: Sink
   readonly #lines: LineSplitter
   readonly #maxBytes: number
   readonly #small: boolean
   readonly #transfer: Transfer
+  readonly #readingTime: ReadingTime
+  /** Takes this request out of the reading time. */
+  readonly #answered: () => void
   #sending = false
+  #paused = false
   /** The head of a reply whose status is not 2xx. */
   #refusal?: Pick<Reply, 'statusCode' | 'headers'>
   #errorBody = ''
   #ended = false
   #linger?: NodeJS.Timeout
 
-  constructor(http: OutgoingHttp, request: OutgoingRequest, sink: Sink, maxBytes: number) {
+  constructor(
+    http: OutgoingHttp,
+    request: OutgoingRequest & { body: string },
+    sink: Sink,
+    maxBytes: number,
+    readingTime: ReadingTime,
+  ) {
     this.#sink = sink
     this.#maxBytes = maxBytes
-    this.#small = typeof request.body === 'string'
+    this.#small = request.body.length <= SMALL_BODY
+    this.#readingTime = readingTime
+    this.#answered = readingTime.add(request.body.length)
     this.#lines = new LineSplitter(maxBytes, (line) => this.#line(line))
-    this.#transfer = http.dispatch(request, this)
+    this.#transfer = http.dispatch(this.#small ? request : this.#streamed(request), this)
+  }
+
+  pause(): void {
+    this.#paused = this.#sink !== undefined
+  }
+
+  resume(): void {
+    if (!this.#paused) return
+    this.#paused = false
+    this.#transfer.resume()
   }
 
   close(finished: boolean): void {
     this.#sink = undefined
+    this.#answered()
     if (this.#ended) return
-    if (finished) this.#linger = setTimeout(() => this.#transfer.abort(), LINGER_MS).unref()
-    else this.#transfer.abort()
+    if (!finished) return this.#transfer.abort()
+    this.#linger = setTimeout(() => this.#transfer.abort(), LINGER_MS).unref()
+    this.resume()
   }
 
   onSending(): void {
     this.#sending = true
-    if (this.#small) queueMicrotask(() => this.#sink?.sent())
+    if (this.#small) queueMicrotask(() => this.#sent())
   }
 
   onHead(statusCode: number, headers: ReplyHeaders): void {
     if (statusCode >= 300) this.#refusal = { statusCode, headers }
   }
 
-  onData(chunk: Buffer): void {
-    if (!this.#sink) return
+  onData(chunk: Buffer): boolean {
+    if (!this.#sink) return true
     if (this.#refusal) {
       this.#errorBody += chunk.toString()
       if (this.#errorBody.length > MAX_ERROR_BODY) this.#closeWithStatus()
-      return
+      return true
     }
+    this.#answered()
     this.#sink.alive()
     if (!this.#lines.push(chunk)) {
       this.#close({ how: 'garbled', what: `sent a message of more than ${this.#maxBytes} bytes` })
     }
+    return !this.#paused
   }
 
   onEnd(): void {
@@ -164,6 +199,17 @@ class Exchange implements Receiver, Connection {
       if (this.#refusal) this.#closeWithStatus()
       else this.#close(closureByError(error, this.#sending))
     })
+  }
+
+  /** The same request, with a body that reports when its last byte has left. */
+  #streamed(request: OutgoingRequest & { body: string }): OutgoingRequest {
+    const bytes = Buffer.from(request.body)
+    const headers = { ...request.headers, 'content-length': String(bytes.length) }
+    return { ...request, headers, body: thenReport(bytes, () => this.#sent()) }
+  }
+
+  #sent(): void {
+    this.#sink?.sent(this.#readingTime.ms)
   }
 
   #line(line: string): void {

@@ -5,7 +5,7 @@ import { tooLarge } from './foreign/service.js'
 
 const FIRST_DELAY_MS = 50
 const LONGEST_DELAY_MS = 10_000
-/** A child that was of use for this long is no crash loop. */
+/** A child that was ready for this long is not in a crash loop. */
 const STEADY_MS = 1_000
 /** Runs wait this long for a child to start. It is not killed, and may still become ready. */
 const START_MS = 30_000
@@ -25,7 +25,7 @@ export class Supervisor {
   readonly #spawn: () => void
   readonly #waiting = new Set<(problem?: string) => void>()
   #readyAt?: number
-  /** Set while waiting would be in vain: the last child never became ready. */
+  /** Why the last child never became ready. While this is set, `ready` rejects at once. */
   #problem?: string
   #delay = FIRST_DELAY_MS
   #timer?: NodeJS.Timeout
@@ -40,6 +40,7 @@ export class Supervisor {
     }
     const exited = (why: string): void => {
       const readyAt = this.#readyAt
+      const stderr = this.child?.stderrTail() || undefined
       this.child = this.#readyAt = undefined
       clearTimeout(this.#timer)
       if (readyAt === undefined) this.#settle(why)
@@ -47,7 +48,7 @@ export class Supervisor {
       if (this.#closed) return
       if (this.#restarting) return this.#spawn()
       if (readyAt !== undefined && Date.now() - readyAt > STEADY_MS) this.provedItself()
-      host.log.warn({ restart_in_ms: this.#delay }, why)
+      host.log.warn({ restart_in_ms: this.#delay, stderr }, why)
       host.lost()
       this.#timer = setTimeout(this.#spawn, this.#delay)
       this.#delay = Math.min(this.#delay * 2, LONGEST_DELAY_MS)
@@ -55,10 +56,11 @@ export class Supervisor {
     this.#spawn = () => {
       this.#problem = undefined
       this.#restarting = false
-      this.#timer = setTimeout(
-        () => this.#settle(`it was not ready within ${START_MS} ms`),
-        START_MS,
-      )
+      this.#timer = setTimeout(() => {
+        const problem = `it was not ready within ${START_MS} ms`
+        host.log.warn({ stderr: this.child?.stderrTail() || undefined }, problem)
+        this.#settle(problem)
+      }, START_MS)
       try {
         this.child = new Child(settings, host, { ...handlers, oversize, exited })
       } catch (error) {

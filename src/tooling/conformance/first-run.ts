@@ -1,7 +1,7 @@
 /** One plain run, which tries most of the rules and shows how the action behaves. */
 import { WrongCall } from '../wrong-call.js'
 import { isSuccess } from './judge.js'
-import type { Session } from './session.js'
+import type { CheckContext } from './check-context.js'
 import type { Trial } from './trial.js'
 
 export interface Baseline {
@@ -9,10 +9,10 @@ export interface Baseline {
   ms: number
 }
 
-export async function firstRun(session: Session): Promise<Baseline> {
-  const { findings, subject } = session
+export async function firstRun(checking: CheckContext): Promise<Baseline> {
+  const { findings, subject } = checking
   const began = performance.now()
-  const trial = await session.trial().send().ended()
+  const trial = await checking.trial().send().ended()
   const baseline = { trial, ms: performance.now() - began }
   const { judge, fault, late } = trial
   if (fault) findings.fail(fault)

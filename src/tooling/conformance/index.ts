@@ -12,7 +12,7 @@ import { noGateway } from './no-gateway.js'
 import * as refusals from './refusals.js'
 import { Findings, type Result } from './report.js'
 import { reattaches, runsSeveral, stopsOnCancel, takesRetry } from './runs.js'
-import { Session } from './session.js'
+import { CheckContext } from './check-context.js'
 import { StdioWire } from './stdio-wire.js'
 import { createSubject, DEFAULT_TIMEOUT_MS, type Settings } from './subject.js'
 import type { Wire } from './wire.js'
@@ -50,7 +50,7 @@ export async function checkConformance(target: Target, settings: Settings): Prom
     const contract = await describe(wire, findings, settings.signal)
     if (contract) {
       await tryRules(
-        new Session(await createSubject(wire, contract, gateway.url, settings), findings),
+        new CheckContext(await createSubject(wire, contract, gateway.url, settings), findings),
       )
     }
   } finally {
@@ -81,8 +81,8 @@ async function describe(wire: Wire, findings: Findings, signal?: AbortSignal) {
   }
 }
 
-async function tryRules(session: Session): Promise<void> {
-  const { findings, subject } = session
+async function tryRules(checking: CheckContext): Promise<void> {
+  const { findings, subject } = checking
   const { wire } = subject
   if (!subject.resumable) {
     const why = wire.reattaches ? 'The agent is not resumable.' : 'For HTTP only.'
@@ -90,7 +90,7 @@ async function tryRules(session: Session): Promise<void> {
       findings.skip(rule, why)
     }
   }
-  const first = await firstRun(session).finally(() => session.tidy())
+  const first = await firstRun(checking).finally(() => checking.tidy())
   const { judge, fault } = first.trial
   // Each further request would only show the same fault again.
   if (!judge.handshake) return
@@ -104,7 +104,7 @@ async function tryRules(session: Session): Promise<void> {
     refusals.refusesUnknownResume,
   ]) {
     if (wire.gone) break
-    await check(session, first).finally(() => session.tidy())
+    await check(checking, first).finally(() => checking.tidy())
   }
   if (wire.gone && !findings.failed) {
     findings.fail({ rule: 'ending', what: `must outlive its runs, but ${wire.gone}` })

@@ -25,9 +25,9 @@ export class RemoteTask {
   readonly #client: Client
   readonly #streams: boolean
   readonly #task: TaskView
-  /** Apart from the job's signal, since a cancel may have to wait for the task's id. */
-  readonly #line = new AbortController()
-  readonly #options = { signal: this.#line.signal }
+  /** Aborts the task's requests. It is not the job's signal: a cancel may have to wait for the id. */
+  readonly #requests = new AbortController()
+  readonly #options = { signal: this.#requests.signal }
   #sent = false
 
   constructor(job: Job, client: Client, streams: boolean, artifacts: Artifacts) {
@@ -47,8 +47,8 @@ export class RemoteTask {
     signal.throwIfAborted()
     let waiting: NodeJS.Timeout | undefined
     const stop = (): void => {
-      if (task.id || !this.#sent) this.#line.abort()
-      else waiting = setTimeout(() => this.#line.abort(), GRACE_MS).unref()
+      if (task.id || !this.#sent) this.#requests.abort()
+      else waiting = setTimeout(() => this.#requests.abort(), GRACE_MS).unref()
     }
     signal.addEventListener('abort', stop)
     try {
@@ -62,7 +62,7 @@ export class RemoteTask {
     } finally {
       signal.removeEventListener('abort', stop)
       clearTimeout(waiting)
-      this.#line.abort()
+      this.#requests.abort()
     }
   }
 

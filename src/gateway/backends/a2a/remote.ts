@@ -40,7 +40,8 @@ export function remoteAgent(settings: A2aSettings, host: BackendHost): Service {
         throw new Reported({ code: 'tool_unavailable', error })
       }
       const opening = openingOf(action, input, skill?.id)
-      const options = { legacyCompat, fetchImpl: wire.fetcher(() => remoteTask.sent()) }
+      const caller = { started: () => remoteTask.sent(), resumed: () => job.resumed() }
+      const options = { legacyCompat, fetchImpl: wire.fetcher(caller) }
       const transports = [new JsonRpcTransportFactory(options), new RestTransportFactory(options)]
       const client = await new ClientFactory({ transports })
         .createFromAgentCard(card)

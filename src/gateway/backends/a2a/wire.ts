@@ -1,7 +1,7 @@
 /** The SDK's `fetch`: the gateway's own HTTP, with its limits and its account of what was sent. */
 import { fromFetch, toResponse } from '../../outgoing-http/index.js'
 import { boundedStream, isEventStream } from '../foreign/event-stream.js'
-import { HttpCalls, lostByStatus, withinJsonLimits } from '../foreign/http-calls.js'
+import { HttpCalls, lostByStatus, withinJsonLimits, type Caller } from '../foreign/http-calls.js'
 import { Lost } from '../foreign/service.js'
 import { hasMoreParts, tryJson } from '../json-replies.js'
 import type { A2aSettings } from './settings.js'
@@ -33,13 +33,13 @@ export class Wire {
     return new URL(url).origin === new URL(this.#settings.url).origin
   }
 
-  /** Calls `started` as a request leaves. Any status but 2xx is a `Lost`. */
-  fetcher(started?: () => void): typeof fetch {
+  /** Any status but 2xx is a `Lost`. */
+  fetcher(caller: Omit<Caller, 'signal'> = {}): typeof fetch {
     return async (address, init = {}) => {
       const request = fromFetch(address as string | URL, init)
       const own = this.isHome(request.url) ? this.#settings.headers : {}
       const reply = await this.#http.send(
-        { signal: init.signal!, started },
+        { ...caller, signal: init.signal! },
         { ...request, headers: { ...own, ...request.headers } },
       )
       if (isEventStream(reply)) return toResponse(reply, boundedStream(reply, this.#maxBytes, vet))

@@ -5,6 +5,7 @@ import {
   type JsonSchema,
 } from '../../../protocol/messages.js'
 import type { Backend, Callback, Connection, Notice, Sink } from '../backend.js'
+import type { SharedPause } from '../shared-pause.js'
 import { Reported, toLost, type Job, type Service } from './service.js'
 
 /**
@@ -46,6 +47,8 @@ class ForeignJob implements Job, Connection {
   #sink?: Sink
   #started = false
   #asked = 0
+  #pause?: { over: Promise<void>; end(): void }
+  #sharedPause?: SharedPause
   #question?: { id: string; resolve(value: unknown): void; reject(reason: unknown): void }
 
   constructor(request: AgentRequestPayload, sink: Sink) {
@@ -68,6 +71,10 @@ class ForeignJob implements Job, Connection {
         return this.emit('failed', { ...error.failure, raw: error.raw })
       }
       this.#sink?.closed(toLost(error).closure)
+    } finally {
+      // Nothing more is read for this attempt, so it has no reason to hold up others.
+      this.#sharedPause?.ask(this, false)
+      this.#sharedPause = undefined
     }
   }
 
@@ -106,8 +113,31 @@ class ForeignJob implements Job, Connection {
     this.onCallback?.(callback)
   }
 
+  pause(): void {
+    if (this.#pause || !this.#sink) return
+    let end!: () => void
+    this.#pause = { over: new Promise((resolve) => (end = resolve)), end }
+    this.#sharedPause?.ask(this, true)
+  }
+
+  resume(): void {
+    this.#pause?.end()
+    this.#pause = undefined
+    this.#sharedPause?.ask(this, false)
+  }
+
+  async resumed(): Promise<void> {
+    await this.#pause?.over
+  }
+
+  sharesPause(stream: SharedPause): void {
+    this.#sharedPause = stream
+    stream.ask(this, this.#pause !== undefined)
+  }
+
   close(finished: boolean): void {
     this.#sink = undefined
+    this.resume()
     if (finished) return
     this.#aborter.abort()
     this.#question?.reject(this.signal.reason)

@@ -1,5 +1,6 @@
 /** A reply of server-sent events. Each event has the limit of one message; the stream has none. */
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
+import { MAX_TIMEOUT_MS } from '../../../protocol/limits.js'
 import type { Reply } from './http-calls.js'
 import { toLost, tooLarge, type Lost } from './service.js'
 
@@ -16,7 +17,8 @@ export async function* eventsOf({ body }: Reply, maxBytes: number): AsyncGenerat
   const parser = createParser({
     maxBufferSize: maxBytes,
     onEvent: (event) => void events.push(event),
-    onRetry: (retry) => void events.push({ data: '', retry }),
+    // An SDK sets a timer by this, and one past 24.8 days would fire at once.
+    onRetry: (ms) => void events.push({ data: '', retry: Math.min(ms, MAX_TIMEOUT_MS) }),
     onError: ({ type }) => void (overflowed ||= type === 'max-buffer-size-exceeded'),
   })
   const decoder = new TextDecoder()

@@ -21,6 +21,9 @@ export interface HttpCall extends OutgoingRequest {
   json?: unknown
 }
 
+/** What a request needs of the job that it is made for. */
+export type Caller = Pick<Job, 'signal'> & Partial<Pick<Job, 'started' | 'resumed'>>
+
 /** Has no timeout of its own once connected: the run's applies. Fails with a `Lost`. */
 export class HttpCalls {
   readonly #http = new OutgoingHttp()
@@ -30,14 +33,14 @@ export class HttpCalls {
     this.#maxBytes = maxMessageBytes
   }
 
-  /** Resolves with a reply of any status. Tells the job that it has started as the request leaves. */
-  async send(
-    job: Pick<Job, 'signal'> & Partial<Pick<Job, 'started'>>,
-    { url, method = 'POST', headers, body, json }: HttpCall,
-  ): Promise<Reply> {
+  /**
+   * Resolves with a reply of any status. Tells the job that it has started as the request leaves,
+   * and reads no more of the body while the job is paused.
+   */
+  async send(job: Caller, { url, method = 'POST', headers, body, json }: HttpCall): Promise<Reply> {
     let sent = false
     try {
-      return await this.#http.request({
+      const reply = await this.#http.request({
         url,
         method,
         headers: json === undefined ? headers : { 'content-type': 'application/json', ...headers },
@@ -48,6 +51,7 @@ export class HttpCalls {
           job.started?.()
         },
       })
+      return job.resumed ? { ...reply, body: pausable(reply.body, job) } : reply
     } catch (error) {
       throw new Lost(closureByError(error, sent))
     }
@@ -64,6 +68,13 @@ export class HttpCalls {
 
   close(): Promise<void> {
     return this.#http.close()
+  }
+}
+
+async function* pausable(body: Reply['body'], job: Caller): AsyncGenerator<Buffer> {
+  for await (const chunk of body) {
+    yield chunk
+    await job.resumed?.()
   }
 }
 

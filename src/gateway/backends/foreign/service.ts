@@ -7,6 +7,7 @@ import type {
 } from '../../../protocol/messages.js'
 import type { Backend, Callback, Closure } from '../backend.js'
 import { closureByError } from '../http-closures.js'
+import type { SharedPause } from '../shared-pause.js'
 
 export interface Service extends Pick<
   Backend,
@@ -25,6 +26,10 @@ export interface Job {
   emit(event: string, payload?: JsonObject): void
   /** Asks the caller, and resolves to the answer. */
   ask(question: string, schema?: JsonSchema): Promise<unknown>
+  /** Resolves when more may be read from the agent: at once, unless the attempt is paused. */
+  resumed(): Promise<void>
+  /** Passes the attempt's pauses on to a stream that it shares with others. */
+  sharesPause(stream: SharedPause): void
   /** Set by a service that `callsBack`. */
   onCallback?: (callback: Callback) => void
 }
@@ -45,7 +50,7 @@ export class Reported extends Error {
   }
 }
 
-/** The attempt ended with no word from the agent itself. */
+/** The attempt ended without a result or a failure from the agent. */
 export class Lost extends Error {
   constructor(readonly closure: Closure) {
     super(`it ${closure.what}${closure.cause ? `: ${closure.cause}` : ''}`)

@@ -14,10 +14,14 @@ import { pastJsonLimits, tryJson } from '../json-replies.js'
 import { Supervisor } from '../supervisor.js'
 import type { Call } from './call.js'
 import { prepare } from './incoming.js'
-import { Session, type Link } from './session.js'
+import { McpSession, type Link } from './session.js'
+
+/** The requests that have a deadline while calls are under way. */
+const TIMED_METHODS = new Set(['tools/list', 'ping'])
 
 interface Process {
-  session: Session
+  child: Child
+  session: McpSession
   transport: Transport
   greeted?: boolean
 }
@@ -39,14 +43,16 @@ export class ChildLink implements Link {
     })
   }
 
-  async session(): Promise<Session> {
+  async session(): Promise<McpSession> {
     await this.#supervisor.ready()
     return this.#current!.session
   }
 
-  async carry(call: Call, session: Session): Promise<Result> {
-    if (this.#supervisor.isReady && session === this.#current?.session) call.job.started()
-    else call.lose({ how: 'unsent', what: 'is not running' })
+  async carry(call: Call, session: McpSession): Promise<Result> {
+    if (this.#supervisor.isReady && session === this.#current?.session) {
+      call.job.sharesPause(this.#current.child.output)
+      call.job.started()
+    } else call.lose({ how: 'unsent', what: 'is not running' })
     const result = await session.carry(call)
     this.#supervisor.provedItself()
     return result
@@ -62,11 +68,11 @@ export class ChildLink implements Link {
       pid: null,
       stderr: null,
       start: async () => {},
-      send: async (message) => child.write(message),
+      send: async (message) => send(child, message),
       close: async () => child.kill(),
     }
-    const session = new Session(this.#host)
-    const mine: Process = { session, transport }
+    const session = new McpSession(this.#host)
+    const mine: Process = { child, session, transport }
     this.#current = mine
     try {
       await session.connect(transport, this.#legacy)
@@ -102,6 +108,11 @@ export class ChildLink implements Link {
       const error = { code: PARSE_ERROR, message: `the reply is malformed: ${clip(line)}` }
       message = { jsonrpc: '2.0', id: parsed.id, error }
     }
+    this.#receive(message)
+  }
+
+  #receive(message: JSONRPCMessage): void {
+    if (!('method' in message)) this.#current?.child.output.keepOpenFor(message.id, false)
     this.#current?.transport.onmessage?.(message)
   }
 
@@ -110,7 +121,7 @@ export class ChildLink implements Link {
     this.#host.log.warn(`the agent ${lost.closure.what}`)
     if (typeof id !== 'number') return this.#oversize(lost.closure)
     const error = { code: PARSE_ERROR, message: lost.message, data: lost }
-    this.#current?.transport.onmessage?.({ jsonrpc: '2.0', id, error })
+    this.#receive({ jsonrpc: '2.0', id, error })
   }
 
   /** Blames a call that is alone. Several are lost with the process. */
@@ -126,6 +137,17 @@ export class ChildLink implements Link {
     if (!greeted) this.#legacy = !this.#legacy
     for (const call of session.calls) call.lose(closure)
     transport.onclose?.()
+  }
+}
+
+/** Writes a message. The child's output is not paused while a request with a deadline is open. */
+function send(child: Child, message: JSONRPCMessage): void {
+  child.write(message)
+  if (!('method' in message)) return
+  if ('id' in message && TIMED_METHODS.has(message.method)) {
+    child.output.keepOpenFor(message.id, true)
+  } else if (message.method === 'notifications/cancelled') {
+    child.output.keepOpenFor(message.params?.requestId, false)
   }
 }
 

@@ -2,13 +2,14 @@
 import { SdkHttpError } from '@modelcontextprotocol/client'
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../../../protocol/failures.js'
 import type { BackendHost } from '../backend.js'
 import { within } from '../../within.js'
 import { HttpCalls } from '../foreign/http-calls.js'
 import { Lost, type Result } from '../foreign/service.js'
 import type { Call } from './call.js'
 import { HttpTransport } from './http-transport.js'
-import { Session, type Link } from './session.js'
+import { McpSession, type Link } from './session.js'
 
 const GOODBYE_MS = 1_000
 const PING_MS = 5_000
@@ -22,8 +23,8 @@ export class HttpLink implements Link {
   /** The call that a request, or a message on its stream, belongs to. */
   readonly #call = new AsyncLocalStorage<Call | undefined>()
   /** Each session that is not yet closed. One that was given up stays until its calls have ended. */
-  readonly #open = new Map<Session, { transport: HttpTransport; users: number }>()
-  #current?: { session: Session; connected: Promise<void> }
+  readonly #open = new Map<McpSession, { transport: HttpTransport; users: number }>()
+  #current?: { session: McpSession; connected: Promise<void> }
   #closed = false
 
   constructor(url: string, headers: Record<string, string> | undefined, host: BackendHost) {
@@ -34,10 +35,10 @@ export class HttpLink implements Link {
       new HttpTransport({ url, headers, http, host, call: () => this.#call.getStore() })
   }
 
-  async session(): Promise<Session> {
+  async session(): Promise<McpSession> {
     if (this.#closed) throw new Error('the gateway is stopping')
     if (!this.#current) {
-      const session = new Session(this.#host, () => this.#call.getStore())
+      const session = new McpSession(this.#host, () => this.#call.getStore())
       // The streams that connecting opens are no call's, whichever call led here.
       const connected = this.#call.run(undefined, () => this.#connect(session))
       this.#current = { session, connected }
@@ -47,7 +48,7 @@ export class HttpLink implements Link {
     return session
   }
 
-  async carry(call: Call, session: Session): Promise<Result> {
+  async carry(call: Call, session: McpSession): Promise<Result> {
     const entry = this.#open.get(session)
     if (!entry) throw new Lost({ how: 'unsent', what: 'has ended its session' })
     entry.users++
@@ -67,7 +68,7 @@ export class HttpLink implements Link {
     }
   }
 
-  doubt(session: Session): void {
+  doubt(session: McpSession): void {
     if (this.#current?.session === session) this.#current = undefined
     if (this.#open.get(session)?.users === 0) void this.#end(session)
   }
@@ -79,7 +80,7 @@ export class HttpLink implements Link {
     this.#call.disable()
   }
 
-  async #connect(session: Session): Promise<void> {
+  async #connect(session: McpSession): Promise<void> {
     const transport = this.#newTransport()
     this.#open.set(session, { transport, users: 0 })
     try {
@@ -97,11 +98,13 @@ export class HttpLink implements Link {
     })
   }
 
-  async #end(session: Session): Promise<void> {
+  async #end(session: McpSession): Promise<void> {
     const transport = this.#open.get(session)?.transport
     if (!transport) return
     this.#open.delete(session)
-    await within(GOODBYE_MS, transport.terminateSession()).catch(() => {})
+    await within(GOODBYE_MS, transport.terminateSession()).catch((error: unknown) =>
+      this.#host.log.info({ cause: messageOf(error) }, 'the MCP server did not end its session'),
+    )
     await transport.close()
   }
 }
@@ -110,7 +113,7 @@ export class HttpLink implements Link {
  * 404 is the specification's word for a forgotten session, but many servers say 400, as they do of
  * a bad call. A ping tells the two apart.
  */
-const isForgotten = ({ client }: Session): Promise<boolean> =>
+const isForgotten = ({ client }: McpSession): Promise<boolean> =>
   client.ping({ timeout: PING_MS }).then(
     () => false,
     (error: unknown) => error instanceof SdkHttpError && [400, 404].includes(error.status),

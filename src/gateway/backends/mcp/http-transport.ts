@@ -74,7 +74,12 @@ async function fetchWith(options: Options, url: string | URL, init: RequestInit 
   const call = options.call()
   const isCall = call !== undefined && isObject(body) && body.method === 'tools/call'
   const reply = await options.http.send(
-    { signal: init.signal!, started: isCall ? () => call.job.started() : undefined },
+    {
+      signal: init.signal!,
+      started: isCall ? () => call.job.started() : undefined,
+      // A stream that is taken up again after a break is the call's too.
+      resumed: isCall || init.method === 'GET' ? async () => call?.job.resumed() : undefined,
+    },
     fromFetch(url, init),
   )
   const status = reply.statusCode

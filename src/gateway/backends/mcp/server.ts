@@ -8,7 +8,7 @@ import { Call } from './call.js'
 import { catalogueOf, type Catalogue } from './catalogue.js'
 import { ChildLink } from './child-link.js'
 import { HttpLink } from './http-link.js'
-import type { Link, Session } from './session.js'
+import type { Link, McpSession } from './session.js'
 import type { McpSettings } from './settings.js'
 
 /** How long start-up waits for the tools, to find a clash among their names. */
@@ -19,7 +19,7 @@ export class McpServer {
   readonly #settings: McpSettings
   readonly #host: BackendHost
   readonly #link: Link
-  #known?: { session: Session; listed: string; catalogue: Catalogue }
+  #known?: { session: McpSession; listed: string; catalogue: Catalogue }
 
   constructor(settings: McpSettings, host: BackendHost) {
     const { command, url } = settings
@@ -62,14 +62,14 @@ export class McpServer {
     return this.#link.close()
   }
 
-  async #current(): Promise<{ session: Session; catalogue: Catalogue }> {
+  async #current(): Promise<{ session: McpSession; catalogue: Catalogue }> {
     const session = await this.#link.session()
     return this.#known?.session === session
       ? this.#known
       : { session, catalogue: await this.#list(session) }
   }
 
-  async #list(session: Session): Promise<Catalogue> {
+  async #list(session: McpSession): Promise<Catalogue> {
     const tools = await session.tools().catch((error: unknown) => {
       this.#link.doubt?.(session)
       throw error

@@ -10,15 +10,15 @@ const REQUEST_MS = 15_000
 /** A way to a server: a child's pipes, or HTTP. */
 export interface Link {
   /** The open session, or else the next. Rejects with the reason that there is none. */
-  session(): Promise<Session>
-  carry(call: Call, session: Session): Promise<Result>
+  session(): Promise<McpSession>
+  carry(call: Call, session: McpSession): Promise<Result>
   /** Hears that a session has failed a request, and may be of no more use. */
-  doubt?(session: Session): void
+  doubt?(session: McpSession): void
   close(): Promise<void>
 }
 
 /** One connection of the SDK's client, and the calls that are on it. */
-export class Session {
+export class McpSession {
   readonly client: Client
   readonly calls = new Set<Call>()
   readonly #host: BackendHost

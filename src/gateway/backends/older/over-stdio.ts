@@ -48,6 +48,7 @@ export class OlderStdio implements Service {
       if (working) supervisor.restart()
       else supervisor.provedItself()
     }))
+    job.sharesPause(supervisor.child!.output)
     supervisor.child!.write(this.#form.request(job.request))
     job.started()
     return exchange.result

@@ -7,7 +7,7 @@ import { actionOf, CHAT } from '../foreign/contracts.js'
 import { HttpCalls } from '../foreign/http-calls.js'
 import { Reported, type Service } from '../foreign/service.js'
 import { contractFor, messageIn } from './contract.js'
-import { Line } from './line.js'
+import { SharedSocket } from './shared-socket.js'
 import { redacted } from './redaction.js'
 import type { OpenClawSettings } from './settings.js'
 import { invokeTool } from './tool.js'
@@ -17,12 +17,12 @@ export function openclawService(
   { url, token, tools }: OpenClawSettings,
   host: BackendHost,
 ): Service {
-  const line = new Line(url, token, host.log)
+  const shared = new SharedSocket(url, token, host.log)
   const http = new HttpCalls(host.maxMessageBytes)
   const contract = contractFor(tools)
   return {
     contract,
-    describe: () => line.socket().then(() => contract),
+    describe: () => shared.socket().then(() => contract),
     async perform(job) {
       const { action, input } = job.request
       const sessionKey = sessionKeyOf(job.request)
@@ -33,15 +33,15 @@ export function openclawService(
         throw new Reported({ code: 'tool_unavailable', error })
       }
       // Tools wait for the socket too, so that a wrong token is not tried again by each of them.
-      const socket = await line.socket()
+      const socket = await shared.socket()
       job.signal.throwIfAborted()
       const result = tool
         ? await invokeTool(job, http, { url, token, tool, sessionKey })
-        : await takeTurn(job, line, socket, { message: messageIn(input), sessionKey, token })
+        : await takeTurn(job, shared, socket, { message: messageIn(input), sessionKey, token })
       return redacted(result, token)
     },
     async close() {
-      await Promise.all([line.close(), http.close()])
+      await Promise.all([shared.close(), http.close()])
     },
   }
 }
@@ -49,11 +49,12 @@ export function openclawService(
 /**
  * A hash, because OpenClaw ignores letter case in a key and gives meaning to its colons. The user
  * comes from the gateway's own token; `context.user_id`, which is unchecked without auth, can only
- * divide that user's sessions further. A run with no `session_id` has a session to itself.
+ * divide that user's sessions further. A run with no `session_id` has a session to itself,
+ * which a later run that takes its id does not inherit.
  */
 function sessionKeyOf({ agent_id, paperclip_id, context }: AgentRequestPayload): string {
-  const { user_id } = decodeJwt(context.scope_token as string)
-  const conversation = context.session_id || { paperclip_id }
+  const { user_id, created_at } = decodeJwt(context.scope_token as string)
+  const conversation = context.session_id || { paperclip_id, created_at }
   const owner = JSON.stringify([agent_id, user_id, context.user_id, conversation])
   return `paperclip:${createHash('sha256').update(owner).digest('hex')}`
 }

@@ -1,7 +1,9 @@
 /** One WebSocket to OpenClaw: requests with their replies, and the events of each turn. */
 import { WebSocket } from 'ws'
 import { messageOf } from '../../../protocol/failures.js'
+import { MAX_TIMEOUT_MS } from '../../../protocol/limits.js'
 import type { JsonObject } from '../../../protocol/messages.js'
+import type { Log } from '../../log.js'
 import { USER_AGENT } from '../../outgoing-http/index.js'
 import { Lost } from '../foreign/service.js'
 import { pastJsonLimits } from '../json-replies.js'
@@ -49,12 +51,14 @@ export class Socket {
   readonly #ws: WebSocket
   readonly #pending = new Map<string, Pending>()
   readonly #token: string
+  readonly #log: Log
   #silence: NodeJS.Timeout
   #hello?: Hello
   #lost?: Lost
   #requests = 0
 
-  constructor(url: string, token: string, listeners: Listeners) {
+  constructor(url: string, token: string, listeners: Listeners, log: Log) {
+    this.#log = log
     this.#listeners = listeners
     this.#token = token
     this.#silence = this.#breakAfter(CONNECT_MS)
@@ -115,6 +119,14 @@ export class Socket {
     return this.#reply(id, accepted)
   }
 
+  /** Stops or resumes reading. Only for a socket that has opened. */
+  setPaused(paused: boolean): void {
+    if (this.#lost || !this.#hello) return
+    if (paused) return this.#ws.pause()
+    this.#ws.resume()
+    this.#silence.refresh()
+  }
+
   close(cause = 'closed by the gateway'): void {
     this.#lost ??= this.#hello
       ? new Lost({ how: 'broken', what: 'lost its connection', cause })
@@ -130,7 +142,9 @@ export class Socket {
   }
 
   #breakAfter(ms: number): NodeJS.Timeout {
-    return setTimeout(() => this.close(`silent for ${ms} ms`), ms).unref()
+    // No tick is read during a pause. Its end starts this timer again.
+    const check = () => this.#ws.isPaused || this.close(`silent for ${ms} ms`)
+    return setTimeout(check, Math.min(ms, MAX_TIMEOUT_MS)).unref()
   }
 
   #reply<Payload>(id: string, accepted?: () => void): Promise<Reply<Payload>> {
@@ -142,6 +156,7 @@ export class Socket {
   /** Fails only the request that an unparsed frame answers. An event is dropped: turns share the socket. */
   #refuse(frame: string, lost: Lost): void {
     const id = /^\{"type":"res","id":"(\w+)"/.exec(frame)?.[1] ?? ''
+    this.#log.warn(`the agent ${lost.closure.what}`)
     this.#pending.get(id)?.reject(lost)
     this.#pending.delete(id)
   }

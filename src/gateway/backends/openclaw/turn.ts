@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../protocol/failures.js'
 import { Lost, type Job, type Result } from '../foreign/service.js'
-import type { Line } from './line.js'
+import type { SharedSocket } from './shared-socket.js'
 import { resultOf, type Outcome } from './outcome.js'
 import type { Reply, Socket } from './socket.js'
 import { Transcript } from './transcript.js'
@@ -11,7 +11,7 @@ import { Transcript } from './transcript.js'
 /** OpenClaw's own limit comes after the run's, and stops a turn that the gateway could not. */
 const MARGIN_S = 5
 const WAIT_MS = 30_000
-const PAUSE_MS = 250
+const POLL_MS = 250
 
 interface Turn {
   message: string
@@ -19,14 +19,20 @@ interface Turn {
   token: string
 }
 
-export async function takeTurn(job: Job, line: Line, socket: Socket, turn: Turn): Promise<Result> {
+export async function takeTurn(
+  job: Job,
+  shared: SharedSocket,
+  socket: Socket,
+  turn: Turn,
+): Promise<Result> {
   const { message, sessionKey, token } = turn
   // OpenClaw answers a key that it has seen with the old outcome, whoever sends it.
   const runId = randomUUID()
   const timeout = Math.ceil(job.request.meta!.timeout_ms! / 1000) + MARGIN_S
   const params = { message, sessionKey, idempotencyKey: runId, timeout }
   const transcript = new Transcript(job, token)
-  line.listeners.set(runId, (event) => transcript.hear(event))
+  job.sharesPause(shared.reading)
+  shared.listeners.set(runId, (event) => transcript.hear(event))
 
   let accepted = false
   let reply!: Promise<Reply<Outcome>>
@@ -38,14 +44,14 @@ export async function takeTurn(job: Job, line: Line, socket: Socket, turn: Turn)
     })
     reply.then(resolve, resolve)
   })
-  const abort = () => line.abort(sessionKey, runId, sent)
+  const abort = () => shared.abort(sessionKey, runId, sent)
   job.signal.addEventListener('abort', abort)
 
   try {
     const last = await reply.catch((error: unknown) => {
       if (!accepted) throw error
       transcript.missedEvents = true
-      return rejoin(line, runId, socket.bootId, job.signal)
+      return rejoin(shared, runId, socket.bootId, job.signal)
     })
     return resultOf(last, accepted, transcript)
   } catch (error) {
@@ -53,13 +59,13 @@ export async function takeTurn(job: Job, line: Line, socket: Socket, turn: Turn)
     throw error
   } finally {
     job.signal.removeEventListener('abort', abort)
-    line.listeners.delete(runId)
+    shared.listeners.delete(runId)
   }
 }
 
 /** Waits for the outcome on a new connection, which also gets the turn's later text. */
 async function rejoin(
-  line: Line,
+  shared: SharedSocket,
   runId: string,
   bootId: string | undefined,
   signal: AbortSignal,
@@ -68,7 +74,7 @@ async function rejoin(
   let socket: Socket | undefined
   for (;;) {
     signal.throwIfAborted()
-    socket ??= await line.reconnect().catch((error: unknown) => {
+    socket ??= await shared.reconnect().catch((error: unknown) => {
       throw broken('lost its connection', messageOf(error))
     })
     if (socket.bootId !== bootId) throw broken('restarted during the turn')
@@ -79,7 +85,7 @@ async function rejoin(
       socket = undefined
     }
     if (reply) return reply
-    await sleep(PAUSE_MS, undefined, { signal })
+    await sleep(POLL_MS, undefined, { signal })
   }
 }
 

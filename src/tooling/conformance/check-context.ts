@@ -4,7 +4,7 @@ import { Trial } from './trial.js'
 import type { Request } from './wire.js'
 
 /** What a check works with. */
-export class Session {
+export class CheckContext {
   readonly subject: Subject
   readonly findings: Findings
   #trials: Trial[] = []

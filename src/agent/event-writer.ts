@@ -3,8 +3,21 @@ import type { Settings } from './settings.js'
 
 const MAX_WRITE_BYTES = 64 * 1024
 
-/** Gathers an attempt's events, so that those of one moment, or one batch, cost one write. */
-export class Outbox {
+/** The bytes of events that an agent holds for all its attempts, because no gateway has read them. */
+export interface UnsentTotal {
+  bytes: number
+}
+
+/**
+ * Writes an attempt's events to one connection, so that those of one moment, or one batch, cost one
+ * write. It counts the bytes that have yet to leave the process.
+ */
+export class EventWriter {
+  readonly #total: UnsentTotal
+  readonly #onWritten: () => void
+  /** Given to the connection, and still in the process. */
+  #writing = 0
+  #closed = false
   readonly #connection: Connection
   readonly #batch: Settings['batch']
   readonly #maxBytes: number
@@ -14,11 +27,28 @@ export class Outbox {
   #immediate?: NodeJS.Immediate
   #timer?: NodeJS.Timeout
 
-  constructor(connection: Connection, { batch, maxMessageBytes }: Settings) {
+  constructor(
+    connection: Connection,
+    { batch, maxMessageBytes }: Settings,
+    total: UnsentTotal,
+    onWritten: () => void,
+  ) {
+    this.#total = total
+    this.#onWritten = onWritten
     this.#connection = connection
     this.#batch = batch
     // A batch is one line, so it must fit the limit as a whole.
     this.#maxBytes = Math.min(MAX_WRITE_BYTES, maxMessageBytes)
+  }
+
+  get unsentBytes(): number {
+    return this.#writing + this.#bytes
+  }
+
+  /** The connection has closed, and so holds nothing, whether or not it reports its last writes. */
+  closed(): void {
+    this.#count(-this.#writing)
+    this.#closed = true
   }
 
   push(message: string, bytes: number): void {
@@ -53,7 +83,23 @@ export class Outbox {
   }
 
   #flush(): void {
-    this.#connection.write(this.#take())
+    const bytes = this.#bytes
+    const text = this.#take()
+    if (!this.#connection.buffers) {
+      this.#connection.write(text)
+      return this.#onWritten()
+    }
+    this.#count(bytes)
+    this.#connection.write(text, () => {
+      this.#count(-bytes)
+      this.#onWritten()
+    })
+  }
+
+  #count(bytes: number): void {
+    if (this.#closed) return
+    this.#writing += bytes
+    this.#total.bytes += bytes
   }
 
   #take(): string {
