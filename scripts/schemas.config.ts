@@ -18,7 +18,7 @@ export function configJsonSchema(): Schema {
       variable: {
         description: 'Text with ${NAME} in it, which is filled in from the environment.',
         type: 'string',
-        pattern: '\\$\\{\\w+\\}',
+        pattern: '\\$\\{\\w+(\\}|:?[-?+])',
       },
     },
   }

@@ -1,5 +1,5 @@
 /** Where the tools get a contract from. */
-import { fileSource } from '../gateway/config/source.js'
+import { readContractFile } from '../gateway/config/contract-file.js'
 import { StartupError } from '../gateway/startup-error.js'
 import { CompiledContract } from '../protocol/compiled-contract.js'
 import { messageOf } from '../protocol/failures.js'
@@ -35,5 +35,5 @@ async function read(source: ContractSource): Promise<unknown> {
   if (/\.py$/i.test(source)) {
     throw new Error(`a Python agent must be run. End the call with: -- python3 ${source}`)
   }
-  return fileSource(source).value
+  return readContractFile(source)
 }

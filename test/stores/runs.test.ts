@@ -101,9 +101,10 @@ describe('finding runs', () => {
         expect(all.runs.map(({ header }) => header.id)).toEqual(fitting.map(({ id }) => id))
 
         const caller = { user: 'ada', scopes, admin: false }
+        const shared = new Set(['support', 'audit', 'other'])
         const listed = []
         for (let cursor; cursor !== null;) {
-          const page = await listVisible(store, caller, { ...filter, limit, cursor })
+          const page = await listVisible(store, caller, { ...filter, limit, cursor }, shared)
           listed.push(...page.runs.map((run) => run.paperclip_id))
           cursor = page.next_cursor
           if (cursor !== null) expect(page.runs).toHaveLength(limit)

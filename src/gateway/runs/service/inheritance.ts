@@ -12,7 +12,12 @@ const nameOf = ({ id, created_at }: RunKey): string => `${id} ${created_at}`
 
 export class Inheritance {
   readonly #runs: RunStore
-  readonly #deadlines = new LRUCache<string, number>({ max: 1_000, ttl: REUSE_CLOCK_MS })
+  readonly #deadlines = new LRUCache<string, number>({
+    max: 1_000,
+    ttl: REUSE_CLOCK_MS,
+    ttlResolution: 0,
+    perf: Date,
+  })
   /** These are stored with the parent's input, which may be large, so it is read only once. */
   readonly #contexts = new LRUCache<string, JsonObject, RunKey>({
     maxSize: 4 * 1024 * 1024,
