@@ -1,59 +1,126 @@
-import { connect } from 'node:net'
+import { once } from 'node:events'
+import { connect, createServer, type AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { isOverloaded, nextStrain, type Sample } from '../../src/gateway/scheduler/overload.js'
+import { createLog } from '../../src/gateway/log.js'
+import { Overload } from '../../src/gateway/scheduler/overload.js'
 import { envelope, request } from '../support/caller.js'
 import { startPair } from '../support/gateway.js'
 import { echoOrHold } from '../support/raw-agent.js'
 
-/** Samples that last `seconds` in all, each of them `lagMs` late. `share` of the time is CPU. */
-function samples(seconds: number, lagMs: number, { share = 1, idle = 0, refused = false } = {}) {
-  const elapsedMs = 100 + lagMs
-  const sample = { elapsedMs, cpuMs: elapsedMs * share, idleMs: elapsedMs * idle, refused }
-  return Array<Sample>(Math.ceil((seconds * 1000) / elapsedMs)).fill(sample)
+/** The line of a gateway whose clocks the test moves. Its turns are this process's own. */
+async function openLine({ warm = true } = {}) {
+  const clocks = { elapsedMs: 0, cpuMs: 0 }
+  const overload = new Overload(createLog('silent'), () => ({ ...clocks }))
+  onTestFinished(() => overload.stop())
+  const line = {
+    /** Of each run that has started. */
+    waits: [] as number[],
+    refused: 0,
+    waiting: 0,
+    arrive(runs: number) {
+      const at = clocks.elapsedMs
+      for (let run = 0; run < runs; run++) {
+        line.waiting++
+        void Promise.resolve(overload.admit())
+          .then(
+            () => line.waits.push(clocks.elapsedMs - at),
+            () => line.refused++,
+          )
+          .finally(() => line.waiting--)
+      }
+    },
+    spend(elapsedMs: number, cpuMs = elapsedMs) {
+      clocks.elapsedMs += elapsedMs
+      clocks.cpuMs += cpuMs
+    },
+    turn(elapsedMs: number, cpuMs?: number) {
+      line.spend(elapsedMs, cpuMs)
+      return nextTurn()
+    },
+    async drain(elapsedMs: number, cpuMs?: number) {
+      while (line.waiting > 0) await line.turn(elapsedMs, cpuMs)
+    },
+  }
+  if (warm) line.arrive(2_000)
+  await line.drain(0)
+  line.waits = []
+  return line
 }
 
-const idle = (seconds: number) => samples(seconds, 1, { share: 0, idle: 1 })
-const repeat = (times: number, ...parts: Sample[][]) => Array(times).fill(parts).flat(2)
-
-function verdicts(...parts: Sample[][]) {
-  let strain = 0
-  return parts.flat().map((sample) => isOverloaded((strain = nextStrain(strain, sample))))
-}
-
-describe('the rule for overload', () => {
-  it.each<[string, Sample[]]>([
-    ['one long stall of its own', samples(60, 60_000)],
-    ["a laptop's sleep", samples(3600, 3_600_000, { share: 0 })],
-    ['a starved machine', samples(600, 300, { share: 0.1 })],
-    ['a burst of three seconds', samples(3, 400)],
-    ['a burst whose garbage other threads collect', samples(3, 400, { share: 4 })],
-    ['bursts with a rest between them', repeat(50, samples(2, 400), idle(0.5))],
-    ['a stall in every second of full load', repeat(100, samples(0.3, 200), samples(0.7, 5))],
-    ['full load with short turns', samples(600, 20)],
-  ])('does not fire on %s', (_, history) => {
-    expect(verdicts(history)).not.toContain(true)
+describe('the line of new runs', () => {
+  it('starts 64 in each turn, in their order', async () => {
+    const line = await openLine()
+    line.arrive(130)
+    await line.drain(10)
+    expect(line.waits).toEqual([...Array(64).fill(10), ...Array(64).fill(20), 30, 30])
   })
 
-  it.each<[string, Sample[]]>([
-    ['steady lag', samples(4.2, 100)],
-    ['turns of seconds', samples(8, 1_900)],
-    ['lag on half a core', samples(8.5, 300, { share: 0.5 })],
-    ['lag with a few quick turns in it', repeat(6, samples(1, 400), samples(0.1, 0))],
-  ])('fires on %s', (_, history) => {
-    expect(verdicts(history).at(-1)).toBe(true)
+  it.each<[string, runs: number, elapsedMs: number, cpuMs: number]>([
+    ['a burst that it can serve soon', 2_000, 10, 10],
+    ['a burst whose garbage other threads collect', 2_000, 10, 40],
+    ['a burst on a starved machine', 2_000, 200, 10],
+    ["a laptop's sleep", 5_000, 3_600_000, 1],
+  ])('refuses nothing of %s, however often', async (_, runs, elapsedMs, cpuMs) => {
+    const line = await openLine()
+    for (let burst = 0; burst < 3; burst++) {
+      line.arrive(runs)
+      await line.drain(elapsedMs, cpuMs)
+    }
+    expect(line.waits).toHaveLength(3 * runs)
   })
 
-  it('holds for as long as refusals keep the lag down', () => {
-    const rationing = samples(60, 10, { refused: true })
-    expect(verdicts(samples(5, 400), rationing).slice(-rationing.length)).not.toContain(false)
+  it('refuses nothing for one long stall of its own', async () => {
+    const line = await openLine()
+    line.arrive(1_000)
+    await line.turn(10)
+    await line.turn(60_000)
+    await line.drain(10)
+    expect(line.waits).toHaveLength(1_000)
   })
 
-  it.each<[string, Sample[]]>([
-    ['0.3 s of rest', idle(0.3)],
-    ['1.1 s of keeping up', samples(1.1, 5)],
-  ])('ends after %s, however long it has lasted', (_, relief) => {
-    expect(verdicts(samples(3600, 400), relief).at(-1)).toBe(false)
+  it('refuses nothing while it warms up', async () => {
+    const line = await openLine({ warm: false })
+    line.arrive(2_000)
+    await line.drain(300)
+    expect(line.waits).toHaveLength(2_000)
+  })
+
+  it.each([1.2, 2, 10])('keeps waits short from the start at %d times its rate', async (load) => {
+    const line = await openLine()
+    for (let turn = 0; turn < 300; turn++) {
+      line.arrive(64 * load)
+      await line.turn(20)
+    }
+    expect(line.waits).toHaveLength(300 * 64)
+    expect(Math.max(...line.waits)).toBeLessThanOrEqual(440)
+    expect(Math.max(...line.waits.slice(50 * 64))).toBeLessThanOrEqual(140)
+
+    await line.drain(20)
+    const { refused } = line
+    line.arrive(1_000)
+    await line.drain(20)
+    expect(line.refused).toBe(refused)
+  })
+
+  it('sees the callers who wait for their connections to be accepted', async () => {
+    const line = await openLine()
+    // Each brings two runs and takes 2 ms, so that starting 64 in 100 ms does not keep up.
+    const server = createServer((socket) => {
+      socket.destroy()
+      line.spend(2)
+      line.arrive(2)
+    })
+    await once(server.listen({ host: '127.0.0.1', port: 0 }), 'listening')
+    onTestFinished(() => void server.close())
+    const { port } = server.address() as AddressInfo
+    await Promise.all(Array.from({ length: 400 }, () => once(connect(port, '127.0.0.1'), 'close')))
+    await line.drain(1)
+    expect(line.refused).toBeGreaterThan(0)
+    // The line moves even while connections keep coming.
+    expect(line.waits.length).toBeGreaterThan(400)
+    expect(line.waits.length + line.refused).toBe(800)
   })
 })
 
@@ -79,10 +146,10 @@ async function postAtOnce(url: string, messages: { body: object; token?: string 
   return { replies, statuses: replies.map((reply) => parseInt(reply)) }
 }
 
-/** Fills each turn of this process's event loop with 250 ms of work, until it is told to stop. */
+/** Fills each turn of this process's event loop with 100 ms of work, until it is told to stop. */
 function hog() {
   let turn = setImmediate(function work() {
-    const until = process.cpuUsage().user + 250_000
+    const until = process.cpuUsage().user + 100_000
     while (process.cpuUsage().user < until) JSON.stringify(Array(10_000).fill(0.5))
     turn = setImmediate(work)
   })
@@ -91,31 +158,33 @@ function hog() {
   return stop
 }
 
-it('sheds only new top-level runs, and only while the gateway lags', async () => {
+it('sheds only new top-level runs, and only while the gateway is behind', async () => {
   const { gateway, agent } = await startPair(echoOrHold, { worker: { may_call: ['worker'] } })
   const held = { input: { hold: true } }
   const parent = await gateway.start(held)
   const token = (await agent.attempt()).request.context.scope_token
   const doomed = await gateway.start(held)
-  const burst = Array(130).fill({ body: request() })
-  const logged = (words: string) =>
-    expect
-      .poll(() => gateway.logs.some(({ msg }) => msg.includes(words)), { timeout: 100_000 })
-      .toBe(true)
+  const burst = (runs: number, fields?: object) => Array(runs).fill({ body: request(fields) })
+  // These warm the gateway up, and leave no runs behind.
+  const strays = await postAtOnce(gateway.url, burst(2_000, { agent_id: 'nobody' }))
+  expect(strays.statuses).toEqual(Array(2_000).fill(404))
 
   const stop = hog()
-  await logged('falling behind')
   const { replies, statuses } = await postAtOnce(gateway.url, [
-    ...burst,
+    ...burst(1_000),
     { body: request({ ...held, paperclip_id: parent }) },
     { body: request(), token },
     { body: envelope('cancel', { paperclip_id: doomed }) },
   ])
   stop()
-  expect(statuses).toEqual([...Array(100).fill(202), ...Array(30).fill(503), 202, 202, 200])
-  expect(replies[100]).toMatch(/retry-after: 1.*"code":"overloaded"/s)
-  expect(await gateway.list('limit=1000')).toHaveLength(2 + 100 + 1)
+  expect(new Set(statuses.slice(0, 1_000))).toEqual(new Set([202, 503]))
+  expect(statuses.slice(1_000)).toEqual([202, 202, 200])
+  expect(replies[statuses.indexOf(503)]).toMatch(/retry-after: 1.*"code":"overloaded"/s)
+  const accepted = statuses.slice(0, 1_000).filter((status) => status === 202)
+  expect(await gateway.list('limit=1000')).toHaveLength(2 + accepted.length + 1)
 
-  await logged('caught up')
-  expect((await postAtOnce(gateway.url, burst)).statuses).toEqual(Array(130).fill(202))
+  await expect
+    .poll(() => gateway.logs.map(({ msg }) => msg).join(), { timeout: 100_000 })
+    .toMatch(/falling behind.*caught up/)
+  expect((await postAtOnce(gateway.url, burst(130))).statuses).toEqual(Array(130).fill(202))
 }, 180_000)

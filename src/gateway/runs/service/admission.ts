@@ -67,9 +67,10 @@ export class Admission {
     // Joining comes first: it works when the gateway is full, or the contract has since changed.
     const existing = payload.paperclip_id && (await runs.get(payload.paperclip_id))
     if (existing) return this.#join(caller, payload, existing)
-    if (this.closed) throw refusal('overloaded', 'The gateway is stopping. Try again shortly.')
     // A child is part of a run that has been accepted.
-    if (!caller.parent) overload.admit()
+    const inLine = !caller.parent && overload.admit()
+    if (inLine) await inLine
+    if (this.closed) throw refusal('overloaded', 'The gateway is stopping. Try again shortly.')
 
     const agent = agentToCall(agents, caller, payload.agent_id)
     const request = toRunRequest(settings, caller, payload, origin)
