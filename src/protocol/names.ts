@@ -9,6 +9,7 @@ export const NAME_RULE =
 
 export const PAPERCLIP_ID = /^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/
 
+/** A UUID of version 7. It begins with the time, so new runs share a few pages of a store's index. */
 export function newPaperclipId(): string {
   if (!globalThis.crypto) {
     throw new Error('There is no global crypto here. Import react-native-get-random-values first.')
@@ -19,5 +20,6 @@ export function newPaperclipId(): string {
     'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replace(/x/g, () =>
       (crypto.getRandomValues(new Uint8Array(1))[0]! % 16).toString(16),
     )
-  return `pc-${uuid}`
+  const time = Date.now().toString(16).padStart(12, '0')
+  return `pc-${time.slice(0, 8)}-${time.slice(8)}-7${uuid.slice(15)}`
 }
