@@ -32,6 +32,14 @@ export async function post(
   return body
 }
 
+/** The body of a call to `echo`, for a load that writes its own HTTP. */
+export const echoRequest = (text: string): string =>
+  JSON.stringify({
+    version: '1.2',
+    type: 'request',
+    payload: { agent_id: 'bench', action: 'echo', input: { text } },
+  })
+
 export async function echo(connections: Dispatcher, text: string): Promise<unknown> {
   const request = { agent_id: 'bench', action: 'echo', input: { text } }
   const body = await post(connections, 'request', request)

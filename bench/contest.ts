@@ -12,11 +12,12 @@ export interface Rules<S> {
   warmUpTurns: number
   rounds: number
   /** Loads one side for a while, and tells `tally` of each piece of work. */
-  turn(side: S, connections: Dispatcher, tally: Tally): Promise<unknown>
+  turn(side: S, connections: Dispatcher, tally: Tally, urls: string[]): Promise<unknown>
 }
 
 export interface Tally {
-  /** The time, in ms, of each piece of work that succeeded. */
+  successes: number
+  /** The time, in ms, of each success, if the load tells it. */
   times: number[]
   errors: ErrorCount
 }
@@ -33,7 +34,7 @@ export interface Result {
 }
 
 /** Gives a result for each side, in their order. The order of turns reverses every round. */
-export async function contest<S extends Omit<Side, 'echo'>>(
+export async function contest<S extends Pick<Side, 'name' | 'start'>>(
   sides: S[],
   rules: Rules<S>,
   rig: Rig,
@@ -45,15 +46,15 @@ export async function contest<S extends Omit<Side, 'echo'>>(
       const servers = [first, ...(first.peers ?? [])]
       const urls = servers.map(({ url }) => url)
       const connections = connect(urls, rules.connections)
-      const rounds: { times: number[]; rate: number }[] = []
-      return { side, servers, connections, rounds, errors: new ErrorCount() }
+      const rounds: { successes: number; times: number[]; rate: number }[] = []
+      return { side, servers, urls, connections, rounds, errors: new ErrorCount() }
     }),
   )
-  async function takeTurn({ side, connections, errors }: (typeof entrants)[number]) {
-    const times: number[] = []
+  async function takeTurn({ side, urls, connections, errors }: (typeof entrants)[number]) {
+    const tally: Tally = { successes: 0, times: [], errors }
     const start = performance.now()
-    await rules.turn(side, connections, { times, errors })
-    return { times, rate: times.length / ((performance.now() - start) / 1000) }
+    await rules.turn(side, connections, tally, urls)
+    return { ...tally, rate: tally.successes / ((performance.now() - start) / 1000) }
   }
 
   for (const entrant of entrants) {
@@ -72,19 +73,20 @@ export async function contest<S extends Omit<Side, 'echo'>>(
     name: side.name,
     times: rounds.map(({ times }) => times),
     rates: rounds.map(({ rate }) => rate),
-    cpuMs: (cpuOf(servers) - cpuBefore[at]!) / sum(rounds.map(({ times }) => times.length)),
+    cpuMs: (cpuOf(servers) - cpuBefore[at]!) / sum(rounds.map(({ successes }) => successes)),
     errors: errors.count,
   }))
 }
 
 /** Does one piece of work, and tallies its time or its error. */
-export async function attempt({ times, errors }: Tally, work: () => Promise<void>): Promise<void> {
+export async function attempt(tally: Tally, work: () => Promise<void>): Promise<void> {
   const start = performance.now()
   try {
     await work()
-    times.push(performance.now() - start)
+    tally.successes++
+    tally.times.push(performance.now() - start)
   } catch (error) {
-    errors.add(error)
+    tally.errors.add(error)
   }
 }
 

@@ -1,11 +1,9 @@
-/** The two ways to load a side with echoes: many at once, and one at a time. */
+/** Times a side's echoes, one at a time. */
 import type { Dispatcher } from 'undici'
 import { attempt, ratios, type Result, type Rules } from './contest.js'
-import { measureRate } from './load.js'
 import { median, percentile, printTable, withSpread } from './report.js'
 import type { Side } from './sides/side.js'
 
-const TURN_MS = 1_500
 const CALLS_A_TURN = 200
 const GIVE_UP_AFTER_ERRORS = 3
 
@@ -16,20 +14,6 @@ export async function checkEcho(side: Side, connections: Dispatcher): Promise<vo
   const text = `call ${calls++}`
   const reply = await side.echo(connections, text)
   if (reply !== text) throw new Error(`${side.name} echoed "${text}" as ${JSON.stringify(reply)}`)
-}
-
-export const manyAtOnce: Rules<Side> = {
-  connections: 64,
-  warmUpTurns: 4,
-  rounds: 7,
-  turn(side, connections, tally) {
-    const call = () => attempt(tally, () => checkEcho(side, connections))
-    return measureRate(call, {
-      concurrency: this.connections,
-      durationMs: TURN_MS,
-      errors: tally.errors,
-    })
-  },
 }
 
 export const oneAtATime: Rules<Side> = {

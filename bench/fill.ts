@@ -53,7 +53,7 @@ export function fill(path: string, count: number): string[] {
         place > 0 && place < 5 ? { id: ids[index - place]!, attempt: 1, depth: 1 } : undefined,
     }
     const traceback_id = status === 'completed' ? undefined : `tb-${id.slice(3)}`
-    let state: RunState = {
+    const state: RunState = {
       status,
       last_seq: 0,
       journal_bytes: 0,
@@ -72,9 +72,10 @@ export function fill(path: string, count: number): string[] {
     }[status]
     const events = Object.entries({ started: {}, delta: { text }, [status]: ending })
     const entries = events.map(([event, payload]): Entry => {
-      const next = toEntry(id, state, event, payload)
-      state = next.state
-      return next.entry
+      const entry = toEntry(id, state, event, payload, created_at)
+      state.last_seq = entry.seq
+      state.journal_bytes += Buffer.byteLength(entry.json)
+      return entry
     })
     const request = { input: { text }, context: { session_id: header.session_id }, injected: {} }
     batch.insert({ n: ids.push(id), epoch: 1, header, state, signals: {} }, request)

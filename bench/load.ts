@@ -2,8 +2,9 @@
 export class ErrorCount {
   count = 0
 
-  add(error: unknown): void {
-    if (this.count++ === 0) console.error(`First error: ${String(error)}`)
+  add(error: unknown, count = 1): void {
+    if (this.count === 0 && count > 0) console.error(`First error: ${String(error)}`)
+    this.count += count
   }
 }
 

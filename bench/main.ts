@@ -12,7 +12,7 @@ import { size } from './scenarios/size.js'
 import { soak } from './scenarios/soak.js'
 import { stdio } from './scenarios/stdio.js'
 import { streaming } from './scenarios/streaming.js'
-import { throughput } from './scenarios/throughput.js'
+import { headline, throughput } from './scenarios/throughput.js'
 
 const { values, positionals } = parseArgs({
   options: { chart: { type: 'boolean' }, minutes: { type: 'string' } },
@@ -20,6 +20,7 @@ const { values, positionals } = parseArgs({
 })
 
 const SCENARIOS = new Map([
+  ['headline', headline],
   ['throughput', throughput(values)],
   ['latency', latency],
   ['streaming', streaming],

@@ -2,54 +2,64 @@ import { writeFileSync } from 'node:fs'
 import { Redis } from 'ioredis'
 import { barChart } from '../chart.js'
 import { contest, errorsOf, ratios, type Result } from '../contest.js'
-import { manyAtOnce } from '../echoes.js'
 import { median, printTable, printTarget, withSpread } from '../report.js'
-import type { Scenario } from '../rig.js'
+import type { Rig, Scenario } from '../rig.js'
 import { a2aSdk } from '../sides/a2a-sdk.js'
 import { bareProxy } from '../sides/bare-proxy.js'
 import { bullmqJob } from '../sides/bullmq-job.js'
 import { expressGateway } from '../sides/express-gateway.js'
 import { onRedis, paperclip, withFullSync } from '../sides/paperclip.js'
 import type { Side } from '../sides/side.js'
+import { manyAtOnce } from '../wrk.js'
 
 const CHART = new URL('../../docs/images/throughput.svg', import.meta.url)
 const TITLE = `Runs a second at ${manyAtOnce.connections} connections`
 const SPREAD = `median (lowest–highest) of ${manyAtOnce.rounds} rounds`
 
-/** With `chart`, it also draws its table for the manual. */
+/** The gateway with its default settings, against the least that could stand in its place. */
+export const headline: Scenario = async (rig) => {
+  const { results, compare } = await race(rig, [bareProxy, paperclip, expressGateway])
+  compare('SQLite at 0.45 of the bare proxy', paperclip, bareProxy, 0.45)
+  compare('SQLite at 3 times the Express gateway', paperclip, expressGateway, 3)
+  return { errors: errorsOf(results) }
+}
+
+/** Every side. With `chart`, it also draws its table for the manual. */
 export const throughput =
   ({ chart = false }): Scenario =>
-  async (rig, agent) => {
+  async (rig) => {
     const urls = await Promise.all([rig.startRedis(), rig.startRedis(), rig.startRedis()])
     const [job, redis, cluster] = [bullmqJob(urls[0]), onRedis(urls[1], 1), onRedis(urls[2], 2)]
     const sides = [bareProxy, expressGateway, a2aSdk, job, paperclip, withFullSync, redis, cluster]
-    const results = await contest(sides, manyAtOnce, rig, agent)
-    const ratesOf = (side: Side) => results[sides.indexOf(side)]!.rates
-
-    printTable(
-      `${TITLE}: ${SPREAD}`,
-      results.map(({ name, rates, cpuMs, errors }) => ({
-        Side: name,
-        'Runs a second': withSpread(rates, 0),
-        'Of the bare proxy': withSpread(ratios(rates, ratesOf(bareProxy)), 2),
-        'CPU a run': `${(cpuMs * 1000).toFixed(0)} µs`,
-        Errors: errors,
-      })),
-    )
-    for (const [target, ours, theirs, least] of [
-      ['SQLite at 0.4 of the bare proxy', paperclip, bareProxy, 0.4],
-      ['SQLite at 3 times the Express gateway', paperclip, expressGateway, 3],
-      ['one gateway on Redis at 0.6 of the BullMQ job', redis, job, 0.6],
-    ] as const) {
-      const measured = ratios(ratesOf(ours), ratesOf(theirs))
-      printTarget(`${target}; measured ${withSpread(measured, 2)}`, median(measured) >= least)
-    }
+    const { results, compare } = await race(rig, sides)
+    compare('one gateway on Redis at 0.6 of the BullMQ job', redis, job, 0.6)
     printTable('What one run costs Redis', [await costOfRun(urls[1])])
 
     const errors = errorsOf(results)
     if (chart && errors === 0) writeChart(results)
     return { errors }
   }
+
+/** Measures the sides, of which the bare proxy is one, and prints their table. */
+async function race(rig: Rig, sides: Side[]) {
+  const results = await contest(sides, manyAtOnce, rig, await rig.startProgram('tiny-agent'))
+  const ratesOf = (side: Side) => results[sides.indexOf(side)]!.rates
+  printTable(
+    `${TITLE}: ${SPREAD}`,
+    results.map(({ name, rates, cpuMs, errors }) => ({
+      Side: name,
+      'Runs a second': withSpread(rates, 0),
+      'Of the bare proxy': withSpread(ratios(rates, ratesOf(bareProxy)), 2),
+      'CPU a run': `${(cpuMs * 1000).toFixed(0)} µs`,
+      Errors: errors,
+    })),
+  )
+  function compare(target: string, ours: Side, theirs: Side, least: number): void {
+    const measured = ratios(ratesOf(ours), ratesOf(theirs))
+    printTarget(`${target}; measured ${withSpread(measured, 2)}`, median(measured) >= least)
+  }
+  return { results, compare }
+}
 
 function writeChart(results: Result[]): void {
   const bars = results.map(({ name, rates }) => ({

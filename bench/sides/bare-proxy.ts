@@ -1,8 +1,7 @@
-import { echo } from '../calls.js'
-import type { Side } from './side.js'
+import { paperclipDialect, type Side } from './side.js'
 
 export const bareProxy: Side = {
   name: 'Bare proxy',
   start: (rig, agent) => rig.startProgram('bare-proxy', agent.url),
-  echo,
+  ...paperclipDialect,
 }

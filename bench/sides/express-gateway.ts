@@ -1,8 +1,7 @@
-import { echo } from '../calls.js'
-import type { Side } from './side.js'
+import { paperclipDialect, type Side } from './side.js'
 
 export const expressGateway: Side = {
   name: 'Express, Ajv and fetch',
   start: (rig, agent) => rig.startProgram('express-gateway', agent.url),
-  echo,
+  ...paperclipDialect,
 }

@@ -1,9 +1,8 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { echo } from '../calls.js'
 import type { Rig, Server } from '../rig.js'
-import type { Side } from './side.js'
+import { paperclipDialect, type Side } from './side.js'
 
 const COMMAND = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 
@@ -15,12 +14,12 @@ export function serve(rig: Rig, agent: Server, more: object = {}): Promise<Serve
   return rig.start([COMMAND, 'serve', '--config', config, '--port', '0'])
 }
 
-export const paperclip: Side = { name: 'Paperclip, SQLite', start: serve, echo }
+export const paperclip: Side = { name: 'Paperclip, SQLite', start: serve, ...paperclipDialect }
 
 export const withFullSync: Side = {
   name: 'Paperclip, SQLite, sync full',
   start: (rig, agent) => serve(rig, agent, { store: { type: 'sqlite', sync: 'full' } }),
-  echo,
+  ...paperclipDialect,
 }
 
 export const onRedis = (url: string, gateways: number): Side => ({
@@ -30,5 +29,5 @@ export const onRedis = (url: string, gateways: number): Side => ({
     const [first, ...others] = await Promise.all(Array.from({ length: gateways }, start))
     return { ...first!, peers: others }
   },
-  echo,
+  ...paperclipDialect,
 })

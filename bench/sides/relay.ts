@@ -1,7 +1,7 @@
 import type { Side } from './side.js'
 
 /** It only streams. */
-export const relay: Omit<Side, 'echo'> = {
+export const relay: Pick<Side, 'name' | 'start'> = {
   name: 'Relay',
   start: (rig, agent) => rig.startProgram('relay', agent.url),
 }
