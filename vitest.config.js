@@ -1,41 +1,60 @@
 import { defineConfig } from 'vitest/config'
 
-export default defineConfig({
+/**
+ * `npm run test:fast`: the core's folders, without the files that spend their time on processes,
+ * browsers, disks, huge inputs or long random runs. Files share a worker's modules.
+ */
+const fast = {
+  extends: true,
+  test: {
+    name: 'fast',
+    isolate: false,
+    include: [
+      'test/{protocol,simulation,stores,agent,client}/**/*.test.ts',
+      'test/gateway/{cache,calls,cancel,child-runs,context,deletion,execution,failures,idempotency,lists,outbox,questions,resume,retry,timeouts}.test.ts',
+    ],
+    exclude: ['**/*{.property,-page,stdio,hostile-input}.test.ts'],
+  },
+}
+
+const everything = [
+  {
+    extends: true,
+    test: {
+      name: 'main',
+      include: ['test/**/*.test.{ts,tsx}'],
+      typecheck: {
+        enabled: true,
+        include: ['test/**/*.test-d.ts'],
+        tsconfig: 'test/tsconfig.json',
+      },
+    },
+  },
+  // The gateway's tests once more, with Redis in place of SQLite.
+  {
+    extends: true,
+    test: {
+      name: 'redis',
+      include: [
+        'test/{gateway,auth,stores}/**/*.test.ts',
+        'test/bridges/a2a.test.ts',
+        'test/bridges/*-cluster.test.ts',
+      ],
+      // About SQLite's file: a full disk, permissions and damage.
+      exclude: ['test/gateway/store-failure.test.ts'],
+      globalSetup: 'test/support/redis-project.ts',
+      setupFiles: 'test/support/needs-redis.ts',
+    },
+  },
+]
+
+export default defineConfig(({ mode }) => ({
   test: {
     // Tests start real processes. These limits catch a hang; they measure nothing.
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },
     maxWorkers: 2,
-    projects: [
-      {
-        extends: true,
-        test: {
-          name: 'main',
-          include: ['test/**/*.test.{ts,tsx}'],
-          typecheck: {
-            enabled: true,
-            include: ['test/**/*.test-d.ts'],
-            tsconfig: 'test/tsconfig.json',
-          },
-        },
-      },
-      // The gateway's tests once more, with Redis in place of SQLite.
-      {
-        extends: true,
-        test: {
-          name: 'redis',
-          include: [
-            'test/{gateway,auth,stores}/**/*.test.ts',
-            'test/bridges/a2a.test.ts',
-            'test/bridges/*-cluster.test.ts',
-          ],
-          // About SQLite's file: a full disk, permissions and damage.
-          exclude: ['test/gateway/store-failure.test.ts'],
-          globalSetup: 'test/support/redis-project.ts',
-          setupFiles: 'test/support/needs-redis.ts',
-        },
-      },
-    ],
+    projects: mode === 'fast' ? [fast] : everything,
   },
-})
+}))

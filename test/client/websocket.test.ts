@@ -2,7 +2,6 @@ import { execFile } from 'node:child_process'
 import { once } from 'node:events'
 import { createServer, request } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { SignJWT } from 'jose'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
@@ -10,6 +9,7 @@ import { WebSocket } from 'ws'
 import { createClient, type ClientOptions } from '../../src/client/index.js'
 import { webSocket } from '../../src/client/websocket/index.js'
 import { newPaperclipId } from '../../src/protocol/names.js'
+import { skippableClock } from '../support/clock.js'
 import { cuttingProxy } from '../support/cutting-proxy.js'
 import { startGateway, startPair } from '../support/gateway.js'
 import { echoOrHold } from '../support/raw-agent.js'
@@ -103,20 +103,47 @@ describe('over a WebSocket', () => {
     const { run } = await rig.holding(client())
     rig.proxy.down()
     const cancelling = run.cancel('stop')
-    await sleep(200)
+    await expect.poll(rig.proxy.refused).toBeGreaterThan(0)
     rig.proxy.up()
     await cancelling
     await expect.poll(() => run.state).toMatchObject({ status: 'cancelled', reason: 'stop' })
   })
 
   it('keeps a quiet socket, and notices a dead one', async () => {
-    const { run, handler } = await rig.holding(client({ idle_timeout_ms: 1200 }))
-    await sleep(2000)
+    const clock = skippableClock()
+    let heard = 0
+    class Counted extends WebSocket {
+      constructor(url: string, protocols: string[]) {
+        super(url, protocols)
+        this.on('message', () => heard++)
+      }
+    }
+    const idle_timeout_ms = 4_000
+    const quiet = client({ idle_timeout_ms, transport: webSocket(Counted) })
+    const { run, handler } = await rig.holding(quiet)
+    // Each half of the time-out brings one ping, and only a ping brings a message.
+    for (let halves = 0; halves < 4; halves++) {
+      const before = heard
+      await clock.skip(idle_timeout_ms / 2)
+      await expect.poll(() => heard).toBeGreaterThan(before)
+    }
     expect(upgrades()).toBe(1)
+
     rig.proxy.freeze()
+    await clock.skip(idle_timeout_ms)
     handler.release()
     await run.result
-    expect(run.state.text).toBe('before after')
+    expect([run.state.text, upgrades()]).toEqual(['before after', 2])
+  })
+
+  it.each([2 ** 31, Infinity])('takes an idle_timeout_ms of %d', async (idle_timeout_ms) => {
+    const warned = vi.spyOn(process, 'emitWarning')
+    onTestFinished(() => warned.mockRestore())
+    for (const one of [client({ idle_timeout_ms }), rig.client({ idle_timeout_ms })]) {
+      const { data } = await one.call(writer, 'greet', { name: 'Ada' })
+      expect(data.greeting).toBe('Hello, Ada')
+    }
+    expect(JSON.stringify(warned.mock.calls)).not.toContain('TimeoutOverflow')
   })
 
   it('fails if the outage lasts, and the run can be picked up later', async () => {

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest'
 import { request } from '../support/caller.js'
 import { startPair } from '../support/gateway.js'
 import { names } from '../support/journal.js'
-import { echoOrHold, hold, rawAgent, type Script } from '../support/raw-agent.js'
+import { echoOrHold, hold, rawAgent } from '../support/raw-agent.js'
 
 const held = { input: { hold: true } }
 const worker = { max_concurrent: 1 }
@@ -28,20 +28,17 @@ describe('max_concurrent', () => {
     ])
   })
 
-  it('holds under a burst', async () => {
-    let [running, most] = [0, 0]
-    const script: Script = (attempt) => {
-      most = Math.max(most, ++running)
-      attempt.begin()
-      setTimeout(() => {
-        running--
-        attempt.complete()
-      }, 10)
+  it('uses every slot and no more under a burst', async () => {
+    const { gateway, agent } = await startPair(hold, { worker: { max_concurrent: 3 } })
+    const replies = Promise.all(Array.from({ length: 40 }, () => gateway.call()))
+    const count = async (status: string) => (await gateway.list(`status=${status}&limit=40`)).length
+    const load = async () => [await count('running'), await count('queued'), agent.attempts.length]
+    for (let ended = 0; ended < 40; ended++) {
+      const running = Math.min(3, 40 - ended)
+      await expect.poll(load).toEqual([running, 40 - ended - running, ended + running])
+      agent.attempts[ended]!.complete()
     }
-    const { gateway } = await startPair(script, { worker: { max_concurrent: 3 } })
-    const replies = await Promise.all(Array.from({ length: 40 }, () => gateway.call()))
-    expect(replies.filter(({ status }) => status !== 200)).toEqual([])
-    expect(most).toBeLessThanOrEqual(3)
+    expect((await replies).map(({ status }) => status)).toEqual(Array(40).fill(200))
   })
 
   it.each<[string, (gateway, attempt, id: string) => unknown]>([

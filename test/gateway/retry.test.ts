@@ -132,6 +132,21 @@ describe('fallback', () => {
     expect(JSON.stringify(gateway.logs)).toMatch(/idempotent/)
   })
 
+  it.each<[string, Script]>([
+    ['a retry_strategy', (a) => a.begin().fail(backoff(3, 10_000))],
+    ['Retry-After', ({ response }) => response.writeHead(503, { 'retry-after': '10' }).end()],
+  ])('takes the place of a retry that %s puts past the deadline', async (_, script) => {
+    const backup = await rawAgent(succeed)
+    const { gateway, agent } = await startPair(script, {
+      worker: { idempotent: true, fallback: ['backup'] },
+      agents: { backup: backup.config },
+    })
+    const run = await gateway.run({ meta: { timeout_ms: 1500 } })
+    expect(retries(run.events)).toMatchObject([{ agent_id: 'backup', delay_ms: 0 }])
+    expect(run).toMatchObject({ data: { ok: true }, metadata: { served_by: 'backup' } })
+    expect(agent.attempts).toHaveLength(1)
+  })
+
   it('never follows a cancel', async () => {
     const backup = await rawAgent(echo, contractWith({ idempotent: true }))
     const { gateway, agent } = await startPair((attempt) => attempt.begin(), {

@@ -9,10 +9,14 @@ export async function cuttingProxy(target: string | URL) {
   const links = new Set<{ near: Socket; far: Socket; frozen: boolean; losing: boolean }>()
   const requests: string[] = []
   let down = false
+  let refused = 0
   let repliesToLose = 0
 
   const server = createServer({ noDelay: true }, (near) => {
-    if (down) return void near.destroy()
+    if (down) {
+      refused++
+      return void near.destroy()
+    }
     const far = connect({ port: Number(new URL(target).port), host: '127.0.0.1', noDelay: true })
     const link = { near, far, frozen: false, losing: false }
     links.add(link)
@@ -47,6 +51,8 @@ export async function cuttingProxy(target: string | URL) {
       down = true
       cut()
     },
+    /** How many connections have come while it was down. */
+    refused: () => refused,
     up() {
       down = false
     },

@@ -1,6 +1,5 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { dirname, join, relative } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
 import { develop } from '../../src/tooling/dev/develop.js'
 import { caller } from '../support/caller.js'
@@ -61,24 +60,22 @@ function isAlive(pid: number): boolean {
   }
 }
 
-it('takes up each kind of save, of a module that the agent imports', async () => {
+it.each<[string, (file: string) => void]>([
+  ['in place', () => {}],
+  ['after the old file is moved aside', (file) => renameSync(file, `${file}~`)],
+  ['after its folder is removed', (file) => rmSync(dirname(file), { recursive: true })],
+])('takes up a module that the agent imports, saved %s and then by a rename', async (_, first) => {
   const { folder, write, gives } = await dev({
     'agent.mjs': agent('word', "import word from './lib/word.mjs'"),
     'lib/word.mjs': 'export default 1',
   })
   const file = join(folder, 'lib/word.mjs')
+  first(file)
   write('lib/word.mjs', 'export default 2')
   await gives(2)
   write('lib/word.mjs.tmp', 'export default 3')
   renameSync(`${file}.tmp`, file)
   await gives(3)
-  await sleep(1_100)
-  renameSync(file, `${file}~`)
-  write('lib/word.mjs', 'export default 4')
-  await gives(4)
-  rmSync(dirname(file), { recursive: true })
-  write('lib/word.mjs', 'export default 5')
-  await gives(5)
 })
 
 it('lets a live run end on the old process, and leaves none behind', async () => {
@@ -136,13 +133,16 @@ it('keeps the last good configuration, and then takes a good one', async () => {
 })
 
 it('does not restart for data, the store, caches or packages', async () => {
-  const { write, work, output } = await dev({ 'env/pyvenv.cfg': '' })
-  const before = await work()
+  const { folder, write, work, gives, output } = await dev({ 'env/pyvenv.cfg': '' })
+  await work()
   const files = ['out.log', 'node_modules/a/a.js', '.cache/a.js', 'env/a.py', '.#agent.mjs']
   for (const file of files) write(file, '')
-  await sleep(600)
-  expect(await work()).toEqual(before)
-  expect(output()).not.toContain('Changed')
+  // Had any of those counted, it would be named before this edit, or along with it.
+  write('agent.mjs', agent('2'))
+  await gives(2)
+  expect(new Set(output().match(/Changed: .*/g))).toEqual(
+    new Set([`Changed: ${relative('.', join(folder, 'agent.mjs'))}`]),
+  )
 })
 
 it('breaks the loop of an agent that writes code as it starts', async () => {

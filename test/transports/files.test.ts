@@ -1,6 +1,5 @@
 import * as fs from 'node:fs'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { loadConfig } from '../../src/gateway/config/load.js'
 import { Inbox } from '../../src/gateway/edges/files/inbox.js'
@@ -109,7 +108,9 @@ test('a bad file gets an error that names the cause, and is kept', async () => {
 })
 
 test('half-written files are waited for, and other things are left alone', async () => {
-  const { save, payload, start, inbox, outbox } = await project({ files: { max_concurrent: 1 } })
+  const { save, payload, start, inbox, outbox } = await project({
+    files: { max_concurrent: 1, incomplete_ms: 600_000 },
+  })
   const others = ['.hidden.json', '.#a.json', '~$a.json', 'a.json~', 'a.json.swp', 'a.tmp']
   for (const name of others) save(name, request())
   fs.mkdirSync(join(inbox, 'folder.json'))
@@ -119,8 +120,10 @@ test('half-written files are waited for, and other things are left alone', async
   save('whole.json', bytes)
   await start()
   await payload('whole.json')
-  await sleep(2_000)
-  expect(fs.readdirSync(outbox)).toEqual(['whole.json'])
+  // Files are taken one at a time, oldest first, so all the others have had their turn before this.
+  save('later.json', bytes)
+  await payload('later.json')
+  expect(fs.readdirSync(outbox).sort()).toEqual(['later.json', 'whole.json'])
   for (const cut of cuts) fs.appendFileSync(join(inbox, `${cut}.json`), bytes.subarray(cut))
   for (const cut of cuts) expect((await payload(`${cut}.json`)).data).toEqual({ text: 'é' })
   await expect.poll(() => fs.readdirSync(inbox).sort()).toEqual([...others, 'folder.json'].sort())

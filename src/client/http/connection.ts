@@ -1,5 +1,6 @@
 /** One HTTP exchange with a gateway, and what its failure means. */
 import { PaperclipError, refusal, type FailureCode } from '../../protocol/failures.js'
+import { MAX_TIMEOUT_MS } from '../../protocol/limits.js'
 import { LineSplitter } from '../../protocol/lines.js'
 import type { Envelope, ErrorPayload } from '../../protocol/messages.js'
 import { createBackoff, type Backoff } from '../backoff.js'
@@ -68,7 +69,9 @@ const noStreams = () =>
   )
 
 export function connect(options: HttpOptions): Connection {
-  const { url = '', credentials, reconnect_timeout_ms = 60_000, idle_timeout_ms = 45_000 } = options
+  const { url = '', credentials, reconnect_timeout_ms = 60_000 } = options
+  // A timer of more than 24.8 days would fire at once.
+  const idle_timeout_ms = Math.min(options.idle_timeout_ms ?? 45_000, MAX_TIMEOUT_MS)
   const base = String(url).replace(/(\/api\/paperclip)?\/*$/, '/api/paperclip')
   const sharedHeaders = options.headers ? new Headers(options.headers) : []
   const authorized = withToken(options.token)
