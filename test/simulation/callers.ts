@@ -23,7 +23,10 @@ export class Callers {
     const run = this.#sim.history.add(job)
     if (job.timeout_ms < FAR_MS || job.request.input.ask) run.causes.push('timeout')
     this.waiting.set(run.id, ended)
-    this.#insist(() => run.acknowledged, (gateway) => void this.#submit(gateway, run))
+    this.#insist(
+      () => run.acknowledged,
+      (gateway) => void this.#submit(gateway, run),
+    )
   }
 
   /** Hears of each event once it is durable. */
@@ -42,7 +45,17 @@ export class Callers {
     const { clock, store, history } = this.#sim
     const { request, priority, timeout_ms, parent, cancel_after_ms } = run.job
     const { agent_id, action } = request
-    const header: RunHeader = { id: run.id, user: 'u', scopes: [], agent_id, action, priority, timeout_ms, created_at: clock.now(), parent }
+    const header: RunHeader = {
+      id: run.id,
+      user: 'u',
+      scopes: [],
+      agent_id,
+      action,
+      priority,
+      timeout_ms,
+      created_at: clock.now(),
+      parent,
+    }
     history.note(run.id, 'caller', 'sends its request')
     const created = await gateway.scheduler.submit({
       header,
@@ -51,7 +64,8 @@ export class Callers {
       deferred: () => newWaitingRun(header),
       maxLiveRuns: Infinity,
     })
-    if (!gateway.alive || run.acknowledged || (created === 'exists' && !store.runs.has(run.id))) return
+    if (!gateway.alive || run.acknowledged || (created === 'exists' && !store.runs.has(run.id)))
+      return
     run.acknowledged = true
     if (cancel_after_ms !== undefined) clock.after(cancel_after_ms, () => this.#cancel(run))
   }

@@ -27,26 +27,40 @@ export function* checkLimits(run: Run, live: Iterable<Run>): Generator<Violation
 }
 
 /** A run gets a slot. At an agent with a limit, none that is ready may have the better claim. */
-export function* checkOrder(run: LiveRun, live: Iterable<LiveRun>, now: number): Generator<Violation> {
+export function* checkOrder(
+  run: LiveRun,
+  live: Iterable<LiveRun>,
+  now: number,
+): Generator<Violation> {
   const { max_concurrent, share } = settingsOf(run)
   if (run.state.sent || !(max_concurrent || share)) return
   const urgency = ({ header }: Run) => PRIORITIES.indexOf(header.priority)
   for (const other of live) {
     const { agent_id, not_before = 0 } = other.state
     if (other.lease || other.signals.cancel || agent_id !== run.state.agent_id) continue
-    if (not_before + TICK_MS > now || (urgency(other) - urgency(run) || other.n - run.n) >= 0) continue
+    if (not_before + TICK_MS > now || (urgency(other) - urgency(run) || other.n - run.n) >= 0)
+      continue
     return yield { rule: 'out_of_turn', id: run.header.id, detail: `it passed ${other.header.id}` }
   }
 }
 
 /** A holder whose state is `sending` sends its attempt for the first time. */
-export function* checkSending(id: string, sending: RunState, stored: Run | undefined, now: number): Generator<Violation> {
+export function* checkSending(
+  id: string,
+  sending: RunState,
+  stored: Run | undefined,
+  now: number,
+): Generator<Violation> {
   const { attempt, not_before = 0 } = sending
   const { sent, past = [] } = stored?.state ?? {}
   if (past.length + (sent ? 1 : 0) < attempt) {
     yield { rule: 'sent_unstored', id, detail: `attempt ${attempt} was sent before it was stored` }
   }
   if (now < not_before) {
-    yield { rule: 'early_retry', id, detail: `attempt ${attempt} came ${not_before - now} ms early` }
+    yield {
+      rule: 'early_retry',
+      id,
+      detail: `attempt ${attempt} came ${not_before - now} ms early`,
+    }
   }
 }

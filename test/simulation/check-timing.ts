@@ -6,7 +6,7 @@ import { ANSWER_TIMEOUT_MS, RETRY } from './plan.js'
 import { LATE_MS } from './random.js'
 
 /** Allows for a chain of late commits, reads and messages, and for a tick. */
-const SLACK_MS = 10 * LATE_MS
+const SLACK_MS = 5 * LATE_MS
 
 type Rule = (run: RunHistory, ending: Event, history: History) => string | false | undefined
 
@@ -32,7 +32,10 @@ const RULES: Record<string, Rule> = {
     if (!isTimeout(ending)) return
     const due = isUnanswered(ending)
       ? timeOf(lastQuestion(run)) + ANSWER_TIMEOUT_MS
-      : Math.max(run.created_at! + run.job.timeout_ms, deadlineBy(timeOf(ending), run, history) - 2 * LATE_MS)
+      : Math.max(
+          run.created_at! + run.job.timeout_ms,
+          deadlineBy(timeOf(ending), run, history) - 2 * LATE_MS,
+        )
     return timeOf(ending) < due && `it had ${due - timeOf(ending)} ms left`
   },
 
@@ -45,7 +48,8 @@ const RULES: Record<string, Rule> = {
 
   answer_lost(run, ending) {
     const at = isUnanswered(ending) && run.answered_at.get(lastQuestion(run).seq)
-    if (at && timeOf(ending) > at + LATE_MS) return `it was answered ${timeOf(ending) - at} ms before`
+    if (at && timeOf(ending) > at + LATE_MS)
+      return `it was answered ${timeOf(ending) - at} ms before`
   },
 
   retry_skipped(run, _, history) {
@@ -83,7 +87,8 @@ export function* checkTiming(run: RunHistory, history: History): Generator<Viola
   }
 }
 
-const lastQuestion = ({ stored }: RunHistory) => stored!.findLast(({ event }) => event === 'input_required')!
+const lastQuestion = ({ stored }: RunHistory) =>
+  stored!.findLast(({ event }) => event === 'input_required')!
 
 /** When the attempt that made a child run ended. */
 function parentEnd(parent: RunHistory['job']['parent'], history: History): number {
@@ -102,12 +107,15 @@ function questionSpans({ id, stored = [] }: RunHistory, history: History): Span[
     const end = stored.slice(index).find((one) => one.event === 'answered' || endsAttempt(one))
     return [[timeOf(event), end ? timeOf(end) : Infinity]]
   })
-  const children = stored.filter(endsAttempt).flatMap((_, index) => history.runs.get(`${id}.${index + 1}`) ?? [])
+  const children = stored
+    .filter(endsAttempt)
+    .flatMap((_, index) => history.runs.get(`${id}.${index + 1}`) ?? [])
   return [...own, ...children.flatMap((child) => questionSpans(child, history))]
 }
 
 /** For how much of this time the gateway could work. */
-const upTime = (from: number, to: number, { outages }: History) => to - from - covered(outages, from, to)
+const upTime = (from: number, to: number, { outages }: History) =>
+  to - from - covered(outages, from, to)
 
 /** How much of the time between `from` and `to` lies in at least one of the spans. */
 function covered(spans: Span[], from: number, to: number): number {

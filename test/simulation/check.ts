@@ -7,7 +7,13 @@ import { FAR_MS } from './plan.js'
 export function check(history: History): Violation[] {
   const { starts, killedAt } = history
   const runs = [...history.runs.values()]
-  const records = runs.map(({ id, job, acknowledged, stored }) => ({ id, request: job.request, acknowledged, stored, refusals: [] }))
+  const records = runs.map(({ id, job, acknowledged, stored }) => ({
+    id,
+    request: job.request,
+    acknowledged,
+    stored,
+    refusals: [],
+  }))
   const chaos = checkChaos({ runs: records, starts, killedAt })
   return [
     ...history.violations,

@@ -31,7 +31,8 @@ export async function simulate({ seed, runs, rules, onEpisode }: Options): Promi
       throw new Error(`The simulation threw. To repeat it: ${repeat}`, { cause })
     })
     countJournals(history)
-    for (const [name, count] of Object.entries(history.counts)) counts[name] = (counts[name] ?? 0) + count
+    for (const [name, count] of Object.entries(history.counts))
+      counts[name] = (counts[name] ?? 0) + count
     const violations = check(history)
     if (violations.length > 0) {
       const [{ rule, id, detail }] = violations
@@ -52,7 +53,8 @@ function countJournals(history: History): void {
       const { event, payload } = one
       if (isEnding(one)) history.count(event === 'failed' ? `failed: ${payload.code}` : event)
       else if (event === 'answered') history.count('answers')
-      else if (event === 'retrying') history.count(payload.agent_id === job.request.agent_id ? 'retries' : 'fallbacks')
+      else if (event === 'retrying')
+        history.count(payload.agent_id === job.request.agent_id ? 'retries' : 'fallbacks')
     }
   }
 }

@@ -16,7 +16,9 @@ export const FAULTS: Record<string, Fault> = {
       const { random, history } = sim
       history.count('gateway crashes')
       // Now and then for so long that questions expire, or that agents give up.
-      sim.restart(random.between(0, random.chance(0.8) ? 300 : random.pick([4_000, 4_000, 2 * GRACE_MS])))
+      sim.restart(
+        random.between(0, random.chance(0.8) ? 300 : random.pick([4_000, 4_000, 2 * GRACE_MS])),
+      )
     },
   },
   sigterm: {
@@ -52,6 +54,7 @@ export const FAULTS: Record<string, Fault> = {
   },
   killed_agent: {
     every: 150,
-    strike: ({ random, agents }) => random.pick([...agents.values()]).kill(random.between(0, 1_000)),
+    strike: ({ random, agents }) =>
+      random.pick([...agents.values()]).kill(random.between(0, 1_000)),
   },
 }

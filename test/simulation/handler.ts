@@ -33,7 +33,8 @@ export class Handler {
   }
 
   begin(connection: Connection): void {
-    if (this.#sim.random.chance(0.05)) connection.send('handshake', { ...this.#about, status: 'deferred' })
+    if (this.#sim.random.chance(0.05))
+      connection.send('handshake', { ...this.#about, status: 'deferred' })
     this.attach(connection, { after: 0, epoch: 0 })
     this.#wake()
   }
@@ -95,11 +96,13 @@ export class Handler {
     if (random.chance(0.08)) {
       causes.push('agent_error')
       const retry = random.chance(0.7) && { retry_strategy: ASKS_FOR_RETRY }
-      this.#emit('failed', { error: 'It went wrong.', ...retry })
-    } else if (random.chance(0.01)) {
+      return this.#emit('failed', { error: 'It went wrong.', ...retry })
+    }
+    if (random.chance(0.01)) {
       causes.push('invalid_output')
-      this.#emit('completed', { data: {} })
-    } else if (random.chance(0.01)) {
+      return this.#emit('completed', { data: {} })
+    }
+    if (random.chance(0.01)) {
       causes.push('invalid_execution_flow')
       this.#emit(random.pick(['started', 'retrying', 'undeclared']), {})
       yield

@@ -1,7 +1,14 @@
 /** Plays the executor for one lease: feeds the real machine, commits, and performs the effects. */
 import { isAttemptLive } from '../../src/gateway/runs/family.js'
 import { initialState } from '../../src/gateway/runs/machine/machine.js'
-import type { Effect, Input, State, Timer, Transition, World } from '../../src/gateway/runs/machine/types.js'
+import type {
+  Effect,
+  Input,
+  State,
+  Timer,
+  Transition,
+  World,
+} from '../../src/gateway/runs/machine/types.js'
 import type { Entry, RunState } from '../../src/gateway/runs/run.js'
 import type { Lease } from '../../src/gateway/stores/store.js'
 import { checkSending } from './check-scheduling.js'
@@ -84,10 +91,14 @@ export class Holder {
           type: 'checked',
           clock: effect.clock ? store.clockOf({ header, state: run }) : undefined,
           parent_ended:
-            !!header.parent && !isAttemptLive(store.runs.get(header.parent.id), header.parent.attempt),
+            !!header.parent &&
+            !isAttemptLive(store.runs.get(header.parent.id), header.parent.attempt),
         }))
       case 'read_clock':
-        return this.#read(() => ({ type: 'clock_read', clock: store.clockOf({ header, state: this.#state.run }) }))
+        return this.#read(() => ({
+          type: 'clock_read',
+          clock: store.clockOf({ header, state: this.#state.run }),
+        }))
       case 'prepare_attempt':
         return this.#read(() =>
           !agents.get(run.agent_id)!.up && random.chance(0.5)
@@ -98,12 +109,18 @@ export class Holder {
         return this.#read(() => {
           const asked = history
             .of(header.id)
-            .stored!.filter((one: any) => one.event === 'input_required' && one.attempt === run.attempt)
+            .stored!.filter(
+              (one: any) => one.event === 'input_required' && one.attempt === run.attempt,
+            )
             .map(({ payload }) => payload.question_id)
           return { type: 'reattach_prepared', terms, asked }
         })
       case 'read_answer':
-        return this.#read(() => ({ type: 'answer_read', answer: effect.answer, value: store.runs.get(header.id)!.answer }))
+        return this.#read(() => ({
+          type: 'answer_read',
+          answer: effect.answer,
+          value: store.runs.get(header.id)!.answer,
+        }))
       case 'read_fallbacks':
         return this.#read(() => {
           const hit = header.action === 'read' && random.chance(0.3)
@@ -159,11 +176,15 @@ export class Holder {
     const { store, history, agents, clock } = this.#sim
     const { header, run } = this.#state
     if (!reattach) {
-      history.violations.push(...checkSending(header.id, run, store.runs.get(header.id), clock.now()))
+      history.violations.push(
+        ...checkSending(header.id, run, store.runs.get(header.id), clock.now()),
+      )
       const late = { type: 'handshake_late', limit_ms: HANDSHAKE_TIMEOUT_MS } as const
       this.#setTimer('handshake', late.limit_ms, () => this.feed(late))
     } else history.count('reattachments')
-    const resume = reattach ? { after: run.sent!.agent_seq, epoch: run.sent!.reattached } : undefined
+    const resume = reattach
+      ? { after: run.sent!.agent_seq, epoch: run.sent!.reattached }
+      : undefined
     this.connection = new Connection(this.#sim, this.feed)
     agents.get(run.agent_id)!.connect(this.connection, header.id, run.attempt, resume)
   }

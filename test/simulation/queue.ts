@@ -1,9 +1,23 @@
 /** One gateway's side of the store: the real queue in memory, and the leases that it gives. */
-import type { CancelSignal, Entry, Run, RunKey, RunState, Signals } from '../../src/gateway/runs/run.js'
+import type {
+  CancelSignal,
+  Entry,
+  Run,
+  RunKey,
+  RunState,
+  Signals,
+} from '../../src/gateway/runs/run.js'
 import { hasEnded } from '../../src/gateway/runs/run.js'
 import { MemoryQueue } from '../../src/gateway/stores/memory-queue.js'
 import type { Numbered } from '../../src/gateway/stores/paging.js'
-import type { Created, Guard, Lease, NewRun, OutboxMessage, QueueWorker } from '../../src/gateway/stores/store.js'
+import type {
+  Created,
+  Guard,
+  Lease,
+  NewRun,
+  OutboxMessage,
+  QueueWorker,
+} from '../../src/gateway/stores/store.js'
 import { checkOrder } from './check-scheduling.js'
 import type { Gateway } from './gateway.js'
 import type { Simulation } from './simulation.js'
@@ -51,13 +65,19 @@ export class SimulatedQueue extends MemoryQueue<LiveRun> {
   }
 
   cancel({ id }: RunKey, cancel: CancelSignal): Promise<void> {
-    return new Promise((resolve) => this.sim.store.write(() => resolve(this.signal(id, { cancel }))))
+    return new Promise((resolve) =>
+      this.sim.store.write(() => resolve(this.signal(id, { cancel }))),
+    )
   }
 
   /** Call it within a write. The holder hears of the signal a little later. */
   signal(id: string, signal: Signals): void {
     const stored = this.sim.store.runs.get(id)!
-    stored.signals = { ...signal, ...stored.signals, answer: signal.answer ?? stored.signals.answer }
+    stored.signals = {
+      ...signal,
+      ...stored.signals,
+      answer: signal.answer ?? stored.signals.answer,
+    }
     this.sim.history.note(id, 'signal', signal)
     const run = this.live.get(id)
     if (!run || !this.gateway.alive) return

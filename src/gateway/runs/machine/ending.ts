@@ -8,7 +8,7 @@ import type { Completed, Failed, Outcome } from './outcome.js'
 import { pausesOf } from './questions.js'
 import { afterFailure } from './retry-policy.js'
 import type { Step } from './step.js'
-import type { AgentFacts, Setback } from './types.js'
+import type { AgentFacts, Clock, Setback } from './types.js'
 
 export function endAttempt(step: Step, outcome: Outcome): void {
   step.do({ type: 'stop', code: 'failure' in outcome ? outcome.failure.code : undefined })
@@ -53,19 +53,35 @@ function onFailure(step: Step, outcome: Failed): void {
     jitter: step.world.random(),
   })
   if (next.step === 'end') return fail(step, setback)
-  if (next.step === 'retry') {
-    if (step.now + next.delay_ms < due_at)
-      return tryAgain(step, failure, first.id, next.delay_ms, 0)
-    // An agent that has asked for more time than the run has left is not waited for at all.
-    if (step.now + (outcome.retry_after_ms ?? -Infinity) < due_at)
-      setback.late_retry_ms = next.delay_ms
-  }
+  if (next.step === 'retry' && step.now + next.delay_ms < due_at)
+    return tryAgain(step, failure, first.id, next.delay_ms, 0)
 
-  const names = first.settings.fallback.slice(fallbacks_used)
+  step.state.stage = 'choosing_next'
+  if (next.step === 'fallback') return readFallbacks(step, setback)
+  // The retry seems too late, but questions may have moved the deadline since it was last read.
+  const retry = { delay_ms: next.delay_ms, asked_ms: outcome.retry_after_ms }
+  step.state.setback = { ...setback, doubtful_retry: retry }
+  step.do({ type: 'read_clock' })
+}
+
+/** A retry that would come after the deadline gives way to the fallbacks. */
+export function reconsiderRetry(step: Step, { due_at }: Clock): void {
+  const { doubtful_retry, ...setback } = step.state.setback!
+  if (!doubtful_retry) return
+  const { delay_ms, asked_ms = -Infinity } = doubtful_retry
+  if (step.now + delay_ms < due_at)
+    return tryAgain(step, setback.failure, step.header.agent_id, delay_ms, 0)
+  // An agent that has asked for more time than the run has left is not waited for at all.
+  if (step.now + asked_ms < due_at) setback.late_retry_ms = delay_ms
+  readFallbacks(step, setback)
+}
+
+function readFallbacks(step: Step, setback: Setback): void {
+  const all = step.world.findAgent(step.header.agent_id)?.settings.fallback ?? []
+  const names = all.slice(step.run.fallbacks_used)
   step.state.setback = setback
-  if (names.length === 0) return chooseFallback(step, [], undefined)
-  step.state.stage = 'choosing_fallback'
-  step.do({ type: 'read_fallbacks', names })
+  if (names.length === 0) chooseFallback(step, [], undefined)
+  else step.do({ type: 'read_fallbacks', names })
 }
 
 function mayRepeat({ header, run, world }: Step, first: AgentFacts): boolean {

@@ -2,7 +2,7 @@
  * The rules of a run's life, as a pure function. One gateway at a time holds a lease on a run, and
  * feeds this machine all that happens during the lease. A lease has at most one attempt:
  *
- *   checking ─▶ preparing ─▶ disconnected ⇄ connected ─▶ choosing_fallback ─▶ done
+ *   checking ─▶ preparing ─▶ disconnected ⇄ connected ─▶ choosing_next ─▶ done
  *
  * Any stage may go straight to `done`, where the run has either ended or gone back in the queue.
  *
@@ -13,7 +13,7 @@
 import { outgoing } from '../outgoing.js'
 import type { AnswerSignal, Entry, Run, RunHeader, RunState, Signals } from '../run.js'
 import { adoptTerms, connect, onClosed, onMessage, reattach, storeReattachment } from './attempt.js'
-import { chooseFallback, endAttempt } from './ending.js'
+import { chooseFallback, endAttempt, reconsiderRetry } from './ending.js'
 import { toEntry } from './entries.js'
 import { failed } from './outcome.js'
 import { pausesOf, watchQuestion } from './questions.js'
@@ -65,11 +65,16 @@ export function transition(state: State, input: Input, now: number, world: World
   if (state.stage === 'done') return step
   if (input.type === 'lease_lost') onLeaseLost(step)
   else if (input.type === 'fault') onFault(step, input.error)
-  // The attempt is over, so nothing else matters. A cancel that comes now goes to the next holder.
-  else if (state.stage === 'choosing_fallback') {
-    if (input.type === 'fallbacks_read') chooseFallback(step, input.willing, input.cached)
-  } else apply(step, input)
+  else if (state.stage === 'choosing_next') applyAfterFailure(step, input)
+  else apply(step, input)
   return step
+}
+
+/** The attempt is over, so only a cancel and what decides the next step still matter. */
+function applyAfterFailure(step: Step, input: Input): void {
+  if (input.type === 'clock_read') reconsiderRetry(step, input.clock)
+  else if (input.type === 'fallbacks_read') chooseFallback(step, input.willing, input.cached)
+  else if (input.type === 'signalled' && input.signals.cancel) onSignals(step, input.signals)
 }
 
 function apply(step: Step, input: Input): void {
@@ -119,7 +124,7 @@ function apply(step: Step, input: Input): void {
 }
 
 const isOver = ({ state }: Step): boolean =>
-  state.stage === 'done' || state.stage === 'choosing_fallback'
+  state.stage === 'done' || state.stage === 'choosing_next'
 
 // Taking a lease
 
@@ -232,6 +237,8 @@ function onTimer(step: Step, timer: Timer): void {
     return mayHavePaused(step.run) ? step.do({ type: 'read_clock' }) : watchDeadline(step)
   }
   const question = step.run.sent?.question
+  // Its answer is stored, and is being read.
+  if (question?.seq === step.state.relayed) return
   const limit = step.world.settings.answer_timeout_ms
   if (!question || step.now < question.asked_at + limit) return watchQuestion(step)
   endAttempt(step, failed('final', 'timeout', `Nobody answered the question within ${limit} ms.`))
@@ -256,7 +263,7 @@ function watchDeadline(step: Step, clock?: Clock): void {
 
 /** Whether another holder could carry on from here with nothing lost. */
 export function canHandOver({ stage, run: { sent } }: State): boolean {
-  if (stage === 'done' || stage === 'choosing_fallback') return false
+  if (stage === 'done' || stage === 'choosing_next') return false
   return !sent || (sent.resumable && sent.phase !== 'sent')
 }
 

@@ -6,7 +6,6 @@ import type { Closure } from '../../backends/backend.js'
 import type { OutboxMessage } from '../../stores/store.js'
 import type { AnswerSignal, Entry, RunHeader, RunState, Signals } from '../run.js'
 import type { RunSettings } from '../settings.js'
-import type { Failed } from './outcome.js'
 
 /** All that the holder of one lease knows of its run. Only `run` is stored. */
 export interface State {
@@ -32,7 +31,7 @@ export interface State {
   /** How long the next reattachment waits. */
   reattach_delay_ms: number
   connected_at: number
-  /** In the stage `choosing_fallback`: what went wrong. */
+  /** In the stage `choosing_next`: what went wrong. */
   setback?: Setback
 }
 
@@ -44,8 +43,8 @@ export type Stage =
   /** The attempt is stored, and has no connection. */
   | 'disconnected'
   | 'connected'
-  /** The attempt has failed, and the fallbacks are being looked at. */
-  | 'choosing_fallback'
+  /** The attempt has failed, and the deadline or the fallbacks are being looked at. */
+  | 'choosing_next'
   /** The run has ended, or the lease has been released or lost. */
   | 'done'
 
@@ -58,6 +57,8 @@ export interface Terms {
 export interface Setback {
   failure: Failure
   raw: unknown
+  /** A retry that waits for the run's clock to be read. The agent asked for at least `asked_ms`. */
+  doubtful_retry?: { delay_ms: number; asked_ms?: number }
   /** The delay of a retry that would come after the run's deadline, and so is the last choice. */
   late_retry_ms?: number
 }
