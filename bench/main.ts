@@ -13,6 +13,7 @@ import { soak } from './scenarios/soak.js'
 import { stdio } from './scenarios/stdio.js'
 import { streaming } from './scenarios/streaming.js'
 import { headline, throughput } from './scenarios/throughput.js'
+import { hasWrk } from './wrk.js'
 
 const { values, positionals } = parseArgs({
   options: { chart: { type: 'boolean' }, minutes: { type: 'string' } },
@@ -41,6 +42,13 @@ const unknown = names.find((name) => !SCENARIOS.has(name))
 if (unknown !== undefined) {
   console.error(
     `There is no scenario "${unknown}". Choose from ${[...SCENARIOS.keys()].join(', ')}.`,
+  )
+  process.exit(1)
+}
+const needsWrk = names.find((name) => name === 'headline' || name === 'throughput')
+if (needsWrk && !hasWrk()) {
+  console.error(
+    `The scenario "${needsWrk}" needs wrk on PATH. Install it, as with "apt install wrk" or "brew install wrk".`,
   )
   process.exit(1)
 }

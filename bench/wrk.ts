@@ -1,5 +1,5 @@
 /** Loads a side with `wrk`, which takes far less of the shared cores than a load written for Node. */
-import { execFile } from 'node:child_process'
+import { execFile, spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import type { Rules, Tally } from './contest.js'
@@ -7,6 +7,8 @@ import type { Side, WrkCall } from './sides/side.js'
 
 const SCRIPT = fileURLToPath(new URL('echo.lua', import.meta.url))
 const TURN_SECONDS = 2
+
+export const hasWrk = (): boolean => !spawnSync('wrk', ['--help']).error
 
 export const manyAtOnce: Rules<Side> = {
   connections: 64,
@@ -24,10 +26,7 @@ async function wrk(url: string, call: WrkCall, connections: number, tally: Tally
     ...['--duration', `${TURN_SECONDS}s`, '--timeout', '10s', '--script', SCRIPT],
     ...headers.flatMap((header) => ['--header', header]),
     ...[new URL(call.path, url).href, '--', call.body, call.reply],
-  ]).catch((cause: NodeJS.ErrnoException) => {
-    if (cause.code !== 'ENOENT') throw cause
-    throw new Error('This scenario needs wrk. Install it, and put it on PATH.', { cause })
-  })
+  ])
   const [report, right, wrong, lost] = /^Tally: (\d+) right, (\d+) wrong, (\d+) lost.*/ms.exec(
     stdout,
   )!
