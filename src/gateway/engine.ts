@@ -1,6 +1,7 @@
 import type { AgentSpec } from './agents/agent.js'
 import { AgentRegistry } from './agents/registry.js'
 import { agentSweeper } from './agents/sweep.js'
+import type { ByteBudget } from './budget/budget.js'
 import type { Log } from './log.js'
 import { Outbox } from './outbox/outbox.js'
 import { deliverers, type Replier } from './runs/deliverers.js'
@@ -18,6 +19,7 @@ import { within } from './within.js'
 
 export interface EngineOptions<Watcher extends Observer> {
   store: Store
+  budget: ByteBudget
   specs: readonly AgentSpec[]
   settings: RunSettings
   log: Log
@@ -42,7 +44,7 @@ export interface Engine<Watcher extends Observer> {
 export async function createEngine<Watcher extends Observer>(
   options: EngineOptions<Watcher>,
 ): Promise<Engine<Watcher>> {
-  const { store, settings, log, gatewayUrl } = options
+  const { store, budget, settings, log, gatewayUrl } = options
   const { runs, values } = store
   const scheduler = new Scheduler(store.queue)
   const agents = new AgentRegistry(values, scheduler, log)
@@ -64,9 +66,18 @@ export async function createEngine<Watcher extends Observer>(
       deliverers({ runs, scheduler, agents, tokens, repliers }),
       log,
     )
-    const admission = new Admission({ runs, scheduler, overload, agents, settings, observer })
+    const admission = new Admission({
+      runs,
+      budget,
+      scheduler,
+      overload,
+      agents,
+      settings,
+      observer,
+    })
     const executors = new Executors({
       runs,
+      budget,
       agents,
       tokens,
       settings,
@@ -90,7 +101,16 @@ export async function createEngine<Watcher extends Observer>(
 
     let started: Promise<void> | undefined
     return {
-      service: new RunService({ store, scheduler, admission, agents, tokens, ids, repliers }),
+      service: new RunService({
+        store,
+        budget,
+        scheduler,
+        admission,
+        agents,
+        tokens,
+        ids,
+        repliers,
+      }),
       agents,
       observer: watcher,
       start: () => (started ??= start()),

@@ -2,6 +2,7 @@ import type { Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { createAuth, type Authenticate } from './auth/auth.js'
 import { warnOfWeakAuth } from './auth/warnings.js'
+import { ByteBudget } from './budget/budget.js'
 import { agentSpecs } from './config/agent-specs.js'
 import { loadConfig, type LoadedConfig } from './config/load.js'
 import type { GatewayConfig } from './config/schema.js'
@@ -71,12 +72,14 @@ export async function openGateway(
     choose(agentSpecs(from, settings.max_message_bytes, log), from)
   let closeServer: (() => Promise<void>) | undefined
   let ownUrl: string | undefined
+  const budget = new ByteBudget(settings)
   const engine = await createEngine({
     store,
+    budget,
     specs: await specsOf(loaded),
     settings,
     log,
-    observe: createMetrics,
+    observe: (agents, scheduler) => createMetrics(agents, scheduler, budget),
     gatewayUrl: () => ownUrl,
   })
   const auth = createAuth(loaded, engine.service, options.authenticate)
@@ -94,6 +97,7 @@ export async function openGateway(
   const site: Site = {
     config: loaded,
     auth,
+    budget,
     service: engine.service,
     metrics: engine.observer,
     log,

@@ -1,5 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client'
 import type { AgentRegistry } from './agents/registry.js'
+import type { ByteBudget } from './budget/budget.js'
 import type { Observer } from './runs/observer.js'
 import type { Scheduler } from './scheduler/scheduler.js'
 
@@ -10,7 +11,11 @@ export interface Metrics extends Observer {
 }
 
 /** Labels come only from the configuration, so no caller or agent can multiply the series. */
-export function createMetrics(agents: AgentRegistry, scheduler: Pick<Scheduler, 'load'>): Metrics {
+export function createMetrics(
+  agents: AgentRegistry,
+  scheduler: Pick<Scheduler, 'load'>,
+  budget: ByteBudget,
+): Metrics {
   const registry = new Registry()
   const metric = (name: string, help: string, ...labels: string[]) => ({
     name: `paperclip_${name}`,
@@ -24,6 +29,10 @@ export function createMetrics(agents: AgentRegistry, scheduler: Pick<Scheduler, 
   const waiting = new Gauge(metric('queue_depth', 'Runs waiting for a slot or a retry.'))
   const active = new Gauge(metric('active_runs', 'Runs that an agent is working on.'))
   const up = new Gauge(metric('agent_up', '1 if the agent answered when last tried.'))
+  const inFlight = new Gauge({
+    ...metric('bytes_in_flight', 'Bytes of large messages that count against the budget.'),
+    labelNames: [],
+  })
   const handshakes = new Histogram({
     ...metric('handshake_seconds', "Time from a request's last byte to the agent's handshake."),
     buckets: [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1],
@@ -51,6 +60,7 @@ export function createMetrics(agents: AgentRegistry, scheduler: Pick<Scheduler, 
         waiting.set({ agent_id }, load.get(agent_id)?.waiting ?? 0)
         active.set({ agent_id }, load.get(agent_id)?.active ?? 0)
       }
+      inFlight.set(budget.used)
       return registry.metrics()
     },
   }

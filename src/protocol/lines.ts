@@ -31,6 +31,10 @@ export class LineSplitter {
     return this.#parts
   }
 
+  get unfinishedBytes(): number {
+    return this.#bytes
+  }
+
   /** Gives up the last line, which may lack its newline. */
   end(): void {
     const parts = this.#parts

@@ -4,6 +4,7 @@ import { afterEach, expect, it, vi } from 'vitest'
 import { createLog } from '../../src/gateway/log.js'
 import type { Backend, Sink } from '../../src/gateway/backends/backend.js'
 import { LOCAL } from '../../src/gateway/runs/caller.js'
+import { ByteBudget } from '../../src/gateway/budget/budget.js'
 import { createEngine } from '../../src/gateway/engine.js'
 import { openStore, storeConfig } from '../../src/gateway/stores/index.js'
 import { tempFolder } from '../support/folder.js'
@@ -96,6 +97,7 @@ async function open(folder: string, { steps, resumable, ...settings }: Scenario,
   const common = { retry: { max_attempts: 3, base_delay_ms: 50 }, may_call: [] }
   const log = createLog('silent')
   const engine = await createEngine({
+    budget: new ByteBudget({ max_message_bytes: 2 ** 20 }),
     store: await openStore(storeConfig.parse(storeFor(folder)), folder, log),
     specs: [
       { id: 'main', settings: { ...common, ...settings, fallback: [...settings.fallback] } },

@@ -41,6 +41,8 @@ export interface Sink {
   sent(extraMs?: number): void
   /** Bytes have arrived, if only a blank line. */
   alive(): void
+  /** This much of the next message has arrived. If there is no room for the rest, a pause follows. */
+  receiving?(bytes: number): void
   /** One message from the agent, not yet checked. */
   message(message: unknown): void
   /** No more will come. */

@@ -103,9 +103,15 @@ export class HttpBackend implements Backend {
   }
 }
 
-/** undici takes the next piece only once the socket has drained the last. */
-const thenReport = (bytes: Buffer, drained: () => void): Readable =>
-  Readable.from([bytes, Buffer.alloc(0)]).once('end', drained)
+/**
+ * undici takes the next piece only once the socket has drained the last. It keeps the stream until
+ * the reply ends, so the stream must not keep the bytes.
+ */
+function thenReport(bytes: Buffer, drained: () => void): Readable {
+  const body = new Readable({ objectMode: true, read() {} })
+  for (const piece of [bytes, Buffer.alloc(0), null]) body.push(piece)
+  return body.once('end', drained)
+}
 
 /** One request to an agent, and the stream of lines that answers it. */
 class HttpAttempt implements Receiver, Connection {
@@ -181,6 +187,7 @@ class HttpAttempt implements Receiver, Connection {
     if (!this.#lines.push(chunk)) {
       this.#close({ how: 'garbled', what: `sent a message of more than ${this.#maxBytes} bytes` })
     }
+    this.#sink?.receiving?.(this.#lines.unfinishedBytes)
     return !this.#paused
   }
 

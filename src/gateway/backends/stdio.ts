@@ -94,8 +94,7 @@ export class StdioBackend implements Backend {
     if (earlier) this.#forget(earlier)
     this.#attempts.set(open.id, open)
     if (this.#supervisor.isReady && this.#abandoned.has(keyOf(open.id, open.attempt))) {
-      // The earlier attempt's last message may be on its way.
-      void within(DESCRIBE_MS, this.#roundTrip()).then(() => this.#write(open, request))
+      void this.#writeLater(open, request)
     } else this.#write(open, request)
     return {
       pause: () => open.child?.output.ask(open, this.#isOpen(open)),
@@ -115,6 +114,12 @@ export class StdioBackend implements Backend {
   close(): Promise<void> {
     for (const described of this.#describing.splice(0)) described()
     return this.#supervisor.close()
+  }
+
+  /** The earlier attempt's last message may be on its way. A closure in `send` would keep the request. */
+  async #writeLater(open: OpenAttempt, request: AgentRequestPayload): Promise<void> {
+    await within(DESCRIBE_MS, this.#roundTrip())
+    this.#write(open, request)
   }
 
   #write(open: OpenAttempt, request: AgentRequestPayload): void {

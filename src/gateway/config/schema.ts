@@ -47,6 +47,7 @@ const paperclip = z.strictObject({
   debug: flag.default(false),
   max_message_bytes: whole(1, MAX_JOURNAL_BYTES).default(DEFAULT_MAX_MESSAGE_BYTES),
   max_live_runs: whole(1).default(10_000),
+  max_bytes_in_flight: whole(1).optional(),
   retention_ms: whole(0).default(604_800_000),
   cleanup_interval_ms: duration.default(30_000),
 })

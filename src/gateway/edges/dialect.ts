@@ -34,9 +34,9 @@ export async function startRun(call: Call, request: JsonObject, key: string): Pr
 export const checkedAnswer = ({ caller }: Call, answer: JsonObject): AnswerPayload =>
   readCallerMessage(envelope('answer', answer), caller).payload as AnswerPayload
 
-/** Nothing if there is no such run that the caller may see. */
+/** A run's summary, or nothing if there is no such run that the caller may see. */
 export function runIfAny({ site, caller }: Call, id: string): Promise<RunSnapshot | undefined> {
-  return site.service.snapshot(caller, id).catch((error: unknown) => {
+  return site.service.summary(caller, id).catch((error: unknown) => {
     if (hasCode(error, 'unknown_run')) return undefined
     throw error
   })

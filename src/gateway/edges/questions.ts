@@ -13,7 +13,7 @@ export async function questionAt(
   { site: { service }, caller }: Call,
   { paperclip_id, seq }: Place,
 ): Promise<{ question: Question; closedBy?: RunEvent } | undefined> {
-  const { last_seq } = await service.snapshot(caller, paperclip_id)
+  const { last_seq } = await service.summary(caller, paperclip_id)
   if (last_seq < seq) return undefined
   let asked: RunEvent | undefined
   for await (const entries of (await service.watch(caller, paperclip_id, seq - 1)) ?? []) {

@@ -23,6 +23,8 @@ export interface RunHeader {
   visible_to?: string
   /** The response is to show what the agent sent, and where the time went. */
   debug?: true
+  /** About how much memory the request takes. Only a large one has this. */
+  request_bytes?: number
 }
 
 /**

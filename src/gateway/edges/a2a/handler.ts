@@ -18,15 +18,23 @@ import { findRun, follow, listTasks, readTask, readUntil } from './tasks.js'
 const noPush = (): Error =>
   new PushNotificationNotSupportedError('There are no push notifications. Use SubscribeToTask.')
 
-export function handlerFor(call: Call): A2ARequestHandler {
+/** `stored` is called once the parts of a message that was sent are no longer needed. */
+export function handlerFor(call: Call, stored: () => void): A2ARequestHandler {
+  async function takeAndDrop(request: SendMessageRequest): Promise<TaskReading> {
+    const reading = await take(call, request)
+    request.message!.parts = []
+    stored()
+    return reading
+  }
   // An error in a stream is not caught by the SDK, and is left to the route.
   const safely = <Result>(work: Promise<Result>): Promise<Result> =>
     work.catch((error) => Promise.reject(toA2aError(call, error)))
   const refusePush = () => Promise.reject(noPush())
   return {
     getAgentCard: async () => cardOf(call),
-    sendMessage: (request) => safely(send(call, request)),
-    sendMessageStream: (request) => sendAndFollow(call, request),
+    sendMessage: (request) =>
+      safely(takeAndDrop(request).then((reading) => send(call, request, reading))),
+    sendMessageStream: (request) => sendAndFollow(call, () => takeAndDrop(request)),
     getTask: ({ id }) => safely(get(call, id)),
     listTasks: (request) => safely(listTasks(call, request)),
     cancelTask: ({ id }) => safely(cancel(call, id)),
@@ -44,8 +52,7 @@ export function handlerFor(call: Call): A2ARequestHandler {
 const turnOf = (call: Call, reading: TaskReading) =>
   follow(call, reading, () => reading.question !== undefined)
 
-async function send(call: Call, request: SendMessageRequest): Promise<Task> {
-  const reading = await take(call, request)
+async function send(call: Call, request: SendMessageRequest, reading: TaskReading): Promise<Task> {
   if (request.configuration?.returnImmediately) return reading.task
   const updates = turnOf(call, reading)
   while (!(await updates.next()).done);
@@ -54,9 +61,9 @@ async function send(call: Call, request: SendMessageRequest): Promise<Task> {
 
 async function* sendAndFollow(
   call: Call,
-  request: SendMessageRequest,
+  send: () => Promise<TaskReading>,
 ): AsyncGenerator<StreamResponse, void, undefined> {
-  yield* turnOf(call, await take(call, request))
+  yield* turnOf(call, await send())
 }
 
 /** Starts, joins or answers a run. */

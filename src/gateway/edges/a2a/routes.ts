@@ -14,8 +14,8 @@ import { PaperclipError } from '../../../protocol/failures.js'
 import { check } from '../../../protocol/issues.js'
 import { describeDetails } from '../../../protocol/json.js'
 import { malformed } from '../caller-message.js'
-import { readJson } from '../http/body.js'
-import { sendJson, type Call, type Route } from '../http/call.js'
+import { readMessage } from '../http/body.js'
+import { releaseUpload, sendJson, type Call, type Route } from '../http/call.js'
 import { EventStream } from '../http/event-stream.js'
 import { cardOf } from './card.js'
 import { toA2aError } from './errors.js'
@@ -45,13 +45,13 @@ const rpcParams = z.object({
 })
 
 async function serve(call: Call): Promise<void> {
-  const { site, request } = call
   let body: unknown
   try {
-    body = await readJson(request, site.config.paperclip.max_message_bytes)
+    body = await readMessage(call)
   } catch (error) {
-    // The handler refuses an oversize body, as it must also drain it.
-    if (!(error instanceof PaperclipError) || error.code === 'too_large') throw error
+    // The handler refuses a body that is left unread, as it must also drain it.
+    if (!(error instanceof PaperclipError) || ['too_large', 'overloaded'].includes(error.code))
+      throw error
     const { code, message } = error
     const unread =
       code === 'unsupported_media_type'
@@ -82,10 +82,9 @@ async function dispatch(call: Call, { params = {}, ...rpc }: z.output<typeof rpc
       `Only A2A ${A2A_PROTOCOL_VERSION} is served. Send the header "${A2A_VERSION_HEADER}: ${A2A_PROTOCOL_VERSION}".`,
     )
   }
-  const { details } = check(rpcParams, params)
-  if (details) throw malformed('params', details)
+  checkParams(params)
 
-  const transport = new JsonRpcTransportHandler(handlerFor(call))
+  const transport = new JsonRpcTransportHandler(handlerFor(call, () => dropParts(call, params)))
   const outcome = await transport.handle({ ...rpc, params }, new ServerCallContext())
   if (!(Symbol.asyncIterator in outcome)) {
     // A failure of our own has set a status. This one is the SDK's reader, failing on a value.
@@ -108,13 +107,25 @@ async function dispatch(call: Call, { params = {}, ...rpc }: z.output<typeof rpc
   stream.end()
 }
 
+function checkParams(params: unknown): void {
+  const { details } = check(rpcParams, params)
+  if (details) throw malformed('params', details)
+}
+
+/** The SDK keeps `params` for as long as the call lasts. */
+function dropParts(call: Call, params: unknown): void {
+  ;(params as { message: { parts: unknown[] } }).message.parts = []
+  releaseUpload(call, params)
+}
+
 function failed(call: Call, id: string | number | null, error: unknown): object {
   return { jsonrpc: '2.0', id, error: toJsonRpcError(toA2aError(call, error)) }
 }
 
-function reply({ response }: Call, message: object): void {
+function reply(call: Call, message: object): void {
+  const { response } = call
   if (response.statusCode === 503) response.setHeader('retry-after', '1')
-  sendJson(response, response.statusCode, message)
+  sendJson(call, response.statusCode, message)
 }
 
 function card(call: Call): void {

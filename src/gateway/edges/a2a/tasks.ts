@@ -21,7 +21,7 @@ const MAX_COUNTED = 1000
 export async function findRun(call: Call, id: string): Promise<RunSnapshot> {
   const { site, caller, params } = call
   if (!id) throw refusal('invalid_request', 'Give the id of a task.')
-  const run = PAPERCLIP_ID.test(id) ? await site.service.snapshot(caller, id) : undefined
+  const run = PAPERCLIP_ID.test(id) ? await site.service.summary(caller, id) : undefined
   if (!run || run.agent_id !== params.agent_id) {
     throw refusal('unknown_run', `This agent has no task ${clip(id)}.`)
   }

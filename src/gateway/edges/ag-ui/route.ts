@@ -5,7 +5,7 @@ import { isEnding } from '../../../protocol/flow.js'
 import { MAX_DETAILS } from '../../../protocol/issues.js'
 import type { Detail, RunEvent } from '../../../protocol/messages.js'
 import { journalOf, startRun } from '../dialect.js'
-import { readJson } from '../http/body.js'
+import { readMessage } from '../http/body.js'
 import type { Call, Route } from '../http/call.js'
 import { cancelOnDisconnect } from '../http/messages-route.js'
 import type { Place } from '../questions.js'
@@ -20,13 +20,12 @@ export const route: Route = {
   method: 'POST',
   path: '/ag-ui/:agent_id/:action',
   async handle(call) {
-    const { site, request } = call
     const details: Detail[] = []
     let count = 0
     const omit: OnOmitted = (detail) => {
       if (++count <= MAX_DETAILS) details.push(detail)
     }
-    const body = await readJson(request, site.config.paperclip.max_message_bytes)
+    const body = await readMessage(call)
     const input = readInput(body, omit)
     const place = await enter(call, input, omit)
     call.paperclip_id = place?.paperclip_id

@@ -1,7 +1,7 @@
 import { EventType, PROTOCOL_VERSION, type AGUIEvent, type RunAgentInput } from '@ag-ui/core'
 import { EventEncoder } from '@ag-ui/encoder'
 import { refusal } from '../../../protocol/failures.js'
-import type { Call } from '../http/call.js'
+import { endWith, type Call } from '../http/call.js'
 import { EventStream } from '../http/event-stream.js'
 import { toErrorPayload } from '../refusals.js'
 import { failed } from './events.js'
@@ -36,7 +36,7 @@ export class RunStream extends EventStream {
 
   /** Sends the last events, of which the very last is terminal. */
   finish(events: readonly AGUIEvent[]): void {
-    if (!this.over) this.#call.response.end(encode(events))
+    if (!this.over) endWith(this.#call, encode(events))
   }
 
   fail(error: unknown): void {

@@ -3,8 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { refusal } from '../../../protocol/failures.js'
 import { fold, initialSummary } from '../../../protocol/fold.js'
 import type { ResponsePayload, RunEvent, RunSnapshot } from '../../../protocol/messages.js'
+import type { Entry } from '../../runs/run.js'
+import type { Started } from '../../runs/service/admission.js'
 import { journalOf, runIfAny } from '../dialect.js'
-import { readJson } from '../http/body.js'
+import { readMessage } from '../http/body.js'
 import { sendJson, sendOutcome, type Call, type Route } from '../http/call.js'
 import { EventStream } from '../http/event-stream.js'
 import { cancelOnDisconnect, originOf } from '../http/messages-route.js'
@@ -26,9 +28,21 @@ export const flatRoutes: Route[] = [
 ]
 
 async function execute(call: Call): Promise<void> {
-  const { site, request, response, caller } = call
+  const { started, requestId, stream } = await start(call)
+  call.upload?.release()
+  if (stream) return sendJson(call, 202, { status: 'accepted', requestId })
+  cancelOnDisconnect(call, started.id)
+  const outcome = await call.site.service.response(started, call.response)
+  if (outcome) sendOutcome(call, outcome, toReply(outcome))
+}
+
+/** Apart from `execute`, so that the request is not kept while the run lasts. */
+async function start(
+  call: Call,
+): Promise<{ started: Started; requestId: string; stream?: boolean }> {
+  const { site, caller } = call
   const { service } = site
-  const body = await readJson(request, site.config.paperclip.max_message_bytes)
+  const body = await readMessage(call)
   const { requestId, action, payload, meta = {}, stream } = readRequest(body, caller)
   const id = (call.paperclip_id = await runIdOf(call, 'flat', requestId))
   // A repeat joins its run, even if the action would now go to another agent.
@@ -45,10 +59,7 @@ async function execute(call: Call): Promise<void> {
     },
     originOf(call),
   )
-  if (stream) return sendJson(response, 202, { status: 'accepted', requestId })
-  cancelOnDisconnect(call, id)
-  const outcome = await service.response(started)
-  sendOutcome(response, outcome, toReply(outcome))
+  return { started, requestId, stream }
 }
 
 async function stream(call: Call): Promise<void> {
@@ -69,7 +80,7 @@ async function stream(call: Call): Promise<void> {
     }
     const key = await site.service.keyOf(caller, id)
     await relay(call, events, id, Number(last) || 0)
-    if (!isOver(call)) outcome = await site.service.response(key)
+    if (!isOver(call)) outcome = await site.service.response(key, response)
   } catch (error) {
     if (!isOver(call)) outcome = toErrorPayload(site.log, error, id)
   }
@@ -94,7 +105,7 @@ async function awaitPost(call: Call, id: string, requestId: string): Promise<Run
 /** Reads from the start even for a reader that resumes, to know the progress so far. */
 async function relay(call: Call, events: EventStream, id: string, after: number): Promise<void> {
   let summary = initialSummary(id)
-  for await (const entries of journalOf(call, id, 0)) {
+  function send(entries: readonly Entry[]): Promise<void> {
     let text = ''
     for (const { json, seq } of entries) {
       const said = JSON.parse(json) as RunEvent
@@ -104,8 +115,9 @@ async function relay(call: Call, events: EventStream, id: string, after: number)
       const data = { event: said.event, payload: said.payload, progress }
       if (seq > after) text += message('openclaw-progress', data, seq)
     }
-    await events.send(text)
+    return events.send(text)
   }
+  for await (const entries of journalOf(call, id, 0)) await send(entries)
 }
 
 const message = (name: string, data: object, id: number | string): string =>

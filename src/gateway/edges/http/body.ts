@@ -1,8 +1,11 @@
 import type { IncomingMessage } from 'node:http'
 import { refusal } from '../../../protocol/failures.js'
 import type { Version } from '../../../protocol/messages.js'
+import { PATIENCE_MS, SMALL_BYTES, UPLOADS } from '../../budget/budget.js'
+import { watchUpload } from '../../budget/stalls.js'
 import { within } from '../../within.js'
 import { checkParsed, parseJson, replyVersion } from '../caller-message.js'
+import type { Call } from './call.js'
 
 /** How much of an oversize request is read and dropped, so that its sender sees the refusal. */
 const DRAIN_BYTES = 128 * 1024 * 1024
@@ -20,8 +23,17 @@ export async function peekVersion(request: IncomingMessage): Promise<Version> {
   return replyVersion(body)
 }
 
+/** Reads a caller's message. A large one waits for room in the budget, which becomes `call.upload`. */
+export function readMessage(call: Call): Promise<unknown> {
+  return readJson(call.request, call.site.config.paperclip.max_message_bytes, call)
+}
+
 /** Reads a JSON body, or takes the one that the surrounding app has already parsed. */
-export async function readJson(request: IncomingMessage, maxBytes: number): Promise<unknown> {
+export async function readJson(
+  request: IncomingMessage,
+  maxBytes: number,
+  call?: Call,
+): Promise<unknown> {
   const { 'content-type': type = '', 'content-encoding': encoding = 'identity' } = request.headers
   const parsed = request.readableEnded
   if (!/^application\/json\s*(;|$)/i.test(type) || (encoding !== 'identity' && !parsed)) {
@@ -29,7 +41,7 @@ export async function readJson(request: IncomingMessage, maxBytes: number): Prom
     throw refusal('unsupported_media_type', message)
   }
   if (Number(request.headers['content-length']) > maxBytes) throw tooLarge(maxBytes)
-  if (!parsed) return parseJson(await readBytes(request, maxBytes))
+  if (!parsed) return parseJson(await readBytes(request, maxBytes, call))
 
   const { body } = request as { body?: unknown }
   return typeof body === 'string' || body instanceof Buffer
@@ -37,22 +49,48 @@ export async function readJson(request: IncomingMessage, maxBytes: number): Prom
     : checkParsed(body)
 }
 
-function readBytes(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
+function readBytes(request: IncomingMessage, maxBytes: number, call?: Call): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    let chunks: Buffer[] = []
+    const chunks: Buffer[] = []
     let size = 0
-    request.on('data', (chunk: Buffer) => {
-      if (size > maxBytes) return
+    let over = false
+    let stopWatching: (() => void) | undefined
+
+    /** A listener that stayed would keep the body for as long as the request lasts. */
+    function stop(): void {
+      over = true
+      stopWatching?.()
+      request.off('data', take).off('end', end).off('error', cutShort)
+    }
+    function fail(error: Error): void {
+      stop()
+      request.resume()
+      reject(error)
+    }
+    function take(chunk: Buffer): void {
+      const wasSmall = size <= SMALL_BYTES
       size += chunk.length
       chunks.push(chunk)
-      if (size <= maxBytes) return
-      chunks = []
-      reject(tooLarge(maxBytes))
-    })
-    request.on('end', () =>
-      resolve(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks.splice(0))),
-    )
-    request.on('error', () => reject(refusal('invalid_request', 'The request was cut short.')))
+      if (size > maxBytes) fail(tooLarge(maxBytes))
+      else if (call && wasSmall && size > SMALL_BYTES) waitForRoom(call).catch(fail)
+    }
+    async function waitForRoom(call: Call): Promise<void> {
+      const { budget } = call.site
+      const bytes = Number(request.headers['content-length'] ?? maxBytes)
+      request.pause()
+      const hold = await budget.reserve(UPLOADS, bytes, PATIENCE_MS)
+      if (over) return hold.release()
+      call.upload = hold
+      stopWatching = watchUpload(budget, request.socket)
+      request.resume()
+    }
+    function end(): void {
+      stop()
+      call?.upload?.resize(size)
+      resolve(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks.splice(0)))
+    }
+    const cutShort = (): void => fail(refusal('invalid_request', 'The request was cut short.'))
+    request.on('data', take).on('end', end).on('error', cutShort)
   })
 }
 

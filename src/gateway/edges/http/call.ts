@@ -2,6 +2,9 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { httpStatusOf } from '../../../protocol/failures.js'
 import type { ResponsePayload, Version } from '../../../protocol/messages.js'
 import type { Auth } from '../../auth/auth.js'
+import { SMALL_BYTES, type ByteBudget, type Hold } from '../../budget/budget.js'
+import { sizeOf } from '../../budget/size.js'
+import { holdUnsent } from '../../budget/stalls.js'
 import type { LoadedConfig } from '../../config/load.js'
 import type { Log } from '../../log.js'
 import type { Metrics } from '../../metrics.js'
@@ -14,6 +17,7 @@ export const API = '/api/paperclip'
 export interface Site {
   config: LoadedConfig
   auth: Auth
+  budget: ByteBudget
   service: RunService
   metrics: Metrics
   log: Log
@@ -40,6 +44,8 @@ export interface Call {
   version: Version
   /** The run that an error concerns. */
   paperclip_id?: string
+  /** The room of a large body. It lasts as long as the route, unless that drops the body sooner. */
+  upload?: Hold
 }
 
 export interface Route {
@@ -62,27 +68,41 @@ export interface Edge {
   close?(): Promise<void>
 }
 
-export function sendJson(response: ServerResponse, status: number, value: unknown): void {
+/** Gives back the room of a large body, if what the route still keeps of it is small. */
+export function releaseUpload({ upload }: Call, kept: unknown): void {
+  if (upload && sizeOf(kept) <= SMALL_BYTES) upload.release()
+}
+
+/** Counts a large reply against the budget, until the function that it gives is called. */
+export function countUnsent({ site, request }: Call, bytes: number): (() => void) | undefined {
+  return bytes > SMALL_BYTES ? holdUnsent(site.budget, request.socket, bytes) : undefined
+}
+
+/** Ends a response with its last text, which counts against the budget until the caller has it. */
+export function endWith(call: Call, text: string): void {
+  const sent = countUnsent(call, text.length)
+  if (sent) whenClosed(call.response, sent)
+  call.response.end(text)
+}
+
+export function sendJson(call: Call, status: number, value: unknown): void {
   const body = JSON.stringify(value)
-  response.writeHead(status, {
+  call.response.writeHead(status, {
     'content-type': 'application/json; charset=utf-8',
     'content-length': Buffer.byteLength(body),
     'cache-control': 'no-store',
     'x-content-type-options': 'nosniff',
   })
-  response.end(body)
+  endWith(call, body)
 }
 
 /** Sends `body` under the status, and with the headers, that a response's outcome has. */
-export function sendOutcome(
-  response: ServerResponse,
-  outcome: ResponsePayload,
-  body: object,
-): void {
+export function sendOutcome(call: Call, outcome: ResponsePayload, body: object): void {
+  const { response } = call
   const status = outcome.status === 'error' ? httpStatusOf(outcome.metadata.code) : 200
   if (status === 503) response.setHeader('retry-after', '1')
   if (status === 401) response.setHeader('www-authenticate', 'Bearer')
-  sendJson(response, status, body)
+  sendJson(call, status, body)
 }
 
 /** Calls `closed` once the response is over, even if that has already happened. */

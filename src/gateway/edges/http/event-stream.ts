@@ -3,7 +3,7 @@ import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Subscription } from '../../runs/service/subscription.js'
 import type { Entry } from '../../runs/run.js'
 import { eventEnvelope } from '../conversation.js'
-import { whenClosed, type Call } from './call.js'
+import { countUnsent, whenClosed, type Call } from './call.js'
 
 /** A feed has no journal to catch up from, so a reader this far behind is dropped. */
 const MAX_UNSENT_BYTES = 16 * 1024 * 1024
@@ -17,16 +17,22 @@ function format(entries: readonly Entry[], withIds: boolean): string {
   return text
 }
 
+/** Every feed is handed the same list, so their readers share one copy of its bytes. */
+const feedBytes = new WeakMap<readonly Entry[], Buffer>()
+
 /**
  * A response of server-sent events. It ends when its caller's token expires:
  * in good order, so that it does not count as the caller's disconnecting.
  */
 export class EventStream {
+  readonly #call: Call
   readonly #response: ServerResponse
   readonly #expiresAt: number
   #drained?: Promise<void>
 
-  constructor({ response, site, caller }: Call) {
+  constructor(call: Call) {
+    const { response, site, caller } = call
+    this.#call = call
     this.#response = response
     this.#expiresAt = caller.expires_at ?? Infinity
     response.writeHead(200, {
@@ -58,36 +64,49 @@ export class EventStream {
 
   /** Sends the first message. It goes out even if the token has just expired, as it names the run. */
   begin(message: object): void {
-    this.#response.write(`data: ${JSON.stringify(message)}\n\n`)
+    this.#writeCounted(`data: ${JSON.stringify(message)}\n\n`)
   }
 
   /** Sends a journal to its end, no faster than the reader takes it. */
   async follow(subscription: Subscription, withIds: boolean): Promise<void> {
     for await (const entries of subscription) {
-      await this.send(format(entries, withIds))
+      await this.#sendEntries(entries, withIds)
       if (this.#response.writableEnded) return
     }
   }
 
   /** Sends whole SSE messages, and resolves when the reader can take more. */
-  async send(text: string): Promise<void> {
+  send(text: string): Promise<void> {
     this.#write(text)
-    if (this.#response.writableNeedDrain) await this.#drain()
+    return this.#response.writableNeedDrain ? this.#drain() : Promise.resolve()
   }
 
   /** Sends events that cannot wait for a slow reader. */
   push(entries: readonly Entry[]): void {
-    if (this.#response.writableLength > MAX_UNSENT_BYTES) this.#response.destroy()
-    else this.#write(format(entries, false))
+    if (this.#response.writableLength > MAX_UNSENT_BYTES) return void this.#response.destroy()
+    if (!feedBytes.has(entries)) feedBytes.set(entries, Buffer.from(format(entries, false)))
+    this.#write(feedBytes.get(entries)!)
   }
 
   end(): void {
     if (!this.#response.writableEnded) this.#response.end()
   }
 
-  #write(text: string): void {
+  /** Apart from `follow`, whose loop would keep the text until the next event. */
+  #sendEntries(entries: readonly Entry[], withIds: boolean): Promise<void> {
+    return this.send(format(entries, withIds))
+  }
+
+  #write(text: string | Buffer): void {
     if (Date.now() >= this.#expiresAt) this.end()
-    else if (!this.#response.writableEnded) this.#response.write(text)
+    else if (!this.#response.writableEnded) this.#writeCounted(text)
+  }
+
+  #writeCounted(text: string | Buffer): void {
+    const response = this.#response
+    response.write(text)
+    const sent = response.writableNeedDrain && countUnsent(this.#call, text.length)
+    if (sent) void this.#drain().then(sent)
   }
 
   #drain(): Promise<void> {
@@ -97,10 +116,13 @@ export class EventStream {
       const { socket } = response.req
       const done = (): void => {
         socket.off('drain', done).off('close', done)
+        response.off('close', done)
         this.#drained = undefined
         resolve()
       }
       socket.on('drain', done).on('close', done)
+      // A response that has ended may be sent in full with no `drain`.
+      response.on('close', done)
     }))
   }
 }

@@ -96,11 +96,15 @@ async function serve(call: Call, route: Route | undefined, path: string): Promis
     throw error
   }
   if (request.method === 'OPTIONS') return answerPreflight(request, response)
-  if (route) return route.handle(call)
+  try {
+    if (route) return await route.handle(call)
+  } finally {
+    call.upload?.release()
+  }
 
   const message = `There is no route ${request.method} ${clip(path)}. Requests go to POST ${API}.`
   const payload = toErrorPayload(site.log, new PaperclipError(failure('invalid_request', message)))
-  sendJson(response, 404, errorBody(call, path, payload))
+  sendJson(call, 404, errorBody(call, path, payload))
 }
 
 function errorBody({ version }: Call, path: string, payload: ErrorPayload): object {
@@ -127,5 +131,5 @@ async function refuse(call: Call, path: string, error: unknown): Promise<void> {
   const drained = drain(request)
   // Node would close this connection with the reply, while the sender is still writing.
   if (!response.shouldKeepAlive) await drained
-  sendOutcome(response, payload, errorBody(call, path, payload))
+  sendOutcome(call, payload, errorBody(call, path, payload))
 }

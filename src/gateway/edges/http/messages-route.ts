@@ -1,59 +1,70 @@
 /** `POST /api/paperclip`: a request, a cancel, an answer, or a 1.0 agent's event. */
 import type { IncomingMessage } from 'node:http'
 import { refusal } from '../../../protocol/failures.js'
-import { envelope, type RequestPayload } from '../../../protocol/messages.js'
+import { envelope } from '../../../protocol/messages.js'
 import type { Origin } from '../../runs/caller.js'
+import type { Started } from '../../runs/service/admission.js'
 import { readCallerMessage, replyVersion } from '../caller-message.js'
 import { handshakeOf } from '../conversation.js'
 import { gatewayUrl, publicBase } from './addresses.js'
-import { readJson } from './body.js'
+import { readMessage } from './body.js'
 import { API, sendJson, sendOutcome, whenClosed, type Call, type Route } from './call.js'
 import { EventStream, streamJournals } from './event-stream.js'
 
 export const messagesRoute: Route = {
   method: 'POST',
   path: API,
-  async handle(call) {
-    const { site, request, response, caller } = call
-    const body = await readJson(request, site.config.paperclip.max_message_bytes)
-    call.version = replyVersion(body)
-    const message = readCallerMessage(body, caller)
-    call.paperclip_id = message.payload.paperclip_id
-    switch (message.type) {
-      case 'request':
-        return run(call, message.payload)
-      case 'cancel':
-        return sendJson(response, 200, await site.service.cancel(caller, message.payload))
-      case 'answer':
-        return sendJson(response, 200, await site.service.answer(caller, message.payload))
-      case 'event':
-        await site.service.callBack(caller, message.payload)
-        return sendJson(response, 200, {})
-      case 'watch':
-        throw refusal('invalid_request', `Over HTTP, watch with GET ${API}/runs/{id}/events.`)
-    }
-  },
+  // In two functions, since one that waits keeps all its variables, and so would keep the message.
+  handle: (call) => take(call).then((run) => run && answer(call, run)),
 }
 
-async function run(call: Call, payload: RequestPayload): Promise<void> {
+interface Taken {
+  started: Started
+  /** The request asks for the run to be cancelled if its caller disconnects. */
+  tied: boolean
+}
+
+/** Stores a request. Any other message is answered here. */
+async function take(call: Call): Promise<Taken | void> {
+  const { site, caller } = call
+  const body = await readMessage(call)
+  call.version = replyVersion(body)
+  const message = readCallerMessage(body, caller)
+  call.paperclip_id = message.payload.paperclip_id
+  switch (message.type) {
+    case 'request': {
+      const started = await site.service.start(caller, message.payload, originOf(call))
+      return { started, tied: message.payload.meta?.on_disconnect === 'cancel' }
+    }
+    case 'cancel':
+      return sendJson(call, 200, await site.service.cancel(caller, message.payload))
+    case 'answer':
+      return sendJson(call, 200, await site.service.answer(caller, message.payload))
+    case 'event':
+      await site.service.callBack(caller, message.payload)
+      return sendJson(call, 200, {})
+    case 'watch':
+      throw refusal('invalid_request', `Over HTTP, watch with GET ${API}/runs/{id}/events.`)
+  }
+}
+
+async function answer(call: Call, { started, tied }: Taken): Promise<void> {
   const { site, request, response, caller, version } = call
   const { service } = site
-  const started = await service.start(caller, payload, originOf(call))
   const { id, joined } = started
   call.paperclip_id = id
+  call.upload?.release()
 
   const mode = version === '1.0' ? 'wait' : modeOf(request)
   if (mode === 'async') {
     response.setHeader('location', `${publicBase(call)}${API}/runs/${id}`)
     response.setHeader('preference-applied', 'respond-async')
-    return sendJson(response, 202, handshakeOf(started))
+    return sendJson(call, 202, handshakeOf(started))
   }
-  if (!joined && (version === '1.0' || payload.meta?.on_disconnect === 'cancel')) {
-    cancelOnDisconnect(call, id)
-  }
+  if (!joined && (version === '1.0' || tied)) cancelOnDisconnect(call, id)
   if (mode === 'wait') {
-    const outcome = await service.response(started)
-    return sendOutcome(response, outcome, envelope('response', outcome, version))
+    const outcome = await service.response(started, response)
+    return outcome && sendOutcome(call, outcome, envelope('response', outcome, version))
   }
 
   const subscription = await service.watch(caller, id, 0)

@@ -10,7 +10,7 @@ export const operatorRoutes: Route[] = [
     method: 'GET',
     path: '/healthz',
     access: 'anyone',
-    handle: ({ response }) => sendJson(response, 200, { status: 'ok' }),
+    handle: (call) => sendJson(call, 200, { status: 'ok' }),
   },
   {
     method: 'GET',
@@ -18,10 +18,10 @@ export const operatorRoutes: Route[] = [
     access: 'anyone',
     handle(call) {
       const reason = call.site.unready()
-      if (!reason) return sendJson(call.response, 200, { status: 'ready' })
+      if (!reason) return sendJson(call, 200, { status: 'ready' })
       // Not thrown, since that logs a warning, and a probe that comes early is no fault.
       const unready = errorPayload(failure('overloaded', `The gateway is not ready: ${reason}.`))
-      sendOutcome(call.response, unready, envelope('response', unready))
+      sendOutcome(call, unready, envelope('response', unready))
     },
   },
   {
@@ -37,7 +37,7 @@ export const operatorRoutes: Route[] = [
     // It holds the contracts, so it is for whoever may read those.
     method: 'GET',
     path: '/openapi.json',
-    handle: (call) => sendJson(call.response, 200, openApiDocument(call)),
+    handle: (call) => sendJson(call, 200, openApiDocument(call)),
   },
   { method: 'GET', path: '/docs', access: 'anyone', handle: builtPage('docs') },
   { method: 'GET', path: '/console', access: 'anyone', handle: builtPage('console') },

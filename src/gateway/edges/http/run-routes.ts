@@ -51,14 +51,16 @@ function filtersIn(query: URLSearchParams): Record<string, string> {
   return Object.fromEntries(filters)
 }
 
-async function list({ site, caller, query, response }: Call): Promise<void> {
+async function list(call: Call): Promise<void> {
+  const { site, caller, query } = call
   const { user_id: user, ...filter } = read(listQuery, filtersIn(query), 'query')
-  sendJson(response, 200, await site.service.list(caller, { ...filter, user }))
+  sendJson(call, 200, await site.service.list(caller, { ...filter, user }))
 }
 
-async function snapshot({ site, caller, params, query, response }: Call): Promise<void> {
+async function snapshot(call: Call): Promise<void> {
+  const { site, caller, params, query } = call
   const withInput = query.getAll('include').join().split(',').includes('input')
-  sendJson(response, 200, await site.service.snapshot(caller, params.id!, withInput))
+  sendJson(call, 200, await site.service.snapshot(caller, params.id!, withInput))
 }
 
 async function journal(call: Call): Promise<void> {
@@ -134,8 +136,9 @@ async function eraseUser({ site, caller, query, response }: Call): Promise<void>
   response.writeHead(204).end()
 }
 
-function agents({ site, caller, response }: Call): void {
-  sendJson(response, 200, { agents: site.service.contracts(caller) })
+function agents(call: Call): void {
+  const { site, caller } = call
+  sendJson(call, 200, { agents: site.service.contracts(caller) })
 }
 
 export const runRoutes: Route[] = [

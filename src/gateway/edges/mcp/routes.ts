@@ -13,7 +13,7 @@ import type { JsonObject } from '../../../protocol/messages.js'
 import type { Log } from '../../log.js'
 import { version } from '../../package-version.js'
 import { checkParsed } from '../caller-message.js'
-import { readJson } from '../http/body.js'
+import { readMessage } from '../http/body.js'
 import { whenClosed, type Call, type Route } from '../http/call.js'
 import { EventStream } from '../http/event-stream.js'
 import { openSession, sessionOf, handleCancelOrReply } from './session.js'
@@ -34,8 +34,8 @@ export function mcpRoutes(log: Log): Route[] {
 }
 
 async function serve(call: Call, tools: Tools): Promise<void> {
-  const { site, request, response } = call
-  const message = await readJson(request, site.config.paperclip.max_message_bytes)
+  const { site, response } = call
+  const message = await readMessage(call)
   if (!isObject(message)) {
     throw refusal('invalid_request', 'Send one JSON-RPC message. Batches are not supported.')
   }

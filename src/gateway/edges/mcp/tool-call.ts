@@ -13,7 +13,7 @@ import { clip, own } from '../../../protocol/json.js'
 import type { Question } from '../../../protocol/messages.js'
 import type { Entry } from '../../runs/run.js'
 import { hasCode, journalOf, runIfAny, startRun } from '../dialect.js'
-import type { Call } from '../http/call.js'
+import { releaseUpload, type Call } from '../http/call.js'
 import { cancelOnDisconnect } from '../http/messages-route.js'
 import type { Place } from '../questions.js'
 import { toErrorPayload } from '../refusals.js'
@@ -52,13 +52,21 @@ export class ToolCall {
       const target = await tools.find(this.#call, params.name)
       const state = this.#request.requestState()
       if (state !== undefined) return await this.#resume(target, readTicket(state))
-      return await this.#follow(target, await this.#start(target, params.arguments), 0)
+      return await this.#follow(target, await this.#startAndDrop(target, params), 0)
     } catch (error) {
       if (error instanceof ProtocolError) throw error
       if (hasCode(error, 'tool_unavailable')) throw badParams(error.message)
       const { site, paperclip_id } = this.#call
       return toResult(toErrorPayload(site.log, error, paperclip_id), false)
     }
+  }
+
+  /** The message is kept for as long as the call lasts, so its arguments are taken out once stored. */
+  async #startAndDrop(target: Target, params: CallToolRequestParams): Promise<string> {
+    const id = await this.#start(target, params.arguments)
+    params.arguments = undefined
+    releaseUpload(this.#call, params)
+    return id
   }
 
   async #start({ agent_id, action }: Target, input: unknown): Promise<string> {
@@ -128,9 +136,9 @@ export class ToolCall {
       else await this.#askOnStream((shown = ticket), question)
     }
 
-    // Nobody is left to read a result, and the run may have a long way to go.
-    if (response.closed) return { content: [] }
-    const outcome = await site.service.response(key)
+    const outcome = await site.service.response(key, response)
+    // Nobody is left to read a result.
+    if (!outcome) return { content: [] }
     // A request that its client has cancelled gets no reply.
     if (outcome.status === 'error' && outcome.metadata.error.endsWith(CLIENT_CANCELLED)) {
       await this.#server.close()

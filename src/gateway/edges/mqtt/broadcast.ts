@@ -24,7 +24,7 @@ export function broadcast(site: Site, outbox: Outbox, prefix: string): () => Pro
     // The endings of some may have been dropped.
     if (topics.size > config.paperclip.max_live_runs) topics.delete(topics.keys().next().value!)
     const topic = service
-      .snapshot(LOCAL, id)
+      .summary(LOCAL, id)
       .then(({ agent_id }) => `${prefix}/events/${agent_id}/${id}`)
     topic.catch(() => topics.delete(id))
     topics.set(id, topic)

@@ -1,5 +1,6 @@
 import { refusal } from '../../../protocol/failures.js'
 import { envelope, type Version } from '../../../protocol/messages.js'
+import { REPLIES, SMALL_BYTES } from '../../budget/budget.js'
 import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Caller } from '../../runs/caller.js'
 import type { Subscription } from '../../runs/service/subscription.js'
@@ -59,6 +60,8 @@ export class Replies {
         const unsent = await this.#publish(large < 0 ? texts : texts.slice(0, large))
         if (unsent) throw notPublished('An event', unsent)
         if (large >= 0) throw notPublished(`Event ${entries[large]!.seq}`, TOO_LARGE)
+        // The loop would keep them until the next event.
+        texts.length = 0
       }
       if (cut) throw cut
     } finally {
@@ -68,7 +71,11 @@ export class Replies {
   }
 
   async #publish(texts: string[]): Promise<Unsent | undefined> {
-    const all = await Promise.all(texts.map((text) => this.#outbox.publish(this.#address, text)))
+    const bytes = texts.reduce((sum, text) => sum + text.length, 0)
+    const hold = bytes > SMALL_BYTES ? this.#site.budget.take(REPLIES, bytes) : undefined
+    const all = await Promise.all(
+      texts.map((text) => this.#outbox.publish(this.#address, text)),
+    ).finally(() => hold?.release())
     const unsent = all.find(Boolean)
     if (unsent) {
       const about = { topic: this.#address.topic, paperclip_id: this.run, cause: unsent.cause }

@@ -63,6 +63,8 @@ export class Requests {
     const { max_message_bytes, max_live_runs } = site.config.paperclip
     const replies = new Replies(site, this.#outbox, address)
     const bytes = packet.payload as Buffer
+    // The packet is kept until its last reply, and its payload may be large.
+    packet.payload = ''
     const take = <Value>(value: Value): Value => {
       taken()
       return value

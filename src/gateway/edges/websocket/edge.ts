@@ -8,6 +8,7 @@ import { tooLarge } from '../http/body.js'
 import type { Call, Route, Site } from '../http/call.js'
 import { originOf } from '../http/messages-route.js'
 import { toErrorPayload } from '../refusals.js'
+import { Intake } from './intake.js'
 import { CLOSE, Line } from './line.js'
 import { isSignedOut, Session } from './session.js'
 import { headOf, PATH, subprotocolsOf } from './upgrades.js'
@@ -37,12 +38,21 @@ export const openWebSocket: OpenEdge = async (site) => {
     const server = caller ? forCallers : forStrangers
     server.handleUpgrade(request, socket, head, (ws) => {
       ws.on('error', ({ message }) => site.log.debug({ cause: message }, 'a WebSocket broke'))
-      const line = new Line(ws, socket, site.config.server.heartbeat_ms, caller?.expires_at)
+      const line = new Line(
+        ws,
+        socket,
+        site.budget,
+        site.config.server.heartbeat_ms,
+        caller?.expires_at,
+      )
       lines.add(line)
       ws.once('close', () => lines.delete(line))
       if (caller) {
-        const session = new Session(site, ws, line, { origin, identify })
-        ws.on('message', (bytes) => void session.receive(bytes as Buffer))
+        // Each run that waits for a response listens for the socket's closing.
+        const connection = socket.setMaxListeners(0)
+        const intake = new Intake(ws, socket, site.budget)
+        const session = new Session(site, intake, line, { origin, identify, connection })
+        ws.on('message', (bytes) => session.receive(bytes as Buffer))
       } else {
         // Said on the open socket, as a browser hides the status of a failed upgrade from its page.
         ws.send(refusalFrame(site, refused))

@@ -1,5 +1,7 @@
 import type { Socket } from 'node:net'
 import type { WebSocket } from 'ws'
+import { SMALL_BYTES, type ByteBudget } from '../../budget/budget.js'
+import { holdUnsent } from '../../budget/stalls.js'
 import { MAX_TIMER_MS } from '../../config/values.js'
 import { within } from '../../within.js'
 
@@ -16,15 +18,23 @@ export class Line {
   readonly ended: Promise<boolean>
   readonly #ws: WebSocket
   readonly #socket: Socket
+  readonly #budget: ByteBudget
   readonly #expiresAt: number
   readonly #gone: Promise<unknown>
   #end!: (left: boolean) => void
   #turn = Promise.resolve()
   #wake?: () => void
 
-  constructor(ws: WebSocket, socket: Socket, heartbeatMs: number, expiresAt = Infinity) {
+  constructor(
+    ws: WebSocket,
+    socket: Socket,
+    budget: ByteBudget,
+    heartbeatMs: number,
+    expiresAt = Infinity,
+  ) {
     this.#ws = ws
     this.#socket = socket
+    this.#budget = budget
     this.#expiresAt = expiresAt
     this.ended = new Promise((resolve) => (this.#end = resolve))
     this.#gone = new Promise((resolve) => ws.once('close', resolve))
@@ -60,13 +70,17 @@ export class Line {
 
   /** Senders take turns, so a long journal holds up no other. Resolves once these are written. */
   send(frames: readonly string[], wanted = (): boolean => true): Promise<void> {
+    const bytes = frames.reduce((sum, frame) => sum + frame.length, 0)
+    const sent = bytes > SMALL_BYTES ? holdUnsent(this.#budget, this.#socket, bytes) : undefined
     return (this.#turn = this.#turn.then(async () => {
       if (this.open && this.#socket.writableNeedDrain) {
         await new Promise<void>((resolve) => (this.#wake = resolve))
       }
-      if (!wanted() || !this.#mayWrite()) return
+      if (!wanted() || !this.#mayWrite()) return sent?.()
       this.#socket.cork()
-      for (const frame of frames) this.#ws.send(frame)
+      frames.forEach((frame, at) =>
+        this.#ws.send(frame, at === frames.length - 1 ? sent : undefined),
+      )
       this.#socket.uncork()
     }))
   }

@@ -1,35 +1,33 @@
 /** The messages and runs of one socket. */
-import type { WebSocket } from 'ws'
 import { PaperclipError, refusal } from '../../../protocol/failures.js'
 import { isEnding } from '../../../protocol/flow.js'
 import type { Caller } from '../../runs/caller.js'
+import type { Entry } from '../../runs/run.js'
 import type { Subscription } from '../../runs/service/subscription.js'
 import { converse, eventEnvelope, type Peer } from '../conversation.js'
 import type { Site } from '../http/call.js'
+import type { Intake } from './intake.js'
 import { CLOSE, type Line } from './line.js'
 
 /** Past this many runs, a request or watch is refused. A cancel or an answer still gets through. */
 const MAX_RUNS = 1_000
-/** The socket is not read while this many messages, or one message's worth of bytes, are in hand. */
-const MAX_IN_HAND = 64
 
-type Visitor = Pick<Peer, 'origin' | 'identify'>
+type Visitor = Pick<Peer, 'origin' | 'identify' | 'connection'>
 
 export class Session {
   readonly #site: Site
-  readonly #ws: WebSocket
+  readonly #intake: Intake
   readonly #line: Line
   readonly #visitor: Visitor
   readonly #subscriptions = new Map<string, Subscription>()
   /** The runs to cancel if the peer leaves, each with the function that does it. */
   readonly #tied = new Map<string, () => void>()
-  readonly #inHand = { messages: 0, bytes: 0 }
   #runs = 0
   #left = false
 
-  constructor(site: Site, ws: WebSocket, line: Line, visitor: Visitor) {
+  constructor(site: Site, intake: Intake, line: Line, visitor: Visitor) {
     this.#site = site
-    this.#ws = ws
+    this.#intake = intake
     this.#line = line
     this.#visitor = visitor
     void line.ended.then((left) => {
@@ -40,13 +38,19 @@ export class Session {
     })
   }
 
-  async receive(bytes: Buffer): Promise<void> {
-    if (!this.#line.open) return
-    const settle = this.#take(bytes.length)
+  /** Not an async function, which would keep `bytes` for as long as the run lasts. */
+  receive(bytes: Buffer): void {
+    const { settle, hold } = this.#intake.take(bytes.length)
+    if (!this.#line.open) {
+      hold?.release()
+      return settle()
+    }
     let counted = false
     let signedOut = false
     const peer: Peer = {
       origin: this.#visitor.origin,
+      connection: this.#visitor.connection,
+      taken: hold && (() => hold.release()),
       identify: () =>
         this.#visitor.identify().catch((error: unknown) => {
           signedOut = isSignedOut(error)
@@ -65,28 +69,11 @@ export class Session {
       follow: (id, subscription, caller) => this.#follow(id, subscription, caller, settle),
       cancelOnLeaving: (id, caller) => this.#tie(id, caller),
     }
-    await converse(this.#site, peer, bytes)
-    settle()
-    if (counted) this.#runs--
-    if (signedOut) await this.#line.close(CLOSE.signedOut, 'You are not signed in.')
-  }
-
-  /** Counts a message as in hand, until the function that it gives is first called. */
-  #take(bytes: number): () => void {
-    const inHand = this.#inHand
-    const change = (by: number): void => {
-      inHand.messages += by
-      inHand.bytes += by * bytes
-      const { max_message_bytes } = this.#site.config.paperclip
-      if (inHand.messages >= MAX_IN_HAND || inHand.bytes > max_message_bytes) this.#ws.pause()
-      else if (this.#ws.isPaused) this.#ws.resume()
-    }
-    let settled = false
-    change(1)
-    return () => {
-      if (!settled) change(-1)
-      settled = true
-    }
+    void converse(this.#site, peer, bytes).then(async () => {
+      settle()
+      if (counted) this.#runs--
+      if (signedOut) await this.#line.close(CLOSE.signedOut, 'You are not signed in.')
+    })
   }
 
   async #follow(
@@ -98,6 +85,8 @@ export class Session {
     this.#subscriptions.get(id)?.close()
     this.#subscriptions.set(id, subscription)
     const wanted = (): boolean => this.#line.open && this.#subscriptions.get(id) === subscription
+    // Apart from the loop, which would keep the text until the next event.
+    const send = (entries: readonly Entry[]) => this.#line.send(entries.map(eventEnvelope), wanted)
     let ended = false
     try {
       // A peer that asks and does not read is itself no longer read.
@@ -105,13 +94,13 @@ export class Session {
       settle()
       if (!wanted()) return
       for await (const entries of subscription) {
-        await this.#line.send(entries.map(eventEnvelope), wanted)
+        await send(entries)
         ended = isEnding(entries.at(-1)!.event)
       }
       if (!wanted()) return
       this.#tied.delete(id)
       // No stream closes here to show that a run was deleted under its reader. This refuses if so.
-      if (!ended) await this.#site.service.snapshot(caller, id)
+      if (!ended) await this.#site.service.summary(caller, id)
     } finally {
       subscription.close()
       if (wanted()) this.#subscriptions.delete(id)

@@ -3,14 +3,17 @@ import type { AgentRequestPayload } from '../../../protocol/messages.js'
 import type { Backend, Callback, Closure, Connection, Sink } from '../../backends/backend.js'
 import type { Input } from '../machine/types.js'
 import { agentTimer } from './agent-timer.js'
+import type { Payloads } from './payloads.js'
 
 /** One connection to an agent. It turns messages, a late handshake and silence into inputs. */
 export class AgentConnection implements Sink {
   readonly #connection: Connection
   readonly #handshakeMs: number | undefined
+  readonly #payloads: Payloads
   #feed?: (input: Input) => void
   #stopTimer?: () => void
   #sentAt?: number
+  #extraMs = 0
   #heardAt = Date.now()
   #greeted = false
   #paused = false
@@ -22,7 +25,9 @@ export class AgentConnection implements Sink {
     request: AgentRequestPayload,
     handshakeMs: number | undefined,
     feed: (input: Input) => void,
+    payloads: Payloads,
   ) {
+    this.#payloads = payloads
     this.#feed = feed
     this.#handshakeMs = handshakeMs
     this.#connection = backend.send(request, this)
@@ -46,7 +51,9 @@ export class AgentConnection implements Sink {
 
   /** While paused, the back end stops reading, so that the agent has to wait. */
   setPaused(paused: boolean): void {
+    if (paused === this.#paused) return
     this.#paused = paused
+    this.#awaitHandshake()
     this.alive()
     if (paused) this.#connection.pause?.()
     else this.#connection.resume?.()
@@ -67,11 +74,13 @@ export class AgentConnection implements Sink {
 
   sent(extraMs = 0): void {
     this.#sentAt = performance.now()
-    const limit_ms = this.#handshakeMs
-    if (limit_ms === undefined || this.#greeted || !this.#feed) return
-    this.#stopTimer = agentTimer(limit_ms + extraMs, () =>
-      this.#pass({ type: 'handshake_late', limit_ms }),
-    )
+    this.#extraMs = extraMs
+    if (this.#feed) this.#payloads.requestSent()
+    this.#awaitHandshake()
+  }
+
+  receiving(bytes: number): void {
+    if (this.#feed) this.#payloads.receiving(bytes)
   }
 
   alive(): void {
@@ -92,6 +101,17 @@ export class AgentConnection implements Sink {
   #pass(input: Input): void {
     if (this.#held) this.#held.push(input)
     else this.#feed?.(input)
+  }
+
+  /** The handshake may be in the message that waits for room, so its deadline starts after that. */
+  #awaitHandshake(): void {
+    const limit_ms = this.#handshakeMs
+    if (limit_ms === undefined || this.#sentAt === undefined || this.#greeted || !this.#feed) return
+    this.#stopTimer?.()
+    if (this.#payloads.waiting) return
+    this.#stopTimer = agentTimer(limit_ms + this.#extraMs, () =>
+      this.#pass({ type: 'handshake_late', limit_ms }),
+    )
   }
 
   #watchSilence(ms: number): void {

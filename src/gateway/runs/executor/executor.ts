@@ -2,6 +2,7 @@
 import { startSpan, type TraceSpan } from '../../../protocol/tracing.js'
 import type { Agent } from '../../agents/agent.js'
 import type { AgentRegistry } from '../../agents/registry.js'
+import type { ByteBudget } from '../../budget/budget.js'
 import type { Log } from '../../log.js'
 import { throughOutage } from '../../retry.js'
 import type { Lease, OutboxMessage, RunStore } from '../../stores/store.js'
@@ -9,13 +10,14 @@ import { readClock } from '../clock.js'
 import { canHandOver, initialState, transition } from '../machine/machine.js'
 import type { Effect, Input, State, Timer, World } from '../machine/types.js'
 import type { Observer } from '../observer.js'
-import { hasEnded, type RunRequest } from '../run.js'
+import { hasEnded } from '../run.js'
 import type { ScopeTokens } from '../scope-tokens.js'
 import type { RunSettings } from '../settings.js'
 import { logFailure, newTracebackId } from '../traceback.js'
 import { AgentConnection } from './agent-connection.js'
 import { agentRequest } from './agent-request.js'
 import { JournalWriter } from './journal-writer.js'
+import { Payloads } from './payloads.js'
 import {
   check,
   questionsAsked,
@@ -30,6 +32,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export interface ExecutorParts {
   runs: RunStore
+  budget: ByteBudget
   agents: AgentRegistry
   tokens: ScopeTokens
   settings: RunSettings
@@ -46,14 +49,13 @@ export class Executor implements World {
   readonly #parts: ExecutorParts
   readonly #lease: Lease
   readonly #writer: JournalWriter
+  readonly #payloads: Payloads
   readonly #onDone: () => void
   readonly #timers: Partial<Record<Timer, NodeJS.Timeout>> = {}
   #state: State
   #connection?: AgentConnection
   #backlogged = false
   #span?: TraceSpan
-  /** Held only from the preparing of an attempt until it is sent. */
-  #request?: RunRequest
 
   /** `onDone` is called once the lease is over and its last commit has settled. */
   constructor(parts: ExecutorParts, lease: Lease, onDone: () => void) {
@@ -64,8 +66,9 @@ export class Executor implements World {
     this.#state = initialState(lease.run, lease.slot)
     this.#writer = new JournalWriter(lease, (full) => {
       this.#backlogged = full
-      this.#connection?.setPaused(full)
+      this.#pauseIfNeeded()
     })
+    this.#payloads = new Payloads(parts.budget, lease, this.#writer, () => this.#pauseIfNeeded())
     this.#use(parts.agents.serving(lease.run.state.agent_id, lease.run.state.sent?.backend))
   }
 
@@ -130,7 +133,7 @@ export class Executor implements World {
         return this.#read(() => readAnswer(runs, state, effect.answer))
       case 'read_fallbacks':
         return this.#read(async () =>
-          readFallbacks(runs, agents, state, await this.#lease.request(), effect.names),
+          readFallbacks(runs, agents, state, await this.#payloads.peekRequest(), effect.names),
         )
       case 'await_commit':
         return this.#read(() => this.#awaitCommit())
@@ -176,7 +179,7 @@ export class Executor implements World {
   async #prepareAttempt(agent: Agent): Promise<Input> {
     const problem = await whyUnready(agent, this.settings.handshake_timeout_ms)
     if (problem !== undefined) return { type: 'agent_unreachable', problem }
-    const request = (this.#request = await this.#lease.request())
+    const request = await this.#payloads.loadRequest()
     const refusal = agent.current?.contract.refuse(this.#state.header.action, request.input)
     return {
       type: 'attempt_prepared',
@@ -193,7 +196,7 @@ export class Executor implements World {
     if (this.#state.stage !== 'done') this.#use(agent)
     const pinned = await agents.contracts.find(contract)
     const asked = await questionsAsked(runs, state)
-    const request = (this.#request = await this.#lease.request())
+    const request = await this.#payloads.loadRequest()
     return { type: 'reattach_prepared', terms: termsOf(agent, pinned, state, request), asked }
   }
 
@@ -203,14 +206,14 @@ export class Executor implements World {
     const pinned = agent.current ?? this.#state.terms.pinned
     return {
       type: 'contract_read',
-      terms: termsOf(agent, pinned, this.#state, await this.#lease.request()),
+      terms: termsOf(agent, pinned, this.#state, await this.#payloads.peekRequest()),
     }
   }
 
   /** The request is read again for a reattachment, since a live run does not keep it in memory. */
   async #awaitCommit(): Promise<Input> {
     const { stored } = this.#writer
-    this.#request ??= await this.#lease.request()
+    await this.#payloads.loadRequest()
     return stored.then<Input, Input>(
       () => ({ type: 'committed' }),
       () => ({ type: 'lease_lost' }),
@@ -220,8 +223,7 @@ export class Executor implements World {
   #connect(agent: Agent, reattach: boolean): void {
     const { header, run } = this.#state
     const { id: paperclip_id, user: user_id, action, created_at } = header
-    const stored = this.#request!
-    this.#request = undefined
+    const stored = this.#payloads.takeRequest()
     this.#span ??= startSpan(
       `attempt ${agent.id}/${action}`,
       'CLIENT',
@@ -251,14 +253,20 @@ export class Executor implements World {
       request,
       reattach ? undefined : handshakeMs,
       this.feed,
+      this.#payloads,
     )
-    if (this.#backlogged) this.#connection.setPaused(true)
+    if (this.#backlogged) this.#pauseIfNeeded()
+  }
+
+  #pauseIfNeeded(): void {
+    this.#connection?.setPaused(this.#backlogged || this.#payloads.waiting)
   }
 
   #disconnect(finished: boolean): void {
     const connection = this.#connection
     this.#connection = undefined
     connection?.close(finished)
+    if (connection) this.#payloads.disconnected()
   }
 
   #setTimer(timer: Timer, at: number): void {
@@ -272,7 +280,8 @@ export class Executor implements World {
     this.#disconnect(false)
     this.#writer.flush()
     this.#span?.end(code)
-    this.#span = this.#request = undefined
+    this.#span = undefined
+    this.#payloads.close()
   }
 
   /** A back end that a reload has replaced stays open for as long as it is in use. */

@@ -7,6 +7,8 @@ import { newPaperclipId } from '../../../protocol/names.js'
 import { startSpan } from '../../../protocol/tracing.js'
 import type { Agent } from '../../agents/agent.js'
 import type { AgentRegistry } from '../../agents/registry.js'
+import { SMALL_BYTES, type ByteBudget } from '../../budget/budget.js'
+import { sizeOf } from '../../budget/size.js'
 import type { Overload } from '../../scheduler/overload.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { RunStore } from '../../stores/store.js'
@@ -19,6 +21,7 @@ import type { Run, RunHeader, RunKey, RunNotes, RunRequest } from '../run.js'
 import type { RunSettings } from '../settings.js'
 import { agentToCall } from './directory.js'
 import { Inheritance } from './inheritance.js'
+import { readRequest } from './large-reads.js'
 
 const MAX_SESSION_ID_LENGTH = 1024
 /** Refusals make the gateway ask an agent for its contract at most this often. */
@@ -32,6 +35,7 @@ export interface Started extends RunKey, Pick<RunHeader, 'timeout_ms'> {
 
 interface Parts {
   runs: RunStore
+  budget: ByteBudget
   scheduler: Pick<Scheduler, 'submit'>
   overload: Overload
   agents: AgentRegistry
@@ -77,6 +81,8 @@ export class Admission {
     await this.#checkInput(agent, payload.action, request.input)
     const header = Object.assign(await this.#toHeader(caller, agent, payload), notes)
     if (request.context.debug === true) header.debug = true
+    const bytes = sizeOf(request.input) + sizeOf(request.context)
+    if (bytes > SMALL_BYTES) header.request_bytes = bytes
     if (caller.parent) {
       const inherited = await this.#inheritance.context(caller.parent)
       const traceparent = origin.traceparent ?? inherited.traceparent
@@ -167,7 +173,7 @@ export class Admission {
       maySee(caller, header) &&
       header.agent_id === payload.agent_id &&
       header.action === payload.action &&
-      canonicalJson((await this.#parts.runs.request(header))?.input) ===
+      canonicalJson((await readRequest(this.#parts, header, 'joins'))?.input) ===
         canonicalJson(payload.input ?? {})
     if (!same) {
       const message = `${header.id} belongs to a different request. Use a new paperclip_id.`

@@ -10,6 +10,7 @@ import type {
 } from '../../../protocol/messages.js'
 import type { AgentRegistry } from '../../agents/registry.js'
 import type { Callback } from '../../backends/backend.js'
+import { PATIENCE_MS, SMALL_BYTES, type ByteBudget } from '../../budget/budget.js'
 import { throughOutage } from '../../retry.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { RunFilter, RunStore, Store } from '../../stores/store.js'
@@ -32,14 +33,16 @@ import { callerOfToken } from './agent-callers.js'
 import { answerQuestion } from './answers.js'
 import type { DerivedIds, IdSource } from './derived-ids.js'
 import { agentWithAction, contractsFor, healthFor, type AgentHealth } from './directory.js'
+import { pageBytes, readForReply } from './large-reads.js'
 import { listVisible } from './listing.js'
 import { Subscription } from './subscription.js'
-import { ENDING, waitFor } from './waiting.js'
+import { ENDING, waitFor, type CallerConnection } from './waiting.js'
 
 type Awaitable = RunKey & Pick<RunHeader, 'timeout_ms'>
 
 interface Parts {
   store: Pick<Store, 'runs' | 'healthy'>
+  budget: ByteBudget
   scheduler: Pick<Scheduler, 'cancel' | 'load'>
   admission: Admission
   agents: AgentRegistry
@@ -53,6 +56,10 @@ function unknownRun(id: string): PaperclipError {
   const message = `There is no run ${id}. It may have been deleted, or be past retention.`
   return new PaperclipError(failure('unknown_run', message), { paperclip_id: id })
 }
+
+/** A large one is read back from the store, by as many callers at a time as there is room for. */
+const smallResult = (ending?: Entry): ResponsePayload | undefined =>
+  ending?.event === 'completed' && ending.json.length <= SMALL_BYTES ? resultOf(ending) : undefined
 
 /** Everything that an edge may ask for. Each refusal is a PaperclipError. */
 export class RunService {
@@ -101,21 +108,29 @@ export class RunService {
 
   /**
    * Waits for the response of a run from `start` or `keyOf`. The run goes on while the store fails,
-   * so the wait does too, up to the run's deadline or until the gateway stops.
+   * so the wait does too, up to the run's deadline or until the gateway stops. It ends with
+   * nothing if the caller's `connection` closes.
    */
-  async response(key: Awaitable): Promise<ResponsePayload> {
+  response(key: Awaitable): Promise<ResponsePayload>
+  response(key: Awaitable, connection?: CallerConnection): Promise<ResponsePayload | undefined>
+  async response(
+    key: Awaitable,
+    connection?: CallerConnection,
+  ): Promise<ResponsePayload | undefined> {
+    const { store, budget } = this.#parts
     let dueAt = key.created_at + key.timeout_ms
     const patient = (last?: Run): boolean => {
       dueAt = last?.state.due_at ?? dueAt
       return !this.#parts.admission.closed && Date.now() < dueAt
     }
-    const ending = await waitFor(this.#parts.store, key, ENDING, patient)
-    if (ending?.event === 'completed') return resultOf(ending)
+    const result = await waitFor(store, key, ENDING, patient, connection).then(smallResult)
+    if (result || connection?.closed) return result
     const response = await throughOutage(async () => {
       const run = await findRun(this.#runs, key)
-      return run && readResponse(this.#runs, run)
+      const read = async () => (connection?.closed ? undefined : readResponse(this.#runs, run!))
+      return run && readForReply(budget, pageBytes(budget, run), read)
     }, patient)
-    if (!response) throw unknownRun(key.id)
+    if (!response && !connection?.closed) throw unknownRun(key.id)
     return response
   }
 
@@ -123,7 +138,7 @@ export class RunService {
   async watch(caller: Caller, id: string, after: number): Promise<Subscription | undefined> {
     const run = await this.#find(caller, id)
     if (hasEnded(run) && run.state.last_seq <= after) return undefined
-    return new Subscription(this.#runs, run.header, after)
+    return new Subscription(this.#runs, this.#parts.budget, run.header, after)
   }
 
   /** Passes on the new events of every run that the caller may see. Returns a function to stop. */
@@ -175,8 +190,19 @@ export class RunService {
 
   async snapshot(caller: Caller, id: string, withInput = false): Promise<RunSnapshot> {
     const run = await this.#find(caller, id)
-    const input = withInput ? (await this.#runs.request(run.header))?.input : undefined
-    return { ...summaryOf(run), response: await readResponse(this.#runs, run), input }
+    const { budget } = this.#parts
+    const read = async (): Promise<RunSnapshot> => {
+      const input = withInput ? (await this.#runs.request(run.header))?.input : undefined
+      return { ...summaryOf(run), response: await readResponse(this.#runs, run), input }
+    }
+    const inputBytes = withInput ? (run.header.request_bytes ?? 0) : 0
+    const responseBytes = hasEnded(run) ? pageBytes(budget, run) : 0
+    return readForReply(budget, inputBytes + responseBytes, read, PATIENCE_MS)
+  }
+
+  /** The snapshot without its input and response, which may be large. */
+  async summary(caller: Caller, id: string): Promise<RunSnapshot> {
+    return summaryOf(await this.#find(caller, id))
   }
 
   list(caller: Caller, filter: RunFilter): Promise<RunPage> {

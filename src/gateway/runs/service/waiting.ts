@@ -11,28 +11,42 @@ export interface Awaited {
   passed(run: Run): boolean
 }
 
+/** A caller's connection, such as a socket or an HTTP response. */
+export interface CallerConnection {
+  readonly closed: boolean
+  on(event: 'close', listener: () => void): unknown
+  off(event: 'close', listener: () => void): unknown
+}
+
 export const ENDING: Awaited = { event: ({ event }) => isEnding(event), passed: hasEnded }
 
 /**
- * Resolves with the event, or with nothing if the run is past it or has been erased. If the store
- * fails, the wait goes on for as long as `patient` says so, given the run's last known state.
+ * Resolves with the event, or with nothing if the run is past it or has been erased, or if
+ * `connection` closes. If the store fails, the wait goes on for as long as `patient` says so, given
+ * the run's last known state.
  */
 export function waitFor(
   store: Pick<Store, 'runs' | 'healthy'>,
   key: RunKey,
   awaited: Awaited,
   patient: (last: Run | undefined) => boolean = () => false,
+  connection?: CallerConnection,
 ): Promise<Entry | undefined> {
   return new Promise((resolve, reject) => {
     let last: Run | undefined
     let over = false
     let [troubles, retrying] = [0, false]
 
-    function end(entry?: Entry): void {
+    function stopListening(): void {
       over = true
       unsubscribe()
+      connection?.off('close', left)
+    }
+    function end(entry?: Entry): void {
+      stopListening()
       resolve(entry)
     }
+    const left = (): void => end()
     async function look(): Promise<void> {
       last = await findRun(store.runs, key)
       if (!last || awaited.passed(last)) end()
@@ -51,7 +65,7 @@ export function waitFor(
       const shouldRetry = (failed: { error: Error }): boolean =>
         !over && (failed.error === error || isStoreOutage(failed.error)) && patient(last)
       retry(lookAgain, { shouldRetry, maxTimeout: 250 }).catch((cause: Error) => {
-        unsubscribe()
+        stopListening()
         reject(cause)
       })
     }
@@ -64,6 +78,8 @@ export function waitFor(
       },
       trouble: troubled,
     })
+    if (connection?.closed) return end()
+    connection?.on('close', left)
     look().catch(troubled)
   })
 }

@@ -1,0 +1,31 @@
+/** Readings of a stored run that wait for room in the budget, if they may be large. */
+import { PATIENCE_MS, REPLIES, SMALL_BYTES, type ByteBudget } from '../../budget/budget.js'
+import { PAGE_BYTES } from '../../stores/chunks.js'
+import type { RunStore } from '../../stores/store.js'
+import type { Run, RunHeader, RunRequest } from '../run.js'
+
+export function readRequest(
+  { runs, budget }: { runs: RunStore; budget: ByteBudget },
+  header: RunHeader,
+  lane: string,
+): Promise<RunRequest | undefined> {
+  const bytes = header.request_bytes
+  const read = () => runs.request(header)
+  return bytes ? budget.briefly(lane, bytes, read, PATIENCE_MS) : read()
+}
+
+/** About the most that one reading of this run's journal can give. */
+export const pageBytes = (budget: ByteBudget, { state }: Run): number =>
+  Math.min(state.journal_bytes, PAGE_BYTES + budget.largestMessage)
+
+/** Calls `read`, which gives up to `bytes` for a caller, once there is room for that. */
+export function readForReply<Value>(
+  budget: ByteBudget,
+  bytes: number,
+  read: () => Promise<Value>,
+  patienceMs?: number,
+): Promise<Value> {
+  if (bytes <= SMALL_BYTES) return read()
+  // In a turn of its own, so that writing a large result and reading it back are not one long stall.
+  return budget.briefly(REPLIES, bytes, () => new Promise(setImmediate).then(read), patienceMs)
+}
