@@ -281,7 +281,7 @@ export class Executor implements World {
     this.#writer.flush()
     this.#span?.end(code)
     this.#span = undefined
-    this.#payloads.close()
+    this.#payloads.drop()
   }
 
   /** A back end that a reload has replaced stays open for as long as it is in use. */
@@ -292,6 +292,7 @@ export class Executor implements World {
   }
 
   #finish(): void {
+    this.#payloads.close()
     const { header, run } = this.#state
     const { log, observer } = this.#parts
     const stored = (): void => {

@@ -71,10 +71,16 @@ export class Payloads {
     this.#received()
   }
 
-  close(): void {
-    this.#closed = true
+  /** The attempt is over. The request may still be read, to choose a fallback. */
+  drop(): void {
     this.#request = undefined
     this.disconnected()
+  }
+
+  /** The lease is over. */
+  close(): void {
+    this.#closed = true
+    this.drop()
   }
 
   /** A message counts until the store has it. */
