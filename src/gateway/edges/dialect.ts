@@ -42,6 +42,9 @@ export function runIfAny({ site, caller }: Call, id: string): Promise<RunSnapsho
   })
 }
 
+/** Whether parsing an event takes so long that sending it on should wait for the next turn. */
+export const isSlowToParse = ({ json }: Entry): boolean => json.length > 1024 * 1024
+
 /** A journal's events after `after`, in batches, until the run ends or the response is over. */
 export async function* journalOf(
   { site, caller, response }: Call,

@@ -1,4 +1,5 @@
 /** The tasks of one agent that one caller may see. Each is read afresh from its run's journal. */
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import {
   TaskState,
   type ListTasksRequest,
@@ -10,7 +11,7 @@ import { refusal } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
 import type { RunSnapshot, RunStatus } from '../../../protocol/messages.js'
 import { PAPERCLIP_ID } from '../../../protocol/names.js'
-import { journalOf } from '../dialect.js'
+import { isSlowToParse, journalOf } from '../dialect.js'
 import type { Call } from '../http/call.js'
 import { STATES, TaskReading } from './task.js'
 
@@ -61,7 +62,9 @@ export async function* follow(
   if (enough()) return
   for await (const entries of journalOf(call, reading.id, reading.seq)) {
     for (const entry of entries) {
-      yield* reading.read(entry)
+      const updates = reading.read(entry)
+      if (isSlowToParse(entry)) await nextTurn()
+      yield* updates
       if (enough()) return
     }
   }

@@ -1,10 +1,11 @@
 /** `POST /ag-ui/{agent_id}/{action}`: starts, joins or resumes a run, and streams it. */
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { AGUIEvent, RunAgentInput } from '@ag-ui/core'
 import { refusal } from '../../../protocol/failures.js'
 import { isEnding } from '../../../protocol/flow.js'
 import { MAX_DETAILS } from '../../../protocol/issues.js'
 import type { Detail, RunEvent } from '../../../protocol/messages.js'
-import { journalOf, startRun } from '../dialect.js'
+import { isSlowToParse, journalOf, startRun } from '../dialect.js'
 import { readMessage } from '../http/body.js'
 import type { Call, Route } from '../http/call.js'
 import { cancelOnDisconnect } from '../http/messages-route.js'
@@ -75,8 +76,10 @@ async function follow(
   const transcript = new Transcript(paperclip_id, input.messages)
   for await (const entries of journalOf(call, paperclip_id, 0)) {
     const events: AGUIEvent[] = []
-    for (const { seq, json } of entries) {
-      const event = JSON.parse(json) as RunEvent
+    for (const entry of entries) {
+      const { seq } = entry
+      const event = JSON.parse(entry.json) as RunEvent
+      if (isSlowToParse(entry)) await nextTurn()
       if (seq === after + 1) events.push(...transcript.rewind())
       const translated = translate(input, transcript, event)
       if (seq <= after) continue

@@ -1,4 +1,5 @@
 /** Readings of a stored run that wait for room in the budget, if they may be large. */
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { PATIENCE_MS, REPLIES, SMALL_BYTES, type ByteBudget } from '../../budget/budget.js'
 import { PAGE_BYTES } from '../../stores/chunks.js'
 import type { RunStore } from '../../stores/store.js'
@@ -26,6 +27,7 @@ export function readForReply<Value>(
   patienceMs?: number,
 ): Promise<Value> {
   if (bytes <= SMALL_BYTES) return read()
-  // In a turn of its own, so that writing a large result and reading it back are not one long stall.
-  return budget.briefly(REPLIES, bytes, () => new Promise(setImmediate).then(read), patienceMs)
+  // In a turn of its own, so that storing, reading and sending a large result are not one long stall.
+  const alone = (): Promise<Value> => nextTurn().then(read).then(nextTurn<Value>)
+  return budget.briefly(REPLIES, bytes, alone, patienceMs)
 }
