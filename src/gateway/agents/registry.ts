@@ -7,6 +7,7 @@ import { Agent, type AgentSpec } from './agent.js'
 import { Contracts, KEYS } from './contracts.js'
 
 const FIRST_TRY_MS = 10_000
+const EARLIER_ADDRESS_MS = 2_000
 const RETIRE_CHECK_MS = 500
 
 type Slots = Pick<Scheduler, 'setLimits' | 'load'>
@@ -52,7 +53,10 @@ export class AgentRegistry {
     )
   }
 
-  /** Like `serving`, and also reaches an agent at an address that an earlier configuration gave it. */
+  /**
+   * Like `serving`, and also reaches an agent at an address that an earlier configuration gave it.
+   * If nothing answers there, the agent has moved, and is sought where it is now.
+   */
   async recall(id: string, backendId: string | undefined): Promise<Agent | undefined> {
     const isMissing = (agent?: Agent): agent is Agent =>
       agent?.spec.address !== undefined && backendId !== undefined && agent.backendId !== backendId
@@ -64,9 +68,12 @@ export class AgentRegistry {
     if (!spec) return agent
     const earlier = new Agent(spec, this.contracts, this.#log)
     Object.assign(earlier, { retired: true, settings: agent.settings, current: agent.current })
-    this.#retired.add(earlier)
-    this.#closeIdleLater()
-    return earlier
+    await within(EARLIER_ADDRESS_MS, earlier.refresh())
+    if (earlier.health === 'up' && isMissing(this.serving(id, backendId)) && !this.#closed) {
+      this.#retired.add(earlier)
+      this.#closeIdleLater()
+    } else await earlier.close()
+    return this.serving(id, backendId)
   }
 
   /** Builds the new set beside the old one, and swaps it in whole. If it rejects, nothing has changed. */
