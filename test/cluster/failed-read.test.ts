@@ -9,6 +9,8 @@ it.skipIf(missing)('a read that fails just after a takeover does not fail the ru
   const holder = await spawn()
   const id = await holder.start()
   await holder.reaches(id, { status: 'running' })
+  // The next holder knows only a later contract, and so must read the attempt's.
+  agent.contract = { ...agent.contract, description: 'later' }
   const other = await node()
 
   // Every key but `value:…`, where the attempt's contract is.

@@ -3,7 +3,7 @@ import { isIP } from 'node:net'
 import { Redis, type RedisOptions } from 'ioredis'
 
 export const CONNECT_MS = 5_000
-const RECONNECT_MS = 200
+export const RECONNECT_MS = 200
 
 /** A command fails at once while Redis is away, and none is sent twice behind the store's back. */
 export const FAIL_FAST: RedisOptions = {

@@ -6,7 +6,7 @@ import { messageOf, refusal } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
 import { within } from '../../within.js'
 import type { RedisSettings } from '../index.js'
-import { channelOf, createRedis, FAIL_FAST } from './client.js'
+import { channelOf, createRedis, FAIL_FAST, RECONNECT_MS } from './client.js'
 import { FORMAT } from './migrations.js'
 import { scriptsFor, type ScriptName } from './scripts/index.js'
 
@@ -60,7 +60,11 @@ export class Connection extends EventEmitter<Events> {
     super()
     this.#log = log
     this.commands = createRedis(url, { ...FAIL_FAST, enableAutoPipelining: true })
-    this.forWorkers = createRedis(url, { maxRetriesPerRequest: null })
+    this.forWorkers = createRedis(url, {
+      maxRetriesPerRequest: null,
+      // Each worker has a copy of this client, which a close during an outage may leave connecting.
+      retryStrategy: () => (this.closed ? null : RECONNECT_MS),
+    })
     this.#subscriber = createRedis(url, FAIL_FAST)
     this.prefix = `${prefix}:`
     this.channel = channelOf(this.commands, prefix)
