@@ -11,6 +11,7 @@ it.skipIf(missing)('a read that fails just after a takeover does not fail the ru
   await holder.reaches(id, { status: 'running' })
   // The next holder knows only a later contract, and so must read the attempt's.
   agent.contract = { ...agent.contract, description: 'later' }
+  await (await node()).instance.close()
   const other = await node()
 
   // Every key but `value:…`, where the attempt's contract is.
