@@ -10,10 +10,16 @@ const fast = {
     name: 'fast',
     isolate: false,
     include: [
-      'test/{protocol,simulation,stores,agent,client}/**/*.test.ts',
+      'test/{protocol,stores,agent,client}/**/*.test.ts',
+      'test/simulation/races.test.ts',
       'test/gateway/{cache,calls,cancel,child-runs,context,deletion,execution,failures,idempotency,lists,outbox,questions,resume,retry,timeouts}.test.ts',
     ],
-    exclude: ['**/*{.property,-page,stdio,hostile-input}.test.ts'],
+    exclude: [
+      '**/*{.property,-page}.test.ts',
+      'test/agent/{close,deleted-run,gateway,hostile-input,http,reused-ids,scripts,stdio}.test.ts',
+      'test/client/{bundle,reconnect,tokens,websocket}.test.ts',
+      'test/protocol/{contract-size,parse-json,pattern,validator}.test.ts',
+    ],
   },
 }
 

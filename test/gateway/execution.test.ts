@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, it } from 'vitest'
+import { skippableClock } from '../support/clock.js'
 import { startPair } from '../support/gateway.js'
 import { names, textOf } from '../support/journal.js'
 import type { Attempt, Script } from '../support/raw-agent.js'
@@ -20,6 +21,23 @@ describe('the handshake contract', () => {
     expect(run).toMatchObject({ status: 504, code: 'handshake_timeout' })
     expect(names(run.events)).toEqual(['failed'])
     await expect.poll(() => agent.cancels[0]).toMatchObject({ paperclip_id: run.id, attempt: 1 })
+  })
+
+  it('gives an agent time to read a 40 MB input, and no such time for a small one', async () => {
+    const clock = skippableClock()
+    const { gateway, agent } = await startPair(() => {}, {
+      paperclip: { max_message_bytes: 50e6, handshake_timeout_ms: 20_000, timeout_ms: 600_000 },
+    })
+    const large = await gateway.start({ input: { text: 'x'.repeat(40e6) } })
+    const reading = await agent.attempt()
+    await clock.skip(30_000)
+    reading.begin().complete()
+    await gateway.reaches(large, { status: 'completed' })
+
+    const small = await gateway.start()
+    await agent.attempt(1)
+    await clock.skip(30_000)
+    expect((await gateway.journal(small)).at(-1).payload.code).toBe('handshake_timeout')
   })
 
   it("does not blame the agent for the gateway's own stall", async () => {
