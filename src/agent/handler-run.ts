@@ -2,18 +2,30 @@ import type { z } from 'zod'
 import type { Contract } from '../protocol/contract.js'
 import type { JsonObject } from '../protocol/messages.js'
 import type { Action, UntypedRun } from './action.js'
-import type { Attempt, AttemptSetup } from './attempt.js'
+import type { ChildCall } from './children.js'
 import { PartialResult, type ChildOptions } from './run.js'
+
+/** The attempt that a handler works for. */
+interface Owner {
+  readonly signal: AbortSignal
+  readonly ended: boolean
+  send(event: string, payload: unknown): void
+  drain(): Promise<void>
+  call(call: ChildCall): Promise<unknown>
+  ask(text: string, schema?: z.ZodType): Promise<unknown>
+}
+
+type Facts = Pick<UntypedRun, 'id' | 'attempt' | 'context'> & { action: Action }
 
 /** The `run` argument of a handler. */
 export class HandlerRun implements UntypedRun {
   readonly id: string
   readonly attempt: number
   readonly context: JsonObject
-  readonly #owner: Attempt
+  readonly #owner: Owner
   readonly #action: Action
 
-  constructor(owner: Attempt, { id, attempt, context, action }: AttemptSetup) {
+  constructor(owner: Owner, { id, attempt, context, action }: Facts) {
     this.id = id
     this.attempt = attempt
     this.context = context

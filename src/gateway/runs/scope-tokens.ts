@@ -1,6 +1,5 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
 import { decodeJwt } from 'jose'
-import type { ValueStore } from '../stores/store.js'
 
 const LIFETIME_S = 15 * 60
 
@@ -47,7 +46,9 @@ export class ScopeTokens {
   }
 
   /** The key lives in the store, so that a token outlasts the gateway that signed it. */
-  static async open(values: Pick<ValueStore, 'set'>): Promise<ScopeTokens> {
+  static async open(values: {
+    set(key: string, value: string, existing: 'keep'): Promise<string>
+  }): Promise<ScopeTokens> {
     const fresh = randomBytes(32).toString('base64url')
     return new ScopeTokens(await values.set('scope_key', fresh, 'keep'))
   }
