@@ -12,7 +12,7 @@ export const PAPERCLIP_ID = /^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{
 /** A UUID of version 7. It begins with the time, so new runs share a few pages of a store's index. */
 export function newPaperclipId(): string {
   if (!globalThis.crypto) {
-    throw new Error('There is no global crypto here. Import react-native-get-random-values first.')
+    throw new Error('There is no crypto. Import react-native-get-random-values.')
   }
   // Browsers offer crypto.randomUUID only on https and localhost.
   const uuid =

@@ -1,6 +1,5 @@
 /** One HTTP exchange with a gateway, and what its failure means. */
 import { PaperclipError, refusal, type FailureCode } from '../../protocol/failures.js'
-import { MAX_TIMEOUT_MS } from '../../protocol/limits.js'
 import { LineSplitter } from '../../protocol/lines.js'
 import type { Envelope, ErrorPayload } from '../../protocol/messages.js'
 import { createBackoff, type Backoff } from '../backoff.js'
@@ -63,15 +62,12 @@ export const isPassing = (error: unknown, ...kinds: string[]): boolean =>
   error instanceof PaperclipError && error.failure.retryable && kinds.includes(error.kind)
 
 const noStreams = () =>
-  refusal(
-    'invalid_request',
-    'There is no fetch here that gives a body stream. Give createClient one, such as that of expo/fetch.',
-  )
+  refusal('invalid_request', 'There is no fetch with a body stream. Use expo/fetch.')
 
 export function connect(options: HttpOptions): Connection {
   const { url = '', credentials, reconnect_timeout_ms = 60_000 } = options
   // A timer of more than 24.8 days would fire at once.
-  const idle_timeout_ms = Math.min(options.idle_timeout_ms ?? 45_000, MAX_TIMEOUT_MS)
+  const idle_timeout_ms = Math.min(options.idle_timeout_ms ?? 45_000, 2e9)
   const base = String(url).replace(/(\/api\/paperclip)?\/*$/, '/api/paperclip')
   const sharedHeaders = options.headers ? new Headers(options.headers) : []
   const authorized = withToken(options.token)
@@ -104,8 +100,10 @@ export function connect(options: HttpOptions): Connection {
     // React Native's own fetch has this mark, and would not resolve until a stream had ended.
     if (!fetcher || 'polyfill' in fetcher) throw noStreams()
     if (!globalThis.TextDecoder) {
-      const advice = 'Import @bacons/text-decoder/install first.'
-      throw refusal('invalid_request', `There is no global TextDecoder here. ${advice}`)
+      throw refusal(
+        'invalid_request',
+        'There is no TextDecoder. Import @bacons/text-decoder/install.',
+      )
     }
     if (token && !/^[!-~]+$/.test((token = token.trim()))) {
       throw refusal('unauthorized', 'Give the token alone, with no "Bearer", space or line break.')
