@@ -187,6 +187,12 @@ $defs:
       parent_id:
         type: string
         pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+      rerun_of:
+        type: string
+        pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+      wake_at:
+        type: string
+        format: date-time
       ended_at:
         type: string
         format: date-time
@@ -220,6 +226,146 @@ $defs:
       - runs
       - next_cursor
     description: Runs, the newest first.
+  QuestionPage:
+    type: object
+    properties:
+      questions:
+        type: array
+        items:
+          type: object
+          properties:
+            question_id:
+              type: string
+              minLength: 1
+              maxLength: 256
+            question:
+              type: string
+            schema:
+              type:
+                - object
+                - boolean
+            scope:
+              type: string
+              minLength: 1
+              maxLength: 256
+            timeout_ms:
+              type: integer
+              minimum: 1
+              maximum: 31622400000
+            paperclip_id:
+              type: string
+              pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+            asked_at:
+              type: string
+              format: date-time
+          required:
+            - question_id
+            - question
+            - paperclip_id
+            - asked_at
+      next_cursor:
+        type:
+          - string
+          - "null"
+    required:
+      - questions
+      - next_cursor
+    description: Open questions, the oldest first.
+  StepPage:
+    type: object
+    properties:
+      steps:
+        type: array
+        items:
+          type: object
+          properties:
+            name:
+              type: string
+            kind:
+              type: string
+              enum:
+                - step
+                - sleep
+                - ask
+                - call
+            status:
+              type: string
+              enum:
+                - completed
+                - failed
+            result: {}
+            error:
+              type: object
+            duration_ms:
+              type: number
+          required:
+            - name
+            - kind
+            - status
+      next_cursor:
+        type:
+          - string
+          - "null"
+    required:
+      - steps
+      - next_cursor
+    description: A run's steps, in the order in which they ended.
+  StepRecord:
+    anyOf:
+      - type: object
+        properties:
+          kind:
+            type: string
+            enum:
+              - step
+              - sleep
+              - ask
+              - call
+          name:
+            type: string
+            maxLength: 256
+          status:
+            type: string
+            enum:
+              - started
+              - completed
+              - failed
+              - forgotten
+          result: {}
+          error:
+            type: object
+          duration_ms:
+            type: number
+            minimum: 0
+          wake_at:
+            type: integer
+            minimum: 0
+          paperclip_id:
+            type: string
+            pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+          marks:
+            type: array
+            items:
+              type: string
+              maxLength: 32
+        required:
+          - kind
+          - name
+          - status
+      - type: object
+        properties:
+          kind:
+            type: string
+            const: checkpoint
+          marks:
+            type: array
+            items:
+              type: string
+              maxLength: 32
+        required:
+          - kind
+          - marks
+    description: One record in a durable run's log of steps.
   Contract:
     type: object
     properties:
@@ -244,6 +390,8 @@ $defs:
             description:
               type: string
             idempotent:
+              type: boolean
+            durable:
               type: boolean
             timeout_ms:
               type: integer
@@ -349,6 +497,9 @@ $defs:
             minimum: 1
           agent_version:
             type: string
+          process_id:
+            type: string
+            maxLength: 128
         required:
           - paperclip_id
           - status
@@ -425,6 +576,9 @@ $defs:
                 enum:
                   - continue
                   - cancel
+              rerun_of:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
             additionalProperties: false
         required:
           - agent_id
@@ -558,6 +712,9 @@ $defs:
           attempt:
             type: integer
             minimum: 1
+          step:
+            type: string
+            maxLength: 256
         required:
           - event
         additionalProperties: false
@@ -631,6 +788,8 @@ $defs:
               attempt:
                 type: integer
                 minimum: 0
+              step:
+                type: string
             required:
               - paperclip_id
               - event
@@ -663,6 +822,8 @@ $defs:
               attempt:
                 type: integer
                 minimum: 0
+              step:
+                type: string
             required:
               - paperclip_id
               - event
@@ -698,6 +859,8 @@ $defs:
               attempt:
                 type: integer
                 minimum: 0
+              step:
+                type: string
             required:
               - paperclip_id
               - event
@@ -726,6 +889,17 @@ $defs:
                     type:
                       - object
                       - boolean
+                  scope:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                  timeout_ms:
+                    type: integer
+                    minimum: 1
+                    maximum: 31622400000
+                  paperclip_id:
+                    type: string
+                    pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
                 required:
                   - question_id
                   - question
@@ -738,58 +912,8 @@ $defs:
               attempt:
                 type: integer
                 minimum: 0
-            required:
-              - paperclip_id
-              - event
-              - payload
-              - timestamp
-              - seq
-              - attempt
-          - type: object
-            properties:
-              paperclip_id:
+              step:
                 type: string
-                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
-              event:
-                type: string
-                const: completed
-              payload:
-                $ref: "#/$defs/Result"
-              timestamp:
-                type: string
-                format: date-time
-              seq:
-                type: integer
-                minimum: 1
-              attempt:
-                type: integer
-                minimum: 0
-            required:
-              - paperclip_id
-              - event
-              - payload
-              - timestamp
-              - seq
-              - attempt
-          - type: object
-            properties:
-              paperclip_id:
-                type: string
-                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
-              event:
-                type: string
-                const: failed
-              payload:
-                $ref: "#/$defs/Failure"
-              timestamp:
-                type: string
-                format: date-time
-              seq:
-                type: integer
-                minimum: 1
-              attempt:
-                type: integer
-                minimum: 0
             required:
               - paperclip_id
               - event
@@ -807,7 +931,10 @@ $defs:
                 const: queued
               payload:
                 type: object
-                properties: {}
+                properties:
+                  wake_at:
+                    type: string
+                    format: date-time
               timestamp:
                 type: string
                 format: date-time
@@ -817,6 +944,8 @@ $defs:
               attempt:
                 type: integer
                 minimum: 0
+              step:
+                type: string
             required:
               - paperclip_id
               - event
@@ -837,6 +966,8 @@ $defs:
                   question_id:
                     type: string
                   value: {}
+                  user_id:
+                    type: string
                 required:
                   - question_id
                   - value
@@ -849,6 +980,89 @@ $defs:
               attempt:
                 type: integer
                 minimum: 0
+              step:
+                type: string
+            required:
+              - paperclip_id
+              - event
+              - payload
+              - timestamp
+              - seq
+              - attempt
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+              event:
+                type: string
+                const: paperclip_question_closed
+              payload:
+                type: object
+                properties:
+                  question_id:
+                    type: string
+                  reason:
+                    type: string
+                    enum:
+                      - timeout
+                      - withdrawn
+                required:
+                  - question_id
+                  - reason
+              timestamp:
+                type: string
+                format: date-time
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 0
+              step:
+                type: string
+            required:
+              - paperclip_id
+              - event
+              - payload
+              - timestamp
+              - seq
+              - attempt
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+              event:
+                type: string
+                const: paperclip_step
+              payload:
+                type: object
+                properties:
+                  name:
+                    type: string
+                  status:
+                    type: string
+                    enum:
+                      - completed
+                      - failed
+                  duration_ms:
+                    type: number
+                required:
+                  - name
+                  - status
+                  - duration_ms
+              timestamp:
+                type: string
+                format: date-time
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 0
+              step:
+                type: string
             required:
               - paperclip_id
               - event
@@ -891,6 +1105,64 @@ $defs:
               attempt:
                 type: integer
                 minimum: 0
+              step:
+                type: string
+            required:
+              - paperclip_id
+              - event
+              - payload
+              - timestamp
+              - seq
+              - attempt
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+              event:
+                type: string
+                const: completed
+              payload:
+                $ref: "#/$defs/Result"
+              timestamp:
+                type: string
+                format: date-time
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 0
+              step:
+                type: string
+            required:
+              - paperclip_id
+              - event
+              - payload
+              - timestamp
+              - seq
+              - attempt
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+              event:
+                type: string
+                const: failed
+              payload:
+                $ref: "#/$defs/Failure"
+              timestamp:
+                type: string
+                format: date-time
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 0
+              step:
+                type: string
             required:
               - paperclip_id
               - event
@@ -920,6 +1192,8 @@ $defs:
               attempt:
                 type: integer
                 minimum: 0
+              step:
+                type: string
             required:
               - paperclip_id
               - event
@@ -940,11 +1214,13 @@ $defs:
                     - progress
                     - delta
                     - input_required
-                    - completed
-                    - failed
                     - queued
                     - answered
+                    - paperclip_question_closed
+                    - paperclip_step
                     - retrying
+                    - completed
+                    - failed
                     - cancelled
               payload:
                 type: object
@@ -957,6 +1233,8 @@ $defs:
               attempt:
                 type: integer
                 minimum: 0
+              step:
+                type: string
             required:
               - paperclip_id
               - event
@@ -1041,6 +1319,9 @@ $defs:
                 enum:
                   - continue
                   - cancel
+              rerun_of:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
             additionalProperties: false
           attempt:
             type: integer
@@ -1050,6 +1331,23 @@ $defs:
             minimum: 0
           epoch:
             type: integer
+          durable:
+            type: object
+            properties:
+              connection_id:
+                type: string
+              records:
+                type: integer
+                minimum: 0
+              key_seed:
+                type: string
+              now:
+                type: integer
+            required:
+              - connection_id
+              - records
+              - key_seed
+              - now
         required:
           - agent_id
           - action
@@ -1120,6 +1418,8 @@ $defs:
             minimum: 1
           scope_token:
             type: string
+          user_id:
+            type: string
         required:
           - paperclip_id
           - question_id
@@ -1130,12 +1430,161 @@ $defs:
       - payload
     additionalProperties: false
     description: A person's answer.
+  AgentQuestionClosed:
+    type: object
+    properties:
+      version:
+        type: string
+        enum:
+          - "1.2"
+          - v1.2
+      type:
+        type: string
+        const: question_closed
+      payload:
+        type: object
+        properties:
+          paperclip_id:
+            type: string
+            pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+          question_id:
+            type: string
+          reason:
+            type: string
+            enum:
+              - timeout
+              - withdrawn
+          attempt:
+            type: integer
+            minimum: 1
+          scope_token:
+            type: string
+        required:
+          - paperclip_id
+          - question_id
+          - reason
+    required:
+      - version
+      - type
+      - payload
+    additionalProperties: false
+    description: No answer will come.
+  AgentSteps:
+    type: object
+    properties:
+      version:
+        type: string
+        enum:
+          - "1.2"
+          - v1.2
+      type:
+        type: string
+        const: steps
+      payload:
+        type: object
+        properties:
+          paperclip_id:
+            type: string
+            pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+          connection_id:
+            type: string
+          after:
+            type: integer
+            minimum: 0
+          records:
+            type: array
+            items:
+              $ref: "#/$defs/StepRecord"
+        required:
+          - paperclip_id
+          - connection_id
+          - after
+          - records
+    required:
+      - version
+      - type
+      - payload
+    additionalProperties: false
+    description: A page of a durable run's step records.
+  AgentStored:
+    type: object
+    properties:
+      version:
+        type: string
+        enum:
+          - "1.2"
+          - v1.2
+      type:
+        type: string
+        const: stored
+      payload:
+        type: object
+        properties:
+          paperclip_id:
+            type: string
+            pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+          process_id:
+            type: string
+          acks:
+            type: array
+            items:
+              type: object
+              properties:
+                connection_id:
+                  type: string
+                seq:
+                  type: integer
+                  minimum: 1
+              required:
+                - connection_id
+                - seq
+        required:
+          - paperclip_id
+          - acks
+    required:
+      - version
+      - type
+      - payload
+    additionalProperties: false
+    description: Says how far events are stored.
+  AgentPark:
+    type: object
+    properties:
+      version:
+        type: string
+        enum:
+          - "1.2"
+          - v1.2
+      type:
+        type: string
+        const: park
+      payload:
+        type: object
+        properties:
+          paperclip_id:
+            type: string
+            pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+          connection_id:
+            type: string
+        required:
+          - paperclip_id
+          - connection_id
+    required:
+      - version
+      - type
+      - payload
+    additionalProperties: false
+    description: Asks a durable attempt to park soon.
   GatewayToAgent:
     anyOf:
       - $ref: "#/$defs/Describe"
       - $ref: "#/$defs/AgentRequest"
       - $ref: "#/$defs/AgentCancel"
       - $ref: "#/$defs/AgentAnswer"
+      - $ref: "#/$defs/AgentQuestionClosed"
+      - $ref: "#/$defs/AgentSteps"
+      - $ref: "#/$defs/AgentStored"
+      - $ref: "#/$defs/AgentPark"
     description: What a 1.2 agent receives.
   ContractMessage:
     type: object
@@ -1187,6 +1636,9 @@ $defs:
               attempt:
                 type: integer
                 minimum: 1
+              step:
+                type: string
+                maxLength: 256
             required:
               - paperclip_id
               - event
@@ -1215,6 +1667,9 @@ $defs:
               attempt:
                 type: integer
                 minimum: 1
+              step:
+                type: string
+                maxLength: 256
             required:
               - paperclip_id
               - event
@@ -1246,6 +1701,9 @@ $defs:
               attempt:
                 type: integer
                 minimum: 1
+              step:
+                type: string
+                maxLength: 256
             required:
               - paperclip_id
               - event
@@ -1271,6 +1729,14 @@ $defs:
                     type:
                       - object
                       - boolean
+                  scope:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                  timeout_ms:
+                    type: integer
+                    minimum: 1
+                    maximum: 31622400000
                 required:
                   - question_id
                   - question
@@ -1282,6 +1748,9 @@ $defs:
               attempt:
                 type: integer
                 minimum: 1
+              step:
+                type: string
+                maxLength: 256
             required:
               - paperclip_id
               - event
@@ -1313,6 +1782,9 @@ $defs:
               attempt:
                 type: integer
                 minimum: 1
+              step:
+                type: string
+                maxLength: 256
             required:
               - paperclip_id
               - event
@@ -1366,6 +1838,22 @@ $defs:
                       required:
                         - path
                         - message
+                  step:
+                    type: object
+                    properties:
+                      kind:
+                        type: string
+                        enum:
+                          - step
+                          - sleep
+                          - ask
+                          - call
+                      name:
+                        type: string
+                        maxLength: 256
+                    required:
+                      - kind
+                      - name
                 required:
                   - error
               timestamp:
@@ -1376,10 +1864,116 @@ $defs:
               attempt:
                 type: integer
                 minimum: 1
+              step:
+                type: string
+                maxLength: 256
             required:
               - paperclip_id
               - event
               - payload
+            additionalProperties: false
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+              event:
+                type: string
+                const: paperclip_question_closed
+              payload:
+                type: object
+                properties:
+                  question_id:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                required:
+                  - question_id
+              timestamp:
+                type: string
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 1
+              step:
+                type: string
+                maxLength: 256
+            required:
+              - paperclip_id
+              - event
+              - payload
+            additionalProperties: false
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+              event:
+                type: string
+                const: paperclip_step
+              payload:
+                $ref: "#/$defs/StepRecord"
+              timestamp:
+                type: string
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 1
+              step:
+                type: string
+                maxLength: 256
+            required:
+              - paperclip_id
+              - event
+              - payload
+            additionalProperties: false
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+              event:
+                type: string
+                const: paperclip_park
+              payload:
+                type: object
+                properties:
+                  wake_at:
+                    type: integer
+                    minimum: 0
+                  question_id:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                  children:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        paperclip_id:
+                          type: string
+                          pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+                        name:
+                          type: string
+                          maxLength: 256
+                      required:
+                        - paperclip_id
+                        - name
+              timestamp:
+                type: string
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 1
+              step:
+                type: string
+                maxLength: 256
+            required:
+              - paperclip_id
+              - event
             additionalProperties: false
           - type: object
             properties:
@@ -1394,12 +1988,15 @@ $defs:
                     - progress
                     - delta
                     - input_required
-                    - completed
-                    - failed
                     - queued
                     - answered
+                    - paperclip_question_closed
+                    - paperclip_step
                     - retrying
+                    - completed
+                    - failed
                     - cancelled
+                    - paperclip_park
               payload:
                 type: object
               timestamp:
@@ -1410,6 +2007,9 @@ $defs:
               attempt:
                 type: integer
                 minimum: 1
+              step:
+                type: string
+                maxLength: 256
             required:
               - paperclip_id
               - event

@@ -59,7 +59,8 @@ export function printDeclarations(declarations: Declaration[]): string {
     }
     if (schema instanceof z.ZodObject) {
       const fields = fieldsOf(schema)
-      return fields.length > 0 ? `{ ${fields.join('; ')} }` : 'Record<string, never>'
+      const separator = fields.some((field) => field.includes('/**')) ? '\n' : '; '
+      return fields.length > 0 ? `{ ${fields.join(separator)} }` : 'Record<string, never>'
     }
     throw new Error(`No type can be printed for a ${schema.constructor.name}. Add it to spellOut.`)
   }

@@ -70,7 +70,13 @@ const DECLARATIONS: Declaration[] = [
   },
   { head: 'HandshakePayload', schema: accepted.handshake },
   { head: 'Progress', schema: sent.eventPayloads.progress },
-  { head: 'Question', schema: sent.eventPayloads.input_required },
+  { head: 'Question', schema: sent.question },
+  {
+    head: 'OpenQuestion',
+    schema: sent.openQuestion,
+    comment: 'A question that waits for an answer.',
+  },
+  { head: 'QuestionPage', schema: sent.questionPage },
   {
     head: 'BuiltInEvents<Data = unknown>',
     schema: z.object({ ...sent.eventPayloads, completed: typeText('ResultPayload<Data>') }),
@@ -89,6 +95,22 @@ const DECLARATIONS: Declaration[] = [
   },
   { head: 'CancelPayload', schema: sent.agentCancel },
   { head: 'AnswerPayload', schema: sent.agentAnswer },
+  { head: 'QuestionClosedPayload', schema: sent.agentQuestionClosed },
+  {
+    head: 'StepRecord',
+    schema: accepted.stepRecord,
+    comment: "One record in a durable run's log of steps.",
+  },
+  {
+    head: 'ParkEvent',
+    schema: accepted.agentEventPayloads.paperclip_park,
+    comment: 'What a run that parks is waiting for.',
+  },
+  { head: 'StepsPayload', schema: sent.agentSteps },
+  { head: 'StoredPayload', schema: sent.agentStored },
+  { head: 'ParkPayload', schema: sent.agentPark },
+  { head: 'StoredStep', schema: sent.storedStep },
+  { head: 'StepPage', schema: sent.stepPage },
   { head: 'WatchPayload', schema: accepted.watch },
   { head: 'ActionContract', schema: accepted.actionContract },
   {

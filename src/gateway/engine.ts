@@ -46,7 +46,7 @@ export async function createEngine<Watcher extends Observer>(
 ): Promise<Engine<Watcher>> {
   const { store, budget, settings, log, gatewayUrl } = options
   const { runs, values } = store
-  const scheduler = new Scheduler(store.queue)
+  const scheduler = new Scheduler(store.queue, undefined, settings.max_live_runs)
   const agents = new AgentRegistry(values, scheduler, log)
   const overload = new Overload(log)
   const close = async (): Promise<void> => {

@@ -6,6 +6,8 @@ export interface ActionDefinition {
   description?: string
   /** Doing the action twice, its child runs included, is harmless. */
   idempotent?: boolean
+  /** The action keeps its side effects in steps, so a run outlives its process. */
+  durable?: boolean
   timeout_ms?: number
   input?: z.ZodType
   output?: z.ZodType

@@ -23,7 +23,9 @@ const AGENT_EVENTS = new Set([
   'input_required',
   'completed',
   'failed',
+  'paperclip_question_closed',
 ])
+const DURABLE_EVENTS = new Set(['paperclip_step', 'paperclip_park'])
 
 /** Whether the protocol keeps this event name for itself, so that no contract may declare it. */
 export function isReservedEvent(name: string): boolean {
@@ -33,19 +35,21 @@ export function isReservedEvent(name: string): boolean {
 /** How far an attempt has come. In `asking`, a question is open. */
 export type Phase = 'sent' | 'accepted' | 'started' | 'asking' | 'ended'
 
-export type Step = { phase: Phase; violation?: undefined } | { violation: string }
+export type FlowVerdict = { phase: Phase; violation?: undefined } | { violation: string }
 
 /** Judges an agent's handshake. One that deferred may later say that it has accepted. */
-export function afterHandshake(phase: Phase, deferred: boolean): Step {
+export function afterHandshake(phase: Phase, deferred: boolean): FlowVerdict {
   if (phase === 'sent' || (phase === 'accepted' && deferred)) return { phase: 'accepted' }
   return { violation: 'sent a second handshake' }
 }
 
 /** Judges the place of an agent's event. Its payload is judged by the contract. */
-export function afterEvent(phase: Phase, event: string): Step {
+export function afterEvent(phase: Phase, event: string, durable = false): FlowVerdict {
   if (phase === 'sent') return { violation: `sent "${event}" before its handshake` }
   if (phase === 'ended') return { violation: `sent "${event}" after its last event` }
-  if (isReservedEvent(event) && !AGENT_EVENTS.has(event)) {
+  if (DURABLE_EVENTS.has(event)) {
+    if (!durable) return { violation: `sent "${event}", though its action is not durable` }
+  } else if (isReservedEvent(event) && !AGENT_EVENTS.has(event)) {
     return { violation: `sent "${event}", which only the gateway may write` }
   }
   if (event === 'failed') return { phase: 'ended' }
@@ -53,7 +57,7 @@ export function afterEvent(phase: Phase, event: string): Step {
     return phase === 'accepted' ? { phase: 'started' } : { violation: 'sent "started" twice' }
   }
   if (phase === 'accepted') return { violation: `sent "${event}" before "started"` }
-  if (event === 'completed') return { phase: 'ended' }
+  if (event === 'completed' || event === 'paperclip_park') return { phase: 'ended' }
   if (event !== 'input_required') return { phase }
   return phase === 'asking'
     ? { violation: 'asked a question while another was open' }

@@ -4,7 +4,7 @@ import type { Failure, Progress, Question, ResponseMetadata, RunEvent } from './
 
 export interface Streamed {
   readonly paperclip_id: string
-  /** From 1. `progress`, `text` and `reasoning` are those of this attempt alone. */
+  /** From 1. `progress`, `text` and `reasoning` are those since the last retry. */
   readonly attempt: number
   readonly progress: Progress
   readonly text: string
@@ -36,12 +36,14 @@ export function enter(summary: Summary, stage: Stage<unknown>): Summary {
 }
 
 /** The summary after one more event. Pure, and constant in time. Unknown events and channels change nothing. */
-export function fold(summary: Summary, { event, payload }: RunEvent): Summary {
+export function fold(summary: Summary, { event, payload, attempt }: RunEvent): Summary {
   switch (event) {
     case 'queued':
       return enter(summary, { status: event })
     case 'started':
+      return { ...enter(summary, { status: 'running' }), attempt }
     case 'answered':
+    case 'paperclip_question_closed':
       return enter(summary, { status: 'running' })
     case 'progress':
       return { ...summary, progress: { ...summary.progress, ...payload } }
@@ -73,4 +75,7 @@ export const openQuestion = (summary: Summary): Question | undefined =>
 
 /** Whether no question is open after this event. For readers that leave payloads unparsed. */
 export const closesQuestion = ({ event }: { event: string }): boolean =>
-  event === 'answered' || event === 'retrying' || isEnding(event)
+  event === 'answered' ||
+  event === 'paperclip_question_closed' ||
+  event === 'retrying' ||
+  isEnding(event)

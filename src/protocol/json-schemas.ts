@@ -36,6 +36,9 @@ named(
 named('ErrorResult', 'A failure, in the place of a result.', sent.error)
 named('RunSnapshot', 'A run as it is now.', sent.snapshot)
 named('RunPage', 'Runs, the newest first.', sent.page)
+named('QuestionPage', 'Open questions, the oldest first.', sent.questionPage)
+named('StepPage', "A run's steps, in the order in which they ended.", sent.stepPage)
+named('StepRecord', "One record in a durable run's log of steps.", accepted.stepRecord)
 
 /** An event whose payload, if its name is among these, is the one given for that name. */
 function eventOf(base: z.ZodObject, payloads: Record<string, z.ZodType>) {
@@ -45,7 +48,8 @@ function eventOf(base: z.ZodObject, payloads: Record<string, z.ZodType>) {
       payload: payload.safeParse({}).success ? payload.optional() : payload,
     }),
   )
-  const event = accepted.actionName.meta({ not: { enum: Object.keys(sent.eventPayloads) } })
+  const taken = Object.keys({ ...sent.eventPayloads, ...payloads })
+  const event = accepted.actionName.meta({ not: { enum: taken } })
   return z.union([...builtIn, base.extend({ event })])
 }
 
@@ -103,6 +107,15 @@ named(
     message('AgentRequest', 'One attempt at a run.', 'request', sent.agentRequest),
     message('AgentCancel', 'Stops an attempt.', 'cancel', sent.agentCancel),
     message('AgentAnswer', "A person's answer.", 'answer', sent.agentAnswer),
+    message(
+      'AgentQuestionClosed',
+      'No answer will come.',
+      'question_closed',
+      sent.agentQuestionClosed,
+    ),
+    message('AgentSteps', "A page of a durable run's step records.", 'steps', sent.agentSteps),
+    message('AgentStored', 'Says how far events are stored.', 'stored', sent.agentStored),
+    message('AgentPark', 'Asks a durable attempt to park soon.', 'park', sent.agentPark),
   ]),
 )
 

@@ -9,6 +9,11 @@ export const MAX_JOURNAL_BYTES = 256 * 1024 * 1024
 export const MAX_CALL_DEPTH = 8
 export const MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000
 export const MAX_ATTEMPTS = 10
+export const MAX_STEPS = 100_000
+export const MAX_STEP_BYTES = 256 * 1024 * 1024
+export const MAX_STEP_NAME_LENGTH = 256
+/** The longest sleep, and the longest time limit of a question: a year, leap or not. */
+export const MAX_WAIT_MS = 366 * 24 * 60 * 60 * 1000
 export const MAX_JOURNALS_PER_STREAM = 100
 export const DEFAULT_MAX_MESSAGE_BYTES = 10 * 1024 * 1024
 

@@ -15,6 +15,8 @@ export interface RequestMeta {
   priority?: Priority
   /** What happens when the connection that started the run closes first. */
   on_disconnect?: 'continue' | 'cancel'
+  /** A failed or cancelled run of the same request, whose completed steps this one keeps. */
+  rerun_of?: string
 }
 
 export interface RequestPayload {
@@ -39,6 +41,17 @@ export interface AgentRequestPayload {
   /** Present when reattaching: the last of the agent's `seq` that the gateway has stored. */
   resume_after?: number
   epoch?: number
+  /** Present if the action is durable. */
+  durable?: {
+    /** A secret that names this request in later messages. */
+    connection_id: string
+    /** How many step records will follow the handshake. */
+    records: number
+    /** With a step's name, this makes the step's key. */
+    key_seed: string
+    /** The gateway's time, in milliseconds since 1970. */
+    now: number
+  }
 }
 
 export type RetryStrategy =
@@ -94,6 +107,8 @@ export interface HandshakePayload {
   failure?: AgentFailure
   attempt?: number
   agent_version?: string
+  /** For a durable request: names the process, so that its attempts can share a `stored`. */
+  process_id?: string
 }
 
 export interface Progress {
@@ -105,6 +120,30 @@ export interface Question {
   question_id: string
   question: string
   schema?: JsonSchema
+  /** Only a user with this scope, or an admin, may answer. The run's own user may not. */
+  scope?: string
+  /** After this long the question closes, and the run goes on. */
+  timeout_ms?: number
+  /** The run that asks, if it is one below this run. */
+  paperclip_id?: string
+}
+
+/** A question that waits for an answer. */
+export interface OpenQuestion {
+  question_id: string
+  question: string
+  schema?: JsonSchema
+  /** Only a user with this scope, or an admin, may answer. The run's own user may not. */
+  scope?: string
+  /** After this long the question closes, and the run goes on. */
+  timeout_ms?: number
+  paperclip_id: string
+  asked_at: string
+}
+
+export interface QuestionPage {
+  questions: OpenQuestion[]
+  next_cursor: string | null
 }
 
 /** The payload of each built-in event, as a caller receives it. */
@@ -113,12 +152,18 @@ export interface BuiltInEvents<Data = unknown> {
   progress: Progress
   delta: { text: string; channel?: 'text' | 'reasoning' }
   input_required: Question
-  completed: ResultPayload<Data>
-  failed: Failure
-  queued: Record<string, never>
-  answered: { question_id: string; value: unknown }
+  queued: {
+    /** The run sleeps until then. */
+    wake_at?: string
+  }
+  answered: { question_id: string; value: unknown; user_id?: string }
+  /** The question is over with no answer, and the run goes on. */
+  paperclip_question_closed: { question_id: string; reason: 'timeout' | 'withdrawn' }
+  paperclip_step: { name: string; status: 'completed' | 'failed'; duration_ms: number }
   /** Readers discard the text and progress of the attempt that has just ended. */
   retrying: { attempt: number; agent_id: string; delay_ms: number; failure: Failure }
+  completed: ResultPayload<Data>
+  failed: Failure
   cancelled: { reason?: string }
 }
 
@@ -130,6 +175,8 @@ export interface EventPayload<Name = string, Payload = unknown> {
   timestamp: string
   seq: number
   attempt: number
+  /** The step whose body sent the event. */
+  step?: string
 }
 
 /** An event as an agent sends it. `seq` counts from 1 within the attempt. */
@@ -140,6 +187,8 @@ export interface AgentEventPayload {
   timestamp?: string
   seq?: number
   attempt?: number
+  /** The step whose body sent the event. */
+  step?: string
 }
 
 export interface CancelPayload {
@@ -157,6 +206,75 @@ export interface AnswerPayload {
   /** Toward an agent only. */
   attempt?: number
   scope_token?: string
+  /** Toward an agent only: who answered. */
+  user_id?: string
+}
+
+export interface QuestionClosedPayload {
+  paperclip_id: string
+  question_id: string
+  reason: 'timeout' | 'withdrawn'
+  /** Toward an agent only. */
+  attempt?: number
+  scope_token?: string
+}
+
+/** One record in a durable run's log of steps. */
+export type StepRecord =
+  | {
+      kind: 'step' | 'sleep' | 'ask' | 'call'
+      name: string
+      status: 'started' | 'completed' | 'failed' | 'forgotten'
+      result?: unknown
+      error?: JsonObject
+      duration_ms?: number
+      /** Of a sleep that has started. */
+      wake_at?: number
+      /** The child of a call that has started. */
+      paperclip_id?: string
+      marks?: string[]
+    }
+  | { kind: 'checkpoint'; marks: string[] }
+
+/** What a run that parks is waiting for. */
+export interface ParkEvent {
+  wake_at?: number
+  question_id?: string
+  children?: { paperclip_id: string; name: string }[]
+}
+
+export interface StepsPayload {
+  paperclip_id: string
+  connection_id: string
+  /** How many records come before these. */
+  after: number
+  records: StepRecord[]
+}
+
+export interface StoredPayload {
+  /** The run of the first of the `acks`. */
+  paperclip_id: string
+  process_id?: string
+  acks: { connection_id: string; seq: number }[]
+}
+
+export interface ParkPayload {
+  paperclip_id: string
+  connection_id: string
+}
+
+export interface StoredStep {
+  name: string
+  kind: 'step' | 'sleep' | 'ask' | 'call'
+  status: 'completed' | 'failed'
+  result?: unknown
+  error?: JsonObject
+  duration_ms?: number
+}
+
+export interface StepPage {
+  steps: StoredStep[]
+  next_cursor: string | null
 }
 
 export interface WatchPayload {
@@ -168,6 +286,8 @@ export interface ActionContract {
   description?: string
   /** Doing the action twice, its child runs included, is harmless. */
   idempotent?: boolean
+  /** The action keeps its side effects in steps, so a run outlives its process. */
+  durable?: boolean
   timeout_ms?: number
   input?: JsonSchema
   output?: JsonSchema
@@ -194,6 +314,9 @@ export interface RunSnapshot<Data = unknown> {
   user_id?: string
   session_id?: string
   parent_id?: string
+  rerun_of?: string
+  /** When the sleep ends, while the run is parked for one. */
+  wake_at?: string
   ended_at?: string
   response?: ResponsePayload<Data>
   input?: JsonObject

@@ -7,7 +7,7 @@ import { z } from 'zod'
 import { listOf, recordOf } from './collections.js'
 import { isReservedEvent } from './flow.js'
 import { isObject } from './json.js'
-import { MAX_TIMEOUT_MS } from './limits.js'
+import { MAX_STEP_NAME_LENGTH, MAX_TIMEOUT_MS, MAX_WAIT_MS } from './limits.js'
 import type { JsonObject, JsonSchema } from './payloads.js'
 import { AGENT_ID, AGENT_ID_RULE, NAME, NAME_RULE, PAPERCLIP_ID } from './names.js'
 
@@ -28,6 +28,9 @@ export const paperclipId = z.string().regex(PAPERCLIP_ID, 'must be "pc-" followe
 export const timeoutMs = z.int().min(1).max(MAX_TIMEOUT_MS, 'must be at most 86400000 (24 hours)')
 export const count = z.int().min(1)
 const questionId = z.string().min(1).max(256)
+const stepName = z.string().max(MAX_STEP_NAME_LENGTH)
+const stepKind = z.enum(['step', 'sleep', 'ask', 'call'])
+const gatewayTime = z.int().min(0)
 
 // From callers
 
@@ -51,6 +54,11 @@ export const requestMeta = z.strictObject({
     .enum(['continue', 'cancel'])
     .optional()
     .describe('What happens when the connection that started the run closes first.'),
+  rerun_of: paperclipId
+    .optional()
+    .describe(
+      'A failed or cancelled run of the same request, whose completed steps this one keeps.',
+    ),
 })
 
 export const request = requestV10.extend({
@@ -104,6 +112,13 @@ export const handshake = z.strictObject({
   failure: agentFailure.optional(),
   attempt: count.optional(),
   agent_version: z.string().optional(),
+  process_id: z
+    .string()
+    .max(128)
+    .optional()
+    .describe(
+      'For a durable request: names the process, so that its attempts can share a `stored`.',
+    ),
 })
 
 export const agentEvent = z.strictObject({
@@ -113,7 +128,24 @@ export const agentEvent = z.strictObject({
   timestamp: z.string().optional(),
   seq: count.optional(),
   attempt: count.optional(),
+  step: stepName.optional().describe('The step whose body sent the event.'),
 })
+
+/** One record in a durable run's log of steps. */
+export const stepRecord = z.union([
+  z.object({
+    kind: stepKind,
+    name: stepName,
+    status: z.enum(['started', 'completed', 'failed', 'forgotten']),
+    result: z.unknown().optional(),
+    error: openObject.optional(),
+    duration_ms: z.number().min(0).optional(),
+    wake_at: gatewayTime.optional().describe('Of a sleep that has started.'),
+    paperclip_id: paperclipId.optional().describe('The child of a call that has started.'),
+    marks: listOf(z.string().max(32)).optional(),
+  }),
+  z.object({ kind: z.literal('checkpoint'), marks: listOf(z.string().max(32)) }),
+])
 
 /** A 1.0 agent's callback. Its token names the run, so the event need not. */
 export const eventV10 = agentEvent.partial({ paperclip_id: true })
@@ -130,13 +162,40 @@ export const agentEventPayloads = {
     question_id: questionId,
     question: z.string(),
     schema: jsonSchema.optional(),
+    scope: z
+      .string()
+      .min(1)
+      .max(256)
+      .optional()
+      .describe(
+        "Only a user with this scope, or an admin, may answer. The run's own user may not.",
+      ),
+    timeout_ms: z
+      .int()
+      .min(1)
+      .max(MAX_WAIT_MS)
+      .optional()
+      .describe('After this long the question closes, and the run goes on.'),
   }),
   completed: z.object({
     data: z.unknown().optional(),
     status: z.enum(['success', 'partial']).optional(),
     metadata: openObject.optional(),
   }),
-  failed: z.object(agentFailure.shape),
+  failed: z.object({
+    ...agentFailure.shape,
+    step: z
+      .object({ kind: stepKind, name: stepName })
+      .optional()
+      .describe('The stored failure that ended the attempt. A retry runs that step again.'),
+  }),
+  paperclip_question_closed: z.object({ question_id: questionId }),
+  paperclip_step: stepRecord,
+  paperclip_park: z.object({
+    wake_at: gatewayTime.optional(),
+    question_id: questionId.optional(),
+    children: listOf(z.object({ paperclip_id: paperclipId, name: stepName })).optional(),
+  }),
 }
 
 const declaredEvent = actionName.refine(
@@ -150,6 +209,10 @@ export const actionContract = z.strictObject({
     .boolean()
     .optional()
     .describe('Doing the action twice, its child runs included, is harmless.'),
+  durable: z
+    .boolean()
+    .optional()
+    .describe('The action keeps its side effects in steps, so a run outlives its process.'),
   timeout_ms: timeoutMs.optional(),
   input: jsonSchema.optional(),
   output: jsonSchema.optional(),

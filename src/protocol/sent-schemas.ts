@@ -52,6 +52,8 @@ export const snapshot = z.object({
   user_id: z.string().optional(),
   session_id: z.string().optional(),
   parent_id: paperclipId.optional(),
+  rerun_of: paperclipId.optional(),
+  wake_at: timestamp.optional().describe('When the sleep ends, while the run is parked for one.'),
   ended_at: timestamp.optional(),
   response: response.optional(),
   input: openObject.optional(),
@@ -66,12 +68,55 @@ export const event = z.object({
   timestamp,
   seq: count,
   attempt: z.int().min(0),
+  step: z.string().optional().describe('The step whose body sent the event.'),
 })
 
+const { started, progress, delta, input_required } = accepted.agentEventPayloads
+
+export const question = input_required.extend({
+  paperclip_id: paperclipId.optional().describe('The run that asks, if it is one below this run.'),
+})
+
+export const openQuestion = input_required.extend({
+  paperclip_id: paperclipId,
+  asked_at: timestamp,
+})
+
+export const questionPage = z.object({
+  questions: z.array(openQuestion),
+  next_cursor: z.string().nullable(),
+})
+
+export const storedStep = z.object({
+  name: z.string(),
+  kind: z.enum(['step', 'sleep', 'ask', 'call']),
+  status: z.enum(['completed', 'failed']),
+  result: z.unknown().optional(),
+  error: openObject.optional(),
+  duration_ms: z.number().optional(),
+})
+
+export const stepPage = z.object({ steps: z.array(storedStep), next_cursor: z.string().nullable() })
+
 export const eventPayloads = {
-  ...accepted.agentEventPayloads,
-  queued: z.object({}),
-  answered: z.object({ question_id: z.string(), value: z.unknown() }),
+  started,
+  progress,
+  delta,
+  input_required: question,
+  queued: z.object({ wake_at: timestamp.optional().describe('The run sleeps until then.') }),
+  answered: z.object({
+    question_id: z.string(),
+    value: z.unknown(),
+    user_id: z.string().optional(),
+  }),
+  paperclip_question_closed: z
+    .object({ question_id: z.string(), reason: z.enum(['timeout', 'withdrawn']) })
+    .describe('The question is over with no answer, and the run goes on.'),
+  paperclip_step: z.object({
+    name: z.string(),
+    status: z.enum(['completed', 'failed']),
+    duration_ms: z.number(),
+  }),
   retrying: z
     .object({ attempt: count, agent_id: agentId, delay_ms: z.number(), failure })
     .describe('Readers discard the text and progress of the attempt that has just ended.'),
@@ -96,6 +141,15 @@ export const agentRequest = z.object({
       "Present when reattaching: the last of the agent's `seq` that the gateway has stored.",
     ),
   epoch: z.int().optional(),
+  durable: z
+    .object({
+      connection_id: z.string().describe('A secret that names this request in later messages.'),
+      records: z.int().min(0).describe('How many step records will follow the handshake.'),
+      key_seed: z.string().describe("With a step's name, this makes the step's key."),
+      now: z.int().describe("The gateway's time, in milliseconds since 1970."),
+    })
+    .optional()
+    .describe('Present if the action is durable.'),
 })
 
 const toAgent = {
@@ -103,4 +157,27 @@ const toAgent = {
   scope_token: z.string().optional(),
 }
 export const agentCancel = z.object({ ...accepted.cancel.shape, ...toAgent })
-export const agentAnswer = z.object({ ...accepted.answer.shape, ...toAgent })
+export const agentAnswer = z.object({
+  ...accepted.answer.shape,
+  ...toAgent,
+  user_id: z.string().optional().describe('Toward an agent only: who answered.'),
+})
+
+export const agentQuestionClosed = z.object({
+  paperclip_id: paperclipId,
+  ...eventPayloads.paperclip_question_closed.shape,
+  ...toAgent,
+})
+
+const toConnection = { paperclip_id: paperclipId, connection_id: z.string() }
+export const agentSteps = z.object({
+  ...toConnection,
+  after: z.int().min(0).describe('How many records come before these.'),
+  records: z.array(accepted.stepRecord),
+})
+export const agentStored = z.object({
+  paperclip_id: paperclipId.describe('The run of the first of the `acks`.'),
+  process_id: z.string().optional(),
+  acks: z.array(z.object({ connection_id: z.string(), seq: count })),
+})
+export const agentPark = z.object(toConnection)

@@ -20,7 +20,7 @@ export interface AgentSettings {
   contract?: CompiledContract
   max_concurrent?: number
   share?: Share
-  retry: RetrySettings
+  retry: RetrySettings & { outage_ms: number }
   fallback: string[]
   may_call: string[]
   idempotent?: boolean

@@ -1,10 +1,7 @@
 import { GRACE_MS } from '../../protocol/limits.js'
-import { pagesOf } from '../runs/family.js'
 import type { Store } from '../stores/store.js'
 import { KEYS } from './contracts.js'
 import type { AgentRegistry } from './registry.js'
-
-const LIVE = ['queued', 'running', 'input_required'] as const
 
 /**
  * Gives a function that deletes the stored contracts and addresses which nothing needs. One must be
@@ -38,10 +35,8 @@ export function agentSweeper(
     for (const key of spare.size > 0 ? stored : []) {
       if (key.startsWith(KEYS.latest(''))) needed(await values.get(key))
     }
-    for (const status of spare.size > 0 ? LIVE : []) {
-      for await (const page of pagesOf(runs, { status })) {
-        for (const { state } of page) needed(state.sent?.contract, state.sent?.backend)
-      }
+    for await (const page of spare.size > 0 ? runs.inFlight() : []) {
+      for (const { state } of page) needed(state.sent?.contract, state.sent?.backend)
     }
     for (const key of spare) if (unused.has(key)) await values.delete(key)
     unused = spare

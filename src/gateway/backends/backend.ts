@@ -6,6 +6,10 @@ import type {
   AnswerPayload,
   CancelPayload,
   Envelope,
+  ParkPayload,
+  QuestionClosedPayload,
+  StepsPayload,
+  StoredPayload,
 } from '../../protocol/messages.js'
 import type { Log } from '../log.js'
 
@@ -31,7 +35,13 @@ export interface Backend {
   close(): Promise<void>
 }
 
-export type Notice = Envelope<'cancel', CancelPayload> | Envelope<'answer', AnswerPayload>
+export type Notice =
+  | Envelope<'cancel', CancelPayload>
+  | Envelope<'answer', AnswerPayload>
+  | Envelope<'question_closed', QuestionClosedPayload>
+  | Envelope<'steps', StepsPayload>
+  | Envelope<'stored', StoredPayload>
+  | Envelope<'park', ParkPayload>
 
 export interface Sink {
   /**

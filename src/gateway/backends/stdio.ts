@@ -9,6 +9,7 @@ import { ReadingTime } from './reading-time.js'
 import { Supervisor } from './supervisor.js'
 
 const DESCRIBE_MS = 5_000
+const PAGE_WRITE_MS = 5_000
 const MAX_ABANDONED = 10_000
 const AGENT_TYPES = new Set<unknown>(['handshake', 'event', 'contract', 'response'])
 
@@ -107,7 +108,11 @@ export class StdioBackend implements Backend {
 
   /** A child that is gone took its runs with it, so there is never a need to try again. */
   async deliver(notice: Notice): Promise<boolean> {
-    if (this.#supervisor.isReady) this.#supervisor.child!.write(notice)
+    const { child, isReady } = this.#supervisor
+    if (!isReady) return true
+    const written = new Promise<void>((resolve) => child!.write(notice, resolve))
+    // The next page waits for this one, so that a long history is never all in memory.
+    if (notice.type === 'steps') await within(PAGE_WRITE_MS, written)
     return true
   }
 

@@ -16,7 +16,11 @@ export const commonSettings = z.strictObject({
   memory_per_agent_mb: whole(1).optional(),
   resource: z.string().min(1).optional(),
   retry: section(
-    z.strictObject({ max_attempts: whole(1).default(3), base_delay_ms: whole(0).default(200) }),
+    z.strictObject({
+      max_attempts: whole(1).default(3),
+      base_delay_ms: whole(0).default(200),
+      outage_ms: whole(0).default(3_600_000),
+    }),
   ).prefault({}),
   fallback: z.array(agentId).default([]),
   may_call: z.array(agentId).default([]),

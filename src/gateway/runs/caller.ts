@@ -36,3 +36,10 @@ export function mayControl(caller: Caller, run: RunHeader): boolean {
   if (caller.parent) return isChildOf(run, { ...caller.parent, user: caller.user })
   return caller.admin || caller.user === run.user
 }
+
+/** A question with a scope is for a supervisor, who is never the run's own user unless auth is off. */
+export function mayAnswer(caller: Caller, run: RunHeader, scope: string | undefined): boolean {
+  if (scope === undefined || caller === LOCAL) return mayControl(caller, run)
+  if (caller.parent || caller.user === run.user) return false
+  return caller.admin || caller.scopes.includes(scope)
+}

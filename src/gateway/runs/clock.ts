@@ -1,10 +1,10 @@
 /**
- * A run's clock is stopped while it, or a run below it, waits for an answer. Each run stores only
+ * A run's clock is stopped while it, or a run below it, is paused. Each run stores only
  * its own pauses, so no crash can leave a parent and a child in disagreement.
  */
 import type { RunStore } from '../stores/store.js'
 import { childrenOf } from './family.js'
-import { pausesOf } from './machine/questions.js'
+import { isPaused, pausesOf } from './machine/pauses.js'
 import type { Clock } from './machine/types.js'
 import type { Run } from './run.js'
 
@@ -21,18 +21,28 @@ export async function readClock(
   return { ...clockOf(family, Date.now()), familySize: family.length }
 }
 
-/** The clock of the first of these runs, of which the rest are its descendants. */
+/**
+ * The clock of the first of these runs, of which the rest are its descendants. Only the pauses since
+ * the last reading are added, so those of a child that has been deleted since then still count.
+ */
 export function clockOf(family: readonly Member[], now: number): Clock {
   const { header, state } = family[0]!
-  const spans = family.flatMap((member) => pausesOf(member.state, now) ?? [])
-  let [paused, reached] = [0, 0]
+  const spans = family.flatMap((member) => pausesOf(member.state, now))
+  let [paused, reached] = [0, state.clock_at ?? 0]
   for (const [from, to] of spans.sort(([a], [b]) => a - b)) {
     paused += Math.max(0, to - Math.max(from, reached))
     reached = Math.max(reached, to)
   }
+  // Format 1 moved `due_at` and did not say up to when.
+  const before = state.clock_at === undefined ? header.created_at + header.timeout_ms : state.due_at
+  const stopped = family.map((member) => member.state).filter((run) => isPaused(run, now))
   return {
-    // Never earlier than before: a child that was deleted takes its pauses with it.
-    due_at: Math.max(state.due_at, header.created_at + header.timeout_ms + paused),
-    stopped: family.some((member) => member.state.sent?.question),
+    due_at: Math.max(state.due_at, before + paused),
+    read_at: now,
+    stopped: stopped.length > 0,
+    stopped_until: stopped.reduce(
+      (latest, run) => Math.max(latest, run.parked?.look_at ?? run.sleep?.until ?? 0),
+      now,
+    ),
   }
 }

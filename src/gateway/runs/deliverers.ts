@@ -24,7 +24,7 @@ export type Replier = (address: JsonObject, reply: Reply, signal: AbortSignal) =
 
 interface Parts {
   runs: RunStore
-  scheduler: Pick<Scheduler, 'cancel'>
+  scheduler: Pick<Scheduler, 'cancel' | 'nudge'>
   agents: AgentRegistry
   tokens: ScopeTokens
   /** By the name of their edge. */
@@ -71,13 +71,28 @@ export function deliverers({
       const run = await runs.get(body.id)
       if (!isAttemptLive(run, body.attempt) || !isAbout(body, run)) return
       const found = await runs.answerValue(run.header, body.seq)
-      if (found) await tellAgent(body, 'answer', { question_id: body.question_id, ...found })
+      const { question_id, user_id } = body
+      if (found) await tellAgent(body, 'answer', { question_id, user_id, ...found })
+    },
+
+    async question_closed(body) {
+      const run = await runs.get(body.id)
+      if (!isAttemptLive(run, body.attempt) || !isAbout(body, run)) return
+      await tellAgent(body, 'question_closed', {
+        question_id: body.question_id,
+        reason: body.reason,
+      })
+    },
+
+    async nudge_parent({ user, parent, asked }) {
+      const run = await runs.get(parent.id)
+      if (run && isAbout({ ...parent, user }, run)) await scheduler.nudge(run.header, asked)
     },
 
     async cancel_children({ id, created_at = 0, user, attempt }) {
       for await (const children of childrenOf(runs, { id, created_at, user })) {
         const live = children.filter(
-          (run) => !hasEnded(run) && run.header.parent!.attempt === attempt,
+          (run) => !hasEnded(run) && run.header.parent!.attempt <= attempt,
         )
         await Promise.all(
           live.map(({ header }) => scheduler.cancel(header, { reason: 'its parent ended' })),

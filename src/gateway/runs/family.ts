@@ -1,6 +1,6 @@
 /** Finding runs: by key, page by page, and as parents and children. */
 import type { RunFilter, RunStore } from '../stores/store.js'
-import { isChildOf, isSameRun, type Run, type RunHeader, type RunKey } from './run.js'
+import { hasEnded, isChildOf, isSameRun, type Run, type RunHeader, type RunKey } from './run.js'
 
 const PAGE = 200
 
@@ -32,10 +32,18 @@ export async function parentOf(store: RunStore, child: RunHeader): Promise<Run |
 export async function* childrenOf(
   store: RunStore,
   parent: RunKey & { user: string },
+  status?: RunFilter['status'],
 ): AsyncIterable<Run[]> {
-  for await (const runs of pagesOf(store, { parent_id: parent.id })) {
+  for await (const runs of pagesOf(store, { parent_id: parent.id, status })) {
     yield runs.filter(({ header }) => isChildOf(header, parent))
   }
+}
+
+/** A child lasts as long as the attempt that started it, or else for as long as its parent is a durable run. */
+export function wantsChild({ state }: Pick<Run, 'state'>, child: RunHeader): boolean {
+  const { attempt } = child.parent!
+  if (state.steps?.begun) return !hasEnded({ state }) && attempt >= state.steps.first_attempt
+  return state.sent !== undefined && state.attempt === attempt
 }
 
 export function isAttemptLive(run: Run | undefined, attempt: number): run is Run {

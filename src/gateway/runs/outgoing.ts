@@ -3,8 +3,11 @@ import { GRACE_MS } from '../../protocol/limits.js'
 import type { OutboxMessage } from '../stores/store.js'
 import type { RunHeader } from './run.js'
 
-/** How long an edge's reply is tried. The others are tried for as long as an agent waits for us. */
-const REPLY_MS = 60 * 60_000
+/** How long each kind is tried. The others are tried for as long as an agent waits for us. */
+const TRIED_MS: Partial<Record<keyof Bodies, number>> = {
+  reply: 60 * 60_000,
+  nudge_parent: 24 * 60 * 60_000,
+}
 
 /** Messages made from format 1 have no `created_at`. */
 export type AboutRun = Pick<RunHeader, 'id' | 'user'> & { created_at?: number }
@@ -21,8 +24,12 @@ export interface Bodies {
   /** Tells the agent to stop an attempt. */
   cancel: AboutAttempt & { reason?: string }
   /** Gives the agent the answer to the question at `seq`. */
-  answer: AboutAttempt & { seq: number; question_id: string }
-  /** Cancels the live child runs of an attempt that is over. */
+  answer: AboutAttempt & { seq: number; question_id: string; user_id?: string }
+  /** Tells the agent that the question at `seq` will have no answer. */
+  question_closed: AboutAttempt & { seq: number; question_id: string; reason: string }
+  /** Has a run's parent look at its children. `asked`: the run's question has changed. */
+  nudge_parent: AboutRun & { seq: number; parent: NonNullable<RunHeader['parent']>; asked: boolean }
+  /** Cancels the live child runs of an attempt that is over, and of those before it. */
   cancel_children: AboutAttempt
   /** Gives the edge that started the run its outcome, or else the question at `seq`. */
   reply: AboutRun & { edge?: string; seq?: number }
@@ -35,5 +42,5 @@ export function outgoing<Kind extends keyof Bodies>(
 ): OutboxMessage {
   const { id, created_at, attempt, seq } = body as Partial<Bodies['answer']>
   const key = [kind, id, created_at, attempt, seq].join(':')
-  return { key, kind, body, until: now + (kind === 'reply' ? REPLY_MS : GRACE_MS) }
+  return { key, kind, body, until: now + (TRIED_MS[kind] ?? GRACE_MS) }
 }

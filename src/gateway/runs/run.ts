@@ -16,7 +16,9 @@ export interface RunHeader {
   created_at: number
   session_id?: string
   /** Format 1 has no `created_at` here. */
-  parent?: { id: string; created_at?: number; attempt: number; depth: number }
+  parent?: { id: string; created_at?: number; attempt: number; depth: number; durable?: true }
+  /** The run whose completed steps this one begins with, and the seed of their keys. */
+  rerun_of?: RunKey & { key_seed: string }
   /** The edge that is owed the run's outcome, and what it needs to pass that on. */
   reply?: { edge: string; address: JsonObject }
   /** A scope whose holders may read the run, and do nothing else with it. */
@@ -67,12 +69,83 @@ export interface SentAttempt {
   sent_at: number
   handshake_ms?: number
   agent_version?: string
-  /** The open question. Its text and schema are in the journal, at `seq`. */
-  question?: { question_id: string; seq: number; asked_at: number }
+  /** Present if the action is durable. */
+  durable?: DurableAttempt
+}
+
+export interface DurableAttempt {
+  /** How many records the run's log had when the attempt was stored. */
+  records: number
+  /** How many steps the attempt has ended. */
+  ended: number
+  /** The last question that was answered or closed during the attempt. */
+  settled?: string
+}
+
+/** A run's own open question. Its text and schema are in the journal, at `seq`. */
+export interface AskedQuestion {
+  question_id: string
+  seq: number
+  asked_at: number
+  scope?: string
+  /** Its own time limit, after which it closes and the run goes on. */
+  timeout_ms?: number
+  /** It outlives its attempt, and its answer is stored as a step. */
+  durable?: true
+}
+
+/** The question of a run below, while it shows in this run's journal at `seq`. */
+export interface ChildQuestion {
+  question_id: string
+  seq: number
+  child_id: string
+  /** Where it shows in the child's journal. */
+  child_seq: number
+}
+
+/** What a durable run's log of step records holds. The records themselves are kept apart. */
+export interface StepLog {
+  records: number
+  bytes: number
+  /** How many steps have ended, and not been forgotten. */
+  count: number
+  /** The records before this one, and the attempts before that one, are an earlier agent's. */
+  first_record: number
+  first_attempt: number
+  /** After a fallback: how many records the run's own agent stored. */
+  own_records?: number
+  /** The present agent has started the run as a durable one. */
+  begun?: true
+  /** How many attempts in a row have failed and ended no step. */
+  failures: number
+  /** The text that a retry restates is in the journal after `from`, up to `to`. */
+  text: { from: number; to: number; restated_to: number }
+  /** In a rerun: how many of the earlier run's records have been read, until all have. */
+  copying?: number
+}
+
+/** A run that has no attempt, and takes no room in memory or in a queue. */
+export interface Parked {
+  /** When it must next have a holder, if no nudge comes sooner. */
+  look_at: number
+  // It wakes at the first of these.
+  wake_at?: number
+  question?: true
+  children?: { paperclip_id: string; name: string }[]
+  /** Its agent could not be reached, and is tried again then. */
+  retry_at?: number
+}
+
+/** A time during which the run's clock is stopped. One with no end lasts until it is removed. */
+export interface Pause {
+  from: number
+  until?: number
 }
 
 /** What the journal does not tell of an attempt, or tells only to one who reads it all. */
 export interface AttemptNote {
+  /** Present for a durable run, some of whose attempts leave no note. */
+  attempt?: number
   agent_id: string
   handshake_ms?: number
   traceback_id?: string
@@ -95,7 +168,19 @@ export interface RunState {
   sent?: SentAttempt
   /** The attempts that are over, in order. */
   past?: AttemptNote[]
-  /** The spans of time during which a question, now closed, stopped the run's clock. */
+  question?: AskedQuestion
+  /** Never present together with `question`. */
+  child_question?: ChildQuestion
+  steps?: StepLog
+  parked?: Parked
+  sleep?: Pause
+  /** The agent of a durable run is away. The run is given up at `until`. */
+  outage?: Required<Pause>
+  /** The `nudges` among the signals that a holder has seen to. */
+  nudges_seen?: number
+  /** The pauses up to this time are in `due_at`. */
+  clock_at?: number
+  /** The spans of time, now over, during which the run's clock was stopped. */
   pauses?: [from: number, to: number][]
   /** The `seq` of the latest question whose answer is in the journal. */
   answered?: number
@@ -116,12 +201,20 @@ export interface AnswerSignal {
   seq: number
   attempt: number
   question_id: string
+  /** Who answered. Format 1 has none. */
+  user_id?: string
+  /** That of the question. */
+  scope?: string
 }
 
 /** What anyone may leave for the run's holder, who alone writes the journal. */
 export interface Signals {
   cancel?: CancelSignal
   answer?: AnswerSignal
+  /** Counts the times that the run was asked to look at its answer or its children. */
+  nudges?: number
+  /** The value of `nudges` at the last one that was about a child's question. */
+  child_asked?: number
 }
 
 export interface Run {
@@ -139,6 +232,14 @@ export interface Entry {
 
 export const hasEnded = (run: Pick<Run, 'state'>): boolean => isEnding(run.state.status)
 
+/** The question that the run's readers see. */
+export const shownQuestion = (state: RunState): AskedQuestion | ChildQuestion | undefined =>
+  state.question ?? state.child_question
+
+/** The seed of the keys of a run's steps. A rerun has that of the run it repeats. */
+export const keySeedOf = ({ id, created_at, rerun_of }: RunHeader): string =>
+  rerun_of?.key_seed ?? `${id}/${created_at}`
+
 // Each event makes a copy of both. Naming the fields keeps one shape, at a third of a spread's cost.
 export const copyState = (state: RunState): RunState =>
   ({
@@ -152,6 +253,14 @@ export const copyState = (state: RunState): RunState =>
     due_at: state.due_at,
     sent: state.sent,
     past: state.past,
+    question: state.question,
+    child_question: state.child_question,
+    steps: state.steps,
+    parked: state.parked,
+    sleep: state.sleep,
+    outage: state.outage,
+    nudges_seen: state.nudges_seen,
+    clock_at: state.clock_at,
     pauses: state.pauses,
     answered: state.answered,
     ended_at: state.ended_at,
@@ -171,5 +280,5 @@ export const copySent = (sent: SentAttempt): SentAttempt =>
     sent_at: sent.sent_at,
     handshake_ms: sent.handshake_ms,
     agent_version: sent.agent_version,
-    question: sent.question,
+    durable: sent.durable,
   }) satisfies Record<keyof SentAttempt, unknown>

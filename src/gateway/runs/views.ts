@@ -20,6 +20,8 @@ export function summaryOf({ header, state }: Run): RunSnapshot {
     user_id: header.user,
     session_id: header.session_id,
     parent_id: header.parent?.id,
+    rerun_of: header.rerun_of?.id,
+    wake_at: state.parked?.wake_at && state.sleep ? iso(state.parked.wake_at) : undefined,
     ended_at: state.ended_at === undefined ? undefined : iso(state.ended_at),
   }
 }

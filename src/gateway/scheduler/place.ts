@@ -8,6 +8,8 @@ export interface Place {
   ready_at: number
   /** If it still waits at this time, it gets a lease without a slot. */
   due_at: number
+  /** It is parked: it is in no agent's queue, and gets a lease without a slot at `due_at`. */
+  parked?: true
 }
 
 /** More than any run's number. */
@@ -20,7 +22,12 @@ export const baseRankOf = ({ priority }: RunHeader): number => BASE_RANKS[priori
 export const isInFlight = (rank: number): boolean => rank < BAND
 
 export function placeOf({ header, state, signals }: Run): Place {
-  if (signals.cancel) return { base_rank: baseRankOf(header), ready_at: Infinity, due_at: 0 }
+  const base_rank = baseRankOf(header)
+  if (signals.cancel) return { base_rank, ready_at: Infinity, due_at: 0 }
   if (state.sent) return { base_rank: 0, ready_at: 0, due_at: Infinity }
-  return { base_rank: baseRankOf(header), ready_at: state.not_before ?? 0, due_at: state.due_at }
+  if ((signals.nudges ?? 0) > (state.nudges_seen ?? 0))
+    return { base_rank, ready_at: Infinity, due_at: 0 }
+  if (state.parked)
+    return { base_rank, ready_at: Infinity, due_at: state.parked.look_at, parked: true }
+  return { base_rank, ready_at: state.not_before ?? 0, due_at: state.due_at }
 }

@@ -7,6 +7,8 @@ import { activeIn, Policy } from './policy.js'
 export const TICK_MS = 250
 /** How many of an agent's ready runs one pass considers. */
 const DEPTH = 32
+/** How many parked runs one pass wakes. So many may also pass the limit on live runs, which may all be waiting for them. */
+const WAKES = 64
 
 export interface SchedulerClock {
   now(): number
@@ -29,6 +31,7 @@ const systemClock: SchedulerClock = {
 export class Scheduler {
   readonly #queue: Queue
   readonly #clock: SchedulerClock
+  readonly #maxLiveRuns: number
   #policy = new Policy(new Map())
   #running = false
   /** What the next pass must look at: some agents, or on a tick all of them. */
@@ -37,7 +40,8 @@ export class Scheduler {
   #passing?: Promise<void>
   #timer?: { at: number; cancel: () => void }
 
-  constructor(queue: Queue, clock = systemClock) {
+  constructor(queue: Queue, clock = systemClock, maxLiveRuns = Infinity) {
+    this.#maxLiveRuns = maxLiveRuns
     this.#queue = queue
     this.#clock = clock
   }
@@ -89,6 +93,15 @@ export class Scheduler {
     return this.#queue.cancel(run, signal)
   }
 
+  /** Has the run's holder look at its answer and its children, and finds it one if it has none. */
+  nudge(run: RunKey, childAsked = false): Promise<void> {
+    return this.#queue.nudge(run, childAsked)
+  }
+
+  countParked(): Promise<number> {
+    return this.#queue.countParked()
+  }
+
   /** How many runs wait for each agent, and how many it is working on. */
   async load(): Promise<Map<string, { waiting: number; active: number }>> {
     const view = await this.#queue.view(this.#clock.now(), 0)
@@ -129,6 +142,8 @@ export class Scheduler {
   async #pass(agentIds?: string[]): Promise<void> {
     const now = this.#clock.now()
     this.#tickBy(now + TICK_MS)
+    if (!agentIds)
+      this.#tickBy(await this.#queue.leaseParked(now, WAKES, this.#maxLiveRuns + WAKES))
     const view = await this.#queue.view(now, DEPTH, agentIds)
     // Only on a tick, so that a holder who keeps giving such a run back cannot starve the event loop.
     if (!agentIds) await Promise.all(view.map((agent) => this.#leaseWithoutSlot(agent, now)))

@@ -35,6 +35,12 @@ export interface RunStore {
   request(run: RunKey): Promise<RunRequest | undefined>
   /** The next events after `after`: a page of bounded size, empty only if there are none. */
   read(run: RunKey, after: number): Promise<Entry[]>
+  /** The next of a run's step records after the first `after`, as JSON: a page, as for `read`. */
+  steps(run: RunKey, after: number): Promise<string[]>
+  /** The runs that have a `state.question`, by its `asked_at`, the oldest first. Uses an index. */
+  asking(filter: QuestionFilter): Promise<{ runs: Run[]; next_cursor: string | null }>
+  /** The runs that have a `state.sent`. It reads no parked run. */
+  inFlight(): AsyncIterable<Run[]>
   /** Newest first. */
   list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }>
   /** The newest retained run that ended with this `cache_key`. */
@@ -78,6 +84,11 @@ export interface Queue {
   create(run: NewRun, guard?: Guard): Promise<Created>
   /** Leaves a cancel for the run's holder. If it has none, it gets a lease without a slot. */
   cancel(run: RunKey, signal: CancelSignal): Promise<void>
+  /**
+   * Adds one to the `nudges` of a run that has not ended, and with `childAsked` sets `child_asked` to
+   * that. Tells its holder. If it has none, it gets a lease without a slot.
+   */
+  nudge(run: RunKey, childAsked: boolean): Promise<void>
   /** Describes each agent that has runs, or each of `agentIds` that has, with `depth` ready runs. */
   view(now: number, depth: number, agentIds?: readonly string[]): Promise<AgentView[]>
   /** Gives a slot to each of these runs in turn, if it still waits and its guard holds. Counts them. */
@@ -86,6 +97,14 @@ export interface Queue {
   leaseDue(agentId: string, now: number): Promise<void>
   /** The same for all the runs of an agent that no gateway has, those of dead holders included. */
   leaseAll(agentId: string): Promise<void>
+  /**
+   * Gives leases without a slot to at most `limit` parked runs whose time has come, the earliest
+   * first, while fewer than `maxLiveRuns` are live. A parked run is not live. Gives the time of the
+   * next one, or Infinity if there is none or no room for it.
+   */
+  leaseParked(now: number, limit: number, maxLiveRuns: number): Promise<number>
+  /** How many runs are parked. */
+  countParked(): Promise<number>
 }
 
 export interface QueueWorker {
@@ -183,6 +202,13 @@ export interface RunFilter {
   cursor?: string
 }
 
+export interface QuestionFilter {
+  /** The questions with no scope in this user's runs, and those with one of these scopes. Absent, all. */
+  audience?: { user: string; scopes: readonly string[] }
+  limit: number
+  cursor?: string
+}
+
 export interface Listener {
   entries(entries: readonly Entry[], header: RunHeader): void
   /** The store is failing, has lost runs, or may have missed events. Read the run again. */
@@ -205,7 +231,7 @@ export interface Lease {
   readonly epoch: number
   /**
    * Whether it comes with one of the agent's slots. A waiting run gets a lease without one when it
-   * is cancelled, when it falls due, and when no gateway has its agent.
+   * is cancelled or nudged, when it falls due, and when no gateway has its agent.
    */
   readonly slot: boolean
   /** Set by the holder, to hear of signals left after `run` was read. */
@@ -217,7 +243,8 @@ export interface Lease {
 
   request(): Promise<RunRequest>
   /**
-   * Stores events, the state after them and messages for the outbox, all or none. Calls are kept in
+   * Stores events, the state after them, messages for the outbox and step records (the last of the
+   * `state.steps.records` that the run then has), all or none. Calls are kept in
    * order and need not be awaited. Rejects only if the lease is void or a `seq` is not the next one:
    * a store that fails keeps trying. A state that has ended gives up the lease.
    */
@@ -225,7 +252,8 @@ export interface Lease {
     entries: readonly Entry[],
     state: RunState,
     outbox?: readonly OutboxMessage[],
+    steps?: readonly string[],
   ): Promise<void>
-  /** Gives up the lease and queues the run, as its last state describes. */
+  /** Gives up the lease, and queues or parks the run at the place that `placeOf` gives it. */
   release(): void
 }

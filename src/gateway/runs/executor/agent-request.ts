@@ -15,12 +15,14 @@ export function agentRequest(
   { input, context, injected }: RunRequest,
   fresh: FreshContext,
   reattach: boolean,
+  durable?: AgentRequestPayload['durable'],
 ): AgentRequestPayload {
   const request: AgentRequestPayload = {
     agent_id: run.agent_id,
     action: header.action,
     input,
     context: { ...context, ...injected, ...fresh },
+    durable,
     paperclip_id: header.id,
     attempt: run.attempt,
     meta: {

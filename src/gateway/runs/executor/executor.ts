@@ -1,4 +1,5 @@
 /** Holds one lease: feeds the machine, commits each transition, and performs its effects. */
+import type { Question } from '../../../protocol/messages.js'
 import { startSpan, type TraceSpan } from '../../../protocol/tracing.js'
 import type { Agent } from '../../agents/agent.js'
 import type { AgentRegistry } from '../../agents/registry.js'
@@ -6,6 +7,7 @@ import type { ByteBudget } from '../../budget/budget.js'
 import type { Log } from '../../log.js'
 import { throughOutage } from '../../retry.js'
 import type { Lease, OutboxMessage, RunStore } from '../../stores/store.js'
+import { readChildNews } from '../child-questions.js'
 import { readClock } from '../clock.js'
 import { canHandOver, initialState, transition } from '../machine/machine.js'
 import type { Effect, Input, State, Timer, World } from '../machine/types.js'
@@ -16,16 +18,20 @@ import type { RunSettings } from '../settings.js'
 import { logFailure, newTracebackId } from '../traceback.js'
 import { AgentConnection } from './agent-connection.js'
 import { agentRequest } from './agent-request.js'
+import { DurableConnection } from './durable-connection.js'
 import { JournalWriter } from './journal-writer.js'
 import { Payloads } from './payloads.js'
 import {
   check,
   questionsAsked,
   readAnswer,
+  readEarlierSteps,
   readFallbacks,
+  readShownQuestion,
   termsOf,
   whyUnready,
 } from './readings.js'
+import { textToRestate } from './restating.js'
 
 /** Node runs a longer timer at once. The machine sets a timer again if it fires early. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1
@@ -54,6 +60,7 @@ export class Executor implements World {
   readonly #timers: Partial<Record<Timer, NodeJS.Timeout>> = {}
   #state: State
   #connection?: AgentConnection
+  #durable?: DurableConnection
   #backlogged = false
   #span?: TraceSpan
 
@@ -117,7 +124,7 @@ export class Executor implements World {
     const state = this.#state
     switch (effect.type) {
       case 'check':
-        return this.#read(() => check(runs, state, effect.clock))
+        return this.#readStored(() => check(runs, state, effect))
       case 'read_clock':
         return this.#read(async () => {
           const clock = await readClock(runs, { header: state.header, state: this.#state.run })
@@ -131,6 +138,19 @@ export class Executor implements World {
         return this.#read(() => this.#readContract(effect.version), this.#connection!.hold())
       case 'read_answer':
         return this.#read(() => readAnswer(runs, state, effect.answer))
+      case 'read_child_question':
+        return this.#read(async () => {
+          const news = await readChildNews(runs, { header: state.header, state: state.run })
+          return { type: 'child_question_read', news }
+        })
+      case 'read_text':
+        return this.#readStored(async () => ({
+          type: 'text_read',
+          events: await textToRestate(runs, state, effect.without),
+          question: await readShownQuestion(runs, state),
+        }))
+      case 'read_earlier_steps':
+        return this.#readStored(() => readEarlierSteps(runs, state))
       case 'read_fallbacks':
         return this.#read(async () =>
           readFallbacks(runs, agents, state, await this.#payloads.peekRequest(), effect.names),
@@ -145,6 +165,19 @@ export class Executor implements World {
         if (effect.first_after_ms !== undefined)
           observer.handshake(this.agent!.id, effect.first_after_ms)
         return this.#connection!.handshakeReceived(effect.resumable)
+      case 'send_steps':
+        this.#durable!.process_id = effect.process_id
+        return void this.#durable!.sendSteps(runs, this.#parts.budget)
+      case 'acknowledge': {
+        const durable = this.#durable!
+        // If the commit is refused, the lease is lost, and the connection with it.
+        return void this.#writer.stored.then(
+          () => durable.acknowledge(effect.seq),
+          () => {},
+        )
+      }
+      case 'ask_to_park':
+        return this.#durable!.askToPark()
       case 'disconnect':
         return this.#disconnect(effect.finished)
       case 'send_unstored':
@@ -176,15 +209,23 @@ export class Executor implements World {
       .catch((error: unknown) => this.feed({ type: 'fault', error }))
   }
 
+  /** The same, once all that this lease has written can be read. */
+  #readStored(read: () => Promise<Input>): void {
+    const { stored } = this.#writer
+    this.#read(() => stored.then(read, (): Input => ({ type: 'lease_lost' })))
+  }
+
   async #prepareAttempt(agent: Agent): Promise<Input> {
     const problem = await whyUnready(agent, this.settings.handshake_timeout_ms)
     if (problem !== undefined) return { type: 'agent_unreachable', problem }
+    const carried = await this.#readCarried()
     const request = await this.#payloads.loadRequest()
     const refusal = agent.current?.contract.refuse(this.#state.header.action, request.input)
     return {
       type: 'attempt_prepared',
       terms: termsOf(agent, agent.current, this.#state, request),
       refusal,
+      carried,
     }
   }
 
@@ -196,8 +237,23 @@ export class Executor implements World {
     if (this.#state.stage !== 'done') this.#use(agent)
     const pinned = await agents.contracts.find(contract)
     const asked = await questionsAsked(runs, state)
+    const carried = await this.#readCarried()
     const request = await this.#payloads.loadRequest()
-    return { type: 'reattach_prepared', terms: termsOf(agent, pinned, state, request), asked }
+    return {
+      type: 'reattach_prepared',
+      terms: termsOf(agent, pinned, state, request),
+      asked,
+      carried,
+    }
+  }
+
+  /** The question that a durable run must show again once its attempt has started. */
+  #readCarried(): Promise<Question | undefined> | undefined {
+    if (!this.#state.run.steps) return undefined
+    return this.#writer.stored.then(
+      () => readShownQuestion(this.#parts.runs, this.#state),
+      () => undefined,
+    )
   }
 
   async #readContract(version: string): Promise<Input> {
@@ -246,7 +302,8 @@ export class Executor implements World {
       gateway_url: this.#parts.gatewayUrl() ?? stored.injected.gateway_url,
       traceparent: this.#span.traceparent,
     }
-    const request = agentRequest(this.#state, stored, fresh, reattach)
+    this.#durable = run.sent!.durable && new DurableConnection(agent.backend, this.#state)
+    const request = agentRequest(this.#state, stored, fresh, reattach, this.#durable?.inRequest)
     const handshakeMs = agent.settings.handshake_timeout_ms ?? this.settings.handshake_timeout_ms
     this.#connection = new AgentConnection(
       agent.backend,
@@ -264,7 +321,8 @@ export class Executor implements World {
 
   #disconnect(finished: boolean): void {
     const connection = this.#connection
-    this.#connection = undefined
+    if (this.#durable) this.#durable.open = false
+    this.#connection = this.#durable = undefined
     connection?.close(finished)
     if (connection) this.#payloads.disconnected()
   }

@@ -24,6 +24,7 @@ export class Executors {
   /** Gives the attempts that no other gateway could take up a bounded time to finish. */
   async stop(): Promise<void> {
     const { shutdown_grace_ms } = this.#parts.settings
+    for (const executor of this.#all) executor.feed({ type: 'draining' })
     await until(() => [...this.#all].every((one) => one.canHandOver), shutdown_grace_ms)
     for (const executor of this.#all) executor.feed({ type: 'stopping' })
     await until(() => this.#all.size === 0, LAST_WRITES_MS)

@@ -25,24 +25,25 @@ export class JournalWriter {
     this.#onBacklog = onBacklog
   }
 
-  write({ state, events, outbox, unhurried }: Transition): void {
+  write({ state, events, outbox, steps, unhurried }: Transition): void {
     if (state.run === this.#run && outbox.length === 0) return
     this.#run = state.run
-    if (!unhurried) return this.#commit(events, outbox)
+    if (!unhurried || outbox.length + steps.length > 0) return this.#commit(events, outbox, steps)
     this.#waiting ??= { events: [], timer: setTimeout(() => this.flush(), SHARING_MS) }
     this.#waiting.events = [...this.#waiting.events, ...events]
   }
 
   /** Hands the store whatever is waiting to share a commit. */
   flush(): void {
-    if (this.#waiting) this.#commit([], [])
+    if (this.#waiting) this.#commit([], [], [])
   }
 
-  #commit(events: readonly Entry[], outbox: Transition['outbox']): void {
+  #commit(events: readonly Entry[], outbox: Transition['outbox'], steps: readonly string[]): void {
     const all = this.#waiting ? [...this.#waiting.events, ...events] : events
     clearTimeout(this.#waiting?.timer)
     this.#waiting = undefined
-    this.stored = this.#lease.commit(all, this.#run, outbox)
+    this.stored = this.#lease.commit(all, this.#run, outbox, steps)
+    for (const json of steps) this.#written += json.length
     for (const { json } of all) this.#written += json.length
     // Counted in large steps, since following each small commit would cost more than making it.
     if (this.#written >= MAX_UNSTORED / 4) this.#follow(this.#written)

@@ -1,6 +1,6 @@
 /** The effects that read something for the machine. Each gives the input that answers it. */
 import { messageOf } from '../../../protocol/failures.js'
-import type { Question } from '../../../protocol/messages.js'
+import type { Question, StepRecord } from '../../../protocol/messages.js'
 import type { Agent } from '../../agents/agent.js'
 import type { Pinned } from '../../agents/contracts.js'
 import type { AgentRegistry } from '../../agents/registry.js'
@@ -9,19 +9,74 @@ import type { RunStore } from '../../stores/store.js'
 import { within } from '../../within.js'
 import { cachedResult, cacheKey } from '../cache.js'
 import { readClock } from '../clock.js'
-import { isAttemptLive, parentOf } from '../family.js'
-import type { Input, State, Terms } from '../machine/types.js'
-import type { AnswerSignal, RunRequest } from '../run.js'
+import { readChildNews } from '../child-questions.js'
+import { findRun, parentOf, wantsChild } from '../family.js'
+import type { Effect, Input, State, Terms } from '../machine/types.js'
+import {
+  hasEnded,
+  isChildOf,
+  shownQuestion,
+  type AnswerSignal,
+  type Parked,
+  type RunHeader,
+  type RunRequest,
+} from '../run.js'
+import { readQuestion } from '../views.js'
 
 export async function check(
   runs: RunStore,
   { header, run }: State,
-  withClock: boolean,
+  { nudges, ...wanted }: Effect & { type: 'check' },
 ): Promise<Input> {
-  const clock = withClock ? await readClock(runs, { header, state: run }) : undefined
-  const { parent } = header
-  const parent_ended = !!parent && !isAttemptLive(await parentOf(runs, header), parent.attempt)
-  return { type: 'checked', clock, parent_ended }
+  const self = { header, state: run }
+  const found = wanted.answer && (await runs.answerValue(header, wanted.answer.seq))
+  const answer = found && { signal: wanted.answer!, value: found.value }
+  const child_news = wanted.child_question ? await readChildNews(runs, self) : undefined
+  const children =
+    run.parked?.children && (await awaitedChildren(runs, header, run.parked.children))
+  const clock = wanted.clock ? await readClock(runs, self) : undefined
+  const parent = await parentOf(runs, header)
+  const parent_ended = !!header.parent && !(parent && wantsChild(parent, header))
+  return { type: 'checked', nudges, answer, child_news, children, clock, parent_ended }
+}
+
+async function awaitedChildren(
+  runs: RunStore,
+  header: RunHeader,
+  awaited: NonNullable<Parked['children']>,
+) {
+  const found = await Promise.all(awaited.map(({ paperclip_id }) => runs.get(paperclip_id)))
+  const children = found.map((run) => (run && isChildOf(run.header, header) ? run : undefined))
+  return {
+    ended: children.some((child) => !child || hasEnded(child)),
+    deleted: awaited.filter((_, at) => !children[at]).map(({ name }) => name),
+  }
+}
+
+/** The question that the run shows, as its readers saw it. */
+export async function readShownQuestion(
+  runs: RunStore,
+  { header, run }: State,
+): Promise<Question | undefined> {
+  const shown = shownQuestion(run)
+  return shown && readQuestion(runs, header, shown.seq)
+}
+
+/** The completed steps in the next page of the log of the run that this one repeats. */
+export async function readEarlierSteps(runs: RunStore, { header, run }: State): Promise<Input> {
+  const after = run.steps!.copying!
+  const read = await runs.steps(header.rerun_of!, after)
+  const earlier = await findRun(runs, header.rerun_of!)
+  if (!earlier) return { type: 'earlier_steps_read' }
+  const { records: all = 0, own_records: own = all } = earlier.state.steps ?? {}
+  const records = read
+    .slice(0, own - after)
+    .map((json) => JSON.parse(json) as StepRecord)
+    .filter((record) => record.kind !== 'checkpoint' && record.status === 'completed')
+    // This run's readers have seen none of the text.
+    .map((record) => ({ ...record, marks: undefined }) as StepRecord)
+  const next = after + read.length
+  return { type: 'earlier_steps_read', page: { records, next: next < own ? next : undefined } }
 }
 
 export const termsOf = (
@@ -54,7 +109,7 @@ export async function whyUnready(agent: Agent, patienceMs: number): Promise<stri
 /** The ids of the questions that the run's present attempt has asked. */
 export async function questionsAsked(runs: RunStore, { header, run }: State): Promise<string[]> {
   const ids: string[] = []
-  const last = run.sent?.question?.seq ?? run.answered ?? 0
+  const last = run.sent?.durable ? 0 : (run.question?.seq ?? run.answered ?? 0)
   for (let after = 0; after < last;) {
     const page = await runs.read(header, after)
     for (const { event, json } of page) {

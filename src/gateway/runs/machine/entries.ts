@@ -17,10 +17,12 @@ export function toEntry(
   event: string,
   payload: object,
   now: number,
+  step?: string,
 ): Entry {
   const seq = last_seq + 1
   const said = redactScopeTokens(JSON.stringify(payload))
+  const inStep = step === undefined ? '' : `,"step":${JSON.stringify(step)}`
   // The rules for ids and event names leave nothing in them to escape.
-  const json = `{"paperclip_id":"${id}","event":"${event}","payload":${said},"timestamp":"${timestamp(now)}","seq":${seq},"attempt":${attempt}}`
+  const json = `{"paperclip_id":"${id}","event":"${event}","payload":${said},"timestamp":"${timestamp(now)}","seq":${seq},"attempt":${attempt}${inStep}}`
   return { seq, event, json }
 }

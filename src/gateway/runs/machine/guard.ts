@@ -64,9 +64,10 @@ export function judgeEvent(
   phase: Phase,
   { event, payload = {} }: AgentEventPayload,
   action: CompiledAction | undefined,
+  durable = false,
 ): { type: 'fits'; phase: Phase } | Violation {
-  const step = afterEvent(phase, event)
-  if (step.violation !== undefined) return violation(step.violation)
+  const flow = afterEvent(phase, event, durable)
+  if (flow.violation !== undefined) return violation(flow.violation)
 
   let details: Detail[] | undefined
   if (isReservedEvent(event)) {
@@ -81,7 +82,7 @@ export function judgeEvent(
     details = validate(payload)
   }
   if (details) return misfit(`a "${event}" that breaks its schema`, 'payload', details)
-  return { type: 'fits', phase: step.phase }
+  return { type: 'fits', phase: flow.phase }
 }
 
 function schemaProblem(schema: JsonSchema | undefined): Detail[] | undefined {

@@ -4,24 +4,40 @@
  *
  *   checking ─▶ preparing ─▶ disconnected ⇄ connected ─▶ choosing_next ─▶ done
  *
- * Any stage may go straight to `done`, where the run has either ended or gone back in the queue.
+ * Any stage may go straight to `done`, where the run has ended, gone back in the queue or been parked.
  *
- *   this file     taking a lease, a takeover, a cancel, deadlines, answers, and letting go
- *   attempt.ts    what the agent sends, and reattaching when its connection breaks
- *   ending.ts     what follows an attempt: the run's ending, a retry or a fallback
+ *   this file          taking a lease, a takeover, a cancel, and letting go
+ *   attempt.ts         what the agent sends, and reattaching when its connection breaks
+ *   ending.ts          what follows an attempt: the run's ending, a retry or a fallback
+ *   deadline.ts        time limits, which pauses.ts moves
+ *   questions.ts       a question to a person, whose answer signals.ts picks up
+ *   steps.ts           a durable run's steps
+ *   parking.ts         a durable run's waits, which end an attempt and begin another `checking`
+ *   durable-retry.ts   what a durable run keeps when an attempt fails
  */
 import { outgoing } from '../outgoing.js'
-import type { AnswerSignal, Entry, Run, RunHeader, RunState, Signals } from '../run.js'
-import { adoptTerms, connect, onClosed, onMessage, reattach, storeReattachment } from './attempt.js'
+import type { Entry, Run, RunHeader, RunState, Signals } from '../run.js'
+import {
+  adoptTerms,
+  askToPark,
+  connect,
+  onClosed,
+  onMessage,
+  reattach,
+  storeReattachment,
+} from './attempt.js'
+import { Builder } from './builder.js'
+import { expireQuestion, mayHavePaused, watchDeadline } from './deadline.js'
+import { restateAndRetry } from './durable-retry.js'
 import { chooseFallback, endAttempt, reconsiderRetry } from './ending.js'
 import { toEntry } from './entries.js'
 import { failed } from './outcome.js'
-import { pausesOf, watchQuestion } from './questions.js'
-import { Step } from './step.js'
-import type { Clock, Input, State, Timer, Transition, World } from './types.js'
-
-/** While a clock is stopped with little time left, it is read no more often than this. */
-const STOPPED_CLOCK_MS = 250
+import { wakeOrStay } from './parking.js'
+import { recordAnswer, showChildQuestion, watchQuestion } from './questions.js'
+import { attendToSignals, beginCheck, nudgeParent } from './signals.js'
+import { emptyLog, hasBegun } from './step-log.js'
+import { inheritSteps } from './steps.js'
+import type { Input, State, Timer, Transition, World } from './types.js'
 
 /** The stored state of a new run. */
 export const newRun = ({ agent_id, created_at, timeout_ms }: RunHeader): RunState => ({
@@ -52,8 +68,12 @@ export const initialState = ({ header, state: run }: Run, slot: boolean): State 
   terms: {},
   deferred: false,
   asked: [],
-  answer: undefined,
-  relayed: 0,
+  signals: {},
+  answer_read: 0,
+  child_asked_read: 0,
+  reading_child: false,
+  carried: undefined,
+  draining: false,
   reattach_until: undefined,
   reattach_delay_ms: 0,
   connected_at: 0,
@@ -61,202 +81,185 @@ export const initialState = ({ header, state: run }: Run, slot: boolean): State 
 })
 
 export function transition(state: State, input: Input, now: number, world: World): Transition {
-  const step = new Step(state, now, world)
-  if (state.stage === 'done') return step
-  if (input.type === 'lease_lost') onLeaseLost(step)
-  else if (input.type === 'fault') onFault(step, input.error)
-  else if (state.stage === 'choosing_next') applyAfterFailure(step, input)
-  else apply(step, input)
-  return step
+  const next = new Builder(state, now, world)
+  if (state.stage === 'done') return next
+  if (input.type === 'lease_lost') onLeaseLost(next)
+  else if (input.type === 'fault') onFault(next, input.error)
+  else if (state.stage === 'choosing_next') applyAfterFailure(next, input)
+  else apply(next, input)
+  attendToSignals(next)
+  if (state.header.parent && next.run !== state.run) nudgeParent(next, state.run)
+  return next
 }
 
 /** The attempt is over, so only a cancel and what decides the next step still matter. */
-function applyAfterFailure(step: Step, input: Input): void {
-  if (input.type === 'clock_read') reconsiderRetry(step, input.clock)
-  else if (input.type === 'fallbacks_read') chooseFallback(step, input.willing, input.cached)
-  else if (input.type === 'signalled' && input.signals.cancel) onSignals(step, input.signals)
+function applyAfterFailure(next: Builder, input: Input): void {
+  if (input.type === 'clock_read') reconsiderRetry(next, input.clock)
+  else if (input.type === 'fallbacks_read') chooseFallback(next, input.willing, input.cached)
+  else if (input.type === 'text_read') restateAndRetry(next, input)
+  else if (input.type === 'signalled' && input.signals.cancel) onSignals(next, input.signals)
 }
 
-function apply(step: Step, input: Input): void {
-  const { stage } = step.state
+function apply(next: Builder, input: Input): void {
+  const { stage } = next.state
   switch (input.type) {
     case 'leased':
-      return onLeased(step, input.signals)
+      return onLeased(next, input.signals)
     case 'checked':
-      return onChecked(step, input.clock, input.parent_ended)
+      return onChecked(next, input)
     case 'agent_unreachable': {
-      const message = step.blame('cannot be reached, or gave no usable contract')
-      return endAttempt(
-        step,
-        failed('unsent', 'agent_unreachable', message, { raw: input.problem }),
-      )
+      const message = next.blame('cannot be reached, or gave no usable contract')
+      const outcome = failed('unsent', 'agent_unreachable', message, { raw: input.problem })
+      return endAttempt(next, { ...outcome, away: true })
     }
     case 'attempt_prepared':
-      return beginAttempt(step, input)
+      return beginAttempt(next, input)
+    case 'earlier_steps_read':
+      return inheritSteps(next, input)
     case 'reattach_prepared':
-      return takeOverAttempt(step, input)
+      return takeOverAttempt(next, input)
     case 'committed':
-      return connect(step)
+      return connect(next)
 
     // What a connection says after it has been given up counts for nothing.
     case 'message':
-      return stage === 'connected' ? onMessage(step, input.message, input.elapsed_ms) : undefined
+      return stage === 'connected' ? onMessage(next, input.message, input.elapsed_ms) : undefined
     case 'closed':
-      return stage === 'connected' ? onClosed(step, input.closure) : undefined
+      return stage === 'connected' ? onClosed(next, input.closure) : undefined
     case 'handshake_late': {
-      const message = step.blame(`sent no handshake within ${input.limit_ms} ms`)
-      return endAttempt(step, failed('violated', 'handshake_timeout', message))
+      const message = next.blame(`sent no handshake within ${input.limit_ms} ms`)
+      return endAttempt(next, { ...failed('violated', 'handshake_timeout', message), away: true })
     }
     case 'contract_read':
-      return adoptTerms(step, input.terms)
+      return adoptTerms(next, input.terms)
 
     case 'signalled':
-      return onSignals(step, input.signals)
+      return onSignals(next, input.signals)
     case 'answer_read':
-      return recordAnswer(step, input.answer, input.value)
+      return recordAnswer(next, input.answer, input.value)
+    case 'child_question_read':
+      next.state.reading_child = false
+      // A check that has begun since reads the children again.
+      return stage === 'checking' ? undefined : showChildQuestion(next, input.news)
     case 'timer':
-      return onTimer(step, input.timer)
+      return onTimer(next, input.timer)
     case 'clock_read':
-      return watchDeadline(step, input.clock)
+      return watchDeadline(next, input.clock)
+    case 'draining':
+      next.state.draining = true
+      return askToPark(next)
     case 'stopping':
-      return onStopping(step)
+      return onStopping(next)
   }
 }
 
-const isOver = ({ state }: Step): boolean =>
+const isOver = ({ state }: Builder): boolean =>
   state.stage === 'done' || state.stage === 'choosing_next'
 
 // Taking a lease
 
-function onLeased(step: Step, signals: Signals): void {
-  onSignals(step, signals)
-  if (isOver(step)) return
-  const clock = mayHavePaused(step.run)
-  if (clock || step.header.parent) step.do({ type: 'check', clock })
-  else onChecked(step, undefined, false)
+function onLeased(next: Builder, signals: Signals): void {
+  onSignals(next, signals)
+  if (isOver(next)) return
+  if (!beginCheck(next)) onChecked(next, { type: 'checked', parent_ended: false, nudges: 0 })
 }
 
-function onChecked(step: Step, clock: Clock | undefined, parentEnded: boolean): void {
-  watchDeadline(step, clock)
-  if (isOver(step)) return
-  // A child may be stored just after its parent's ending has cancelled the others.
-  if (parentEnded) return endAttempt(step, { how: 'cancelled', reason: 'its parent ended' })
+/** A cancel ends the run at once, in any stage. The outbox then tells the agent and the children. */
+function onSignals(next: Builder, signals: Signals): void {
+  if (signals.cancel) endAttempt(next, { how: 'cancelled', reason: signals.cancel.reason })
+  else next.state.signals = signals
+}
 
-  const { agent } = step.world
-  const { sent, agent_id } = step.run
-  if (agent && !step.state.slot) {
-    letGo(step)
-    return step.do({ type: 'release' })
+function onChecked(next: Builder, checked: Input & { type: 'checked' }): void {
+  const { clock, parent_ended, nudges, answer, child_news } = checked
+  const nudged = nudges > (next.run.nudges_seen ?? 0)
+  if (nudged) next.update({ nudges_seen: nudges })
+  if (answer) recordAnswer(next, answer.signal, answer.value)
+  if (next.run.question?.durable) expireQuestion(next)
+  if (isOver(next)) return
+  if (child_news) showChildQuestion(next, child_news)
+  watchDeadline(next, clock)
+  if (isOver(next)) return
+  // A child may be stored just after its parent's ending has cancelled the others.
+  if (parent_ended) return endAttempt(next, { how: 'cancelled', reason: 'its parent ended' })
+
+  const { agent } = next.world
+  const { sent, parked, agent_id } = next.run
+  if (parked) wakeOrStay(next, checked)
+  // A nudge may bring the run to a gateway that lacks its agent, though another has it.
+  if (parked || (!next.state.slot && (agent || nudged))) {
+    letGo(next)
+    return next.do({ type: 'release' })
   }
   // A takeover: an earlier holder stored an attempt. It goes on only if the agent can resume it.
-  if (sent && !(sent.resumable && agent)) {
-    const message = 'The gateway restarted while the agent was working.'
-    return endAttempt(step, failed('interrupted', 'interrupted', message))
-  }
+  if (sent && !(sent.resumable && agent))
+    return interrupt(next, 'The gateway restarted while the agent was working.')
   if (!agent) {
     const message = `Agent "${agent_id}" is no longer configured.`
-    return endAttempt(step, failed('rejected', 'tool_unavailable', message))
+    return endAttempt(next, failed('rejected', 'tool_unavailable', message))
   }
-  step.state.stage = 'preparing'
-  step.do({ type: sent ? 'prepare_reattach' : 'prepare_attempt' })
+  next.state.stage = 'preparing'
+  next.do({ type: sent ? 'prepare_reattach' : 'prepare_attempt' })
 }
 
 /** The attempt is stored before it is sent, so that no later holder sends it again. */
-function beginAttempt(step: Step, { terms, refusal }: Input & { type: 'attempt_prepared' }): void {
+function beginAttempt(
+  next: Builder,
+  { terms, refusal, carried }: Input & { type: 'attempt_prepared' },
+): void {
   if (refusal) {
     // Another agent may have the action, or a backup may differ, but bad input stays bad.
-    const final = refusal.code === 'invalid_payload' && step.run.fallbacks_used === 0
-    return endAttempt(step, { how: final ? 'final' : 'rejected', failure: refusal })
+    const final = refusal.code === 'invalid_payload' && next.run.fallbacks_used === 0
+    return endAttempt(next, { how: final ? 'final' : 'rejected', failure: refusal })
   }
-  step.update({
+  const { action, rerun_of } = next.header
+  const durable = terms.pinned?.contract.action(action)?.declared.durable === true
+  if (!durable && hasBegun(next.run)) {
+    const what = `no longer has "${action}" as durable, so it would take this run's steps again. Deploy it with durable: true, and rerun the run`
+    return endAttempt(next, failed('final', 'rejected', next.blame(what)))
+  }
+  if (durable && !next.run.steps) {
+    const isOwnAgent = next.run.fallbacks_used === 0
+    const copying = rerun_of && isOwnAgent ? 0 : undefined
+    next.update({
+      steps: { ...emptyLog(next.run), own_records: isOwnAgent ? undefined : 0, copying },
+    })
+  }
+  const { steps } = next.run
+  if (steps?.copying !== undefined) return next.do({ type: 'read_earlier_steps' })
+
+  next.update({
     sent: {
       phase: 'sent',
       idempotent: false,
       resumable: false,
       agent_seq: 0,
       reattached: 0,
-      sent_at: step.now,
-      backend: step.world.agent!.backendId,
+      sent_at: next.now,
+      backend: next.world.agent!.backendId,
+      durable: durable ? { records: steps!.records, ended: 0 } : undefined,
     },
   })
-  adoptTerms(step, terms)
-  step.state.stage = 'disconnected'
-  step.do({ type: 'await_commit' })
+  adoptTerms(next, terms)
+  Object.assign(next.state, { stage: 'disconnected', carried: next.state.carried ?? carried })
+  next.do({ type: 'await_commit' })
 }
 
-/** Carries on an earlier holder's attempt: reattaches, and picks up its question and answer. */
+/** Carries on an earlier holder's attempt: reattaches, and picks up its question. */
 function takeOverAttempt(
-  step: Step,
-  { terms, asked }: Input & { type: 'reattach_prepared' },
+  next: Builder,
+  { terms, asked, carried }: Input & { type: 'reattach_prepared' },
 ): void {
-  Object.assign(step.state, { terms, asked })
-  reattach(step)
-  watchQuestion(step)
-  relayAnswer(step)
+  Object.assign(next.state, { terms, asked, carried })
+  reattach(next)
+  watchQuestion(next)
 }
 
-// Cancels and answers, which anyone may leave in the store for the holder
-
-/** A cancel ends the run at once, in any stage. The outbox then tells the agent and the children. */
-function onSignals(step: Step, { cancel, answer }: Signals): void {
-  if (cancel) return endAttempt(step, { how: 'cancelled', reason: cancel.reason })
-  if (answer?.attempt !== step.run.attempt || answer.seq <= step.state.relayed) return
-  step.state.answer = answer
-  if (step.state.stage === 'connected' || step.state.stage === 'disconnected') relayAnswer(step)
-}
-
-function relayAnswer(step: Step): void {
-  const { answer } = step.state
-  if (!answer) return
-  Object.assign(step.state, { answer: undefined, relayed: answer.seq })
-  if (step.sent.question?.seq === answer.seq) step.do({ type: 'read_answer', answer })
-  // An earlier holder has recorded it. An agent that got it then ignores the repeat.
-  else sendAnswer(step, answer)
-}
-
-function recordAnswer(step: Step, answer: AnswerSignal, value: unknown): void {
-  step.write('answered', { question_id: answer.question_id, value })
-  step.update({ status: 'running', answered: answer.seq, pauses: pausesOf(step.run, step.now) })
-  step.updateSent({ phase: 'started', question: undefined })
-  sendAnswer(step, answer)
-  step.do({ type: 'read_clock' })
-}
-
-function sendAnswer(step: Step, { seq, question_id }: AnswerSignal): void {
-  step.send('answer', { ...step.aboutAttempt, seq, question_id })
-}
-
-// Deadlines
-
-/** A run that has had no attempt has asked nothing, and has no children that could have. */
-const mayHavePaused = ({ sent, attempt }: RunState): boolean => sent !== undefined || attempt > 1
-
-function onTimer(step: Step, timer: Timer): void {
-  if (timer === 'reattach') return storeReattachment(step)
-  if (timer === 'deadline') {
-    return mayHavePaused(step.run) ? step.do({ type: 'read_clock' }) : watchDeadline(step)
-  }
-  const question = step.run.sent?.question
-  // Its answer is stored, and is being read.
-  if (question?.seq === step.state.relayed) return
-  const limit = step.world.settings.answer_timeout_ms
-  if (!question || step.now < question.asked_at + limit) return watchQuestion(step)
-  endAttempt(step, failed('final', 'timeout', `Nobody answered the question within ${limit} ms.`))
-}
-
-/** Moves the deadline by the time spent on questions, and then either times out or waits for it. */
-function watchDeadline(step: Step, clock?: Clock): void {
-  if (clock && clock.due_at > step.run.due_at) step.update({ due_at: clock.due_at })
-  const { due_at, sent } = step.run
-  if (clock?.stopped || sent?.question) {
-    const at = Math.max(due_at, step.now + STOPPED_CLOCK_MS)
-    step.do({ type: 'set_timer', timer: 'deadline', at })
-  } else if (step.now < due_at) {
-    step.do({ type: 'set_timer', timer: 'deadline', at: due_at })
-  } else {
-    const message = `The run did not end within its ${step.header.timeout_ms} ms.`
-    endAttempt(step, failed('final', 'timeout', message))
-  }
+function onTimer(next: Builder, timer: Timer): void {
+  if (timer === 'reattach') storeReattachment(next)
+  else if (timer === 'answer') expireQuestion(next)
+  else if (mayHavePaused(next.run)) next.do({ type: 'read_clock' })
+  else watchDeadline(next)
 }
 
 // Letting go
@@ -267,28 +270,32 @@ export function canHandOver({ stage, run: { sent } }: State): boolean {
   return !sent || (sent.resumable && sent.phase !== 'sent')
 }
 
-function onStopping(step: Step): void {
-  const { sent } = step.run
-  if (!sent || sent.resumable) return letGo(step)
-  const message = 'The gateway stopped while the agent was working.'
-  endAttempt(step, failed('interrupted', 'interrupted', message))
+function onStopping(next: Builder): void {
+  const { sent } = next.run
+  if (!sent || sent.resumable) return letGo(next)
+  interrupt(next, 'The gateway stopped while the agent was working.')
+}
+
+function interrupt(next: Builder, message: string): void {
+  const away = next.sent.phase === 'sent' || next.sent.phase === 'accepted'
+  endAttempt(next, { ...failed('interrupted', 'interrupted', message), away })
 }
 
 /** The next holder ends an attempt that it cannot resume, but it cannot reach our child process. */
-function onLeaseLost(step: Step): void {
-  const { working, connected_at } = step.state
-  letGo(step)
-  if (!working || !connected_at || step.world.agent!.reattaches) return
-  const cancel = outgoing('cancel', { ...step.aboutAttempt, reason: 'interrupted' }, step.now)
-  step.do({ type: 'send_unstored', message: { ...cancel, key: `${cancel.key}:lost` } })
+function onLeaseLost(next: Builder): void {
+  const { working, connected_at } = next.state
+  letGo(next)
+  if (!working || !connected_at || next.world.agent!.reattaches) return
+  const cancel = outgoing('cancel', { ...next.aboutAttempt, reason: 'interrupted' }, next.now)
+  next.do({ type: 'send_unstored', message: { ...cancel, key: `${cancel.key}:lost` } })
 }
 
-function onFault(step: Step, raw: unknown): void {
-  endAttempt(step, failed('final', 'internal', 'The gateway could not carry on the run.', { raw }))
+function onFault(next: Builder, raw: unknown): void {
+  endAttempt(next, failed('final', 'internal', 'The gateway could not carry on the run.', { raw }))
 }
 
 /** Stops without writing anything, as a crash would. */
-function letGo(step: Step): void {
-  step.state.stage = 'done'
-  step.do({ type: 'stop', code: 'detached' })
+function letGo(next: Builder): void {
+  next.state.stage = 'done'
+  next.do({ type: 'stop', code: 'detached' })
 }

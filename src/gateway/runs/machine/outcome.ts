@@ -18,6 +18,11 @@ export interface Completed {
   raw?: unknown
 }
 
+export interface FailedStep {
+  kind: 'step' | 'sleep' | 'ask' | 'call'
+  name: string
+}
+
 export interface Failed {
   /**
    * `unsent` and `rejected`: nothing ran. `failed`: the agent said so. `interrupted`: it was lost.
@@ -29,6 +34,10 @@ export interface Failed {
   raw?: unknown
   /** The agent has asked that no retry come sooner. */
   retry_after_ms?: number
+  /** The agent is away or too busy, which costs a durable run that has begun no attempt. */
+  away?: boolean
+  /** The stored failure that ended the attempt, whose step a retry runs again. */
+  step?: FailedStep
 }
 
 export interface Cancelled {
@@ -56,10 +65,18 @@ const SELF_REPORTED: Record<string, Failed['how']> = {
 }
 
 /** The outcome of an agent's `failed` event. */
-export function agentFailed(said: AgentFailure, errorMap?: ErrorMap): Failed {
+export function agentFailed(
+  said: AgentFailure & { step?: FailedStep },
+  errorMap?: ErrorMap,
+): Failed {
   const result = withDefaults(said, errorMap)
   if (result.code === 'unauthorized') result.code = 'agent_error'
-  return { how: own(SELF_REPORTED, result.code) ?? 'failed', failure: result, raw: said }
+  return {
+    how: own(SELF_REPORTED, result.code) ?? 'failed',
+    failure: result,
+    raw: said,
+    step: said.step,
+  }
 }
 
 /** The outcome of an agent's `rejected` handshake. */
@@ -67,7 +84,7 @@ export function agentRejected(said: AgentFailure, errorMap?: ErrorMap): Failed {
   const result = withDefaults(said, errorMap)
   if (result.code === 'invalid_payload') return { how: 'final', failure: result, raw: said }
   if (result.code !== 'tool_unavailable') result.code = 'rejected'
-  return { how: 'rejected', failure: result, raw: said }
+  return { how: 'rejected', failure: result, raw: said, away: result.retryable }
 }
 
 /** Applies `error_map` to an HTTP status. A new name does not change whether the work may have run. */

@@ -17,7 +17,14 @@ import { maySee, type Caller, type Origin } from '../caller.js'
 import { findRun, isAttemptLive } from '../family.js'
 import { newRun, newWaitingRun } from '../machine/machine.js'
 import type { Observer } from '../observer.js'
-import type { Run, RunHeader, RunKey, RunNotes, RunRequest } from '../run.js'
+import {
+  keySeedOf,
+  type Run,
+  type RunHeader,
+  type RunKey,
+  type RunNotes,
+  type RunRequest,
+} from '../run.js'
 import type { RunSettings } from '../settings.js'
 import { agentToCall } from './directory.js'
 import { Inheritance } from './inheritance.js'
@@ -79,7 +86,9 @@ export class Admission {
     const agent = agentToCall(agents, caller, payload.agent_id)
     const request = toRunRequest(settings, caller, payload, origin)
     await this.#checkInput(agent, payload.action, request.input)
+    const rerun_of = payload.meta?.rerun_of && (await this.#runToRepeat(caller, payload))
     const header = Object.assign(await this.#toHeader(caller, agent, payload), notes)
+    if (rerun_of) header.rerun_of = rerun_of
     if (request.context.debug === true) header.debug = true
     const bytes = sizeOf(request.input) + sizeOf(request.context)
     if (bytes > SMALL_BYTES) header.request_bytes = bytes
@@ -148,7 +157,8 @@ export class Admission {
     }
     const left = Math.max(1, (await this.#inheritance.deadline(parent)) - header.created_at)
     const timeout_ms = Math.min(left, asked ?? left)
-    return { ...header, timeout_ms, parent: { id, created_at, attempt, depth } }
+    const durable = parent.state.sent!.durable && true
+    return { ...header, timeout_ms, parent: { id, created_at, attempt, depth, durable } }
   }
 
   async #submit(header: RunHeader, request: RunRequest, fresh: boolean) {
@@ -167,15 +177,40 @@ export class Admission {
     throw refusal('overloaded', message)
   }
 
-  async #join(caller: Caller, payload: RequestPayload, { header, state }: Run): Promise<Started> {
-    const same =
+  async #runToRepeat(caller: Caller, payload: RequestPayload): Promise<RunHeader['rerun_of']> {
+    const id = payload.meta!.rerun_of!
+    const run = await this.#parts.runs.get(id)
+    if (!run || !maySee(caller, run.header)) {
+      throw refusal('unknown_run', `There is no run ${id} to rerun. It may be past retention.`)
+    }
+    if (!(await this.#isSameRequest(caller, payload, run.header))) {
+      const message = `A rerun must have the same user, agent, action and input as ${id}. Leave out rerun_of to start afresh.`
+      throw refusal('conflict', message)
+    }
+    const { status } = run.state
+    if (status !== 'failed' && status !== 'cancelled') {
+      throw refusal('conflict', `${id} is ${status}. Only a failed or cancelled run can be rerun.`)
+    }
+    return { id, created_at: run.header.created_at, key_seed: keySeedOf(run.header) }
+  }
+
+  async #isSameRequest(
+    caller: Caller,
+    payload: RequestPayload,
+    header: RunHeader,
+  ): Promise<boolean> {
+    return (
       header.user === caller.user &&
       maySee(caller, header) &&
       header.agent_id === payload.agent_id &&
       header.action === payload.action &&
       canonicalJson((await readRequest(this.#parts, header, 'joins'))?.input) ===
         canonicalJson(payload.input ?? {})
-    if (!same) {
+    )
+  }
+
+  async #join(caller: Caller, payload: RequestPayload, { header, state }: Run): Promise<Started> {
+    if (!(await this.#isSameRequest(caller, payload, header))) {
       const message = `${header.id} belongs to a different request. Use a new paperclip_id.`
       throw refusal('conflict', message)
     }

@@ -14,7 +14,7 @@ import { PATIENCE_MS, SMALL_BYTES, type ByteBudget } from '../../budget/budget.j
 import { throughOutage } from '../../retry.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { RunFilter, RunStore, Store } from '../../stores/store.js'
-import { mayControl, maySee, type Caller, type Origin } from '../caller.js'
+import { mayAnswer, mayControl, maySee, type Caller, type Origin } from '../caller.js'
 import type { Replier } from '../deliverers.js'
 import { childrenOf, findRun, pagesOf } from '../family.js'
 import {
@@ -30,7 +30,7 @@ import type { ScopeTokens } from '../scope-tokens.js'
 import { readResponse, resultOf, summaryOf } from '../views.js'
 import type { Admission, Started } from './admission.js'
 import { callerOfToken } from './agent-callers.js'
-import { answerQuestion } from './answers.js'
+import { answerQuestion, checkAnswerer, targetOf } from './answers.js'
 import type { DerivedIds, IdSource } from './derived-ids.js'
 import { agentWithAction, contractsFor, healthFor, type AgentHealth } from './directory.js'
 import { pageBytes, readForReply } from './large-reads.js'
@@ -43,7 +43,7 @@ type Awaitable = RunKey & Pick<RunHeader, 'timeout_ms'>
 interface Parts {
   store: Pick<Store, 'runs' | 'healthy'>
   budget: ByteBudget
-  scheduler: Pick<Scheduler, 'cancel' | 'load'>
+  scheduler: Pick<Scheduler, 'cancel' | 'load' | 'nudge'>
   admission: Admission
   agents: AgentRegistry
   tokens: ScopeTokens
@@ -179,11 +179,20 @@ export class RunService {
     return () => void cancel().catch(() => {})
   }
 
-  /** Resolves once the answer is in the journal. */
-  async answer(caller: Caller, answer: AnswerPayload): Promise<RunSnapshot> {
-    const id = answer.paperclip_id
-    await answerQuestion(this.#parts.store, await this.#findToControl(caller, id), answer)
-    return this.snapshot(caller, id)
+  /** Resolves once the answer is in the journal. A supervisor learns nothing else of the run. */
+  async answer(
+    caller: Caller,
+    answer: AnswerPayload,
+  ): Promise<RunSnapshot | Pick<AnswerPayload, 'paperclip_id' | 'question_id'>> {
+    const { paperclip_id: id, question_id } = answer
+    const run = await this.#runs.get(id)
+    if (!run) throw unknownRun(id)
+    const target = await targetOf(this.#runs, run, question_id)
+    const visible = maySee(caller, run.header)
+    if (!visible && !mayAnswer(caller, run.header, target.scope)) throw unknownRun(id)
+    checkAnswerer(caller, run, target)
+    await answerQuestion(this.#parts, caller, run, target, answer)
+    return visible ? this.snapshot(caller, id) : { paperclip_id: id, question_id }
   }
 
   // Reading
@@ -212,8 +221,9 @@ export class RunService {
   /** Each attempt of a run, the current one included. */
   async attempts(caller: Caller, id: string): Promise<AttemptNote[]> {
     const run = await this.#find(caller, id)
-    const { past = [], agent_id, sent } = run.state
-    return hasEnded(run) ? past : [...past, { agent_id, handshake_ms: sent?.handshake_ms }]
+    const { past = [], attempt, agent_id, sent, steps } = run.state
+    const current = { attempt: steps && attempt, agent_id, handshake_ms: sent?.handshake_ms }
+    return hasEnded(run) ? past : [...past, current]
   }
 
   // Erasing

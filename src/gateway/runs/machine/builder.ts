@@ -14,10 +14,11 @@ import type { Effect, State, Transition, World } from './types.js'
 const NONE: readonly never[] = []
 
 /** A transition while it is being made. It works on a copy, so the state before it stays as it was. */
-export class Step implements Transition {
+export class Builder implements Transition {
   readonly state: State
   readonly events: Entry[] = []
   outbox: readonly OutboxMessage[] = NONE
+  steps: readonly string[] = NONE
   effects: readonly Effect[] = NONE
   unhurried = false
   readonly #before: RunState
@@ -54,8 +55,8 @@ export class Step implements Transition {
   }
 
   /** The run's next event, which `append` then adds to its journal. */
-  nextEntry(event: string, payload: object): Entry {
-    return toEntry(this.header.id, this.run, event, payload, this.now)
+  nextEntry(event: string, payload: object, step?: string): Entry {
+    return toEntry(this.header.id, this.run, event, payload, this.now, step)
   }
 
   append(entry: Entry, bytes = Buffer.byteLength(entry.json)): void {
@@ -65,8 +66,8 @@ export class Step implements Transition {
     this.events.push(entry)
   }
 
-  write(event: string, payload: object): void {
-    this.append(this.nextEntry(event, payload))
+  write(event: string, payload: object, step?: string): void {
+    this.append(this.nextEntry(event, payload, step))
   }
 
   /** Puts a message in the outbox, which delivers it once this transition is committed. */
