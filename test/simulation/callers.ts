@@ -85,14 +85,14 @@ export class Callers {
     const { store, history, clock } = this.#sim
     const stored = store.runs.get(id)!
     const { answered_at } = history.of(id)
-    const isSettled = () => answered_at.has(seq) || stored.state.sent?.question?.seq !== seq
+    const isSettled = () => answered_at.has(seq) || stored.state.question?.seq !== seq
     this.#insist(isSettled, ({ queue }) =>
       store.write(() => {
         if (isSettled()) return
-        const { attempt, sent } = stored.state
+        const { attempt, question } = stored.state
         answered_at.set(seq, clock.now())
         stored.answer = answerFor(id)
-        queue.signal(id, { answer: { seq, attempt, question_id: sent!.question!.question_id } })
+        queue.signal(id, { answer: { seq, attempt, question_id: question!.question_id } })
       }),
     )
   }

@@ -89,6 +89,7 @@ export class Holder {
       case 'check':
         return this.#read(() => ({
           type: 'checked',
+          nudges: effect.nudges,
           clock: effect.clock ? store.clockOf({ header, state: run }) : undefined,
           parent_ended:
             !!header.parent &&

@@ -49,6 +49,9 @@ export class Outbox {
           void this.#gateway.scheduler.cancel(child.header, { reason: 'its parent ended' })
         }
         return
+      // A child's question is not shown on its parent here.
+      case 'nudge_parent':
+        return
       default:
         throw new Error(`The simulation cannot deliver a "${kind}". Add it to outbox.ts.`)
     }

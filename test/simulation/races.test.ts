@@ -20,9 +20,9 @@ const clockRead = (due_at: number): Input => ({
 })
 
 /** Feeds inputs to the holder of an idempotent attempt, and gives the events that it writes. */
-function eventsOf(now: number, stage: string, more: object, inputs: Input[]) {
+function eventsOf(now: number, stage: string, { question, ...more }: any, inputs: Input[]) {
   const sent = { phase: 'started', agent_seq: 0, idempotent: true, ...more }
-  const run: any = { ...newRun(header), sent }
+  const run: any = { ...newRun(header), sent, question }
   let state: any = { ...initialState({ header, state: run, signals: {} }, true), stage }
   return inputs.flatMap((input) => {
     const next = transition(state, input, now, world)

@@ -104,7 +104,8 @@ export async function rawAgent(script = echo, contract: object = contractWith(),
       response.end(JSON.stringify(envelope('contract', agent.contract)))
     } else {
       if (type === 'cancel') agent.cancels.push(payload)
-      if (type === 'answer') agent.answers.push(payload)
+      else if (type === 'answer') agent.answers.push(payload)
+      else agent.notices.push({ type, payload })
       response.writeHead(type === 'answer' ? agent.answerStatus : agent.cancelStatus).end()
     }
   }, port)
@@ -119,6 +120,8 @@ export async function rawAgent(script = echo, contract: object = contractWith(),
     attempts: [] as Attempt[],
     cancels: [] as any[],
     answers: [] as any[],
+    /** Every other message, with its type. */
+    notices: [] as any[],
     /** Waits for the request at that position, from 0. */
     async attempt(index = 0) {
       await expect.poll(() => agent.attempts.length).toBeGreaterThan(index)
