@@ -271,6 +271,19 @@ $defs:
       - questions
       - next_cursor
     description: Open questions, the oldest first.
+  AnswerReceipt:
+    type: object
+    properties:
+      paperclip_id:
+        type: string
+        pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+      question_id:
+        type: string
+    required:
+      - paperclip_id
+      - question_id
+    additionalProperties: false
+    description: The reply to an answer, for a supervisor who may not read the run.
   StepPage:
     type: object
     properties:
@@ -1248,11 +1261,31 @@ $defs:
       - payload
     additionalProperties: false
     description: One entry of a run's journal.
+  Questions:
+    type: object
+    properties:
+      version:
+        type: string
+        enum:
+          - "1.2"
+          - v1.2
+      type:
+        type: string
+        const: questions
+      payload:
+        $ref: "#/$defs/QuestionPage"
+    required:
+      - version
+      - type
+      - payload
+    additionalProperties: false
+    description: A page of open questions, as it is now.
   GatewayToCaller:
     anyOf:
       - $ref: "#/$defs/Response"
       - $ref: "#/$defs/Handshake"
       - $ref: "#/$defs/Event"
+      - $ref: "#/$defs/Questions"
     description: What a caller receives.
   Describe:
     type: object

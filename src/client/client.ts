@@ -3,6 +3,7 @@ import { refusal, type PaperclipError } from '../protocol/failures.js'
 import type {
   AgentContract,
   JsonObject,
+  QuestionPage,
   RequestMeta,
   ResultPayload,
   RunEvent,
@@ -13,7 +14,7 @@ import { newPaperclipId } from '../protocol/names.js'
 import { checkAnswer, checkId, checkJson } from './checks.js'
 import { ignore } from './quiet.js'
 import { createRun, isSpent, type Run } from './run.js'
-import type { RunFilter, StartPayload, Transport, Watcher } from './transport.js'
+import type { QuestionFilter, RunFilter, StartPayload, Transport, Watcher } from './transport.js'
 
 export interface CallOptions extends RequestMeta {
   /** The idempotency key: the same call under the same id joins the existing run. */
@@ -69,10 +70,21 @@ export interface Client {
   snapshot(id: string, options?: { include_input?: boolean }): Promise<RunSnapshot>
   /** One page of runs, newest first. */
   runs(filter?: RunFilter): Promise<RunPage>
+  /** One page of the open questions that the caller may answer, oldest first. */
+  questions(filter?: QuestionFilter): Promise<QuestionPage>
+  /** Passes on that page, and again after each change or reconnection. Returns the way to stop. */
+  watchQuestions(
+    filter: QuestionFilter,
+    onPage: (page: QuestionPage) => void,
+    onError?: (error: PaperclipError) => void,
+  ): () => void
   agents(): Promise<AgentContract[]>
   /** Cancelling an ended run changes nothing. */
   cancel(id: string, reason?: string): Promise<RunSnapshot>
-  /** The first valid answer wins. Repeating it is harmless; a different one gets `conflict`. */
+  /**
+   * The first valid answer wins. Repeating it is harmless; a different one gets `conflict`. A
+   * supervisor who may not read the run gets only its `paperclip_id` in the place of the snapshot.
+   */
   answer(id: string, question_id: string, value: unknown): Promise<RunSnapshot>
   /** Cancels the run, then erases it with its journal and children. */
   delete(id: string): Promise<void>
@@ -84,6 +96,15 @@ const NO_ID = 'pc-00000000-0000-0000-0000-000000000000'
 function deviceContext(): JsonObject {
   const { timeZone, locale } = Intl.DateTimeFormat().resolvedOptions()
   return { timezone: timeZone, preferred_language: globalThis.navigator?.language ?? locale }
+}
+
+function stoppable(
+  read: (signal: AbortSignal) => Promise<void>,
+  onError: (error: PaperclipError) => void = ignore,
+): () => void {
+  const reading = new AbortController()
+  read(reading.signal).catch(onError)
+  return () => reading.abort()
 }
 
 /** By a client's `run` function, which a copy of the client shares. */
@@ -128,7 +149,7 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     input: object = {},
     options: CallOptions = {},
   ): Run {
-    const { signal, timeout_ms, priority, on_disconnect } = options
+    const { signal, timeout_ms, priority, on_disconnect, rerun_of } = options
     let paperclip_id: string
     try {
       paperclip_id = options.paperclip_id ?? newPaperclipId()
@@ -148,7 +169,7 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       watcher.signal.addEventListener('abort', () => signal?.removeEventListener('abort', abort))
 
       const agent_id = typeof agent === 'string' ? agent : agent.agent_id
-      const meta = { timeout_ms, priority, on_disconnect }
+      const meta = { timeout_ms, priority, on_disconnect, rerun_of }
       const request = { agent_id, action, input: input as JsonObject, context, paperclip_id, meta }
       return agent_id ? transport.start(request, watcher) : startByAction(request, watcher)
     })
@@ -163,13 +184,16 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     start,
     call: (...call: Parameters<typeof start>) => start(...call).result,
     run,
-    feed({ agent_id, onOpen = ignore }, receive, onError = ignore) {
-      const reading = new AbortController()
-      transport.feed({ agent_id, signal: reading.signal, opened: onOpen, receive }).catch(onError)
-      return () => reading.abort()
-    },
+    feed: ({ agent_id, onOpen }, receive, onError) =>
+      stoppable(
+        (signal) => transport.feed({ agent_id }, { signal, opened: onOpen, receive }),
+        onError,
+      ),
+    watchQuestions: (filter, receive, onError) =>
+      stoppable((signal) => transport.watchQuestions(filter, { signal, receive }), onError),
     snapshot: async (id, options) => transport.snapshot(checkId(id), options?.include_input),
     runs: (filter = {}) => transport.runs(filter),
+    questions: (filter = {}) => transport.questions(filter),
     agents: () => transport.agents(),
     cancel: async (id, reason) => transport.cancel({ paperclip_id: checkId(id), reason }),
     answer: async (id, question_id, value) => transport.answer(checkAnswer(id, question_id, value)),

@@ -8,7 +8,7 @@ import { ignore, quiet } from './quiet.js'
 import type { Run } from './run.js'
 import { IDLE, type RunnerState } from './state.js'
 
-export interface RunnerOptions extends Omit<CallOptions, 'paperclip_id' | 'signal'> {
+export interface RunnerOptions extends Omit<CallOptions, 'paperclip_id' | 'signal' | 'rerun_of'> {
   /** For this long, a request that succeeded is answered by its earlier run, for the same user. */
   cache_ms?: number
   /** Keeps the run's id in `sessionStorage` under this name, and picks the run up after a reload. */

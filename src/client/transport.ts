@@ -2,6 +2,7 @@ import type {
   AgentContract,
   AnswerPayload,
   CancelPayload,
+  QuestionPage,
   RequestPayload,
   RunEvent,
   RunPage,
@@ -20,6 +21,8 @@ export interface RunFilter {
   cursor?: string | null
 }
 
+export type QuestionFilter = Pick<RunFilter, 'limit' | 'cursor'>
+
 /** One reader's place in one journal. */
 export interface Watcher {
   readonly paperclip_id: string
@@ -33,13 +36,12 @@ export interface Watcher {
   fail(error: unknown): void
 }
 
-/** One reader of the live feed. */
-export interface FeedReader {
-  readonly agent_id?: string
+/** One reader of a stream that has no end and no replay. */
+export interface FeedReader<Item> {
   readonly signal: AbortSignal
   /** The feed is connected, for the first time or again. */
-  opened(): void
-  receive(event: RunEvent): void
+  opened?(): void
+  receive(item: Item): void
 }
 
 export type StartPayload = RequestPayload & { paperclip_id: string }
@@ -50,11 +52,13 @@ export interface Transport {
   start(request: StartPayload, watcher: Watcher): Promise<void>
   watch(watcher: Watcher): void
   /** Rejects if the feed cannot be kept open. */
-  feed(reader: FeedReader): Promise<void>
+  feed(filter: Pick<RunFilter, 'agent_id'>, reader: FeedReader<RunEvent>): Promise<void>
+  watchQuestions(filter: QuestionFilter, reader: FeedReader<QuestionPage>): Promise<void>
   cancel(payload: CancelPayload): Promise<RunSnapshot>
   answer(payload: AnswerPayload): Promise<RunSnapshot>
   snapshot(id: string, includeInput?: boolean): Promise<RunSnapshot>
   runs(filter: RunFilter): Promise<RunPage>
+  questions(filter: QuestionFilter): Promise<QuestionPage>
   agents(): Promise<AgentContract[]>
   delete(id: string): Promise<void>
 }

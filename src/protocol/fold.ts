@@ -13,7 +13,7 @@ export interface Streamed {
 
 type Stage<Data> = Readonly<
   | { status: 'handshaking' }
-  | { status: 'queued' }
+  | { status: 'queued'; /** The run sleeps until then. */ wake_at?: string }
   | { status: 'running' }
   | { status: 'input_required'; question: Question }
   | { status: 'completed'; partial: false; data: Data; metadata: ResponseMetadata }
@@ -39,7 +39,7 @@ export function enter(summary: Summary, stage: Stage<unknown>): Summary {
 export function fold(summary: Summary, { event, payload, attempt }: RunEvent): Summary {
   switch (event) {
     case 'queued':
-      return enter(summary, { status: event })
+      return enter(summary, { status: event, ...(payload.wake_at && { wake_at: payload.wake_at }) })
     case 'started':
       return { ...enter(summary, { status: 'running' }), attempt }
     case 'answered':

@@ -37,6 +37,11 @@ named('ErrorResult', 'A failure, in the place of a result.', sent.error)
 named('RunSnapshot', 'A run as it is now.', sent.snapshot)
 named('RunPage', 'Runs, the newest first.', sent.page)
 named('QuestionPage', 'Open questions, the oldest first.', sent.questionPage)
+named(
+  'AnswerReceipt',
+  'The reply to an answer, for a supervisor who may not read the run.',
+  z.strictObject({ paperclip_id: accepted.paperclipId, question_id: z.string() }),
+)
 named('StepPage', "A run's steps, in the order in which they ended.", sent.stepPage)
 named('StepRecord', "One record in a durable run's log of steps.", accepted.stepRecord)
 
@@ -96,6 +101,7 @@ named(
       'event',
       eventOf(sent.event, sent.eventPayloads),
     ),
+    message('Questions', 'A page of open questions, as it is now.', 'questions', sent.questionPage),
   ]),
 )
 

@@ -1,8 +1,8 @@
 import { clientOver, type Client } from '../client/client.js'
-import type { FeedReader, StartPayload, Transport } from '../client/transport.js'
+import type { FeedReader, QuestionFilter, StartPayload, Transport } from '../client/transport.js'
 import { refusal } from '../protocol/failures.js'
 import { canonicalJson, own } from '../protocol/json.js'
-import type { JsonObject, RequestPayload, RunEvent } from '../protocol/messages.js'
+import type { JsonObject, QuestionPage, RequestPayload, RunEvent } from '../protocol/messages.js'
 import { Journal, overWire, type ScriptedAction } from './scripted-journal.js'
 
 /** Outcomes by agent, then by action. */
@@ -18,11 +18,23 @@ export function scriptedClient(script: Script): ScriptedClient {
   const calls: StartPayload[] = []
   const journals = new Map<string, Journal>()
 
-  const readers = new Set<FeedReader>()
+  const listeners = new Set<(agentId: string, event: RunEvent) => void>()
 
   function announce(agentId: string, event: RunEvent): void {
-    for (const reader of readers)
-      if ((reader.agent_id ?? agentId) === agentId) reader.receive(event)
+    for (const listener of listeners) listener(agentId, event)
+  }
+
+  function listen(reader: FeedReader<never>, listener: typeof announce): void {
+    listeners.add(listener)
+    reader.signal.addEventListener('abort', () => listeners.delete(listener))
+    reader.opened?.()
+  }
+
+  function questions(filter: QuestionFilter): QuestionPage {
+    const open = [...journals.values()].flatMap((journal) => journal.question() ?? [])
+    open.sort((a, b) => a.asked_at.localeCompare(b.asked_at))
+    const [questions, next_cursor] = pageOf(open, filter)
+    return { questions, next_cursor }
   }
 
   function find(id: string): Journal {
@@ -52,11 +64,21 @@ export function scriptedClient(script: Script): ScriptedClient {
       if (!earlier) void journal.play(scripted)
     },
     watch: (watcher) => find(watcher.paperclip_id).watch(watcher),
-    async feed(reader) {
-      readers.add(reader)
-      reader.signal.addEventListener('abort', () => readers.delete(reader))
-      reader.opened()
+    feed: async ({ agent_id }, reader) =>
+      listen(reader, (from, event) => (agent_id ?? from) === from && reader.receive(event)),
+    async watchQuestions(filter, reader) {
+      let last: string | undefined
+      const update = () => {
+        const page = questions(filter)
+        const before = last
+        last = JSON.stringify(page)
+        if (last !== before) reader.receive(page)
+      }
+      listen(reader, update)
+      await Promise.resolve()
+      if (!reader.signal.aborted) update()
     },
+    questions: async (filter) => questions(filter),
     async cancel({ paperclip_id, reason }) {
       find(paperclip_id).cancel(reason)
       return find(paperclip_id).snapshot()
@@ -76,10 +98,9 @@ export function scriptedClient(script: Script): ScriptedClient {
           ([key, value]) => value === undefined || (run as JsonObject)[key] === value,
         )
       const all = [...journals.values()].reverse().map((journal) => journal.snapshot())
-      const runs = all.filter(fits).map(({ response, ...run }) => run)
-      const from = Number(cursor ?? 0)
-      const to = from + (limit ?? runs.length)
-      return { runs: runs.slice(from, to), next_cursor: to < runs.length ? String(to) : null }
+      const fitting = all.filter(fits).map(({ response, ...run }) => run)
+      const [runs, next_cursor] = pageOf(fitting, { limit, cursor })
+      return { runs, next_cursor }
     },
     agents: async () =>
       Object.entries(script).map(([agent_id, actions]) => ({
@@ -93,6 +114,12 @@ export function scriptedClient(script: Script): ScriptedClient {
     },
   }
   return { ...clientOver(transport), calls }
+}
+
+function pageOf<Item>(all: Item[], { limit, cursor }: QuestionFilter): [Item[], string | null] {
+  const from = Number(cursor ?? 0)
+  const to = from + (limit ?? all.length)
+  return [all.slice(from, to), to < all.length ? String(to) : null]
 }
 
 const identity = ({ agent_id, action, input }: RequestPayload) =>

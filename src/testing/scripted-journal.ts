@@ -8,6 +8,7 @@ import type {
   Failure,
   JsonObject,
   JsonSchema,
+  OpenQuestion,
   ResponseMetadata,
   RunEvent,
   RunSnapshot,
@@ -113,6 +114,15 @@ export class Journal {
       const failed = error instanceof PaperclipError ? error.failure : { error: messageOf(error) }
       emit('failed', toFailure(failed))
     }
+  }
+
+  question(): OpenQuestion | undefined {
+    const open = openQuestion(this.#summary)
+    if (!open) return undefined
+    const { paperclip_id, timestamp } = this.#events.findLast(
+      (one) => one.event === 'input_required',
+    )!
+    return { ...open, paperclip_id, asked_at: timestamp }
   }
 
   snapshot(): RunSnapshot {

@@ -11,6 +11,9 @@ const post = (type: string, payload: object, headers?: object): Exchange => ({
   body: JSON.stringify(envelope(type, payload)),
 })
 
+const query = (filter: object): URLSearchParams =>
+  new URLSearchParams(Object.entries(filter).filter(([, value]) => value != null))
+
 export function httpTransport(connection: Connection): Transport {
   const watch = sharedStreams(connection)
 
@@ -73,17 +76,17 @@ export function httpTransport(connection: Connection): Transport {
     start:
       globalThis.location && 'addEventListener' in globalThis ? startInBrowser : startStreaming,
     watch,
-    feed: (reader) => readFeed(connection, reader),
+    feed: (filter, reader) => readFeed(connection, `/events?${query(filter)}`, 'event', reader),
+    watchQuestions: (filter, reader) =>
+      readFeed(connection, `/questions?${query(filter)}`, 'questions', reader),
     cancel: (payload) => persist(() => connection.send('', post('cancel', payload)), 'gateway'),
     answer(payload) {
       const exchange = post('answer', payload)
       return persist(() => connection.send('', exchange), 'gateway')
     },
     snapshot: (id, includeInput) => get(`/runs/${id}${includeInput ? '?include=input' : ''}`),
-    runs(filter) {
-      const given = Object.entries(filter).filter(([, value]) => value != null)
-      return get(`/runs?${new URLSearchParams(given)}`)
-    },
+    runs: (filter) => get(`/runs?${query(filter)}`),
+    questions: (filter) => get(`/questions?${query(filter)}`),
     agents: async () => (await get<{ agents: AgentContract[] }>('/agents')).agents,
     delete: (id) =>
       persist((again) =>

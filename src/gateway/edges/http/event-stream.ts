@@ -1,4 +1,5 @@
-import type { ServerResponse } from 'node:http'
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import { RECHECK_MS } from '../../auth/claims.js'
 import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Subscription } from '../../runs/service/subscription.js'
 import type { Entry } from '../../runs/run.js'
@@ -126,6 +127,16 @@ export class EventStream {
     }))
   }
 }
+
+/** Opens a stream that has no end of its own. */
+export function openFeed(call: Call): EventStream {
+  // A scope token dies with its attempt, at no set time.
+  if (call.caller.parent) call.caller = { ...call.caller, expires_at: Date.now() + RECHECK_MS }
+  return new EventStream(call).open()
+}
+
+export const acceptsStream = ({ headers }: IncomingMessage): boolean =>
+  /\btext\/event-stream\b/i.test(headers.accept ?? '')
 
 /** Streams journals to their ends, and stops reading them if the reader leaves. */
 export async function streamJournals(

@@ -13,6 +13,7 @@ import { consoleRoutes } from './console-routes.js'
 import { messagesRoute } from './messages-route.js'
 import { operatorRoutes } from './operator-routes.js'
 import { answerPreflight, checkOrigin, requireLocal } from './origins.js'
+import { questionsRoute } from './questions-route.js'
 import { runRoutes } from './run-routes.js'
 
 /** A `node:http` request listener, and Express middleware. */
@@ -31,7 +32,14 @@ const NOBODY: Caller = { user: '', scopes: [], admin: false }
 export function routesOf(mounted: boolean): Route[] {
   const under = mounted ? API : ''
   const forOperators = operatorRoutes.map((route) => ({ ...route, path: under + route.path }))
-  return [messagesRoute, ...runRoutes, ...flatRoutes, ...consoleRoutes, ...forOperators]
+  return [
+    messagesRoute,
+    ...runRoutes,
+    questionsRoute,
+    ...flatRoutes,
+    ...consoleRoutes,
+    ...forOperators,
+  ]
 }
 
 export function createHandler(site: Site, mounted: boolean): Handler {

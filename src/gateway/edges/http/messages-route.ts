@@ -9,7 +9,7 @@ import { handshakeOf } from '../conversation.js'
 import { gatewayUrl, publicBase } from './addresses.js'
 import { readMessage } from './body.js'
 import { API, sendJson, sendOutcome, whenClosed, type Call, type Route } from './call.js'
-import { EventStream, streamJournals } from './event-stream.js'
+import { acceptsStream, EventStream, streamJournals } from './event-stream.js'
 
 export const messagesRoute: Route = {
   method: 'POST',
@@ -73,9 +73,9 @@ async function answer(call: Call, { started, tied }: Taken): Promise<void> {
   return streamJournals(call, stream, [subscription!], true)
 }
 
-function modeOf({ headers }: IncomingMessage): 'wait' | 'stream' | 'async' {
-  if (/\brespond-async\b/i.test(String(headers.prefer))) return 'async'
-  return /\btext\/event-stream\b/i.test(headers.accept ?? '') ? 'stream' : 'wait'
+function modeOf(request: IncomingMessage): 'wait' | 'stream' | 'async' {
+  if (/\brespond-async\b/i.test(String(request.headers.prefer))) return 'async'
+  return acceptsStream(request) ? 'stream' : 'wait'
 }
 
 /** Cancels the run if the caller closes the connection before the gateway has ended it. */

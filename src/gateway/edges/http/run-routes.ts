@@ -1,22 +1,13 @@
 /** The routes that read and delete runs. */
 import { z } from 'zod'
 import { refusal } from '../../../protocol/failures.js'
-import { check } from '../../../protocol/issues.js'
 import { clip, pointer } from '../../../protocol/json.js'
 import { MAX_JOURNALS_PER_STREAM } from '../../../protocol/limits.js'
-import { RECHECK_MS } from '../../auth/claims.js'
 import type { Subscription } from '../../runs/service/subscription.js'
 import { malformed } from '../caller-message.js'
 import { API, sendJson, whenClosed, type Call, type Route } from './call.js'
-import { EventStream, streamJournals } from './event-stream.js'
-
-const wholeNumber = z
-  .string()
-  .regex(/^\d{1,15}$/, 'must be a whole number')
-  .transform(Number)
-
-/** Names that only keep a request out of a cache, such as jQuery's `_` or a bare number. */
-const CACHE_BUSTER = /^(_.*|[\d.]+|t|ts|v|cb|r|rand(om)?|no[-_]?cache|cache[-_]?bust(er)?)$/i
+import { EventStream, openFeed, streamJournals } from './event-stream.js'
+import { filtersIn, paging, read, wholeNumber } from './query.js'
 
 const listQuery = z.strictObject({
   agent_id: z.string().optional(),
@@ -26,30 +17,10 @@ const listQuery = z.strictObject({
   user_id: z.string().optional(),
   session_id: z.string().optional(),
   parent_id: z.string().optional(),
-  limit: wholeNumber.pipe(z.number().min(1).max(1000)).default(50),
-  cursor: z.string().optional(),
+  ...paging(50),
 })
 
-function read<Schema extends z.ZodType>(schema: Schema, value: unknown, subject: string) {
-  const checked = check(schema, value)
-  if (checked.details) throw malformed(subject, checked.details)
-  return checked.value
-}
-
-/** A filter that was ignored, or that hid an earlier one of its name, would give the wrong runs. */
-function filtersIn(query: URLSearchParams): Record<string, string> {
-  const filters = new Map<string, string>()
-  for (const [name, value] of query) {
-    if (value === '' || CACHE_BUSTER.test(name)) continue
-    if ((filters.get(name) ?? value) !== value) {
-      throw malformed('query', [
-        { path: pointer([clip(name)]), message: 'may have only one value' },
-      ])
-    }
-    filters.set(name, value)
-  }
-  return Object.fromEntries(filters)
-}
+const stepsQuery = z.strictObject(paging(1000))
 
 async function list(call: Call): Promise<void> {
   const { site, caller, query } = call
@@ -61,6 +32,12 @@ async function snapshot(call: Call): Promise<void> {
   const { site, caller, params, query } = call
   const withInput = query.getAll('include').join().split(',').includes('input')
   sendJson(call, 200, await site.service.snapshot(caller, params.id!, withInput))
+}
+
+async function steps(call: Call): Promise<void> {
+  const { site, caller, params, query } = call
+  const page = read(stepsQuery, filtersIn(query), 'query')
+  sendJson(call, 200, await site.service.steps(caller, params.id!, page))
 }
 
 async function journal(call: Call): Promise<void> {
@@ -112,9 +89,7 @@ function feed(call: Call): void {
     const message = 'is not a filter of this stream, which takes only agent_id'
     throw malformed('query', [{ path: pointer([clip(filter)]), message }])
   }
-  // A scope token dies with its attempt, at no set time, and a feed has no end of its own.
-  if (caller.parent) call.caller = { ...caller, expires_at: Date.now() + RECHECK_MS }
-  const stream = new EventStream(call).open()
+  const stream = openFeed(call)
   whenClosed(
     response,
     site.service.feed(caller, agentId, (entries) => stream.push(entries)),
@@ -145,6 +120,7 @@ export const runRoutes: Route[] = [
   { method: 'GET', path: `${API}/runs`, handle: list },
   { method: 'GET', path: `${API}/runs/:id`, handle: snapshot },
   { method: 'GET', path: `${API}/runs/:id/events`, handle: journal },
+  { method: 'GET', path: `${API}/runs/:id/steps`, handle: steps },
   { method: 'GET', path: `${API}/events`, handle: events },
   { method: 'GET', path: `${API}/agents`, handle: agents },
   { method: 'DELETE', path: `${API}/runs/:id`, handle: erase },

@@ -4,6 +4,9 @@ import { PATIENCE_MS, REPLIES, SMALL_BYTES, type ByteBudget } from '../../budget
 import type { RunStore } from '../../stores/store.js'
 import type { Run, RunHeader, RunRequest } from '../run.js'
 
+/** A page of questions or steps ends with the one that passes this size. */
+export const LIST_BYTES = 1024 * 1024
+
 export function readRequest(
   { runs, budget }: { runs: RunStore; budget: ByteBudget },
   header: RunHeader,

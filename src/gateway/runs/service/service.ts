@@ -3,10 +3,12 @@ import type {
   AgentContract,
   AnswerPayload,
   CancelPayload,
+  QuestionPage,
   RequestPayload,
   ResponsePayload,
   RunPage,
   RunSnapshot,
+  StepPage,
 } from '../../../protocol/messages.js'
 import type { AgentRegistry } from '../../agents/registry.js'
 import type { Callback } from '../../backends/backend.js'
@@ -35,6 +37,9 @@ import type { DerivedIds, IdSource } from './derived-ids.js'
 import { agentWithAction, contractsFor, healthFor, type AgentHealth } from './directory.js'
 import { pageBytes, readForReply } from './large-reads.js'
 import { listVisible } from './listing.js'
+import { listQuestions, type PageQuery, type Source } from './open-questions.js'
+import { QuestionWatch } from './question-watch.js'
+import { listSteps } from './stored-steps.js'
 import { Subscription } from './subscription.js'
 import { ENDING, waitFor, type CallerConnection } from './waiting.js'
 
@@ -65,11 +70,13 @@ const smallResult = (ending?: Entry): ResponsePayload | undefined =>
 export class RunService {
   readonly #parts: Parts
   readonly #runs: RunStore
+  readonly #source: Source
   readonly #sharedScopes = new Set<string>()
 
   constructor(parts: Parts) {
     this.#parts = parts
     this.#runs = parts.store.runs
+    this.#source = { runs: this.#runs, budget: parts.budget }
   }
 
   // Starting
@@ -154,6 +161,10 @@ export class RunService {
     })
   }
 
+  watchQuestions(caller: Caller, query: PageQuery): QuestionWatch {
+    return new QuestionWatch(this.#source, caller, query)
+  }
+
   // Cancelling and answering
 
   /** Resolves once the run has ended, by this cancel or before it. */
@@ -216,6 +227,18 @@ export class RunService {
 
   list(caller: Caller, filter: RunFilter): Promise<RunPage> {
     return listVisible(this.#runs, caller, filter, this.#sharedScopes)
+  }
+
+  questions(caller: Caller, query: PageQuery): Promise<QuestionPage> {
+    return listQuestions(this.#source, caller, query)
+  }
+
+  async steps(caller: Caller, id: string, query: PageQuery): Promise<StepPage> {
+    const run = await this.#runs.get(id)
+    if (!run || !mayControl(caller, run.header)) throw unknownRun(id)
+    if (caller.admin) return listSteps(this.#source, run, query)
+    const message = `Only an admin may read the results of steps. The journal of ${id} has their names.`
+    throw refusal('forbidden', message)
   }
 
   /** Each attempt of a run, the current one included. */

@@ -108,6 +108,7 @@ function messagesOf(contracts: AgentContract[]): JsonObject {
         ...each('response'),
         ref('Response'),
         ref('RunSnapshot'),
+        ref('AnswerReceipt'),
         { description: "The reply to a 1.0 agent's callback.", type: 'object', maxProperties: 0 },
       ],
     },

@@ -34,6 +34,10 @@ const parameter =
   })
 const query = parameter('query')
 const header = parameter('header')
+const paging = (things: string, usual: number) => [
+  query('limit', `${things} in a page.`, { ...whole, minimum: 1, maximum: 1000, default: usual }),
+  query('cursor', 'The `next_cursor` of the page before.'),
+]
 
 const reply = (description: string, schema: object, type = 'application/json') => ({
   description,
@@ -94,8 +98,7 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
         ...['agent_id', 'status', 'user_id', 'session_id', 'parent_id'].map((name) =>
           query(name, `Only the runs with this \`${name}\`.`),
         ),
-        query('limit', 'Runs in a page.', { ...whole, minimum: 1, maximum: 1000, default: 50 }),
-        query('cursor', 'The `next_cursor` of the page before.'),
+        ...paging('Runs', 50),
       ],
       responses: { 200: reply('Snapshots with no `response`.', ref('RunPage')) },
     },
@@ -113,6 +116,29 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
         header('Last-Event-ID', 'The same. It wins over `after`.', whole),
       ],
       responses: { 200: events, 204: nothingMore },
+    },
+    [`GET ${API}/runs/:id/steps`]: {
+      operationId: 'listSteps',
+      summary: "Read a durable run's steps",
+      description: 'For an admin alone, since results may hold what the user may not see.',
+      parameters: paging('Steps', 1000),
+      responses: { 200: reply('The steps that have ended.', ref('StepPage')) },
+    },
+    [`GET ${API}/questions`]: {
+      operationId: 'listQuestions',
+      summary: 'List the open questions that you may answer',
+      description:
+        'With `Accept: text/event-stream`, the page comes at once, and again each time that it changes.',
+      parameters: paging('Questions', 50),
+      responses: {
+        200: {
+          description: 'The oldest first.',
+          content: {
+            'application/json': { schema: ref('QuestionPage') },
+            'text/event-stream': { schema: text, 'x-data-schema': ref('Questions') },
+          },
+        },
+      },
     },
     [`GET ${API}/events`]: {
       operationId: 'watchRuns',
