@@ -1,7 +1,19 @@
 /** What the migrations of every store need to know of format 1. */
 import { GRACE_MS } from '../../protocol/limits.js'
 import { outgoing, type AboutAttempt } from '../runs/outgoing.js'
+import type { AskedQuestion, RunState } from '../runs/run.js'
 import type { OutboxMessage } from './store.js'
+
+/**
+ * Format 1 kept an open question in its attempt, with its schema, which is in the journal too. Gives
+ * nothing if the state needs no change.
+ */
+export function withQuestionMoved(state: RunState): RunState | undefined {
+  if (!state.sent || !('question' in state.sent)) return undefined
+  const { question, ...sent } = state.sent
+  const { question_id, seq, asked_at } = question as AskedQuestion
+  return { ...state, sent, question: { question_id, seq, asked_at } }
+}
 
 /** Format 1 kept all that followed from the end of an attempt in one record. */
 export type Debt = AboutAttempt & {

@@ -45,6 +45,11 @@ export abstract class MemoryQueue<Live extends Numbered> implements Queue {
 
   abstract create(run: NewRun, guard?: Guard): Promise<Created>
   abstract cancel(run: RunKey, signal: CancelSignal): Promise<void>
+  abstract nudge(run: RunKey, childAsked: boolean): Promise<void>
+  abstract leaseParked(now: number, limit: number, maxLiveRuns: number): Promise<number>
+  abstract countParked(): Promise<number>
+  /** Keeps a run that is in no queue until it is enqueued, or passed to `leaseWithoutSlot`. */
+  protected abstract park(run: Live): void
   protected abstract lease(run: Live, slot: boolean): Lease
 
   async work(worker: QueueWorker): Promise<void> {
@@ -115,9 +120,10 @@ export abstract class MemoryQueue<Live extends Numbered> implements Queue {
     this.#worker!.take(this.lease(run, true))
   }
 
-  /** Puts a run that has no slot in the queue, as its state describes. */
+  /** Puts a run that has no slot in the queue, or parks it, as its state and signals describe. */
   enqueue(run: Live): void {
-    const { base_rank, ready_at, due_at } = placeOf(run)
+    const { base_rank, ready_at, due_at, parked } = placeOf(run)
+    if (parked) return this.park(run)
     const queue = this.#queueOf(run.state.agent_id)
     const waiting = { run, queue, rank: base_rank + run.n, ready_at, due_at }
     this.#waiting.set(run.header.id, waiting)
@@ -146,7 +152,17 @@ export abstract class MemoryQueue<Live extends Numbered> implements Queue {
   protected leaseIfWaiting(run: Live): void {
     if (!this.#worker || this.#waiting.get(run.header.id)?.run !== run) return
     this.remove(run)
-    this.#worker.take(this.lease(run, false))
+    this.leaseWithoutSlot(run)
+  }
+
+  /** Whether there is anyone to take a lease. */
+  protected get working(): boolean {
+    return this.#worker !== undefined
+  }
+
+  /** For a run that has no lease and does not wait. */
+  protected leaseWithoutSlot(run: Live): void {
+    this.#worker?.take(this.lease(run, false))
   }
 
   close(): void {

@@ -4,7 +4,7 @@ import type { Log } from '../../log.js'
 import { throughOutage } from '../../retry.js'
 import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
 import { placeOf } from '../../scheduler/place.js'
-import { follows, toChunks } from '../chunks.js'
+import { gapAfter, toChunks } from '../chunks.js'
 import { Pending, refusedWrite } from '../pending.js'
 import type { Lease, OutboxMessage, QueueWorker } from '../store.js'
 import type { Argument, Connection } from './connection.js'
@@ -79,11 +79,11 @@ export class RedisLease implements Lease {
     entries: readonly Entry[],
     state: RunState,
     outbox: readonly OutboxMessage[] = [],
+    steps: readonly string[] = [],
   ): Promise<void> {
     if (!this.#open) return refusedWrite(`epoch ${this.epoch} no longer holds the run`)
-    if (!follows(this.#state, entries, state)) {
-      return refusedWrite(`the next seq is ${this.#state.last_seq + 1}`)
-    }
+    const gap = gapAfter(this.#state, entries, state, steps)
+    if (gap) return refusedWrite(gap)
     this.#state = state
     this.#open = !hasEnded({ state })
     const batch = this.#batch()

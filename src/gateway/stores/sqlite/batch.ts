@@ -3,10 +3,12 @@
  * SQLite's own work, so rows share statements, and an update names only what has changed.
  */
 import type { Entry, RunRequest, RunState } from '../../runs/run.js'
-import { toChunks } from '../chunks.js'
+import { toChunks, toStepChunks } from '../chunks.js'
+import { audienceOf, openQuestion } from '../questions.js'
 import { indexed } from './listing.js'
+import { parkedAs } from './migrations.js'
 import type { Statements, Value } from './statements.js'
-import type { Row } from './tables.js'
+import type { ChunkTable, Row } from './tables.js'
 
 /** A longer chunk gets a statement that keeps no copy of it. */
 const LARGE_CHARS = 16 * 1024
@@ -21,23 +23,32 @@ const SET_ALL =
 export class Batch {
   /** About how many bytes it adds to the file. */
   size = 0
+  readonly #sweptTo: number
   readonly #runs: Value[] = []
   readonly #chunks: Value[] = []
+  readonly #steps: Value[] = []
   readonly #large: [insert: string, row: Value[]][] = []
   readonly #others: [sql: string, values: Value[]][] = []
+
+  constructor(sweptTo: number) {
+    this.#sweptTo = sweptTo
+  }
 
   /** Gives the function that writes a batch. Its caller supplies the transaction. */
   static writer(sql: Statements): (batch: Batch) => void {
     const [insertRuns, insertChunks] = [sql.inserter('runs', 15), sql.inserter('chunks', 2)]
+    const insertSteps = sql.inserter('steps', 2)
     return (batch) => {
       for (const [text, values] of batch.#others) sql.run(text, values)
       insertRuns(batch.#runs)
       insertChunks(batch.#chunks)
+      insertSteps(batch.#steps)
       for (const [insert, row] of batch.#large) sql.runLarge(insert, row)
     }
   }
 
-  insert({ n, epoch, header, state, signals }: Row, request: RunRequest): void {
+  insert(row: Row, request: RunRequest): void {
+    const { n, epoch, header, state, signals } = row
     const [stateJson, headerJson] = [JSON.stringify(state), JSON.stringify(header)]
     this.size += stateJson.length + headerJson.length + RUN_BYTES
     this.#runs.push(
@@ -49,7 +60,7 @@ export class Batch {
       header.parent?.id ?? null,
       indexed(header.visible_to),
       header.created_at,
-      state.status,
+      statusOf(row),
       epoch,
       state.ended_at ?? null,
       state.cache_key ?? null,
@@ -57,13 +68,15 @@ export class Batch {
       JSON.stringify(signals),
       headerJson,
     )
-    this.#chunk(n, 0, JSON.stringify(request))
-    this.#indexTracebacks(n, state)
+    this.#chunk('chunks', n, 0, JSON.stringify(request))
+    this.#index(row)
   }
 
   /** `stored` is what the file holds of the run. */
-  update({ n, epoch, state, signals }: Row, stored: Row): void {
-    const { status, ended_at = null, cache_key } = state
+  update(row: Row, stored: Row): void {
+    const { n, epoch, state, signals } = row
+    const { ended_at = null, cache_key } = state
+    const status = statusOf(row)
     const json = JSON.stringify(state)
     if (
       epoch !== stored.epoch ||
@@ -72,16 +85,22 @@ export class Batch {
     ) {
       const values = [status, epoch, ended_at, cache_key ?? null, json, JSON.stringify(signals), n]
       this.#others.push([SET_ALL, values])
-    } else if (status !== stored.state.status) {
+    } else if (status !== statusOf(stored)) {
       this.#others.push([SET_STATUS, [status, ended_at, json, n]])
     } else {
       this.#others.push([SET_STATE, [json, n]])
     }
-    this.#indexTracebacks(n, state, stored.state)
+    this.#index(row, stored)
+    if (ended_at !== null && n <= this.#sweptTo)
+      this.#others.push(['INSERT OR IGNORE INTO passed_over VALUES (?, ?)', [ended_at, n]])
   }
 
   append(n: number, entries: readonly Entry[]): void {
-    for (const [last, body] of toChunks(entries)) this.#chunk(n, last, body)
+    for (const [last, body] of toChunks(entries)) this.#chunk('chunks', n, last, body)
+  }
+
+  appendSteps({ n, state }: Row, records: readonly string[]): void {
+    for (const [last, body] of toStepChunks(records, state)) this.#chunk('steps', n, last, body)
   }
 
   answer(n: number, seq: number, json: string): void {
@@ -96,11 +115,29 @@ export class Batch {
     else this.#others.push(['INSERT OR REPLACE INTO notes VALUES (?, ?)', [key, value]])
   }
 
-  #chunk(n: number, seq: number, body: string): void {
+  #chunk(table: ChunkTable, n: number, seq: number, body: string): void {
     const [key, large] = [chunkKey(n, seq), body.length > LARGE_CHARS]
     this.size += large ? Buffer.byteLength(body) : body.length
-    if (large) this.#large.push(['INSERT INTO chunks', [key, body]])
-    else this.#chunks.push(key, body)
+    if (large) this.#large.push([`INSERT INTO ${table}`, [key, body]])
+    else (table === 'steps' ? this.#steps : this.#chunks).push(key, body)
+  }
+
+  /** Keeps the tables through which a run is found in step with its row. */
+  #index(row: Row, stored?: Row): void {
+    const { n, header, state } = row
+    this.#indexTracebacks(n, state, stored?.state)
+
+    if (row.parked) {
+      const values = [n, state.parked!.look_at, indexed(header.user), state.status]
+      this.#others.push(['INSERT OR REPLACE INTO parked VALUES (?, ?, ?, ?)', values])
+    } else if (stored?.parked) this.#others.push(['DELETE FROM parked WHERE n = ?', [n]])
+
+    const question = openQuestion(row)
+    if (question === (stored && openQuestion(stored))) return
+    if (question) {
+      const values = [n, question.asked_at, audienceOf(header.user, question)]
+      this.#others.push(['INSERT OR REPLACE INTO questions VALUES (?, ?, ?)', values])
+    } else this.#others.push(['DELETE FROM questions WHERE n = ?', [n]])
   }
 
   #indexTracebacks(n: number, { past }: RunState, stored?: RunState): void {
@@ -110,6 +147,9 @@ export class Batch {
     })
   }
 }
+
+const statusOf = ({ parked, state }: Row): string =>
+  parked ? parkedAs(state.status) : state.status
 
 /** Past the 2 ** 33rd run a double cannot hold the key. SQLite reads such a text as an integer. */
 function chunkKey(n: number, seq: number): Value {

@@ -62,6 +62,8 @@ export class Commits {
   /** Stores a signal and tells the run's holder, whose own writes cannot overtake it. */
   signal(run: LiveRun, signal: Signals): Promise<void> {
     run.signals = { ...run.signals, ...signal }
+    // A parked run stays in memory until its signal is stored.
+    if (run.parked) this.#live.set(run.header.id, run)
     this.run(run)
     run.lease?.onSignal?.(run.signals)
     return this.next
@@ -125,12 +127,13 @@ export class Commits {
   }
 
   #write(): void {
-    const batch = new Batch()
+    const batch = new Batch(this.#file.sweptTo)
     for (const [key, value] of this.#notes) batch.note(key, value)
     for (const run of this.#runs) {
       if (run.durable) batch.update(run, run.durable)
       else batch.insert(run, run.request!)
       batch.append(run.n, run.unwritten)
+      if (run.steps) batch.appendSteps(run, run.steps)
       if (run.answer) batch.answer(run.n, run.answer.seq, run.answer.json)
       run.outbox?.forEach((it) => batch.note(`${OUTBOX}:${it.key}`, JSON.stringify(it)))
     }
@@ -140,11 +143,11 @@ export class Commits {
   #succeed(): void {
     if (this.failure) this.#log.info('the store works again')
     const written = Array.from(this.#runs, (run) => {
-      const { n, epoch, header, state, signals, unwritten, outbox } = run
-      run.durable = { n, epoch, header, state, signals }
+      const { n, epoch, header, state, signals, parked, unwritten, outbox } = run
+      run.durable = { n, epoch, header, state, signals, parked }
       run.unwritten = []
-      run.request = run.answer = run.outbox = undefined
-      if (hasEnded(run)) this.#live.delete(header.id)
+      run.request = run.answer = run.outbox = run.steps = undefined
+      if (parked || hasEnded(run)) this.#live.delete(header.id)
       return { header, unwritten, outbox }
     })
     this.failure = undefined

@@ -16,18 +16,17 @@ export class Eraser {
   }
 
   async erase(keys: readonly RunKey[]): Promise<void> {
-    await this.#erase((tables) => keys.flatMap((key) => tables.numberOf(key) ?? []))
+    await this.#erase((tables) => keys.flatMap((key) => tables.numberOfEnded(key) ?? []))
     await this.#clearLog()
   }
 
   async sweep(time: number): Promise<void> {
-    // A run ends after it is created, so only the oldest rows need a look, and no index.
-    for (let after = 0, more = true; more; await nextTurn()) {
-      const rows = this.#file.read((tables) => tables.oldest(after, SWEEP_STEP))
-      await this.#erase(() => rows.filter(([, , ended]) => (ended ?? time) < time).map(([n]) => n))
-      const [last = after, created_at = time] = rows.at(-1) ?? []
-      more = rows.length === SWEEP_STEP && created_at < time
-      after = last
+    for (let more = true; more; await nextTurn()) {
+      await this.#erase((tables) => {
+        const step = tables.expired(time, SWEEP_STEP)
+        more = step.more
+        return step.numbers
+      })
     }
     if (this.#inLog) await this.#clearLog()
   }

@@ -25,6 +25,11 @@ export class StoreFile {
     return this.read(() => this.#room.full)
   }
 
+  /** The sweep has passed the runs up to this number. */
+  get sweptTo(): number {
+    return this.#tables.sweptTo
+  }
+
   /** Throws `overloaded` if the file fails. No other program's write holds up a read. */
   read<Result>(read: (tables: Tables) => Result): Result {
     if (this.#closed) throw stopping()

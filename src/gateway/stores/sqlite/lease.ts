@@ -1,5 +1,5 @@
 import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
-import { follows } from '../chunks.js'
+import { gapAfter } from '../chunks.js'
 import { refusedWrite } from '../pending.js'
 import type { Lease, OutboxMessage } from '../store.js'
 import type { MemoryQueue } from '../memory-queue.js'
@@ -32,17 +32,18 @@ export class SqliteLease implements Lease {
     entries: readonly Entry[],
     state: RunState,
     outbox?: readonly OutboxMessage[],
+    steps?: readonly string[],
   ): Promise<void> {
     const live = this.#live
     const { commits } = this.#parts
     if (live.lease !== this) return refusedWrite(`epoch ${this.epoch} no longer holds the run`)
-    if (!follows(live.state, entries, state)) {
-      return refusedWrite(`the next seq is ${live.state.last_seq + 1}`)
-    }
+    const gap = gapAfter(live.state, entries, state, steps)
+    if (gap) return refusedWrite(gap)
 
     live.state = state
     for (const entry of entries) live.unwritten.push(entry)
     if (outbox?.length) live.outbox = [...(live.outbox ?? []), ...outbox]
+    if (steps) for (const record of steps) (live.steps ??= []).push(record)
     commits.run(live)
     if (hasEnded(live)) {
       live.lease = undefined

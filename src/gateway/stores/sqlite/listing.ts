@@ -1,28 +1,44 @@
 /** Turns a list's filter into SQL. It names the index, since the planner has no statistics. */
+import { isEnding } from '../../../protocol/flow.js'
 import type { RunFilter } from '../store.js'
-import { UNSUCCESSFUL } from './migrations.js'
+import { parkedAs, UNSUCCESSFUL } from './migrations.js'
 import type { Value } from './statements.js'
 
 /** Users' strings are indexed as JSON, which keeps NUL and lone surrogates distinct. */
 export const indexed = (text: string | undefined): string | null =>
   text === undefined ? null : JSON.stringify(text)
 
-/** What follows `FROM runs`, for the newest runs that fit the filter and precede `before`. */
-export function listing(filter: RunFilter, before: number): [clauses: string, values: Value[]] {
+type Query = [clauses: string, values: Value[]]
+
+/** What follows `FROM` in the queries that together find the newest runs that fit and precede `before`. */
+export function listings(filter: RunFilter, before: number): Query[] {
+  const queries = [listing(filter, before, false)]
+  if (filter.status && !isEnding(filter.status)) queries.push(listing(filter, before, true))
+  return queries
+}
+
+function listing(filter: RunFilter, before: number, parked: boolean): Query {
+  const { status, user, traceback_id, parent_id, session_id } = filter
+  // Other users may have any number of parked runs.
+  const byOwner =
+    parked && user !== undefined && (traceback_id ?? parent_id ?? session_id) === undefined
   const tests: [test: string, value: Value | undefined][] = [
     ['n < ?', before],
     ['n IN (SELECT n FROM tracebacks WHERE id = ?)', filter.traceback_id],
     ['parent_id = ?', filter.parent_id],
     ['session_id = ?', indexed(filter.session_id)],
     ['visible_to = ?', indexed(filter.visible_to)],
-    ['status = ?', filter.status],
-    ['user = ?', indexed(filter.user)],
+    byOwner ? ['shown_status = ?', status] : ['status = ?', parked ? parkedAs(status!) : status],
+    [byOwner ? 'owner = ?' : 'user = ?', indexed(user)],
     ['agent_id = ?', filter.agent_id],
   ]
   const given = tests.filter(([, value]) => value !== undefined && value !== null)
   const where = given.map(([test]) => test).join(' AND ')
+  const from = byOwner
+    ? 'parked INDEXED BY parked_by_owner CROSS JOIN runs USING (n) WHERE'
+    : `runs ${accessFor(filter)}`
   return [
-    `${accessFor(filter)} ${where} ORDER BY n DESC LIMIT ?`,
+    `${from} ${where} ORDER BY n DESC LIMIT ?`,
     [...given.map(([, value]) => value!), filter.limit],
   ]
 }

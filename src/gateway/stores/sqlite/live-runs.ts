@@ -2,7 +2,7 @@ import { isSameRun, type Entry, type RunKey, type RunRequest } from '../../runs/
 import type { Lease, OutboxMessage } from '../store.js'
 import type { Row, Tables } from './tables.js'
 
-/** A run that has not ended, or whose ending is not yet durable. Its fields run ahead of the file. */
+/** A run that is neither ended nor parked, or not yet durably. Its fields run ahead of the file. */
 export interface LiveRun extends Row {
   /** What the file holds, and so what readers may see. Absent until the run is stored. */
   durable?: Row
@@ -12,14 +12,17 @@ export interface LiveRun extends Row {
   request?: RunRequest
   answer?: { seq: number; json: string }
   outbox?: readonly OutboxMessage[]
+  steps?: string[]
 }
+
+export const toLive = (row: Row): LiveRun => ({ ...row, durable: row, unwritten: [] })
 
 /** One gateway owns the file, so the records of its live runs are in memory too, by id. */
 export class LiveRuns extends Map<string, LiveRun> {
   #lastNumber: number
 
   constructor(tables: Tables) {
-    super(tables.live().map((row) => [row.header.id, { ...row, durable: row, unwritten: [] }]))
+    super(tables.live().map((row) => [row.header.id, toLive(row)]))
     this.#lastNumber = tables.lastNumber()
   }
 

@@ -1,19 +1,22 @@
 /** The store's formats. A new store is made by the same steps that bring an old one up to date. */
-import type { AnswerSignal, Signals } from '../../runs/run.js'
+import type { AnswerSignal, RunHeader, RunState, Signals } from '../../runs/run.js'
 import { StartupError } from '../../startup-error.js'
-import { messagesOfDebt, type Debt } from '../format-1.js'
+import { messagesOfDebt, withQuestionMoved, type Debt } from '../format-1.js'
+import { audienceOf } from '../questions.js'
 import type { Statements } from './statements.js'
 
 /** "PCLP": tells our files from other programs' databases. */
 const APPLICATION_ID = 0x50434c50
 
 export const UNSUCCESSFUL = "status IN ('failed', 'cancelled')"
-/** What follows `FROM runs`, for those that have not ended. */
+/** A parked run's `status` column, which keeps it out of `LIVE` at no cost to other runs. */
+export const parkedAs = (status: string): string => `parked:${status}`
+/** What follows `FROM runs`, for those that have not ended and are not parked. */
 export const LIVE =
   "INDEXED BY runs_by_status WHERE status != 'completed' AND status IN ('queued', 'running', 'input_required')"
 
 /** Step n makes format n from the one before. A step that has been released never changes. */
-const MIGRATIONS: ((sql: Statements) => void)[] = [createTables, separateAnswersAndOutbox]
+const MIGRATIONS: ((sql: Statements) => void)[] = [createTables, toFormat2]
 
 /** Gives the file's format, which is 0 for an empty one. Throws unless this version can use it. */
 export function checkFormat(sql: Statements, path: string): number {
@@ -86,6 +89,36 @@ function createTables(sql: Statements): void {
   `)
 }
 
+function toFormat2(sql: Statements): void {
+  sql.script(`
+  -- As in chunks: step records up to the one in the key, counted from 1, one a line.
+  CREATE TABLE steps (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
+
+  CREATE TABLE parked (n INTEGER PRIMARY KEY, look_at INTEGER, owner TEXT, shown_status TEXT);
+  CREATE INDEX parked_by_time ON parked (look_at);
+  CREATE INDEX parked_by_owner ON parked (owner, shown_status);
+
+  CREATE TABLE questions (n INTEGER PRIMARY KEY, asked_at INTEGER NOT NULL, audience TEXT NOT NULL);
+  CREATE INDEX questions_by_time ON questions (asked_at);
+  CREATE INDEX questions_by_audience ON questions (audience, asked_at);
+
+  -- The ended runs that the sweep has passed and kept. The note 'swept' says how far it has got.
+  CREATE TABLE passed_over (ended_at INTEGER, n INTEGER, PRIMARY KEY (ended_at, n)) WITHOUT ROWID`)
+  moveQuestions(sql)
+  separateAnswersAndOutbox(sql)
+}
+
+function moveQuestions(sql: Statements): void {
+  for (const [n] of sql.all<[number]>(`SELECT n FROM runs ${LIVE} AND status = 'input_required'`)) {
+    const [header, old] = sql.first<string[]>('SELECT header, state FROM runs WHERE n = ?', [n])!
+    const state = withQuestionMoved(JSON.parse(old!) as RunState)
+    if (!state?.question) continue
+    const audience = audienceOf((JSON.parse(header!) as RunHeader).user, state.question)
+    sql.run('UPDATE runs SET state = ? WHERE n = ?', [JSON.stringify(state), n])
+    sql.run('INSERT INTO questions VALUES (?, ?, ?)', [n, state.question.asked_at, audience])
+  }
+}
+
 /**
  * Takes the values of answers out of the records of live runs, and turns debts into outbox messages.
  * It reads no ended run, so those keep their value in `signals`, where `Tables` looks for it.
@@ -94,10 +127,6 @@ function separateAnswersAndOutbox(sql: Statements): void {
   sql.script(`
   -- The value of each run's latest answer, as JSON.
   CREATE TABLE answers (n INTEGER PRIMARY KEY, seq INTEGER NOT NULL, value TEXT NOT NULL)`)
-
-  // An open question's schema is in the journal too.
-  sql.run(`UPDATE runs SET state = json_remove(state, '$.sent.question.schema')
-    WHERE n IN (SELECT n FROM runs ${LIVE} AND status = 'input_required')`)
 
   for (const [n] of sql.all<[number]>(`SELECT n FROM runs ${LIVE} AND signals != '{}'`)) {
     const [text] = sql.first<[string]>('SELECT signals FROM runs WHERE n = ?', [n])!

@@ -1,8 +1,9 @@
+import { isSameRun, type RunKey } from '../../runs/run.js'
 import type { Listeners } from '../listeners.js'
 import type { Commits } from './commits.js'
 import type { EarlyCancels } from './early-cancels.js'
 import type { StoreFile } from './file.js'
-import type { LiveRuns } from './live-runs.js'
+import { toLive, type LiveRun, type LiveRuns } from './live-runs.js'
 
 /** What the store's interfaces share. */
 export interface Parts {
@@ -11,4 +12,11 @@ export interface Parts {
   live: LiveRuns
   earlyCancels: EarlyCancels
   listeners: Listeners
+}
+
+/** A run that may be left a signal. A parked one is read from the file, and is not yet in `live`. */
+export function liveOrParked({ live, file }: Parts, key: RunKey): LiveRun | undefined {
+  if (live.has(key.id)) return live.find(key)
+  const row = file.read((tables) => tables.find(key.id))
+  return row?.parked && isSameRun(row.header, key) ? toLive(row) : undefined
 }

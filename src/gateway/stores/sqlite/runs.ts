@@ -9,9 +9,10 @@ import {
   type RunRequest,
 } from '../../runs/run.js'
 import { pageOf } from '../paging.js'
-import type { Listener, RunFilter, RunStore } from '../store.js'
+import { pageOfQuestions } from '../questions.js'
+import type { Listener, QuestionFilter, RunFilter, RunStore } from '../store.js'
 import { Eraser } from './eraser.js'
-import type { Parts } from './parts.js'
+import { liveOrParked, type Parts } from './parts.js'
 import type { Tables } from './tables.js'
 
 export class SqliteRuns implements RunStore {
@@ -36,6 +37,20 @@ export class SqliteRuns implements RunStore {
     return this.#about(key, (tables, n) => tables.read(n, after)) ?? []
   }
 
+  async steps(key: RunKey, after: number): Promise<string[]> {
+    return this.#about(key, (tables, n) => tables.steps(n, after)) ?? []
+  }
+
+  async asking(filter: QuestionFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
+    const { file } = this.#parts
+    return pageOfQuestions(filter, (...wanted) => file.read((tables) => tables.asking(...wanted)))
+  }
+
+  async *inFlight(): AsyncIterable<Run[]> {
+    const runs = [...this.#parts.live.values()]
+    yield runs.flatMap(({ durable }) => (durable?.state.sent ? [durable] : []))
+  }
+
   async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
     const { file } = this.#parts
     return pageOf(filter, (one, before) => file.read((tables) => tables.list(one, before)))
@@ -55,8 +70,8 @@ export class SqliteRuns implements RunStore {
   }
 
   async answer(key: RunKey, answer: AnswerSignal, value: unknown): Promise<boolean> {
-    const { commits, live } = this.#parts
-    const run = live.find(key)
+    const { commits } = this.#parts
+    const run = liveOrParked(this.#parts, key)
     if (!run) return false
     const earlier = run.signals.answer
     if (hasEnded(run) || (earlier && earlier.seq >= answer.seq)) {

@@ -9,9 +9,10 @@ import type {
   Signals,
 } from '../../runs/run.js'
 import type { RunFilter } from '../store.js'
-import { fromChunk, PAGE_BYTES, PAGE_CHUNKS } from '../chunks.js'
-import { listing } from './listing.js'
-import { LIVE } from './migrations.js'
+import { fromChunk, fromStepChunk, PAGE_BYTES, PAGE_CHUNKS, type Chunk } from '../chunks.js'
+import type { QuestionPlace } from '../questions.js'
+import { listings } from './listing.js'
+import { LIVE, parkedAs } from './migrations.js'
 import type { Statements, Value } from './statements.js'
 
 const PURGE_BYTES = 2 * 1024 * 1024
@@ -20,22 +21,33 @@ const PURGE_CHUNKS = 400
 export interface Row extends Run {
   n: number
   epoch: number
+  parked?: true
 }
 
-type RawRow = [n: number, epoch: number, header: string, state: string, signals: string]
+export type ChunkTable = 'chunks' | 'steps'
 
-const ROW = 'SELECT n, epoch, header, state, signals FROM runs'
+type RawRow = [
+  n: number,
+  epoch: number,
+  header: string,
+  state: string,
+  signals: string,
+  status: string,
+]
+
+const ROW = 'SELECT n, epoch, header, state, signals, status FROM'
 const NOTES = "FROM notes WHERE key > ?1 || ':' AND key < ?1 || ';' ORDER BY rowid"
 // A key is given as two numbers, because the driver binds each as a double.
 const KEY = '((?1 << 20) + CAST(?2 AS INTEGER))'
 const LAST_KEY = '((?1 << 20) + 1048575)'
 
-const toRow = ([n, epoch, header, state, signals]: RawRow): Row => ({
+const toRow = ([n, epoch, header, state, signals, status]: RawRow): Row => ({
   n,
   epoch,
   header: JSON.parse(header) as RunHeader,
   state: JSON.parse(state) as RunState,
   signals: withoutValue(JSON.parse(signals) as Signals),
+  parked: status.startsWith(parkedAs('')) || undefined,
 })
 
 /** A run that ended in format 1 still has its answer's value here. */
@@ -46,14 +58,20 @@ function withoutValue(signals: Signals): Signals {
 
 export class Tables {
   readonly #sql: Statements
+  #sweptTo?: number
 
   constructor(sql: Statements) {
     this.#sql = sql
   }
 
+  /** The sweep has passed the runs up to this number. After a failed step, it may be ahead of the file. */
+  get sweptTo(): number {
+    return (this.#sweptTo ??= Number(this.note('swept') ?? 0))
+  }
+
   lastNumber(): number {
     const sql = 'SELECT max((SELECT ifnull(max(n), 0) FROM runs), ifnull(max(n), 0)) FROM erased'
-    return this.#sql.number(sql)
+    return Math.max(this.#sql.number(sql), this.sweptTo)
   }
 
   find(id: string): Row | undefined {
@@ -69,23 +87,78 @@ export class Tables {
     return this.#sql.first<[number]>(sql, [id, created_at])?.[0]
   }
 
+  numberOfEnded({ id, created_at }: RunKey): number | undefined {
+    const sql = 'SELECT n FROM runs WHERE id = ? AND created_at = ? AND ended_at IS NOT NULL'
+    return this.#sql.first<[number]>(sql, [id, created_at])?.[0]
+  }
+
   live(): Row[] {
-    return this.#rows(LIVE).sort((a, b) => a.n - b.n)
+    return this.#rows(`runs ${LIVE}`).sort((a, b) => a.n - b.n)
+  }
+
+  /** The next parked run, in the order of time and then of number. */
+  parkedAfter(lookAt: number, n: number): [look_at: number, n: number, id: string] | undefined {
+    return this.#sql.first(
+      `SELECT look_at, n, id FROM parked INDEXED BY parked_by_time CROSS JOIN runs USING (n)
+        WHERE (look_at, n) > (?, ?) ORDER BY look_at, n LIMIT 1`,
+      [lookAt, n],
+    )
+  }
+
+  countParked(): number {
+    return this.#sql.number('SELECT count(*) FROM parked')
+  }
+
+  asking(audiences: string[] | undefined, after: QuestionPlace, limit: number): Row[] {
+    const first = (access: string, ...values: Value[]) =>
+      this.#sql.all<QuestionPlace>(
+        `SELECT asked_at, n FROM questions INDEXED BY ${access} (asked_at, n) > (?, ?) ORDER BY asked_at, n LIMIT ?`,
+        [...values, ...after, limit],
+      )
+    const places =
+      audiences?.flatMap((one) => first('questions_by_audience WHERE audience = ? AND', one)) ??
+      first('questions_by_time WHERE')
+    places.sort((a, b) => a[0] - b[0] || a[1] - b[1])
+    return places.slice(0, limit).map(([, n]) => this.#row('WHERE n = ?', [n])!)
   }
 
   cached(key: string): Row | undefined {
     return this.#row('WHERE cache_key = ? ORDER BY ended_at DESC, n DESC LIMIT 1', [key])
   }
 
-  oldest(after: number, limit: number): [n: number, created_at: number, ended_at: number | null][] {
-    return this.#sql.all(
+  /**
+   * Some of the runs that ended before `time`, for the caller to erase. A run ends after it is created,
+   * so the sweep goes through the rows in order, and once. Only those that outlast it need an index.
+   */
+  expired(time: number, limit: number): { numbers: number[]; more: boolean } {
+    const sql = this.#sql
+    const kept = 'SELECT ended_at, n FROM passed_over WHERE ended_at < ? LIMIT ?'
+    const overdue = sql.all<[number, number]>(kept, [time, limit])
+    for (const key of overdue) sql.run('DELETE FROM passed_over WHERE ended_at = ? AND n = ?', key)
+    if (overdue.length > 0) return { numbers: overdue.map(([, n]) => n), more: true }
+
+    const after = Number(this.note('swept') ?? 0)
+    const rows = sql.all<[n: number, created_at: number, ended_at: number | null]>(
       'SELECT n, created_at, ended_at FROM runs WHERE n > ? ORDER BY n LIMIT ?',
       [after, limit],
     )
+    const [through] = rows.findLast(([, created_at]) => created_at < time) ?? []
+    if (through !== undefined) {
+      this.#sweptTo = Math.max(this.sweptTo, through)
+      sql.run("INSERT OR REPLACE INTO notes VALUES ('swept', ?)", [String(through)])
+      sql.run(
+        'INSERT OR IGNORE INTO passed_over SELECT ended_at, n FROM runs WHERE n > ? AND n <= ? AND ended_at >= ?',
+        [after, through, time],
+      )
+    }
+    return {
+      numbers: rows.filter(([, , ended_at]) => (ended_at ?? time) < time).map(([n]) => n),
+      more: rows.length === limit && through !== undefined,
+    }
   }
 
   list(filter: RunFilter, before: number): Row[] {
-    return this.#rows(...listing(filter, before))
+    return listings(filter, before).flatMap((query) => this.#rows(...query))
   }
 
   request(n: number): RunRequest {
@@ -103,15 +176,14 @@ export class Tables {
   }
 
   read(n: number, after: number): Entry[] {
-    const through = this.#chunksWithin(n, after, PAGE_BYTES, PAGE_CHUNKS).seq
-    const chunks = this.#sql.all<[number, string]>(
-      `SELECT key & 1048575, body FROM chunks WHERE key > ${KEY} AND key <= (?1 << 20) + CAST(?3 AS INTEGER) ORDER BY key`,
-      [n, after, through],
-    )
-    return chunks.flatMap((chunk) => fromChunk(chunk, after))
+    return this.#page('chunks', n, after).flatMap((chunk) => fromChunk(chunk, after))
   }
 
-  /** The run is gone at once. `purge` removes its chunks and its answer. */
+  steps(n: number, after: number): string[] {
+    return this.#page('steps', n, after).flatMap((chunk) => fromStepChunk(chunk, after))
+  }
+
+  /** The run is gone at once. `purge` removes its events, its steps and its answer. */
   erase(n: number): void {
     this.#sql.run('DELETE FROM runs WHERE n = ?', [n])
     this.#sql.run('DELETE FROM tracebacks WHERE n = ?', [n])
@@ -121,13 +193,20 @@ export class Tables {
   /** Removes a bounded amount of what erased runs left. Returns false once nothing is left. */
   purge(): boolean {
     let [bytes, chunks] = [PURGE_BYTES, PURGE_CHUNKS]
-    const runs = this.#sql.all<[number]>('SELECT n FROM erased LIMIT 100')
-    for (const [n] of runs) {
-      const taken = this.#chunksWithin(n, -1, bytes, chunks)
-      this.#sql.run(`DELETE FROM chunks WHERE key >= (?1 << 20) AND key <= ${KEY}`, [n, taken.seq])
-      bytes -= taken.bytes
-      chunks -= taken.count
-      if (bytes <= 0 || chunks <= 0) break
+    const runs = this.#sql.all<[number, number]>(
+      'SELECT n, EXISTS (SELECT 1 FROM steps WHERE key BETWEEN n << 20 AND (n << 20) + 1048575) FROM erased LIMIT 100',
+    )
+    for (const [n, hasSteps] of runs) {
+      for (const table of hasSteps ? (['steps', 'chunks'] as const) : (['chunks'] as const)) {
+        const taken = this.#chunksWithin(table, n, -1, bytes, chunks)
+        this.#sql.run(`DELETE FROM ${table} WHERE key >= (?1 << 20) AND key <= ${KEY}`, [
+          n,
+          taken.seq,
+        ])
+        bytes -= taken.bytes
+        chunks -= taken.count
+        if (bytes <= 0 || chunks <= 0) return true
+      }
       const size = 'SELECT octet_length(value) FROM answers WHERE n = ?'
       const answer = this.#sql.first<[number]>(size, [n])
       if (answer) this.#sql.run('DELETE FROM answers WHERE n = ?', [n])
@@ -151,10 +230,18 @@ export class Tables {
     return this.#sql.all<[string]>(`SELECT key ${NOTES}`, [kind]).map(([key]) => key)
   }
 
+  #page(table: ChunkTable, n: number, after: number): Chunk[] {
+    const through = this.#chunksWithin(table, n, after, PAGE_BYTES, PAGE_CHUNKS).seq
+    return this.#sql.all(
+      `SELECT key & 1048575, body FROM ${table} WHERE key > ${KEY} AND key <= (?1 << 20) + CAST(?3 AS INTEGER) ORDER BY key`,
+      [n, after, through],
+    )
+  }
+
   /** How far a run's chunks after `after` go before they use up a budget. Reads no bodies. */
-  #chunksWithin(n: number, after: number, maxBytes: number, maxCount: number) {
+  #chunksWithin(table: ChunkTable, n: number, after: number, maxBytes: number, maxCount: number) {
     const sizes = this.#sql.all<[number, number]>(
-      `SELECT key & 1048575, octet_length(body) FROM chunks WHERE key > ${KEY} AND key <= ${LAST_KEY} ORDER BY key LIMIT ?3`,
+      `SELECT key & 1048575, octet_length(body) FROM ${table} WHERE key > ${KEY} AND key <= ${LAST_KEY} ORDER BY key LIMIT ?3`,
       [n, after, maxCount],
     )
     const taken = { seq: after, bytes: 0, count: 0 }
@@ -170,7 +257,7 @@ export class Tables {
   }
 
   #row(clauses: string, values: Value[]): Row | undefined {
-    const found = this.#sql.first<RawRow>(`${ROW} ${clauses}`, values)
+    const found = this.#sql.first<RawRow>(`${ROW} runs ${clauses}`, values)
     return found && toRow(found)
   }
 }
