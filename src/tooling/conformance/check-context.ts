@@ -1,7 +1,11 @@
-import type { Fault, Findings, Rule } from './report.js'
+import { DURABLE_RULES, type Fault, type Findings, type Rule } from './report.js'
+import type { StepLog } from './step-log.js'
 import type { Subject } from './subject.js'
 import { Trial } from './trial.js'
 import type { Request } from './wire.js'
+
+/** These are broken in the same way, whichever check it shows in. */
+const ANYWHERE = new Set<Rule>(['failure-shape', ...DURABLE_RULES])
 
 /** What a check works with. */
 export class CheckContext {
@@ -14,9 +18,9 @@ export class CheckContext {
     this.findings = findings
   }
 
-  /** A trial that is yet to be sent. */
-  trial(request: Request = this.subject.request()): Trial {
-    const trial = new Trial(this.subject, request)
+  /** A trial that is yet to be sent. A durable one begins with `log`, if that is given. */
+  trial(request: Request = this.subject.request(), log?: StepLog): Trial {
+    const trial = new Trial(this.subject, request, log)
     this.#trials.push(trial)
     return trial
   }
@@ -30,7 +34,7 @@ export class CheckContext {
 
   /** Whether the trial met a fault, which then fails the rule that it was made for. */
   faulted(rule: Rule, { fault }: Trial): boolean {
-    if (fault) this.findings.fail(fault.rule === 'failure-shape' ? fault : { ...fault, rule })
+    if (fault) this.findings.fail(ANYWHERE.has(fault.rule) ? fault : { ...fault, rule })
     return fault !== undefined
   }
 

@@ -6,11 +6,12 @@ import { messageOf } from '../../protocol/failures.js'
 import { clip } from '../../protocol/json.js'
 import { DEFAULT_MAX_MESSAGE_BYTES } from '../../protocol/limits.js'
 import { envelope } from '../../protocol/messages.js'
+import { keepsToOnce, parksWhileWaiting, replays, waitsForAck } from './durable.js'
 import { firstRun } from './first-run.js'
 import { HttpWire, type HttpTarget } from './http-wire.js'
 import { noGateway } from './no-gateway.js'
 import * as refusals from './refusals.js'
-import { Findings, type Result } from './report.js'
+import { DURABLE_RULES, Findings, type Result } from './report.js'
 import { reattaches, runsSeveral, stopsOnCancel, takesRetry } from './runs.js'
 import { CheckContext } from './check-context.js'
 import { StdioWire } from './stdio-wire.js'
@@ -90,6 +91,9 @@ async function tryRules(checking: CheckContext): Promise<void> {
       findings.skip(rule, why)
     }
   }
+  if (!subject.durable) {
+    for (const rule of DURABLE_RULES) findings.skip(rule, 'The action is not durable.')
+  }
   const first = await firstRun(checking).finally(() => checking.tidy())
   const { judge, fault } = first.trial
   // Each further request would only show the same fault again.
@@ -102,6 +106,8 @@ async function tryRules(checking: CheckContext): Promise<void> {
     ...(fault ? [] : [takesRetry, runsSeveral, stopsOnCancel, reattaches]),
     refusals.remembersEarlyCancel,
     refusals.refusesUnknownResume,
+    refusals.refusesPlainRequest,
+    ...(fault || !subject.durable ? [] : [waitsForAck, replays, keepsToOnce, parksWhileWaiting]),
   ]) {
     if (wire.gone) break
     await check(checking, first).finally(() => checking.tidy())

@@ -6,8 +6,8 @@ import type { CheckContext } from './check-context.js'
 import type { Trial } from './trial.js'
 import type { Request } from './wire.js'
 
-/** Callers see these codes, which an HTTP status would lose. */
-const PASSED_ON = new Set(['invalid_payload', 'tool_unavailable'])
+/** Callers see these codes, or the gateway acts on them, which an HTTP status would lose. */
+const PASSED_ON = new Set(['invalid_payload', 'tool_unavailable', 'durable_mismatch'])
 
 async function expectRejection(checking: CheckContext, rule: Rule, trial: Trial, code?: string) {
   await trial.greeted()
@@ -45,6 +45,15 @@ export async function refusesBadToken(checking: CheckContext): Promise<void> {
   const { subject, findings } = checking
   if (!subject.scopeSecret) return findings.skip('bad-token', 'No --scope-secret was given.')
   await refuses(checking, 'bad-token', subject.request({}, randomUUID()), 'unauthorized')
+}
+
+/** This is also what a gateway from before durable runs would send. */
+export async function refusesPlainRequest(checking: CheckContext): Promise<void> {
+  if (!checking.subject.durable) return
+  const trial = checking.trial(checking.subject.request({ durable: undefined })).send()
+  await expectRejection(checking, 'durable-mismatch', trial, 'durable_mismatch')
+  if (trial.judge.handshake?.failure?.retryable) return
+  checking.fail('durable-mismatch', trial, 'left "retryable": true out of its rejection')
 }
 
 export async function remembersEarlyCancel(checking: CheckContext): Promise<void> {

@@ -11,7 +11,7 @@ export const RULES = {
   'handshake-time': 'Send the handshake by its deadline.',
   'event-order': 'Send "started" once, then the work\'s events, then the last one.',
   'event-schema': 'Send only built-in and declared events, each fitting its schema.',
-  seq: 'If you number events, count from 1 with no gap. If resumable, number them all.',
+  seq: 'If you number events, count from 1 with no gap. If resumable or durable, number them all.',
   questions: 'Give each question a new id, and take its answer.',
   ending: 'End a run with "completed" or "failed".',
   output: "Give a result that fits the action's output schema.",
@@ -27,9 +27,21 @@ export const RULES = {
   'early-cancel': 'Reject a request whose cancel came first.',
   reattach: 'If resumable, work on after a break, and go on from resume_after.',
   'reattach-unknown': 'If resumable, reject resume_after for a run you lack, as unknown_run.',
+  'durable-mismatch': 'If durable, reject a request without "durable", as durable_mismatch.',
+  'durable-records': 'If durable, take every page of records before you send "started".',
+  'durable-ack': 'If durable, go on from a step only once it is stored.',
+  'durable-replay': 'If durable, run no stored step again, and send no event twice.',
+  'durable-once': 'If durable, fail a step that an earlier attempt left started.',
+  'durable-park': "If durable, park while you only wait, and wake by the gateway's clock.",
 } as const
 
 export type Rule = keyof typeof RULES
+
+export const DURABLE_RULES = (Object.keys(RULES) as Rule[]).filter((rule) =>
+  rule.startsWith('durable-'),
+)
+
+export const DECLINED = 'The agent declined the run.'
 
 /** `what` completes "The agent …". */
 export interface Fault {

@@ -2,11 +2,11 @@
 import type { Baseline } from './first-run.js'
 import { isSuccess } from './judge.js'
 import type { CheckContext } from './check-context.js'
+import { DECLINED } from './report.js'
 
 const AT_ONCE = 3
 /** An agent need keep only its recent events, and a run with more than this may outgrow them. */
 const RECENT_EVENTS = 1_000
-const DECLINED = 'The agent declined the run.'
 
 export async function takesRetry(checking: CheckContext): Promise<void> {
   const { subject, findings } = checking
@@ -15,6 +15,12 @@ export async function takesRetry(checking: CheckContext): Promise<void> {
   if (checking.faulted('retry', trial)) return
   if (trial.rejected) return findings.skip('retry', DECLINED)
   if (!subject.wire.shared || !trial.judge.unaddressed) return findings.pass('retry')
+  if (subject.durable)
+    return checking.fail(
+      'retry',
+      trial,
+      'leaves out "attempt", so a gateway could wake none of its runs',
+    )
   findings.skip('retry', 'The agent leaves out "attempt", so a gateway would lose its retries.')
 }
 

@@ -11,6 +11,7 @@ import {
 } from '../../protocol/messages.js'
 import { newPaperclipId } from '../../protocol/names.js'
 import { WrongCall } from '../wrong-call.js'
+import { StepLog } from './step-log.js'
 import type { Request, Wire } from './wire.js'
 
 export const DEFAULT_TIMEOUT_MS = 30_000
@@ -45,6 +46,7 @@ export async function createSubject(
   if (refused) throw new WrongCall(refused.error)
   const action: CompiledAction = contract.action(settings.action)!
   const timeoutMs = settings.timeoutMs ?? action.declared.timeout_ms ?? DEFAULT_TIMEOUT_MS
+  const durable = action.declared.durable === true
   // The key need not outlast this process.
   const tokens = await ScopeTokens.open({ set: async (_name, value) => value })
 
@@ -62,6 +64,7 @@ export async function createSubject(
       paperclip_id: newPaperclipId(),
       attempt: 1,
       meta: { timeout_ms: timeoutMs },
+      durable: durable && !changes.action ? new StepLog().inRequest() : undefined,
       ...changes,
     }
     const context = {
@@ -77,5 +80,16 @@ export async function createSubject(
 
   const resumable = wire.reattaches && contract.json.resumable === true
   const limits = { ...LIMITS, ...settings.limits }
-  return { ...settings, wire, contract, action, timeoutMs, resumable, limits, token, request }
+  return {
+    ...settings,
+    wire,
+    contract,
+    action,
+    timeoutMs,
+    resumable,
+    durable,
+    limits,
+    token,
+    request,
+  }
 }

@@ -4,11 +4,18 @@ import { readAgentMessage } from '../../gateway/runs/machine/guard.js'
 import { agentTimer } from '../../gateway/runs/executor/agent-timer.js'
 import { isEnding } from '../../protocol/flow.js'
 import { describeDetails } from '../../protocol/json.js'
-import { envelope, type AgentEventPayload, type Question } from '../../protocol/messages.js'
+import {
+  envelope,
+  type AgentEventPayload,
+  type ParkEvent,
+  type Question,
+} from '../../protocol/messages.js'
 import { compileSchema } from '../../protocol/validator.js'
 import { WrongCall } from '../wrong-call.js'
+import { DurableSide } from './durable-side.js'
 import { Judge } from './judge.js'
-import type { Fault } from './report.js'
+import type { Fault, Rule } from './report.js'
+import { StepLog } from './step-log.js'
 import type { Subject } from './subject.js'
 import type { Request } from './wire.js'
 
@@ -18,10 +25,13 @@ const THINK_MS = 50
 const REPEAT_MS = 100
 /** A handshake that is this overdue is taken not to be coming. */
 const OVERDUE_MS = 10_000
+const ANSWERER = 'conformance'
+const WITHDRAWN = { code: 'cancelled', message: 'The question was withdrawn.' }
 
-/** One request to the agent, and what came of it. */
+/** One request to the agent, and what came of it. A run that parks is woken at once. */
 export class Trial {
   readonly judge: Judge
+  readonly durable?: DurableSide
   request: Request
   fault?: Fault
   /** The latest message. */
@@ -35,6 +45,8 @@ export class Trial {
   afterCancel?: AgentEventPayload
   /** Breaks the connection once this many events have come. */
   cutAfter?: number
+  /** Leaves each question open until the run has parked for it. */
+  answersOnlyParked = false
   readonly #subject: Subject
   #connection?: Connection
   #stopWaiting?: () => void
@@ -42,10 +54,11 @@ export class Trial {
   #cancelled = false
   #wrongCall?: Error
 
-  constructor(subject: Subject, request: Request) {
+  constructor(subject: Subject, request: Request, log = new StepLog()) {
     this.#subject = subject
     this.request = request
-    this.judge = new Judge(request.payload, subject.action, subject.resumable)
+    if (request.payload.durable) this.durable = new DurableSide(log)
+    this.judge = new Judge(request.payload, subject.action, subject.resumable, this.durable)
   }
 
   get open(): boolean {
@@ -60,13 +73,15 @@ export class Trial {
   send(resume?: { resume_after: number; epoch: number }): this {
     const { wire, handshakeMs } = this.#subject
     this.request = { ...this.request, payload: { ...this.request.payload, ...resume } }
-    this.judge.reconnected()
     let sentAt = performance.now()
     let missed = false
     const live = (): boolean => this.#connection === connection
+    const deliver = (notice: Notice, rule: Rule) => this.#deliver(notice, rule, live)
+    this.request = this.durable?.connect(this.request, deliver) ?? this.request
+    this.judge.reconnected()
     const connection: Connection = wire.send(this.request, {
       sent: () => {
-        if (!live() || this.judge.handshake || resume) return
+        if (!live() || this.handshakeMs !== undefined || resume) return
         sentAt = performance.now()
         this.#stopWaiting = agentTimer(handshakeMs, () => (missed = true))
       },
@@ -74,8 +89,11 @@ export class Trial {
       closed: (closure) => live() && this.#closed(closure),
       message: (frame) => {
         if (!live()) return
+        const greeted = this.judge.handshake !== undefined
         this.#message(frame)
-        if (this.handshakeMs !== undefined || !this.judge.handshake) return
+        if (greeted || !this.judge.handshake) return
+        if (live()) void this.durable?.greeted(this.judge.handshake.process_id)
+        if (this.handshakeMs !== undefined) return
         this.#stopWaiting?.()
         this.handshakeMs = Math.round(performance.now() - sentAt)
         const what = `took ${this.handshakeMs} ms over a handshake that is due in ${handshakeMs} ms`
@@ -114,8 +132,10 @@ export class Trial {
     const { timeoutMs } = this.#subject
     await this.greeted()
     if (await this.until(timeoutMs)) return this
-    const what = `did not end the run within ${timeoutMs} ms. If it needs longer, raise --timeout-ms`
-    return this.#fail({ rule: 'ending', what, frame: this.frame })
+    const waits =
+      this.durable?.log.sleep ?? (this.answersOnlyParked ? this.judge.question : undefined)
+    const what = `did not ${waits ? 'park' : 'end'} the run within ${timeoutMs} ms. If it needs longer, raise --timeout-ms`
+    return this.#fail({ rule: waits ? 'durable-park' : 'ending', what, frame: this.frame })
   }
 
   /** Tries once. A gateway would drop all that follows, so none of it is judged. */
@@ -155,40 +175,91 @@ export class Trial {
     const { judge } = this
     if (this.#cancelled) {
       const message = readAgentMessage(frame)
-      if (message.type !== 'event' || !isEnding(message.payload.event)) return
+      if (message.type !== 'event') return
+      if (!isEnding(message.payload.event) && message.payload.event !== 'paperclip_park') return
       this.afterCancel = message.payload
       return this.#disconnect()
     }
-    const { question } = judge
+    const { question, withdrawn } = judge
     const fault = judge.read(frame)
     if (fault) return void this.#fail({ ...fault, frame })
     if (judge.ending || this.rejected) return this.#disconnect(true)
+    if (judge.parked) return void this.#orWrongCall(() => this.#wake(judge.parked!))
     if (judge.events === this.cutAfter) {
       this.cutAfter = undefined
       return this.#disconnect()
     }
-    if (!judge.question || judge.question === question) return
-    this.#answer(judge.question).catch((error: Error) => {
-      this.#wrongCall = error
+    if (judge.withdrawn && judge.withdrawn !== withdrawn) return this.#withdraw(judge.withdrawn)
+    if (!judge.question || judge.question === question || this.answersOnlyParked) return
+    void this.#orWrongCall(() => this.#answer(judge.question!))
+  }
+
+  /** Runs `work` at once. What it throws ends the trial, and is thrown to whoever waits. */
+  async #orWrongCall(work: () => unknown): Promise<void> {
+    try {
+      await work()
+    } catch (error) {
+      this.#wrongCall = error as Error
       this.#disconnect()
-    })
+    }
   }
 
   async #answer(question: Question): Promise<void> {
-    const { question_id, schema } = question
+    const { attempt } = this.request.payload
     await sleep(THINK_MS)
-    if (!this.open || this.#cancelled) return
-    const value = this.#subject.answer(question, this.judge.asked.size - 1)
+    const live = () => this.open && this.request.payload.attempt === attempt
+    if (!live() || this.#cancelled || this.judge.question !== question) return
+    const answer = { question_id: question.question_id, ...this.#settle(question) }
+    await this.#deliver(envelope('answer', { ...this.#address, ...answer }), 'questions', live)
+  }
+
+  /** Answers the open question, as far as the gateway is concerned. */
+  #settle(question: Question) {
+    const { question_id: name, schema } = question
+    const value = this.#subject.answer(question, [...this.judge.asked].indexOf(name))
     const details = compileSchema(schema)(value)
     if (details) {
       const problem = describeDetails('value', details)
       throw new WrongCall(`The answer does not fit "${question.question}": ${problem}.`)
     }
-    this.judge.answered()
-    const sent = envelope('answer', { ...this.#address, question_id, value })
-    if ((await this.insist(() => this.#subject.wire.deliver(sent))) || !this.open) return
-    const what = 'did not take the answer to its question with a 2xx'
-    this.#fail({ rule: 'questions', what, frame: this.frame, sent })
+    const result = { value, user_id: ANSWERER }
+    this.judge.settled()
+    this.durable?.log.add({ kind: 'ask', name, status: 'completed', result })
+    return result
+  }
+
+  #withdraw({ question_id }: Question): void {
+    const connection = this.#connection
+    this.judge.settled()
+    this.durable?.log.add({ kind: 'ask', name: question_id, status: 'failed', error: WITHDRAWN })
+    const closed = envelope('question_closed', {
+      ...this.#address,
+      question_id,
+      reason: 'withdrawn' as const,
+    })
+    void this.#deliver(closed, 'questions', () => this.#connection === connection)
+  }
+
+  #wake(parked: ParkEvent): void {
+    const { judge, durable } = this
+    this.#disconnect(true)
+    const { question } = judge
+    if (question && question.question_id === parked.question_id && !durable!.isEarly)
+      this.#settle(question)
+    durable!.wake(parked)
+    const { resume_after, epoch, ...before } = this.request.payload
+    const payload = { ...before, attempt: judge.woken() }
+    payload.context = { ...payload.context, scope_token: this.#subject.token(payload) }
+    this.request = { ...this.request, payload }
+    this.send()
+  }
+
+  async #deliver(sent: Notice, rule: Rule, live: () => boolean): Promise<void> {
+    const over = () => !live() || this.#cancelled
+    if ((await this.insist(async () => over() || this.#subject.wire.deliver(sent))) || over())
+      return
+    const what = `did not take the "${sent.type}" of a live run with a 2xx`
+    this.#fail({ rule, what, frame: this.frame, sent })
   }
 
   #listen(): void {

@@ -1,55 +1,24 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { serveHttp } from 'paperclip-protocol/agent'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
-import { checkConformance, type Report } from '../../../src/tooling/conformance/index.js'
-import { RULES } from '../../../src/tooling/conformance/report.js'
-import { missing, python, sdk } from '../../python/python.js'
+import { DURABLE_RULES, RULES } from '../../../src/tooling/conformance/report.js'
+import { missing } from '../../python/python.js'
 import { serve } from '../../support/servers.js'
-import { here, overHttp, overStdio, SECRET } from './agents.js'
-import { sdkAgent } from './sdk-agent.js'
-
-const check = (target: any, settings: object = {}) =>
-  checkConformance(target, {
-    action: 'work',
-    input: { ms: 0 },
-    scopeSecret: SECRET,
-    handshakeMs: 20_000,
-    answer: () => 2,
-    ...settings,
-  })
-const having = ({ results }: Report, wanted: string) =>
-  results.filter(({ status }) => status === wanted).map(({ rule }) => rule)
-const resultOf = ({ results }: Report, name: string) => results.find(({ rule }) => rule === name)!
-
-const HTTP_ONLY = ['heartbeat', 'early-cancel', 'reattach', 'reattach-unknown']
+import {
+  check,
+  having,
+  HTTP_ONLY,
+  overHttp,
+  overStdio,
+  resultOf,
+  SDKS,
+  typescriptOverHttp,
+} from './agents.js'
 
 describe('the SDKs', () => {
-  const env = { SECRET, PYTHONPATH: sdk, PYTHONDONTWRITEBYTECODE: '1' }
-  async function typescriptOverHttp() {
-    const server = await serveHttp(sdkAgent(SECRET), { port: 0 })
-    onTestFinished(server.close)
-    return { url: server.url }
-  }
-  async function pythonOverHttp() {
-    const child = spawn(python, [here('sdk_agent.py'), 'http'], { env })
-    onTestFinished(() => void child.kill('SIGKILL'))
-    return { url: `http://127.0.0.1:${Number(String(await once(child.stdout, 'data')))}` }
-  }
-  const child =
-    (...command: string[]) =>
-    () => ({ command, env })
-
-  it.for([
-    ['TypeScript on stdio', child(process.execPath, here('sdk-agent.js')), HTTP_ONLY],
-    ['TypeScript over HTTP', typescriptOverHttp, ['heartbeat']],
-    ['Python on stdio', child(python, here('sdk_agent.py')), HTTP_ONLY],
-    ['Python over HTTP', pythonOverHttp, ['heartbeat']],
-  ] as const)('%s passes', async ([name, start, skipped], { skip }) => {
+  it.for(SDKS)('%s passes', async ([name, start, skipped], { skip }) => {
     if (missing && name.startsWith('Python')) skip(missing)
     const report = await check(await start(), { action: 'confirm', input: { count: 1 } })
     expect(report.results.filter(({ status }) => status === 'fail')).toEqual([])
-    expect(having(report, 'skip')).toEqual(skipped)
+    expect(having(report, 'skip')).toEqual([...skipped, ...DURABLE_RULES])
   })
 
   it('refuses a child run, and says why the result went unchecked', async () => {
@@ -74,7 +43,7 @@ describe.each(['stdio', 'HTTP'])('on %s', (transport) => {
   const start = async (fault: string, resumable = false) =>
     transport === 'stdio' ? overStdio(fault) : overHttp(fault, resumable)
   const rules = Object.keys(RULES).filter(
-    (rule) => transport === 'HTTP' || !HTTP_ONLY.includes(rule),
+    (rule) => !rule.startsWith('durable-') && (transport === 'HTTP' || !HTTP_ONLY.includes(rule)),
   )
 
   it.each(rules)('an agent that breaks %s fails that rule alone', async (rule) => {
