@@ -13,7 +13,7 @@ export interface Metrics extends Observer {
 /** Labels come only from the configuration, so no caller or agent can multiply the series. */
 export function createMetrics(
   agents: AgentRegistry,
-  scheduler: Pick<Scheduler, 'load'>,
+  scheduler: Pick<Scheduler, 'load' | 'countParked'>,
   budget: ByteBudget,
 ): Metrics {
   const registry = new Registry()
@@ -31,6 +31,10 @@ export function createMetrics(
   const up = new Gauge(metric('agent_up', '1 if the agent answered when last tried.'))
   const inFlight = new Gauge({
     ...metric('bytes_in_flight', 'Bytes of large messages that count against the budget.'),
+    labelNames: [],
+  })
+  const parked = new Gauge({
+    ...metric('parked_runs', 'Durable runs that wait in the store, with no attempt.'),
     labelNames: [],
   })
   const handshakes = new Histogram({
@@ -60,6 +64,11 @@ export function createMetrics(
         waiting.set({ agent_id }, load.get(agent_id)?.waiting ?? 0)
         active.set({ agent_id }, load.get(agent_id)?.active ?? 0)
       }
+      // While the store fails, the last count stands.
+      await scheduler.countParked().then(
+        (count) => parked.set(count),
+        () => {},
+      )
       inFlight.set(budget.used)
       return registry.metrics()
     },

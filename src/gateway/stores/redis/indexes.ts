@@ -1,5 +1,7 @@
 /** The sorted sets through which runs are found. */
 import type { Run, RunHeader } from '../../runs/run.js'
+import type { Numbered } from '../paging.js'
+import { audienceOf, openQuestion, type QuestionPlace } from '../questions.js'
 import type { RunFilter } from '../store.js'
 
 type Stored = Pick<Run, 'header' | 'state'>
@@ -25,6 +27,10 @@ export function fits(run: Stored, filter: RunFilter): boolean {
   )
 }
 
+/** An index of questions is in the order of its members' text. Each is these 30 digits, and an id. */
+export const questionPlace = (place: QuestionPlace): string =>
+  place.map((number) => String(number).padStart(15, '0')).join('')
+
 export class Indexes {
   readonly all: string
   readonly ended: string
@@ -38,6 +44,20 @@ export class Indexes {
 
   cache(key: string): string {
     return `${this.#prefix}by:cache:${key}`
+  }
+
+  /** The index of the questions to one audience, or of all. */
+  asking(audience?: string): string {
+    return `${this.#prefix}asking${audience ? `:${audience}` : ''}`
+  }
+
+  /** If the run has an open question: its member of the index of all, and of this other index. */
+  question(run: Stored & Pick<Numbered, 'n'>): [member: string, index: string] | undefined {
+    const { header, n } = run
+    const question = openQuestion(run)
+    if (!question) return undefined
+    const member = questionPlace([question.asked_at, n]) + header.id
+    return [member, this.asking(audienceOf(header.user, question))]
   }
 
   /** Every index that holds the run by its number. */

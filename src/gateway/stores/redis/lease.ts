@@ -2,9 +2,16 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import { messageOf, refusal } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
 import { throughOutage } from '../../retry.js'
-import { hasEnded, type Entry, type Run, type RunRequest, type RunState } from '../../runs/run.js'
+import {
+  hasEnded,
+  type Entry,
+  type RunRequest,
+  type RunState,
+  type Signals,
+} from '../../runs/run.js'
 import { placeOf } from '../../scheduler/place.js'
-import { gapAfter, toChunks } from '../chunks.js'
+import { gapAfter, toChunks, toStepChunks } from '../chunks.js'
+import type { Numbered } from '../paging.js'
 import { Pending, refusedWrite } from '../pending.js'
 import type { Lease, OutboxMessage, QueueWorker } from '../store.js'
 import type { Argument, Connection } from './connection.js'
@@ -15,7 +22,7 @@ import type { RedisRuns } from './runs.js'
 const BATCH_CHARS = 1024 * 1024
 
 /** What the script gives for a lease. Only a small request comes with it. */
-export type Taken = [...Row, epoch: string, request?: string]
+export type Taken = [row: Row, epoch: number, request?: string]
 
 export interface Parts {
   connection: Connection
@@ -31,13 +38,14 @@ type Ending = 'done' | 'lost' | 'left'
 class Batch extends Pending {
   readonly entries: Entry[] = []
   readonly outbox: OutboxMessage[] = []
+  readonly steps: string[] = []
   chars = 0
   state!: RunState
   release = false
 }
 
 export class RedisLease implements Lease {
-  readonly run: Run
+  readonly run: Numbered
   readonly epoch: number
   readonly slot: boolean
   onSignal?: Lease['onSignal']
@@ -54,12 +62,12 @@ export class RedisLease implements Lease {
   #serial = 0
   #writing?: Promise<void>
 
-  constructor(taken: Taken, slot: boolean, parts: Parts, worker?: QueueWorker) {
-    this.run = toRun(taken)
-    this.epoch = Number(taken[5])
+  constructor([row, epoch, request]: Taken, slot: boolean, parts: Parts, worker?: QueueWorker) {
+    this.run = toRun(row)
+    this.epoch = epoch
     this.slot = slot
     this.over = new Promise((resolve) => (this.#finish = resolve))
-    this.#smallRequest = taken[6]
+    this.#smallRequest = request
     this.#state = this.run.state
     this.#parts = parts
     this.#worker = worker
@@ -90,6 +98,10 @@ export class RedisLease implements Lease {
     for (const entry of entries) {
       batch.entries.push(entry)
       batch.chars += entry.json.length
+    }
+    for (const record of steps) {
+      batch.steps.push(record)
+      batch.chars += record.length
     }
     batch.outbox.push(...outbox)
     return batch.promise
@@ -159,10 +171,14 @@ export class RedisLease implements Lease {
     return (await throughOutage(write, () => !connection.closed).catch(() => 0)) === 1
   }
 
-  #argumentsFor({ entries, state, outbox, release }: Batch): Argument[] {
+  #argumentsFor({ entries, state, outbox, steps, release }: Batch): Argument[] {
     const { indexes } = this.#parts.runs
-    const { header } = this.run
-    const place = release ? placeOf({ header, state, signals: {} }) : undefined
+    const { header, n } = this.run
+    const placeWith = (signals: Signals) => {
+      const { ready_at, due_at, ...place } = placeOf({ header, state, signals })
+      return { ...place, ready_at: toScore(ready_at), due_at: toScore(due_at) }
+    }
+    const stepChunks = steps.length > 0 ? toStepChunks(steps, state) : []
     const facts = {
       created_at: String(header.created_at),
       status: state.status,
@@ -171,14 +187,23 @@ export class RedisLease implements Lease {
       ended_at: state.ended_at,
       cache: state.cache_key && indexes.cache(state.cache_key),
       outbox: outbox.map((message) => [message.key, JSON.stringify(message)]),
-      place: place && {
+      step_chunks: stepChunks.length,
+      question: indexes.question({ n, header, state }),
+      // Only Redis knows which signals the run has by the time that it is released.
+      release: release && {
         agent: state.agent_id,
-        base_rank: place.base_rank,
-        ready_at: toScore(place.ready_at),
-        due_at: toScore(place.due_at),
+        nudges_seen: state.nudges_seen ?? 0,
+        if_cancelled: placeWith({ cancel: {} }),
+        if_nudged: placeWith({ nudges: Infinity }),
+        otherwise: placeWith({}),
       },
     }
-    return [JSON.stringify(state), JSON.stringify(facts), ...toChunks(entries).flat()]
+    return [
+      JSON.stringify(state),
+      JSON.stringify(facts),
+      ...stepChunks.flat(),
+      ...toChunks(entries).flat(),
+    ]
   }
 
   #void(how: 'lost' | 'left'): void {

@@ -4,7 +4,7 @@ import { ignore } from './connection.js'
 import type { Delivery } from './jobs.js'
 import { RedisLease, type Parts, type Taken } from './lease.js'
 import type { Holders } from './notifications.js'
-import { toSignals } from './rows.js'
+import { SIGNAL_FIELDS, toSignals } from './rows.js'
 
 /** The leases that this gateway holds. Each comes from a job, and lasts no longer than it. */
 export class Leases implements Holders {
@@ -99,8 +99,8 @@ export class Leases implements Holders {
     const lease = this.holder(id)
     if (!lease) return
     const { runs } = this.#parts
-    const [epoch, cancel, answer] = await runs.fields(lease.run.header, 'epoch', 'cancel', 'answer')
-    if (Number(epoch) === lease.epoch) lease.onSignal?.(toSignals(cancel, answer))
+    const [epoch, ...signals] = await runs.fields(lease.run.header, 'epoch', ...SIGNAL_FIELDS)
+    if (Number(epoch) === lease.epoch) lease.onSignal?.(toSignals(signals))
     else lease.lose()
   }
 }

@@ -92,6 +92,12 @@ export class RedisQueue implements Queue {
     if (moved) await this.#left(moved[0], [moved[1]])
   }
 
+  async nudge({ id, created_at }: RunKey, childAsked: boolean): Promise<void> {
+    const values = [id, created_at, Date.now(), Number(childAsked)]
+    const moved = await this.#connection.script<[string, NamedJob] | null>('nudge', ...values)
+    if (moved) await this.#left(moved[0], [moved[1]])
+  }
+
   async view(now: number, depth: number, agentIds?: readonly string[]): Promise<AgentView[]> {
     const only = agentIds ? [JSON.stringify(agentIds)] : []
     const rows = await this.#connection.script<ViewRow[]>('view', now, depth, ...only)
@@ -121,6 +127,20 @@ export class RedisQueue implements Queue {
 
   async leaseAll(agentId: string): Promise<void> {
     await this.#left(agentId, await this.#connection.script('leaseAll', agentId, Date.now()))
+  }
+
+  async leaseParked(now: number, limit: number, maxLiveRuns: number): Promise<number> {
+    const values = [Date.now(), now, limit, toScore(maxLiveRuns)]
+    const [jobs, next] = await this.#connection.script<[NamedJob[], string?]>(
+      'leaseParked',
+      ...values,
+    )
+    await Promise.all(jobs.map((job) => this.#jobs.add(job)))
+    return fromScore(next)
+  }
+
+  countParked(): Promise<number> {
+    return this.#connection.use((redis) => redis.zcard(`${this.#connection.prefix}parked`))
   }
 
   /** Passes the runs that this gateway still holds on to another. */

@@ -3,19 +3,23 @@ import type { RunHeader, RunState, Signals } from '../../runs/run.js'
 import type { Numbered } from '../paging.js'
 
 type Field = string | null | undefined
-export type Row = [n: string, header: string, state: string, cancel: Field, answer: Field]
-export const ROW_FIELDS = ['n', 'header', 'state', 'cancel', 'answer']
+/** After the state come the fields of `SIGNAL_FIELDS`. */
+export type Row = [n: string, header: string, state: string, ...signals: Field[]]
+export const SIGNAL_FIELDS = ['cancel', 'answer', 'nudges', 'child_asked']
+export const ROW_FIELDS = ['n', 'header', 'state', ...SIGNAL_FIELDS]
 
-export const toSignals = (cancel: Field, answer: Field): Signals => ({
+export const toSignals = ([cancel, answer, nudges, childAsked]: Field[]): Signals => ({
   cancel: cancel ? (JSON.parse(cancel) as Signals['cancel']) : undefined,
   answer: answer ? (JSON.parse(answer) as Signals['answer']) : undefined,
+  nudges: nudges ? Number(nudges) : undefined,
+  child_asked: childAsked ? Number(childAsked) : undefined,
 })
 
-export const toRun = ([n, header, state, cancel, answer]: [...Row, ...unknown[]]): Numbered => ({
+export const toRun = ([n, header, state, ...signals]: Row): Numbered => ({
   n: Number(n),
   header: JSON.parse(header) as RunHeader,
   state: JSON.parse(state) as RunState,
-  signals: toSignals(cancel, answer),
+  signals: toSignals(signals),
 })
 
 /** A time as the score of a sorted set, which Lua can read too. */

@@ -12,11 +12,12 @@ import {
   type RunKey,
   type RunRequest,
 } from '../../runs/run.js'
-import { fromChunk, type Chunk } from '../chunks.js'
+import { fromChunk, fromStepChunk, type Chunk } from '../chunks.js'
 import { pageOf, type Numbered } from '../paging.js'
-import type { Listener, RunFilter, RunStore } from '../store.js'
+import { pageOfQuestions } from '../questions.js'
+import type { Listener, QuestionFilter, RunFilter, RunStore } from '../store.js'
 import type { Connection } from './connection.js'
-import { fits, Indexes } from './indexes.js'
+import { fits, Indexes, questionPlace } from './indexes.js'
 import type { Notifications } from './notifications.js'
 import { ROW_FIELDS, toRun, type Row } from './rows.js'
 
@@ -58,6 +59,28 @@ export class RedisRuns implements RunStore {
   async read({ id, created_at }: RunKey, after: number): Promise<Entry[]> {
     const chunks = await this.#connection.script<Chunk[]>('read', id, created_at, after)
     return chunks.flatMap((chunk) => fromChunk(chunk, after))
+  }
+
+  async steps({ id, created_at }: RunKey, after: number): Promise<string[]> {
+    const chunks = await this.#connection.script<Chunk[]>('steps', id, created_at, after)
+    return chunks.flatMap((chunk) => fromStepChunk(chunk, after))
+  }
+
+  asking(filter: QuestionFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
+    return pageOfQuestions(filter, async (audiences, [asked_at, n], limit) => {
+      const indexes = audiences?.map((one) => this.indexes.asking(one)) ?? [this.indexes.asking()]
+      const from = questionPlace([asked_at, n + 1])
+      return (await this.#connection.script<Row[]>('asking', from, limit, ...indexes)).map(toRun)
+    })
+  }
+
+  async *inFlight(): AsyncIterable<Run[]> {
+    const { prefix } = this.#connection
+    const ids = await this.#connection.use((redis) => redis.zrange(`${prefix}live`, '0', '-1'))
+    for (let at = 0; at < ids.length; at += STEP) {
+      const runs = await Promise.all(ids.slice(at, at + STEP).map((id) => this.get(id)))
+      yield runs.flatMap((run) => (run?.state.sent ? [run] : []))
+    }
   }
 
   list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {

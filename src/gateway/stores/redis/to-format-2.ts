@@ -1,12 +1,13 @@
 /**
- * In format 1, BullMQ ordered the waiting runs, an answer's value was part of its signal, `debts` stood
- * for the outbox, completed runs had no index, and values could be found only by a scan.
+ * In format 1, BullMQ ordered the waiting runs, an answer's value was part of its signal, a question
+ * was part of its attempt, `debts` stood for the outbox, completed runs had no index, and values could
+ * be found only by a scan.
  */
 import { Queue } from 'bullmq'
 import type { Redis } from 'ioredis'
 import { hasEnded } from '../../runs/run.js'
 import { placeOf } from '../../scheduler/place.js'
-import { messagesOfDebt, type Debt } from '../format-1.js'
+import { messagesOfDebt, withQuestionMoved, type Debt } from '../format-1.js'
 import type { Numbered } from '../paging.js'
 import { Indexes } from './indexes.js'
 import { ROW_FIELDS, toRun, toScore, type Row } from './rows.js'
@@ -56,7 +57,7 @@ async function convertRuns({ redis, prefix, progress, step }: MigrationContext):
       const { id } = run.header
       commands.push(...indexes.byStatus(run).map((index) => ['ZADD', index, run.n, id]))
       commands.push(['HDEL', `${prefix}run:${id}`, 'lane', 'job', 'held', 'due_at'])
-      if (!hasEnded(run)) commands.push(...enqueue(prefix, run))
+      if (!hasEnded(run)) commands.push(...enqueue(prefix, run), ...moveQuestion(prefix, run))
     }
     after = scored.at(-1)!
     await step(commands, after)
@@ -69,6 +70,20 @@ function splitAnswer(key: string, text: string | null): Command[] {
   const { value, ...signal } = answer
   return [
     ['HSET', key, 'answer', JSON.stringify(signal), 'answer_value', JSON.stringify({ value })],
+  ]
+}
+
+function moveQuestion(prefix: string, run: Numbered): Command[] {
+  const indexes = new Indexes(prefix)
+  const state = withQuestionMoved(run.state)
+  const question = state && indexes.question({ ...run, state })
+  if (!question) return []
+  const [member, index] = question
+  const fields = ['state', JSON.stringify(state), 'asking', member, 'asking_in', index]
+  return [
+    ['HSET', `${prefix}run:${run.header.id}`, ...fields],
+    ['ZADD', indexes.asking(), 0, member],
+    ['ZADD', index, 0, member],
   ]
 }
 

@@ -1,4 +1,5 @@
 /** The Lua functions that every script may call. */
+import { ROW_FIELDS } from '../rows.js'
 
 /** A gateway that has named a job has this long to add it, before another one does. */
 export const ADD_JOB_MS = 2_000
@@ -11,6 +12,7 @@ export const helpers = `
 local call = redis.call
 local function runOf(id) return P .. 'run:' .. id end
 local function fields(id, ...) return unpack(call('HMGET', runOf(id), ...)) end
+local function rowOf(id) return call('HMGET', runOf(id), '${ROW_FIELDS.join("', '")}') end
 
 -- Whether the header is that of the run that was created then.
 local function isRun(header, createdAt)
@@ -71,6 +73,7 @@ local function withoutSlot(id, now)
   local n, agent, job, slot, held = fields(id, 'n', 'agent', 'job', 'slot', 'held')
   local named = nextJob(id, n, '', now)
   stopWaiting(id, agent)
+  call('ZREM', P .. 'parked', id)
   call('SREM', P .. 'active:' .. agent, id)
   if held then
     call('HDEL', runOf(id), 'held')

@@ -7,8 +7,11 @@
  *   count             the last number given to a run
  *   run:ID            a hash: see below
  *   journal:ID        a stream of chunks
+ *   steps:ID          a stream of chunks of step records
  *   all, ended, by:…  the indexes: ids scored by number, or for `ended` and `by:cache:` by time
+ *   asking, asking:…  the open questions, and those to one audience: see `questionPlace`
  *   live              live runs, scored by when to add their job again if no gateway has taken it
+ *   parked            parked runs, which are not live, scored by when they must have a holder
  *   agents            the agents that may have live runs
  *   served            agents, scored by the time until which some gateway says that it has them
  *   active:AGENT      the runs that have a slot
@@ -22,11 +25,12 @@
  *   callback:UUID     a large callback, until its run's holder has read it
  *   bull:…            BullMQ's
  *
- * A run's hash has `n`, `header`, `request`, `state` and `status`; the signals `cancel` and `answer`,
- * with `answered` (its `seq`) and `answer_value`; `epoch`, `turn` and `wrote`, which count its leases,
- * jobs and writes; and while the run is live:
+ * A run's hash has `n`, `header`, `request`, `state` and `status`; the signals `cancel`, `nudges`,
+ * `child_asked` and `answer`, with `answered` (its `seq`) and `answer_value`; `epoch`, `turn` and
+ * `wrote`, which count its leases, jobs and writes; and until the run ends:
  *
- *   agent             whose queue it is in
+ *   agent             whose turn it is
+ *   asking, asking_in while it has an open question, its member of `asking`, and its audience's index
  *   rank              while it waits
  *   job, slot         the id of the only job that may lease it, and the agent whose slot that has, or ''
  *   held              while it is leased, how many times BullMQ had delivered that job

@@ -79,6 +79,16 @@ for _, ids in ipairs({upTo('due:' .. agent, '+inf'), call('SRANDMEMBER', P .. 'a
 end
 return jobs`,
 
+  leaseParked: `
+local now, dueBy, limit, most = unpack(ARGV)
+local room, jobs = tonumber(most) - call('ZCARD', P .. 'live'), {}
+if room <= 0 then return {jobs} end
+local count = math.min(room, tonumber(limit))
+for _, id in ipairs(call('ZRANGE', P .. 'parked', '-inf', dueBy, 'BYSCORE', 'LIMIT', 0, count)) do
+  table.insert(jobs, withoutSlot(id, now))
+end
+return {jobs, #jobs < room and lowest('parked') or nil}`,
+
   // Gives the run's agent and its new job, if it had no holder.
   cancel: `
 local id, createdAt, now, cancel = unpack(ARGV)
@@ -88,6 +98,17 @@ call('HSETNX', runOf(id), 'cancel', cancel)
 call('PUBLISH', CHANNEL, 'S' .. id)
 if held or slot == '' then return false end
 return {agent, withoutSlot(id, now)}`,
+
+  // Gives the same. Whoever takes a job that is already named finds the nudge with the lease.
+  nudge: `
+local id, createdAt, now, childAsked = unpack(ARGV)
+local header, agent, job = fields(id, 'header', 'agent', 'job')
+if not agent or not isRun(header, createdAt) then return false end
+local nudges = call('HINCRBY', runOf(id), 'nudges', 1)
+if childAsked == '1' then call('HSET', runOf(id), 'child_asked', nudges) end
+if not job then return {agent, withoutSlot(id, now)} end
+call('PUBLISH', CHANNEL, 'S' .. id)
+return false`,
 
   // Jobs that no gateway has taken. Whoever named one may have died before adding it.
   untaken: `
@@ -112,11 +133,10 @@ call('HSET', runOf(id), 'held', delivery)
 if held and epoch == ownEpoch then return 'yours' end
 
 if held then call('PUBLISH', CHANNEL, 'S' .. id) end
-call('HINCRBY', runOf(id), 'epoch', 1)
 call('ZADD', P .. 'live', '+inf', id)
-local taken = call('HMGET', runOf(id), 'n', 'header', 'state', 'cancel', 'answer', 'epoch')
+local taken = {rowOf(id), call('HINCRBY', runOf(id), 'epoch', 1)}
 if slot ~= '' and call('HSTRLEN', runOf(id), 'request') <= ${SMALL_REQUEST_BYTES} then
-  taken[7] = fields(id, 'request')
+  taken[3] = fields(id, 'request')
 end
 return taken`,
 
@@ -124,13 +144,17 @@ return taken`,
   write: `
 local id, now, epoch, serial, state = unpack(ARGV, 1, 5)
 local facts = cjson.decode(ARGV[6])
-local n, header, agent, status, held, latest, wrote, cancel =
-  fields(id, 'n', 'header', 'agent', 'status', 'held', 'epoch', 'wrote', 'cancel')
+local n, header, agent, status, held, latest, wrote, asking =
+  fields(id, 'n', 'header', 'agent', 'status', 'held', 'epoch', 'wrote', 'asking')
 if not isRun(header, facts.created_at) then return 0 end
 if wrote == epoch .. ':' .. serial then return 1 end
 if latest ~= epoch or not held then return 0 end
 
-for index = 7, #ARGV, 2 do journal(id, header, ARGV[index], ARGV[index + 1]) end
+local events = 7 + 2 * facts.step_chunks
+for index = 7, events - 1, 2 do
+  call('XADD', P .. 'steps:' .. id, '0-' .. ARGV[index], 'records', ARGV[index + 1])
+end
+for index = events, #ARGV, 2 do journal(id, header, ARGV[index], ARGV[index + 1]) end
 call('HSET', runOf(id), 'wrote', epoch .. ':' .. serial, 'state', state, 'status', facts.status)
 if facts.status ~= status then
   for _, stem in ipairs(facts.status_stems) do
@@ -143,14 +167,31 @@ for _, message in ipairs(facts.outbox) do
   call('HSET', P .. 'outbox', message[1], message[2])
   call('ZADD', P .. 'outbox:claims', now + TAKEOVER, message[1])
 end
-local place = facts.place
-if not (facts.ended_at or place) then return 1 end
+if asking then
+  for _, index in ipairs({P .. 'asking', (fields(id, 'asking_in'))}) do call('ZREM', index, asking) end
+  call('HDEL', runOf(id), 'asking', 'asking_in')
+end
+if facts.question then
+  local member, audience = unpack(facts.question)
+  for _, index in ipairs({P .. 'asking', audience}) do call('ZADD', index, 0, member) end
+  call('HSET', runOf(id), 'asking', member, 'asking_in', audience)
+end
+local release = facts.release
+if not (facts.ended_at or release) then return 1 end
 
 call('HDEL', runOf(id), 'agent', 'rank', 'job', 'slot', 'held')
 call('SREM', P .. 'active:' .. agent, id)
-if place then
-  -- A cancel may have come since the holder worked out the place.
-  enqueue(id, place.agent, place.base_rank + n, place.ready_at, cancel and 0 or place.due_at, now)
+if release then
+  local cancel, nudges = fields(id, 'cancel', 'nudges')
+  local nudged = tonumber(nudges or 0) > release.nudges_seen
+  local place = cancel and release.if_cancelled or nudged and release.if_nudged or release.otherwise
+  if place.parked then
+    call('HSET', runOf(id), 'agent', release.agent)
+    call('ZADD', P .. 'parked', place.due_at, id)
+    call('ZREM', P .. 'live', id)
+  else
+    enqueue(id, release.agent, place.base_rank + n, place.ready_at, place.due_at, now)
+  end
   return 1
 end
 call('ZREM', P .. 'live', id)

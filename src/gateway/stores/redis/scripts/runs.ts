@@ -1,6 +1,19 @@
 /** The scripts that read, answer and erase stored runs. */
 import { PAGE_BYTES, PAGE_CHUNKS } from '../../chunks.js'
 
+/** The script that reads a page of one of a run's streams. */
+const pageOf = (stream: 'journal' | 'steps'): string => `
+local id, createdAt, after, most = unpack(ARGV)
+if not isRun(fields(id, 'header'), createdAt) then return {} end
+local chunks, bytes, from = {}, 0, '(0-' .. after
+while bytes < ${PAGE_BYTES} and #chunks < tonumber(most or ${PAGE_CHUNKS}) do
+  local found = call('XRANGE', P .. '${stream}:' .. id, from, '+', 'COUNT', 1)[1]
+  if not found then break end
+  table.insert(chunks, {tonumber(string.sub(found[1], 3)), found[2][2]})
+  bytes, from = bytes + #found[2][2], '(' .. found[1]
+end
+return chunks`
+
 export const runScripts = {
   answer: `
 local id, createdAt, seq, signal, value = unpack(ARGV)
@@ -16,24 +29,30 @@ local id, createdAt, seq = unpack(ARGV)
 local header, answered = fields(id, 'header', 'answered')
 return isRun(header, createdAt) and answered == seq and fields(id, 'answer_value')`,
 
-  read: `
-local id, createdAt, after, most = unpack(ARGV)
-if not isRun(fields(id, 'header'), createdAt) then return {} end
-local chunks, bytes, from = {}, 0, '(0-' .. after
-while bytes < ${PAGE_BYTES} and #chunks < tonumber(most or ${PAGE_CHUNKS}) do
-  local found = call('XRANGE', P .. 'journal:' .. id, from, '+', 'COUNT', 1)[1]
-  if not found then break end
-  table.insert(chunks, {tonumber(string.sub(found[1], 3)), found[2][2]})
-  bytes, from = bytes + #found[2][2], '(' .. found[1]
+  read: pageOf('journal'),
+  steps: pageOf('steps'),
+
+  // The runs of the first questions from a place on, in any of some indexes.
+  asking: `
+local from, limit, members, rows = ARGV[1], tonumber(ARGV[2]), {}, {}
+for index = 3, #ARGV do
+  for _, member in ipairs(call('ZRANGE', ARGV[index], '[' .. from, '+', 'BYLEX', 'LIMIT', 0, limit)) do
+    table.insert(members, member)
+  end
 end
-return chunks`,
+table.sort(members)
+for index = 1, math.min(limit, #members) do
+  local row = rowOf(string.sub(members[index], #from + 1))
+  if row[1] then table.insert(rows, row) end
+end
+return rows`,
 
   // The runs of an index below a score, highest first.
   scan: `
 local index, below, count = unpack(ARGV)
 local rows = {}
 for _, id in ipairs(call('ZRANGE', index, '(' .. below, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, count)) do
-  local row = call('HMGET', runOf(id), 'n', 'header', 'state', 'cancel', 'answer')
+  local row = rowOf(id)
   if row[1] then table.insert(rows, row) else call('ZREM', index, id) end
 end
 return rows`,
@@ -43,5 +62,5 @@ local id, n = ARGV[1], ARGV[2]
 local stored, agent = fields(id, 'n', 'agent')
 if stored ~= n or agent then return end
 for index = 3, #ARGV do call('ZREM', ARGV[index], id) end
-call('UNLINK', runOf(id), P .. 'journal:' .. id)`,
+call('UNLINK', runOf(id), P .. 'journal:' .. id, P .. 'steps:' .. id)`,
 }
