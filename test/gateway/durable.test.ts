@@ -155,9 +155,8 @@ describe('an agent that is away', () => {
     agent.script = busy
     park(first)
     await agent.attempt(2)
-    if (!onRedis) travel(10 * 60_000)
-    await agent.attempt(4)
     agent.script = (attempt) => void accept(attempt).emit('started').complete()
+    if (!onRedis) travel(10 * 60_000)
     const events = await gateway.journal(id)
     expect(events.map(({ event, attempt }) => `${event} ${attempt}`)).toEqual([
       'started 1',

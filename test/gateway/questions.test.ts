@@ -32,7 +32,7 @@ describe('a question', () => {
       status: 200,
       body: { paperclip_id: id, status: 'running' },
     })
-    const answer = { question_id: 'q1', value: false }
+    const answer = { question_id: 'q1', value: false, user_id: 'local' }
     await expect
       .poll(() => agent.answers)
       .toEqual([{ ...answer, paperclip_id: id, attempt: 1, scope_token: expect.any(String) }])

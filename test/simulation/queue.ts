@@ -70,6 +70,11 @@ export class SimulatedQueue extends MemoryQueue<LiveRun> {
     )
   }
 
+  // No action here is durable, so no run is nudged or parked.
+  nudge = () => Promise.reject(new Error('The simulation cannot nudge a run.'))
+  leaseParked = async () => Infinity
+  countParked = async () => 0
+
   /** Call it within a write. The holder hears of the signal a little later. */
   signal(id: string, signal: Signals): void {
     const stored = this.sim.store.runs.get(id)!
