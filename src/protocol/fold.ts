@@ -79,3 +79,7 @@ export const closesQuestion = ({ event }: { event: string }): boolean =>
   event === 'paperclip_question_closed' ||
   event === 'retrying' ||
   isEnding(event)
+
+/** Whether an event between `retrying` and `started` is one that a durable run says again. */
+export const isRestated = ({ event }: { event: string }): boolean =>
+  event === 'delta' || event === 'progress' || event === 'input_required'

@@ -84,18 +84,21 @@ async function take(call: Call, request: SendMessageRequest): Promise<TaskReadin
 async function answer(call: Call, message: Message, named: unknown): Promise<TaskReading> {
   const run = await findRun(call, message.taskId)
   const reading = await readTask(call, run)
-  const { id, contextId, question } = reading
+  const { id, contextId, question, answered } = reading
   if (message.contextId && message.contextId !== contextId) {
     throw refusal('invalid_request', `Task ${id} is in another context. Leave contextId out.`)
   }
   const question_id = named ?? question?.question_id
   if (question_id === undefined) {
     throw new UnsupportedOperationError(
-      `Task ${id} is ${run.status}, and has no open question. For a new task, leave taskId out.`,
+      `Task ${id} is ${run.status}, and has no open question for you. For a new task, leave taskId out.`,
     )
   }
   await call.site.service.answer(call.caller, answerOf(call, message, reading, question_id))
-  await readUntil(call, reading, () => reading.question?.question_id !== question_id)
+  if (question?.question_id !== question_id) return reading
+  // The question may be restated before its answer.
+  const { last_seq } = await findRun(call, id)
+  await readUntil(call, reading, () => reading.answered !== answered || reading.seq >= last_seq)
   return reading
 }
 

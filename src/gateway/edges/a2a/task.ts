@@ -17,6 +17,7 @@ import type {
   RunStatus,
 } from '../../../protocol/messages.js'
 import type { Entry } from '../../runs/run.js'
+import { FOR_A_SUPERVISOR, sleepingUntil } from '../questions.js'
 
 export const STATES: Record<RunStatus, TaskState> = {
   queued: TaskState.TASK_STATE_SUBMITTED,
@@ -59,8 +60,10 @@ export class TaskReading {
     this.#summary = initialSummary(this.id)
   }
 
+  /** The open question, unless it is for a supervisor. */
   get question(): Question | undefined {
-    return openQuestion(this.#summary)
+    const open = openQuestion(this.#summary)
+    return open?.scope ? undefined : open
   }
 
   get task(): Task {
@@ -79,7 +82,12 @@ export class TaskReading {
     const before = this.#summary
     this.#summary = fold(before, event)
     switch (event.event) {
+      case 'queued': {
+        const { wake_at } = event.payload
+        return wake_at ? [this.#become('queued', event, sleepingUntil(wake_at))] : []
+      }
       case 'started':
+      case 'paperclip_question_closed':
         return [this.#become('running', event)]
       case 'answered':
         this.answered = openQuestion(before)
@@ -96,7 +104,8 @@ export class TaskReading {
         return text ? [this.#update(textArtifact(text), { append: before.text !== '' })] : []
       }
       case 'input_required': {
-        const { question, question_id, schema } = event.payload
+        const { question, question_id, schema, scope } = event.payload
+        if (scope) return [this.#become('running', event, FOR_A_SUPERVISOR)]
         return [this.#become('input_required', event, question, { question_id, schema })]
       }
       case 'retrying': {

@@ -88,12 +88,16 @@ export async function listTasks(call: Call, asked: ListTasksRequest): Promise<Li
     return { tasks: [], nextPageToken: '', pageSize, totalSize: 0 }
   }
 
+  // A run that waits for a supervisor has this status, but its task does not.
+  const onlyAsking = status === 'input_required'
+
   async function tasksOf(runs: RunSnapshot[], whole = false): Promise<Task[]> {
     const tasks: Task[] = []
     for (const run of runs) {
       // The status of a run that has ended is all in its last event.
       const reading = await readTask(call, run, run.ended_at && !whole ? run.last_seq - 1 : 0)
       if (since !== undefined && Date.parse(reading.status.timestamp!) < since) continue
+      if (onlyAsking && !reading.question) continue
       tasks.push(whole ? reading.task : { ...reading.task, artifacts: [] })
     }
     return tasks
@@ -112,6 +116,6 @@ export async function listTasks(call: Call, asked: ListTasksRequest): Promise<Li
     tasks: await tasksOf(page.runs, includeArtifacts),
     nextPageToken: page.next_cursor ?? '',
     pageSize,
-    totalSize: (since === undefined ? all.runs : await tasksOf(all.runs)).length,
+    totalSize: (since === undefined && !onlyAsking ? all.runs : await tasksOf(all.runs)).length,
   }
 }

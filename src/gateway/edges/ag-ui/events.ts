@@ -35,11 +35,13 @@ export function translate(
   switch (event) {
     case 'started':
     case 'answered':
+    case 'paperclip_question_closed':
+    case 'paperclip_step':
       return []
     case 'delta':
       return transcript[payload.channel ?? 'text'](seq, payload.text)
     case 'input_required':
-      return transcript.close()
+      return [...transcript.close(), ...(payload.scope ? [custom(event, payload)] : [])]
     case 'retrying':
       return [...transcript.withdraw(), custom(event, payload)]
     case 'completed': {

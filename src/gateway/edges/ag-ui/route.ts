@@ -86,7 +86,8 @@ async function follow(
       events.push(...translated)
       if (isEnding(event.event)) return stream.finish(events)
       const place = { paperclip_id, seq }
-      if (event.event === 'input_required' && !(await readQuestion(call, place)).closedBy) {
+      const asksUser = event.event === 'input_required' && !event.payload.scope
+      if (asksUser && !(await readQuestion(call, place)).closedBy) {
         const interrupts = [toInterrupt(input, place, event.payload)]
         events.push(finished(input, { outcome: { type: 'interrupt', interrupts } }))
         return stream.finish(events)

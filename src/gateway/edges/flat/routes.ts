@@ -113,7 +113,8 @@ async function relay(call: Call, events: EventStream, id: string, after: number)
       if (said.event !== 'delta') summary = fold(summary, said)
       const progress = summary.status === 'completed' ? 100 : (summary.progress.percent ?? 0)
       const data = { event: said.event, payload: said.payload, progress }
-      if (seq > after) text += message('openclaw-progress', data, seq)
+      if (seq > after && said.event !== 'paperclip_step')
+        text += message('openclaw-progress', data, seq)
     }
     return events.send(text)
   }

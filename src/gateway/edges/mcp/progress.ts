@@ -1,6 +1,7 @@
 import type { Progress as Report } from '@modelcontextprotocol/server'
-import type { BuiltInEvents, Progress } from '../../../protocol/messages.js'
+import type { BuiltInEvents, Progress, Question } from '../../../protocol/messages.js'
 import type { Entry } from '../../runs/run.js'
+import { FOR_A_SUPERVISOR, sleepingUntil } from '../questions.js'
 import { payloadOf } from './questions.js'
 
 const NUDGE = 2 ** -10
@@ -17,6 +18,10 @@ export class ProgressReporter {
       const { attempt } = payloadOf<BuiltInEvents['retrying']>(entry)
       return this.#nudge(`Starting again: attempt ${attempt}`)
     }
+    if (entry.event === 'input_required' && payloadOf<Question>(entry).scope)
+      return this.#nudge(FOR_A_SUPERVISOR)
+    const wake_at = entry.event === 'queued' && payloadOf<BuiltInEvents['queued']>(entry).wake_at
+    if (wake_at) return this.#nudge(sleepingUntil(wake_at))
     if (entry.event !== 'progress') return undefined
     const { percent, message } = payloadOf<Progress>(entry)
     if (percent === undefined) return this.#nudge(message)

@@ -19,7 +19,7 @@ import type { Place } from '../questions.js'
 import { toErrorPayload } from '../refusals.js'
 import { formOf, showsForms } from './form.js'
 import { ProgressReporter } from './progress.js'
-import { openQuestion, payloadOf, readTicket, settle, writeTicket } from './questions.js'
+import { openQuestion, readTicket, settle, writeTicket } from './questions.js'
 import { toResult } from './result.js'
 import { CLIENT_CANCELLED, runIdFor, type McpSession } from './session.js'
 import { badParams, type Target, type Tools } from './tools.js'
@@ -120,15 +120,23 @@ export class ToolCall {
       for (const entry of entries) {
         if (entry.event === 'input_required') asked = entry
         if (closesQuestion(entry)) {
-          // Closes the form, in case it was not this client that answered.
-          if (shown) await this.#notify('cancelled', { requestId: writeTicket(shown) })
-          asked = shown = undefined
+          asked = undefined
+          const stands =
+            shown && entry.event === 'retrying' && (await openQuestion(this.#call, shown))
+          if (shown && !stands) {
+            // Closes the form, in case it was not this client that answered.
+            await this.#notify('cancelled', { requestId: writeTicket(shown) })
+            shown = undefined
+          }
         }
         const report = progressToken !== undefined && reporter.read(entry)
         if (report) await this.#notify('progress', { progressToken, ...report })
       }
-      if (!asked) continue
-      const [ticket, question] = [{ paperclip_id, seq: asked.seq }, payloadOf<Question>(asked)]
+      // While a form is shown, the same question may only be restated.
+      if (!asked || shown) continue
+      const ticket = { paperclip_id, seq: asked.seq }
+      const question = await openQuestion(this.#call, ticket)
+      if (!question || question.scope) continue
       if (!this.#showsForms()) {
         const reason = `the agent asked "${clip(question.question, 1000)}", and this MCP client does not support elicitation`
         await site.service.cancel(caller, { paperclip_id, reason })
