@@ -38,6 +38,8 @@ function turnsOf({ parts }: UIMessage): ChatMessage[] {
       said.push(part.text)
     } else if (part.type === 'data-input_required') {
       const asked = part.data as RunDataParts['input_required']
+      // A supervisor's answer is not the user's word.
+      if (asked.scope) continue
       said.push(asked.question)
       if (asked.status !== 'answered') continue
       endTurn()

@@ -1,5 +1,5 @@
 import type { UIMessageChunk } from 'ai'
-import { fold, initialSummary, openQuestion } from '../../protocol/fold.js'
+import { fold, initialSummary, type Summary } from '../../protocol/fold.js'
 import { isObject } from '../../protocol/json.js'
 import type { Progress, Question, ResultPayload, RunEvent } from '../../protocol/messages.js'
 import { resultText } from '../../protocol/result-text.js'
@@ -7,7 +7,7 @@ import { resultText } from '../../protocol/result-text.js'
 /** The data parts of a reply. They have the names of built-in events, which no contract may declare. */
 export type RunDataParts = {
   progress: Progress
-  /** `closed` is a question that its attempt left unanswered. */
+  /** `closed` is a question that ended with no answer. One with a `scope` is for a supervisor. */
   input_required: Question &
     ({ status: 'open' | 'closed' } | { status: 'answered'; value: unknown })
   completed: ResultPayload
@@ -27,17 +27,29 @@ const data = <Name extends keyof RunDataParts>(
   value: RunDataParts[Name],
 ): UIMessageChunk => ({ type: `data-${name}`, id, data: value })
 
+const hasSameText = (a: Summary, b: Summary): boolean =>
+  a.text === b.text && a.reasoning === b.reasoning
+
 /**
- * Gives the function that turns each event of one run, in order, into chunks of one message. The
- * text of attempts before `firstAttempt` is known to be withdrawn, and is left out.
+ * Gives the function that turns each event of one run, in order, into chunks of one message. Text up
+ * to the event `withdrawnTo` is known to be withdrawn, and is left out. `restatement` gives what a
+ * durable run says again after the `retrying` at a `seq`, as far as that has arrived.
  */
-export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
+export function replyWriter(
+  withdrawnTo: number,
+  restatement: (seq: number) => RunEvent[],
+): (event: RunEvent) => Chunks {
   /** They stay open to the attempt's end, since only an open part can be marked as withdrawn. */
   let parts: [Channel, id: string][] = []
   let growing: Partial<Record<Channel, string>> = {}
   let summary = initialSummary('')
   /** The id of the last question's part. */
   let questionPart = ''
+  let asked: Question | undefined
+  /** The question that a retry has closed. If it is restated, its part opens again. */
+  let interrupted: Question | undefined
+  /** Deltas up to this event are withdrawn, or only repeat what is shown. */
+  let silentTo = withdrawnTo
 
   function* write(channel: Channel, delta: string, seq: number): Chunks {
     if (!delta) return
@@ -63,61 +75,81 @@ export function replyWriter(firstAttempt: number): (event: RunEvent) => Chunks {
     }
   }
 
-  function* endAttempt(asked: Question | undefined, withdrawn = false): Chunks {
+  function* closeQuestion(): Chunks {
+    if (asked) yield data('input_required', questionPart, { ...asked, status: 'closed' })
+    asked = undefined
+  }
+
+  function* endAttempt(withdrawn = false): Chunks {
     for (const [channel, id] of parts) {
       if (withdrawn) yield { type: `${channel}-delta`, id, delta: NOTICE }
       yield { type: `${channel}-end`, id, ...(withdrawn && { providerMetadata: WITHDRAWN }) }
     }
-    if (asked) yield data('input_required', questionPart, { ...asked, status: 'closed' })
+    yield* closeQuestion()
     parts = []
     growing = {}
   }
 
   return function* (next) {
-    const { event, payload, seq, attempt } = next
+    const { event, payload, seq } = next
     const before = summary
-    const asked = openQuestion(before)
     summary = fold(before, next)
     // The type of an event knows only the built-in ones.
     const declared = { type: `data-${event}`, id: `${seq}`, data: payload } as const
     switch (event) {
       case 'queued':
+      case 'paperclip_step':
+        return
       case 'started':
+        interrupted = undefined
         return
       case 'delta': {
         const { channel = 'text', text } = payload
         const known = channel === 'text' || channel === 'reasoning'
-        if (known && attempt >= firstAttempt) yield* write(channel, text, seq)
+        if (known && seq > silentTo) yield* write(channel, text, seq)
         return
       }
       case 'progress':
         return yield data(event, event, summary.progress)
       case 'input_required':
-        questionPart = `${seq}`
-        growing = {}
+        if ((asked ?? interrupted)?.question_id !== payload.question_id) {
+          questionPart = `${seq}`
+          growing = {}
+        }
+        asked = payload
         return yield data(event, questionPart, { ...payload, status: 'open' })
       case 'answered': {
-        if (!asked) return
         const { value } = payload
-        return yield data('input_required', questionPart, { ...asked, status: 'answered', value })
+        if (asked)
+          yield data('input_required', questionPart, { ...asked, status: 'answered', value })
+        asked = undefined
+        return
       }
-      case 'retrying':
-        yield* endAttempt(asked, true)
+      case 'paperclip_question_closed':
+        return yield* closeQuestion()
+      case 'retrying': {
+        interrupted = asked
+        const again = seq > silentTo ? restatement(seq) : []
+        if (again.length > 0 && hasSameText(again.reduce(fold, summary), before)) {
+          silentTo = again.at(-1)!.seq
+          yield* closeQuestion()
+        } else yield* endAttempt(true)
         if (Object.keys(before.progress).length > 0) yield data('progress', 'progress', {})
         return
+      }
       case 'completed':
         yield* writeResult(payload.data, seq)
-        yield* endAttempt(asked)
+        yield* endAttempt()
         yield data(event, event, payload)
         return yield {
           type: 'finish',
           finishReason: payload.status === 'success' ? 'stop' : 'other',
         }
       case 'cancelled':
-        yield* endAttempt(asked)
+        yield* endAttempt()
         return yield data(event, event, payload)
       case 'failed':
-        return yield* endAttempt(asked)
+        return yield* endAttempt()
       default:
         yield declared
     }

@@ -1,11 +1,9 @@
 import type { UIMessageChunk } from 'ai'
 import { PaperclipError } from '../../protocol/failures.js'
-import type { RunSnapshot } from '../../protocol/messages.js'
+import { isRestated } from '../../protocol/fold.js'
+import type { RunEvent } from '../../protocol/messages.js'
 import type { Run } from '../run.js'
 import { replyWriter } from './reply.js'
-
-/** How far the run had come when its reader joined. */
-type Past = Pick<RunSnapshot, 'attempt' | 'last_seq'>
 
 /** Each chunk costs a render, so a backlog gets one delta for each part, and its latest progress. */
 function merged(chunks: UIMessageChunk[]): UIMessageChunk[] {
@@ -19,31 +17,41 @@ function merged(chunks: UIMessageChunk[]): UIMessageChunk[] {
   return [...byPart.values()]
 }
 
-async function* chunksOf(run: Run, past: Past): AsyncGenerator<UIMessageChunk, void> {
-  const translate = replyWriter(past.attempt)
-  const waiting: UIMessageChunk[] = []
+function restatementAfter(run: Run, seq: number): RunEvent[] {
+  const later = run.state.events.slice(seq)
+  const end = later.findIndex((event) => !isRestated(event))
+  return end < 0 ? later : later.slice(0, end)
+}
+
+async function* chunksOf(run: Run, joinedAt: number): AsyncGenerator<UIMessageChunk, void> {
+  let translate: ReturnType<typeof replyWriter> | undefined
+  const backlog: RunEvent[] = []
+  let withdrawnTo = 0
   let begun = false
   for await (const event of run.events()) {
-    waiting.push(...translate(event))
-    if (event.seq < past.last_seq) continue
+    backlog.push(event)
+    if (event.seq <= joinedAt && event.event === 'retrying') withdrawnTo = event.seq
+    if (event.seq < joinedAt) continue
+    const write = (translate ??= replyWriter(withdrawnTo, (seq) => restatementAfter(run, seq)))
+    const waiting = backlog.splice(0).flatMap((one) => [...write(one)])
     // Not sooner, or a run that fails at once would leave an empty message. Under the same id, a
     // replay replaces what the chat already has of this reply.
     if (!begun && waiting.length) {
       begun = true
       yield { type: 'start', messageId: run.id }
     }
-    yield* merged(waiting.splice(0))
+    yield* merged(waiting)
     // An `error` chunk would reach the app as a bare message, without its code.
     if (event.event === 'failed') throw new PaperclipError(event.payload, { paperclip_id: run.id })
   }
 }
 
-/** The run as one assistant message. Cancelling the stream stops watching; the run continues. */
-export function replyStream(
-  run: Run,
-  past: Past = { attempt: 1, last_seq: 0 },
-): ReadableStream<UIMessageChunk> {
-  const chunks = chunksOf(run, past)
+/**
+ * The run as one assistant message, for a reader who joined when its last event was `joinedAt`.
+ * Cancelling the stream stops watching; the run continues.
+ */
+export function replyStream(run: Run, joinedAt = 0): ReadableStream<UIMessageChunk> {
+  const chunks = chunksOf(run, joinedAt)
   return new ReadableStream(
     {
       async pull(controller) {

@@ -103,7 +103,7 @@ export function createChatTransport(
       if (startedHere.has(run) && run.state.status === 'handshaking') return replyStream(run)
       try {
         // The gateway is asked even if the client has the run, so that it decides who may see it.
-        return replyStream(run, await client.snapshot(id))
+        return replyStream(run, (await client.snapshot(id)).last_seq)
       } catch (error) {
         if ((error as PaperclipError).code === 'unknown_run') return null
         throw error
