@@ -52,6 +52,8 @@ const PROBES: Record<string, Probe[]> = {
   ],
   [`GET ${API}/runs/:id`]: [{ query: 'include=input', owner: 200, ...hidden }],
   [`GET ${API}/runs/:id/events`]: [{ owner: 200, ...hidden }],
+  [`GET ${API}/runs/:id/steps`]: [{ owner: 403, admin: 200, ...hidden }],
+  [`GET ${API}/questions`]: [{ owner: 200, other: 'blind', agent: 'blind' }],
   [`GET ${API}/events`]: [
     { query: 'run=:id:0', owner: 200, ...hidden },
     { query: 'agent_id=worker', owner: 200, other: 'blind', agent: 'blind' },
