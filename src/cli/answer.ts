@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { Client } from '../client/client.js'
-import { refusal } from '../protocol/failures.js'
+import { refusal, type PaperclipError } from '../protocol/failures.js'
 import { fold, initialSummary, openQuestion } from '../protocol/fold.js'
 import type { Question } from '../protocol/messages.js'
 import { formOf } from './answer-text.js'
@@ -17,11 +17,32 @@ export function answerCommand(): Command {
     .addHelpText('after', examples(`answer ${ID} yes`, `answer ${ID} '{"budget":500}'`))
     .action(async (id: string, text: string, options: GatewayOptions) => {
       const client = connect(options)
-      const { question_id, question, schema } = await waitingOn(client, id)
+      const { question_id, question, schema } = await findQuestion(client, id)
       const run = await client.answer(id, question_id, formOf(schema).read(text))
       if (options.json) printJson(run)
       else print(line(`Answered: ${question}`))
     })
+}
+
+/** A supervisor may not read the run, and finds its question only in the list. */
+async function findQuestion(client: Client, id: string): Promise<Question> {
+  try {
+    return await waitingOn(client, id)
+  } catch (error) {
+    const listed = (error as PaperclipError).code === 'unknown_run' && (await inList(client, id))
+    if (listed) return listed
+    throw error
+  }
+}
+
+async function inList(client: Client, id: string): Promise<Question | undefined> {
+  for (let cursor: string | null | undefined; cursor !== null;) {
+    const page = await client.questions({ limit: 1000, cursor })
+    const found = page.questions.find(({ paperclip_id }) => paperclip_id === id)
+    if (found) return found
+    cursor = page.next_cursor
+  }
+  return undefined
 }
 
 async function waitingOn(client: Client, id: string): Promise<Question> {

@@ -7,6 +7,15 @@ import { line, plain } from './terminal.js'
 
 const codeOf = (error: unknown) => error instanceof PaperclipError && error.code
 
+export function leaveToSupervisor(
+  id: string,
+  { question, scope, paperclip_id = id }: Question,
+): void {
+  console.error(plain(question.replaceAll('\r', '')))
+  const how = `They answer with: paperclip answer ${paperclip_id} VALUE`
+  console.error(line(`The run waits for another user with the scope "${scope}". ${how}`))
+}
+
 /** Settles one question of `call`: with `given`, else at the terminal, else by saying how to. */
 export async function settle(
   client: Client,

@@ -1,4 +1,4 @@
-import { fold, initialSummary, openQuestion } from '../protocol/fold.js'
+import { closesQuestion, fold, initialSummary } from '../protocol/fold.js'
 import type { RunEvent } from '../protocol/messages.js'
 import { line, plain } from './terminal.js'
 
@@ -16,6 +16,7 @@ export function liveView(terminal: NodeJS.WriteStream) {
   let summary = initialSummary('')
   let label = ''
   let midLine = false
+  let asking = false
 
   function write(text: string): void {
     terminal.write((midLine ? '' : '\r\x1b[K') + text)
@@ -38,7 +39,11 @@ export function liveView(terminal: NodeJS.WriteStream) {
     const { event, payload } = next
     summary = fold(summary, next)
     label = LABELS.get(event) ?? label
-    if (event === 'input_required') close()
+    if (closesQuestion(next)) asking = false
+    if (event === 'input_required' && !asking) {
+      close()
+      asking = true
+    } else if (event === 'queued' && payload.wake_at) note(`Sleeping until ${payload.wake_at}`)
     else if (event === 'delta' && payload.channel !== 'reasoning') {
       write(plain(payload.text.replaceAll('\r', '')))
     } else if (event === 'retrying') {
@@ -47,7 +52,7 @@ export function liveView(terminal: NodeJS.WriteStream) {
       )
     }
     // An open question has the last row for its prompt.
-    if (!midLine && !openQuestion(summary)) drawProgress()
+    if (!midLine && !asking) drawProgress()
   }
 
   return { show, close }

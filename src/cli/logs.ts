@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { isEnding } from '../protocol/flow.js'
 import { clip } from '../protocol/json.js'
-import { envelope } from '../protocol/messages.js'
+import { envelope, type RunEvent } from '../protocol/messages.js'
 import { connect, examples, gatewayCommand, type GatewayOptions } from './options.js'
 import { print } from './terminal.js'
 
@@ -14,26 +14,32 @@ export function logsCommand(): Command {
     .action(logs)
 }
 
+function describe({ event, payload }: RunEvent): string {
+  if (event === 'queued' && payload.wake_at) return `sleeps until ${payload.wake_at}`
+  if (event !== 'paperclip_step') return JSON.stringify(payload)
+  return `${JSON.stringify(payload.name)} ${payload.status} in ${Math.round(payload.duration_ms)} ms`
+}
+
 async function logs(id: string, options: GatewayOptions & { follow?: boolean }): Promise<void> {
   const client = connect(options)
   const run = await client.snapshot(id, { include_input: !options.json })
   let previous = Date.parse(run.created_at)
 
-  function printFrame(seq: string, timestamp: string, name: string, payload: unknown): void {
+  function printFrame(seq: string, timestamp: string, name: string, text: string): void {
     const gap = `+${Math.max(0, Date.parse(timestamp) - previous)} ms`
     previous = Date.parse(timestamp)
-    const json = JSON.stringify(payload)
-    const shown = process.stdout.isTTY ? clip(json, 300) : json
+    const shown = process.stdout.isTTY ? clip(text, 300) : text
     print(`${seq.padStart(4)}  ${timestamp}  ${gap.padStart(9)}  ${name.padEnd(15)}  ${shown}`)
   }
 
-  const { agent_id, action, input } = run
-  if (!options.json) printFrame('', run.created_at, 'request', { agent_id, action, input })
+  const { agent_id, action, input, rerun_of } = run
+  if (!options.json)
+    printFrame('', run.created_at, 'request', JSON.stringify({ agent_id, action, input, rerun_of }))
   const last = options.follow ? Infinity : run.last_seq
   if (last > 0) {
     for await (const event of client.run(id).events()) {
       if (options.json) print(JSON.stringify(envelope('event', event)))
-      else printFrame(String(event.seq), event.timestamp, event.event, event.payload)
+      else printFrame(String(event.seq), event.timestamp, event.event, describe(event))
       if (event.seq >= last) break
     }
   }

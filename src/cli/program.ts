@@ -14,6 +14,7 @@ import { EXIT } from './exit.js'
 import { initCommand } from './init.js'
 import { logsCommand } from './logs.js'
 import { examples } from './options.js'
+import { rerunCommand } from './rerun.js'
 import { runsCommand } from './runs.js'
 import { serveCommand } from './serve.js'
 import { serviceCommand } from './service.js'
@@ -40,6 +41,7 @@ for (const command of [
   logsCommand,
   answerCommand,
   cancelCommand,
+  rerunCommand,
   tokenCommand,
   codegenCommand,
   doctorCommand,
