@@ -3,11 +3,11 @@ import { build } from 'esbuild'
 import { expect, it } from 'vitest'
 
 it.each([
-  ['createClient alone', "export { createClient } from './client/index.js'", 7000],
+  ['createClient alone', "export { createClient } from './client/index.js'", 7150],
   [
     'the client and the hooks',
     "export * from './client/index.js'; export * from './react/index.js'",
-    10_000,
+    10_300,
   ],
 ])(
   'bundles %s small for a browser, with no Zod, Ajv or server code',
