@@ -31,6 +31,8 @@ export interface Overview {
 }
 
 export interface AttemptNote {
+  /** Present for a durable run, some of whose attempts leave no note. */
+  attempt?: number
   agent_id: string
   handshake_ms?: number
 }

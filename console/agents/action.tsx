@@ -7,7 +7,8 @@ import { Card, Disclosure, Empty, Json, Status } from '../parts.js'
 import { CancelButton, Outcome } from '../run/outcome.js'
 
 export function Action({ contract, action }: { contract: AgentContract; action: string }) {
-  const { description, idempotent, timeout_ms, input, output, events } = contract.actions[action]!
+  const { description, idempotent, durable, timeout_ms, input, output, events } =
+    contract.actions[action]!
   const { execute, state } = usePaperclipAgent(contract.agent_id, action)
   const schemas = [
     ['Input', input],
@@ -52,7 +53,12 @@ export function Action({ contract, action }: { contract: AgentContract; action: 
       </div>
       <Card
         title="Contract"
-        aside={<span className="muted">{terms.filter(Boolean).join(' · timeout ')}</span>}
+        aside={
+          <span className="row">
+            {durable && <span className="tag">durable</span>}
+            <span className="muted">{terms.filter(Boolean).join(' · timeout ')}</span>
+          </span>
+        }
       >
         {schemas.map(([name, schema]) => (
           <Disclosure key={name} summary={name}>

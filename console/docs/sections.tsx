@@ -8,7 +8,8 @@ import { Field, Prose, SchemaView } from './schema-view.js'
 export function Action(props: { api: OpenApi; contract: AgentContract; action: string }) {
   const { api, contract, action } = props
   const { agent_id } = contract
-  const { description, idempotent, timeout_ms, input, output, events } = contract.actions[action]!
+  const { description, idempotent, durable, timeout_ms, input, output, events } =
+    contract.actions[action]!
   const parts = [
     ['Input', input],
     ['Output', output],
@@ -24,6 +25,7 @@ export function Action(props: { api: OpenApi; contract: AgentContract; action: s
       aside={
         <span className="row">
           {idempotent && <span className="tag">idempotent</span>}
+          {durable && <span className="tag">durable</span>}
           {timeout_ms && <span className="tag">timeout {duration(timeout_ms)}</span>}
           <a href={beside('console') + href('agents', { agent_id, action })}>Try it</a>
         </span>

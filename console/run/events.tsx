@@ -1,6 +1,6 @@
 import type { RunEvent } from 'paperclip-protocol'
 import { useMemo, useState } from 'react'
-import { clip, count, duration } from '../format.js'
+import { clip, count, duration, moment } from '../format.js'
 import { Card, Disclosure, Json } from '../parts.js'
 
 const PAGE = 100
@@ -19,6 +19,12 @@ function gist({ event, payload }: RunEvent): string {
       return payload.question
     case 'answered':
       return JSON.stringify(payload.value) ?? ''
+    case 'queued':
+      return payload.wake_at ? `Sleeps until ${moment(payload.wake_at)}` : ''
+    case 'paperclip_step':
+      return `${payload.name} ${payload.status} in ${duration(payload.duration_ms)}`
+    case 'paperclip_question_closed':
+      return payload.reason
     case 'retrying':
       return `Attempt ${payload.attempt} goes to ${payload.agent_id} in ${duration(payload.delay_ms)}`
     case 'completed':

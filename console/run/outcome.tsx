@@ -14,7 +14,11 @@ export function Outcome({ state }: { state: RunState }) {
   return (
     <>
       {state.status === 'input_required' && (
-        <Card title="Question" key={`${state.attempt}/${state.question.question_id}`}>
+        <Card
+          title="Question"
+          aside={state.question.scope && <span className="tag">needs {state.question.scope}</span>}
+          key={`${state.attempt}/${state.question.question_id}`}
+        >
           <p className="lead question">{state.question.question}</p>
           <SchemaForm
             schema={state.question.schema}

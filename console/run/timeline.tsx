@@ -38,14 +38,16 @@ export function Timeline({ run, events, status, notes, childRuns }: Props) {
       aside={<span className="muted">{duration(span)} · thin bars are waiting</span>}
     >
       <ol className="timeline">
-        {attempts.map(({ agent_id, from, started, to, status, failure }, at) => {
-          const handshake_ms = notes?.[at]?.handshake_ms
+        {attempts.map(({ agent_id, first, last, from, started, to, status, failure }, at) => {
+          const note = notes?.find(({ attempt }, index) => (attempt ?? index + 1) === last)
+          const handshake_ms = note?.handshake_ms
           const next = attempts[at + 1]?.from ?? Infinity
           return (
             <Fragment key={at}>
               <li>
                 <div>
-                  <b>Attempt {at + 1}</b> {agent_id}{' '}
+                  <b>{first === last ? `Attempt ${first}` : `Attempts ${first}–${last}`}</b>{' '}
+                  {agent_id}{' '}
                   {agent_id !== run.agent_id && <span className="tag warn">fallback</span>}
                   {handshake_ms !== undefined && <small>handshake {duration(handshake_ms)}</small>}
                 </div>

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import { chromium } from '../support/browser.js'
 import { newId } from '../support/caller.js'
+import { DAY_MS, durablePair, park, step } from '../support/durable-agent.js'
 import { startPair } from '../support/gateway.js'
 import { card, hasRows, openConsole, press, search, shows, startScene } from './rig.js'
 
@@ -48,6 +49,25 @@ describe.skipIf(!chromium)('the console', () => {
     await page.getByLabel('Agent', { exact: true }).selectOption('')
     await page.reload()
     await hasRows(page, 1)
+    expect(problems).toEqual([])
+  })
+
+  it("numbers a durable run's attempts across wakes, and shows its steps and sleep", async () => {
+    const { gateway, next } = await durablePair()
+    const id = await gateway.start()
+    park(step(await next(0), 'load', { duration_ms: 12 }))
+    ;(await next(1)).cut()
+    park(await next(2), { wake_at: Date.now() + DAY_MS })
+    const { page, problems } = await openConsole(gateway.url, `#/run?id=${id}`)
+    await expect
+      .poll(() => page.locator('.timeline li').allTextContents())
+      .toEqual([
+        expect.stringMatching(/^Attempts 1–2 worker handshake .*Failed/),
+        expect.stringMatching(/^Attempt 3 worker .*Queued/),
+      ])
+    await shows(page, 'Events').toMatch(/load completed in 12 ms.*Sleeps until/s)
+    await page.getByRole('link', { name: 'worker', exact: true }).click()
+    await shows(page, 'Contract').toContain('durable')
     expect(problems).toEqual([])
   })
 
