@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { expect, it } from 'vitest'
+import { generate } from '../../src/tooling/codegen/index.js'
 import { node } from '../cli/command.js'
 import { missing, python, sdk } from '../python/python.js'
 import { tempFolder } from '../support/folder.js'
@@ -19,6 +20,11 @@ function project() {
     node([main, 'codegen', 'contract.json', ...args], { cwd }).done
   return { cwd, declare, codegen }
 }
+
+it('keeps an action durable in the contract that it writes', () => {
+  const contract = { agent_id: 'mail', version: '1', actions: { send: { durable: true } } }
+  expect(generate(contract, 'typescript').code).toMatch(/"?durable"?: true/)
+})
 
 it('writes to stdout or a file, and checks that file', async () => {
   const { cwd, declare, codegen } = project()

@@ -114,6 +114,17 @@ describe('fields', () => {
   })
 })
 
+it('judges durability', () => {
+  const durable = plain({ durable: true })
+  expect(said(durable, plain({}))).toEqual([
+    ' is no longer durable, so its runs in flight will fail',
+  ])
+  expect(said(plain({}), durable)).toEqual([
+    '?  is now durable, so it needs a gateway that stores steps',
+  ])
+  expect(said(durable, durable)).toEqual([])
+})
+
 it('judges actions, events and idempotence', () => {
   const older = plain({ idempotent: true, events: { gone: {}, page: { required: ['n'] } } })
   expect(said(older, plain({ timeout_ms: 5, events: { page: {}, fresh: {} } }))).toEqual([

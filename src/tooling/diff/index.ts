@@ -54,6 +54,12 @@ function diffAction(older: ActionContract, newer: ActionContract | undefined): F
   if (older.idempotent && !newer.idempotent) {
     findings.push({ path: [], message: 'is no longer idempotent, so a repeated call may do harm' })
   }
+  if (older.durable && !newer.durable) {
+    findings.push({ path: [], message: 'is no longer durable, so its runs in flight will fail' })
+  } else if (newer.durable && !older.durable) {
+    const message = 'is now durable, so it needs a gateway that stores steps'
+    findings.push({ path: [], message, isWarning: true })
+  }
   if (newer.timeout_ms !== undefined && newer.timeout_ms < (older.timeout_ms ?? Infinity)) {
     const message = `is now ${newer.timeout_ms}: a slow run may time out sooner`
     findings.push({ path: ['timeout_ms'], message, isWarning: true })
