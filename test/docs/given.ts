@@ -42,7 +42,7 @@ export const GIVEN: Record<string, Record<string, string>> = {
   'docs/react.md': {
     ...from('paperclip-protocol/client', 'createClient'),
     ...from('paperclip-protocol/react', 'PaperclipProvider', 'usePaperclipAgent', 'useAgent'),
-    ...from('paperclip-protocol/react', 'useRun', 'useRunFeed'),
+    ...from('paperclip-protocol/react', 'useQuestions', 'useRun', 'useRunFeed'),
     ...from('./contract.js', 'writer'),
     App: '() => null',
     session: '{ token: string; userId: string }',

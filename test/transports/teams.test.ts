@@ -129,6 +129,20 @@ describe('a reply', () => {
     expect(text).toContain((await owner.snapshot(id)).response.metadata.traceback_id)
   })
 
+  it("does not post a supervisor's question", async () => {
+    const asked = { question_id: 'q1', question: 'Refund?', scope: 'refunds' }
+    const { teams, agent, as, deliver } = await start((attempt) =>
+      attempt.begin().emit('input_required', asked),
+    )
+    await deliver()
+    const attempt = await agent.attempt()
+    const supervisor = await as({ sub: 'sue', scope: 'refunds' })
+    await expect.poll(async () => (await supervisor.get('/questions')).text).toContain('Refund?')
+    expect((await supervisor.answer(attempt.request.paperclip_id, true)).status).toBe(200)
+    attempt.complete({ text: 'Refunded.' })
+    expect((await teams.post()).text).toBe('Refunded.')
+  })
+
   it('tells the sender of a request that is refused', async () => {
     const { teams, agent, deliver } = await start(echo, { action: 'missing' })
     expect(await deliver()).toBe(200)
