@@ -2,7 +2,18 @@
 
 from ._action import Partial, paperclip_action
 from ._agent import Agent
+from ._child_run import ChildRun
 from ._errors import AgentError, ChildError
 from ._run import Run
+from ._step import Step
 
-__all__ = ["Agent", "AgentError", "ChildError", "Partial", "Run", "paperclip_action"]
+__all__ = [
+    "Agent",
+    "AgentError",
+    "ChildError",
+    "ChildRun",
+    "Partial",
+    "Run",
+    "Step",
+    "paperclip_action",
+]

@@ -46,13 +46,15 @@ def paperclip_action(
     name: str,
     *,
     idempotent: bool = False,
+    durable: bool = False,
     timeout_ms: int | None = None,
     events: Mapping[str, Any] | None = None,
 ) -> Callable[[Function], Function]:
     """Makes a plain or async function an action. It can still be called as before.
 
     Its type hints are the contract, and its docstring the description. `events` gives the hint of
-    each event's payload, by name.
+    each event's payload, by name. A `durable` action keeps its side effects in `run.step`, and may
+    be run again from the top in any process.
     """
     if not isinstance(name, str):
         raise TypeError('Give the action a name, as in @paperclip_action("summarize").')
@@ -65,6 +67,8 @@ def paperclip_action(
     if timeout_ms is not None and not 0 < timeout_ms <= MAX_TIMEOUT_MS:
         raise ValueError(f"timeout_ms must be from 1 to {MAX_TIMEOUT_MS}.")
     traits: Json = {"idempotent": idempotent, **({"timeout_ms": timeout_ms} if timeout_ms else {})}
+    if durable:
+        traits["durable"] = True
 
     def decorate(function: Function) -> Function:
         vars(function)["_paperclip"] = Declaration(name, traits, dict(events or {}))
@@ -93,6 +97,7 @@ class Action:
             raise TypeError(f'{function!r} is not an action. Add @paperclip_action("name").')
         self.name, self._traits, events = declaration
         self.function = function
+        self.durable = "durable" in self._traits
         try:
             self._read_signature()
             self._events = {name: shape_of(hint, "out") for name, hint in events.items()}

@@ -39,7 +39,10 @@ class Agent:
         resumable: bool = True,
         max_message_bytes: int = 10 * MIB,
         max_unsent_bytes: int = MAX_JOURNAL_BYTES,
+        park_after_ms: float = 1000,
     ) -> None:
+        if not park_after_ms >= 0:
+            raise ValueError("park_after_ms must be a number of milliseconds, from 0.")
         if not (max_message_bytes >= 1 and max_unsent_bytes >= 1):
             raise ValueError("max_message_bytes and max_unsent_bytes must be at least 1.")
         if not re.fullmatch("[a-z0-9][a-z0-9_-]{0,127}", agent_id):
@@ -66,7 +69,7 @@ class Agent:
             "actions": contracts,
         }
         secret = None if scope_secret is _UNSET else scope_secret
-        limits = Limits(max_message_bytes, max_unsent_bytes)
+        limits = Limits(max_message_bytes, max_unsent_bytes, park_after_ms)
         self._dispatcher = Dispatcher(self.contract, named, secret, limits)
 
     async def __call__(
@@ -77,12 +80,13 @@ class Agent:
     async def close(self, *, grace_ms: float = 0) -> None:
         """Takes no new work, gives the runs under way `grace_ms` to finish, and aborts the rest.
 
+        A durable run finishes only the steps that are running, and parks to go on elsewhere.
         Await it while the server still listens, so that answers and cancels can arrive.
         """
         if not grace_ms >= 0:
             raise ValueError("grace_ms must be a number of milliseconds, from 0.")
         dispatcher = self._dispatcher
-        dispatcher.closing = True
+        dispatcher.close()
         await _until(dispatcher.is_idle, grace_ms / 1000)
         dispatcher.interrupt_all("The agent is stopping.")
         await _until(lambda: not dispatcher.unreported, _FAREWELL_S)

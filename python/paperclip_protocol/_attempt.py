@@ -11,17 +11,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ._action import Action
-from ._children import call_child
+from ._children import Child
 from ._connection import Connection
+from ._durable import Durable
 from ._errors import AgentError, Detail, Misfit, RetryStrategy, report
 from ._hints import shape_of
-from ._questions import Questions, settle
+from ._questions import Question, Questions, Signal, closed, watch
 from ._request import Request
-from ._run import Run, running_loop
+from ._run import Run
+from ._step_errors import step_of
 from ._stream import Stream
 from ._unsent import Limits
 from ._values import to_json
-from ._wire import Json, encode
+from ._waiting import call_on, outcome, running_loop, settle
+from ._wire import Json, encode, new_id
 
 THREAD_NAME = "paperclip-action"
 
@@ -48,26 +51,57 @@ class Attempt:
         connection: Connection,
         resumable: bool,
         limits: Limits,
+        lock: "threading.RLock",
         on_end: Callable[["Attempt"], None],
     ) -> None:
         self.request = request
         #: That of the newest request, so it changes when a gateway reattaches.
         self.context = dict(request.context)
         self.stream = Stream(request, resumable, limits, self.abandon)
-        self.questions = Questions(request.attempt, lambda q: self.stream.send("input_required", q))
-        self.cancelled = False
+        #: The dispatcher's. With only one, no two threads can take them in different orders.
+        self.lock = lock
+        self.questions = Questions(lock, self.stream.send, action.durable)
+        self.cancelled = self.parked = False
         #: The work was given up, so there is nothing to reattach to.
         self.abandoned = False
         self._action = action
-        self._connection = connection
-        self._max_bytes = limits.max_message_bytes
+        self.connection = connection
+        self.max_message_bytes = limits.max_message_bytes
         self._on_end = on_end
-        #: The calls, questions, drains and task that the attempt's end cancels.
+        self._asked = 0
+        self._arguments: Json = {}
+        #: The calls, questions and drains that the attempt's end cancels.
         self._pending: set[Future[Any]] = set()
+        self._task: asyncio.Task[Any] | None = None
+        self.durable = request.durable and Durable(self, request.durable, limits.park_after_ms)
 
     def start(self, handshake: bytes, arguments: Json) -> None:
         """The function runs only once the handshake has left, so it cannot hold that back."""
-        self.stream.open(self._connection, handshake, lambda: self._begin(arguments))
+        if self.durable and not self.durable.log.is_loaded:
+            self._arguments = arguments
+            return self.stream.open(self.connection, handshake, None)
+        if self.durable:
+            self.durable.begun = True
+        self.stream.open(self.connection, handshake, lambda: self._begin(arguments))
+
+    def load(self, after: int, records: list[Json]) -> None:
+        """Takes a page of a durable run's log, and starts once it has them all."""
+        if self.durable and not self.durable.begun:
+            self.durable.log.load(after, records)
+            if self.durable.log.is_loaded:
+                self.durable.begun = True
+                self.stream.send("started", {})
+                self._begin(self._arguments)
+
+    def park(self, waits_for: Json) -> None:
+        self.parked = True
+        self._end("paperclip_park", waits_for)
+
+    def park_now(self) -> bool:
+        """Parks a durable run, whatever its handler is doing, unless that is the body of a step."""
+        if self.durable and self.durable.begun and not self.durable.parking.bodies:
+            self.durable.park()
+        return self.parked
 
     def abort(self, reason: str) -> None:
         """Ends the attempt now, whether or not its function takes notice."""
@@ -92,36 +126,55 @@ class Attempt:
     def emit(self, name: str, payload: Any, built_in: bool = False) -> None:
         if self.stream.ended:
             return
-        self.stream.send(name, self._action.event(name, payload, built_in))
+        (self.durable.emit if self.durable else self.stream.send)(
+            name, self._action.event(name, payload, built_in)
+        )
         # A thread can wait without holding up anything else, so it need not ask to.
         if self.stream.is_ahead and self.stream.connected and not running_loop():
             with suppress(CancelledError):
                 self.drain().result()
 
     def drain(self) -> "Future[None]":
-        future = self._while_live(Future())
+        future = self.while_live(Future())
         self.stream.when_drained(future)
         return future
 
-    def ask(self, question: Json, read: Callable[[Any], Any]) -> "Future[Any]":
-        if not self._connection.takes_answers:
+    def ask(
+        self, payload: Json, id: str | None, read: Callable[[Json], Any], signal: Signal | None
+    ) -> Any:
+        """`read` takes the outcome in the form of a step record."""
+        if self.durable:
+            return self.durable.ask(payload, id, read, signal).outcome()
+        if not self.connection.takes_answers:
             raise AgentError("This action asks a question. Call it with version 1.2.")
-        future = self._while_live(Future())
-        self.questions.ask(question, read, future)
-        return future
+        future = self.while_live(Future())
+        if signal and signal.is_set():
+            settle(future, lambda: read(closed("withdrawn")))
+            return outcome(future)
+        with self.lock:
+            self._asked += 1
+            payload = {"question_id": f"q-{self.request.attempt}-{self._asked}", **payload}
+            question = Question(payload, lambda record: settle(future, lambda: read(record)))
+            self.questions.ask(question)
+        future.add_done_callback(lambda _: self.questions.withdraw(question))
+        if signal:
+            watch(signal, future.done, lambda: self.questions.withdraw(question))
+        return outcome(future)
 
-    def call(self, request: Json) -> "Future[Any]":
-        future = self._while_live(Future())
+    def call(self, request: Json, id: str | None) -> tuple[Child, Callable[[], Any]]:
+        """Gives the child, and a function that waits for its response."""
+        if self.durable:
+            child, pending = self.durable.call(request, id)
+            return child, pending.outcome
+        child, future = self.child(new_id(), request), self.while_live(Future())
+        future.add_done_callback(lambda _: child.hang_up())
+        threading.Thread(target=settle, args=(future, child.outcome), daemon=True).start()
+        return child, lambda: outcome(future)
 
-        def work() -> Json:
-            if self._connection.stand_in:
-                return self._connection.stand_in(request)
-            return call_child(request, lambda: self.context, future.done)
+    def child(self, paperclip_id: str, request: Json) -> Child:
+        return Child(paperclip_id, request, lambda: self.context, self.connection.stand_in)
 
-        threading.Thread(target=settle, args=(future, work), daemon=True).start()
-        return future
-
-    def _while_live(self, future: "Future[Any]") -> "Future[Any]":
+    def while_live(self, future: "Future[Any]") -> "Future[Any]":
         self._pending.add(future)
         future.add_done_callback(self._pending.discard)
         if self.stream.ended:
@@ -129,7 +182,7 @@ class Attempt:
         return future
 
     def _begin(self, arguments: Json) -> None:
-        if self._connection.loop and inspect.iscoroutinefunction(self._action.function):
+        if self.connection.loop and inspect.iscoroutinefunction(self._action.function):
             return self._schedule(lambda: self._action.invoke(arguments, Run(self)))
         # A thread each: in a pool, functions that wait on a person or a child would starve others.
         run = contextvars.copy_context().run
@@ -154,24 +207,21 @@ class Attempt:
 
     def _schedule(self, begin: Callable[[], Awaitable[Any]]) -> None:
         async def work() -> None:
-            task, loop = asyncio.current_task(), asyncio.get_running_loop()
-            assert task
-            live = self._while_live(Future())
-            live.add_done_callback(lambda _: _cancel(task, loop) if self.cancelled else None)
+            self._task = asyncio.current_task()
             try:
                 if not self.stream.ended:
                     self._complete(await begin())
             except BaseException as error:
                 self._fail(error)
 
-        if self._connection.loop:
-            asyncio.run_coroutine_threadsafe(work(), self._connection.loop)
+        if self.connection.loop:
+            asyncio.run_coroutine_threadsafe(work(), self.connection.loop)
         else:
             asyncio.run(work())
 
     def _complete(self, output: Any) -> None:
         if not self.stream.ended:
-            self._end("completed", self._action.result(output))
+            self._finish("completed", self._action.result(output))
 
     def _fail(self, error: BaseException) -> None:
         if self.stream.ended and isinstance(error, asyncio.CancelledError):
@@ -182,20 +232,33 @@ class Attempt:
         except Misfit as misfit:
             bug = TypeError(f"AgentError: {misfit.describe('arguments')}.")
             failure = report(bug, self.request.paperclip_id, self._action.name)
-        if len(encode("event", failure)) + _ENVELOPE_BYTES > self._max_bytes:
+        if len(encode("event", failure)) + _ENVELOPE_BYTES > self.max_message_bytes:
             failure = {key: value for key, value in failure.items() if key != "details"}
             failure["error"] = (
                 "The agent failed, with a message that is larger than max_message_bytes."
             )
-        self._end("failed", failure)
+        step = self.durable and step_of(error)
+        self._finish("failed", {**failure, "step": step} if step else failure)
+
+    def _finish(self, event: str, payload: Json) -> None:
+        """The function has returned or raised."""
+        self._task = None
+        if not self.durable:
+            return self._end(event, payload)
+        with self.lock:
+            self.durable.log.marks.reach()
+            self.durable.forget_unbegun()
+            self._end(event, payload)
 
     def _end(self, event: str, payload: Json) -> None:
-        if self.stream.send(event, payload):
-            self._on_end(self)
-            for future in self._pending.copy():
-                future.cancel()
-
-
-def _cancel(task: "asyncio.Task[Any]", loop: asyncio.AbstractEventLoop) -> None:
-    if not loop.is_closed():
-        loop.call_soon_threadsafe(task.cancel)
+        if not self.stream.send(event, payload):
+            return
+        self._on_end(self)
+        # First, so that a `gather` in the task does not take the other cancels for results.
+        if task := self._task:
+            call_on(task.get_loop(), task.cancel)
+        for future in self._pending.copy():
+            future.cancel()
+        if self.durable:
+            with self.lock:
+                self.durable.end(self.parked)

@@ -4,9 +4,16 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ._errors import AgentError
 from ._wire import Json, decode, encode
+
+if TYPE_CHECKING:
+    from ._parking import Parking
+
+#: Takes a child's id and request, and gives its events.
+StandIn = Callable[[str, Json], list[Json]]
 
 
 class Connection(ABC):
@@ -21,7 +28,9 @@ class Connection(ABC):
     #: Where async functions run. Without one, each gets a loop of its own.
     loop: asyncio.AbstractEventLoop | None = None
     #: Set by `run_action`, which makes child runs in the gateway's place.
-    stand_in: Callable[[Json], Json] | None = None
+    stand_in: StandIn | None = None
+    #: Set by `run_action`, which skips a wait where a gateway would have the run park.
+    on_idle: Callable[["Parking"], None] | None = None
 
     def open(self, lines: bytes, sent: Callable[[], None]) -> None:
         """Writes the handshake, and calls `sent` once it has left the process."""

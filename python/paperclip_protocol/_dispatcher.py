@@ -1,6 +1,7 @@
 """Takes the gateway's messages from any transport, and keeps the attempts that they concern."""
 
 import threading
+import uuid
 from typing import Any
 
 from ._action import Action
@@ -8,7 +9,8 @@ from ._attempt import Attempt
 from ._connection import Connection, OneReply
 from ._errors import AgentError, nearest_hint, report
 from ._memory import EndedStreams, RecentKeys
-from ._request import ADDRESS, REQUEST, Address, Request, read
+from ._questions import answered, closed
+from ._request import ADDRESS, REQUEST, STORED, TO_CONNECTION, Address, Request, read
 from ._scope import check_token, created_at_of, unverified_claims
 from ._unsent import Limits
 from ._wire import (
@@ -41,13 +43,16 @@ class Dispatcher:
         self.unreported: set[str] = set()
         self._contract, self._actions = contract, actions
         self._secret, self._limits = secret, limits
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._live: dict[str, Attempt] = {}
+        #: The live attempts that are durable, by the `connection_id` of their newest request.
+        self._durable: dict[str, Attempt] = {}
+        self._process_id = str(uuid.uuid4())
         keep_s = _TOKEN_MEMORY_S if secret else 0
         self._ended, self._cancelled_early = RecentKeys(50_000, keep_s), RecentKeys(10_000, keep_s)
         # Kept apart, so that endings which a gateway has had cannot evict one that it has not.
-        self._sent = EndedStreams(32 * MIB, self._lock)
-        self._unsent = EndedStreams(256 * MIB, self._lock)
+        self._sent = EndedStreams(32 * MIB, self.lock)
+        self._unsent = EndedStreams(256 * MIB, self.lock)
 
     def receive(self, message: Any, connection: Connection) -> None:
         """Answers through `connection`. Raises `AgentError` to refuse anything but a request."""
@@ -59,15 +64,15 @@ class Dispatcher:
             payload = _addressed(payload)
             connection = OneReply(connection, self.version)
         try:
-            # An input has a check of its own, which names the place.
-            if is_too_deep({**message, "payload": {**payload, "input": None}}):
+            # An input has a check of its own, which names the place. Records have had theirs.
+            if is_too_deep({**message, "payload": {**payload, "input": None, "records": None}}):
                 error = f"The message is nested past {MAX_JSON_DEPTH} levels. Flatten it."
                 raise AgentError(error, code="invalid_request")
             if not version:
                 sent = clip(repr(message.get("version")), 40)
                 error = f"This agent speaks versions 1.0 and 1.2. It was sent {sent}."
                 raise AgentError(error, code="unsupported_version")
-            with self._lock:
+            with self.lock:
                 self._route(version, kind, payload, connection)
         except AgentError as refusal:
             if kind != "request":
@@ -83,20 +88,40 @@ class Dispatcher:
         error = f"The message is larger than the agent's max_message_bytes ({limit})."
         return AgentError(f"{error} Send less, or raise that limit.", code="too_large")
 
-    def abandon_all(self, reason: str) -> None:
-        with self._lock:
+    @property
+    def has_durable_actions(self) -> bool:
+        return any(action.durable for action in self._actions.values())
+
+    @property
+    def has_durable_attempts(self) -> bool:
+        return bool(self._durable)
+
+    def close(self) -> None:
+        """Refuses new work, and has each durable run park when its running steps have ended."""
+        with self.lock:
+            self.closing = True
+            for attempt in list(self._durable.values()):
+                if attempt.durable:
+                    attempt.durable.stop()
+
+    def abandon_all(self, reason: str, spare_durable: bool = False) -> None:
+        """A durable attempt parks or is interrupted, since a failure would end its run."""
+        with self.lock:
             for attempt in list(self._live.values()):
-                attempt.abandon(reason)
+                if not attempt.durable:
+                    attempt.abandon(reason)
+                elif not spare_durable and not attempt.park_now():
+                    attempt.interrupt(reason)
 
     def is_idle(self) -> bool:
         """Whether no attempt is under way, and no ending waits for a gateway to fetch it."""
-        with self._lock:
+        with self.lock:
             return not self._live and all(stream.delivered for stream in self._unsent)
 
     def interrupt_all(self, reason: str) -> None:
-        with self._lock:
+        with self.lock:
             for key, attempt in list(self._live.items()):
-                if attempt.interrupt(reason):
+                if not attempt.park_now() and attempt.interrupt(reason):
                     self.unreported.add(key)
 
     def _mark_fetched(self, address: Address) -> None:
@@ -120,10 +145,14 @@ class Dispatcher:
         if version == "1.2" and kind == "describe":
             contract = {**self._contract, "resumable": self._resumes(connection)}
             return connection.reply(encode("contract", contract))
-        if version == "1.2" and kind in ("cancel", "answer"):
+        if version == "1.2" and kind in ("cancel", "answer", "question_closed"):
             self._deliver(kind, payload)
             return connection.reply(b"")
-        takes = "request, cancel, answer and describe" if version == "1.2" else "only request"
+        if version == "1.2" and kind in ("steps", "stored", "park"):
+            self._deliver_durable(kind, payload)
+            return connection.reply(b"")
+        kinds = "request, cancel, answer, question_closed, steps, stored, park and describe"
+        takes = kinds if version == "1.2" else "only request"
         error = f"In version {version} an agent takes {takes}, not {clip(repr(kind), 40)}."
         raise AgentError(error, code="invalid_request")
 
@@ -160,23 +189,33 @@ class Dispatcher:
                 hint = nearest_hint(request.action, self._actions)
                 error = f'This agent has no action "{clip(request.action)}"{hint}.'
                 raise AgentError(error, code="tool_unavailable")
+            if action.durable != bool(request.durable):
+                raise _mismatch(action)
             arguments = action.arguments(request.input)
         except Exception as error:
-            self._ended.add(request)
+            # The gateway may send a durable attempt again, under the same number.
+            if not request.durable and getattr(error, "code", None) != "durable_mismatch":
+                self._ended.add(request)
             failure = report(error, request.paperclip_id, request.action)
             return connection.end(self._handshake(request.scope, failure))
         resumable = self._resumes(connection)
-        attempt = Attempt(request, action, connection, resumable, self._limits, self._retire)
+        attempt = Attempt(
+            request, action, connection, resumable, self._limits, self.lock, self._retire
+        )
         self._live[request.key] = attempt
-        attempt.start(self._handshake(request.scope), arguments)
+        if attempt.durable:
+            self._durable[attempt.durable.connection_id] = attempt
+        attempt.start(self._acceptance(request), arguments)
 
     def _retire(self, attempt: Attempt) -> None:
         key, stream = attempt.request.key, attempt.stream
-        with self._lock:
+        with self.lock:
             # Its thread may get here after a later run has taken its place.
             if self._live.get(key) is not attempt:
                 return
             del self._live[key]
+            if attempt.durable:
+                self._durable.pop(attempt.durable.connection_id, None)
             self._ended.add(attempt.request)
             if stream.resumable and not attempt.abandoned:
                 # A gateway hangs up before it cancels, and is not waiting for that ending.
@@ -187,10 +226,15 @@ class Dispatcher:
         live = self._live_of(request)
         stream = live.stream if live else self._sent.get(request) or self._unsent.get(request)
         self._mark_fetched(request)
-        handshake = self._handshake(request.scope)
+        handshake = self._acceptance(request)
         if stream and stream.resume(connection, handshake, after, request.epoch):
             if live:
                 live.context = {**live.context, **request.context}
+            if live and live.durable and request.durable:
+                self._durable.pop(live.durable.connection_id, None)
+                live.durable.connection_id = request.durable.connection_id
+                self._durable[request.durable.connection_id] = live
+                live.durable.log.acknowledge(after)
             return
         if live:
             live.abandon("The gateway lost its connection, and the run could not be resumed.")
@@ -211,14 +255,40 @@ class Dispatcher:
             reason = payload.get("reason")
             given = isinstance(reason, str) and clip(reason)
             live.abort(given or "The run was cancelled.")
+        elif live and kind == "answer":
+            answer = answered(payload.get("value"), payload.get("user_id"))
+            live.questions.hear(payload.get("question_id"), answer)
         elif live:
-            live.questions.answer(payload.get("question_id"), payload.get("value"))
+            live.questions.hear(payload.get("question_id"), closed(payload.get("reason")))
         elif address not in self._ended:
             if kind == "cancel":
                 self._cancelled_early.add(address)
             raise AgentError(f"This process does not know {_name(address)}.", code="unknown_run")
 
-    def _handshake(self, to: Json, failure: Json | None = None) -> bytes:
+    def _deliver_durable(self, kind: str, payload: Json) -> None:
+        """These carry no token: the `connection_id` of a request that had one is their proof."""
+        if kind == "stored":
+            stored = read(STORED, payload)
+            if stored.process_id not in (None, self._process_id):
+                raise AgentError("These acks are for another process.", code="unknown_run")
+            for ack in stored.acks:
+                if (live := self._durable.get(ack.connection_id)) and live.durable:
+                    live.durable.log.acknowledge(ack.seq)
+            return
+        message = read(TO_CONNECTION, payload)
+        live = self._durable.get(message.connection_id)
+        if not live or not live.durable:
+            raise AgentError("This process has no such connection.", code="unknown_run")
+        if kind == "steps":
+            live.load(message.after, message.records)
+        else:
+            live.durable.stop()
+
+    def _acceptance(self, request: Request) -> bytes:
+        more = {"process_id": self._process_id} if request.durable else {}
+        return self._handshake(request.scope, None, **more)
+
+    def _handshake(self, to: Json, failure: Json | None, **more: str) -> bytes:
         """`to` may be any request's payload, however malformed."""
         paperclip_id, attempt = to.get("paperclip_id"), to.get("attempt")
         handshake = {
@@ -228,12 +298,23 @@ class Dispatcher:
             "version": "v1.2",
             "attempt": attempt if type(attempt) is int and attempt > 0 else 1,
             "agent_version": self.version,
+            **more,
         }
         return encode("handshake", {**handshake, "failure": failure} if failure else handshake)
 
 
 def _name(address: Address) -> str:
     return f"attempt {address.attempt} of {address.paperclip_id}"
+
+
+def _mismatch(action: Action) -> AgentError:
+    message = (
+        f'"{action.name}" is durable, and the request has no steps. Call it with version 1.2, '
+        "through a gateway that has durable runs and this agent's present contract."
+        if action.durable
+        else f'"{action.name}" is not durable. Read the agent\'s contract again.'
+    )
+    return AgentError(message, code="durable_mismatch", retryable=True)
 
 
 def _addressed(payload: Json) -> Json:

@@ -77,6 +77,11 @@ class Misfit(Exception):
         return "; ".join(shown) + (f"; and {more} more" if more else "")
 
 
+def misuse(message: str) -> AgentError:
+    """For a handler that uses its run in a way that the protocol does not allow."""
+    return AgentError(message, code="invalid_execution_flow")
+
+
 def report(error: BaseException, paperclip_id: str, action: str) -> Json:
     """The failure that callers get for `error`. The rest goes to the log, under the run's id."""
     if not isinstance(error, AgentError) or error.__cause__:

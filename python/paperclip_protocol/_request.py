@@ -43,6 +43,14 @@ class Address:
 
 
 @dataclass(kw_only=True)
+class DurableRequest:
+    connection_id: str
+    records: int
+    key_seed: str
+    now: int
+
+
+@dataclass(kw_only=True)
 class Request(Address):
     paperclip_id: str = field(default_factory=new_id)
     agent_id: str
@@ -51,6 +59,7 @@ class Request(Address):
     context: Json = field(default_factory=dict)
     resume_after: int | None = None
     epoch: int = 0
+    durable: DurableRequest | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -63,7 +72,29 @@ class Request(Address):
         return {**super().scope, "agent_id": self.agent_id, "action": self.action}
 
 
+@dataclass
+class _Ack:
+    connection_id: str
+    seq: int
+
+
+@dataclass
+class _Stored:
+    acks: list[_Ack]
+    process_id: str | None = None
+
+
+@dataclass
+class _ToConnection:
+    """A `park`, or a page of `steps`."""
+
+    connection_id: str
+    after: int = 0
+    records: list[Json] = field(default_factory=list)
+
+
 ADDRESS, REQUEST = shape_of(Address, "in"), shape_of(Request, "in")
+STORED, TO_CONNECTION = shape_of(_Stored, "in"), shape_of(_ToConnection, "in")
 
 
 def read(shape: Shape, payload: Json) -> Any:

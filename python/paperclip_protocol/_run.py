@@ -1,16 +1,22 @@
 """The `run` argument of an action."""
 
-import asyncio
-from concurrent.futures import CancelledError, Future
+import math
+from collections.abc import Callable
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._errors import AgentError, Misfit
+from ._child_run import ChildRun
+from ._errors import AgentError, Misfit, misuse
 from ._hints import shape_of
+from ._questions import Signal
+from ._step import Step
 from ._values import to_json
-from ._wire import Json
+from ._waiting import outcome
+from ._wire import MAX_STEP_NAME_LENGTH, MAX_WAIT_MS, Json, clip
 
 if TYPE_CHECKING:
     from ._attempt import Attempt
+    from ._durable import Durable
 
 
 class Run:
@@ -34,6 +40,11 @@ class Run:
         """True once the attempt is cancelled or has timed out, or its gateway is gone."""
         return self._attempt.cancelled
 
+    @property
+    def parked(self) -> bool:
+        """True once a durable run has parked. A later attempt goes on with it."""
+        return self._attempt.parked
+
     def emit(self, name: str, payload: object = None) -> None:
         """Sends an event that the action declares."""
         self._attempt.emit(name, {} if payload is None else payload)
@@ -51,7 +62,38 @@ class Run:
 
         Raises `CancelledError` once the attempt is over.
         """
-        return _outcome(self._attempt.drain())
+        return outcome(self._attempt.drain())
+
+    def step(
+        self, name: str, body: Callable[[], Any] | Callable[[Step], Any], *, once: bool = False
+    ) -> Any:
+        """Gives the result of `body`, as JSON, once it is stored. In async code, await it.
+
+        A replay gives the stored result, or raises the stored failure. After a crash in the body it
+        runs again with the same `key`, or with `once` raises an `AgentError`: `step_interrupted`.
+        """
+        durable = self._durable("step", name)
+        if not callable(body):
+            raise misuse(
+                f'The body of the step "{name}" is of type {type(body).__name__}. '
+                "Pass a function, as in lambda: work()."
+            )
+        return durable.step(name, body, once).outcome()
+
+    def sleep(self, name: str, duration: float | timedelta | datetime) -> Any:
+        """Waits for so many milliseconds, or until a time. In async code, await it."""
+        durable = self._durable("sleep", name)
+        now = durable.parking.clock.now()
+        if isinstance(duration, datetime):
+            duration = duration.timestamp() * 1000 - now
+        elif isinstance(duration, timedelta):
+            duration = duration.total_seconds() * 1000
+        if not _is_number(duration) or not duration <= MAX_WAIT_MS:
+            raise misuse(
+                f'The sleep "{name}" takes milliseconds, a timedelta or a datetime, up to a year '
+                "ahead. For longer, sleep several times."
+            )
+        return durable.sleep(name, math.ceil(now + max(duration, 0))).outcome()
 
     def call(
         self,
@@ -62,11 +104,35 @@ class Run:
         context: Json | None = None,
         timeout_ms: int | None = None,
         priority: Literal["low", "normal", "high"] | None = None,
+        id: str | None = None,
     ) -> Any:
         """Runs another agent's action as a child run. In async code, await it.
 
-        Gives a dict of `status`, `data` and `metadata`, or raises `ChildError`.
+        Gives a dict of `status`, `data` and `metadata`, or raises `ChildError`. In a durable action
+        it is a step, which is known by `id`, or else by the agent, the action and the input.
         """
+        return self.start(
+            agent_id,
+            action,
+            input,
+            context=context,
+            timeout_ms=timeout_ms,
+            priority=priority,
+            id=id,
+        ).result()
+
+    def start(
+        self,
+        agent_id: str,
+        action: str,
+        input: object = None,
+        *,
+        context: Json | None = None,
+        timeout_ms: int | None = None,
+        priority: Literal["low", "normal", "high"] | None = None,
+        id: str | None = None,
+    ) -> ChildRun:
+        """As `call`, but gives the child at once, with its events to read and its `result()`."""
         inherited = {key: self.context.get(key) for key in ("timezone", "preferred_language")}
         request = {
             "agent_id": agent_id,
@@ -76,41 +142,89 @@ class Run:
             "meta": _given(timeout_ms=timeout_ms, priority=priority),
         }
         try:
-            return _outcome(self._attempt.call(to_json(request, depth=1)))
+            request = to_json(request, depth=1)
         except Misfit as misfit:
             raise TypeError(f"run.call: {misfit.describe('request')}.") from None
+        _check_name("The id of a call", id, optional=True)
+        return ChildRun(self._attempt, *self._attempt.call(request, id))
 
-    def ask(self, question: str, hint: Any = Any) -> Any:
-        """Asks a person, and gives an answer that fits `hint`. In async code, await it."""
+    def ask(
+        self,
+        question: str,
+        hint: Any = Any,
+        *,
+        scope: str | None = None,
+        with_user: bool = False,
+        timeout_ms: float | None = None,
+        signal: Signal | None = None,
+        id: str | None = None,
+    ) -> Any:
+        """Asks a person, and gives an answer that fits `hint`. In async code, await it.
+
+        With a `scope`, only a supervisor who has it may answer. `with_user` gives a dict of `value`
+        and `user_id`. It raises an `AgentError` with the code `timeout` after `timeout_ms`, and
+        `cancelled` once the event `signal` is set. In a durable action it is a step, which is known
+        by `id`, or else by the question.
+        """
         schema, convert = shape_of(hint, "in", closed=True)
+        _check_name("The id of a question", id, optional=True)
+        _check_name("The scope of a question", scope, optional=True)
+        if scope == "":
+            raise misuse("The scope of a question is empty. Name one, or leave it out.")
+        if timeout_ms is not None:
+            if not _is_number(timeout_ms) or not 0 < timeout_ms <= MAX_WAIT_MS:
+                raise misuse(f"timeout_ms must be from 1 to {MAX_WAIT_MS}, which is a year.")
+            timeout_ms = math.ceil(timeout_ms)
 
-        def read(value: Any) -> Any:
+        def read(record: Json) -> Any:
+            if record["status"] == "failed":
+                raise _unanswered(question, record["error"])
+            user_id = record["result"].get("user_id")
+            if scope and not user_id:
+                message = "The gateway did not check the scope of a question. Upgrade the gateway."
+                raise AgentError(message, code="forbidden")
             try:
-                return convert(value, "")
+                value = convert(record["result"].get("value"), "")
             except Misfit as misfit:
                 message = f"The answer does not fit its question: {misfit.describe('value')}."
                 raise AgentError(message, code="invalid_payload", details=misfit.details) from None
+            return {"value": value, "user_id": user_id} if with_user else value
 
-        return _outcome(self._attempt.ask(_given(question=question, schema=schema or None), read))
+        payload = _given(
+            question=question, schema=schema or None, scope=scope, timeout_ms=timeout_ms
+        )
+        return self._attempt.ask(payload, id, read, signal)
+
+    def _durable(self, kind: str, name: str) -> "Durable":
+        if not self._attempt.durable:
+            raise misuse(f"run.{kind} needs a durable action. Add durable=True to its decorator.")
+        _check_name(f"The name of a {kind}", name)
+        return self._attempt.durable
 
 
 def _given(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def running_loop() -> asyncio.AbstractEventLoop | None:
-    try:
-        return asyncio.get_running_loop()
-    except RuntimeError:
-        return None
+def _is_number(value: object) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool)
 
 
-def _outcome(future: "Future[Any]") -> Any:
-    """On an event loop, something to await. Elsewhere, the result, after waiting for it."""
-    if loop := running_loop():
-        return asyncio.wrap_future(future, loop=loop)
-    try:
-        return future.result()
-    except CancelledError:
-        # Unlike the other, this one passes through `except Exception`.
-        raise asyncio.CancelledError from None
+def _check_name(what: str, name: object, optional: bool = False) -> None:
+    if name is None and optional:
+        return
+    if not isinstance(name, str):
+        raise misuse(f"{what} is of type {type(name).__name__}. Pass a string.")
+    # As the gateway counts.
+    if len(name.encode("utf-16-le", "surrogatepass")) > 2 * MAX_STEP_NAME_LENGTH:
+        raise misuse(
+            f'{what}, "{clip(name, 40)}", has over {MAX_STEP_NAME_LENGTH} characters. Shorten it.'
+        )
+
+
+def _unanswered(question: str, error: Json) -> AgentError:
+    messages = {
+        "timeout": f'Nobody answered "{clip(str(question))}" in time.',
+        "cancelled": f'The question "{clip(str(question))}" was withdrawn.',
+    }
+    return AgentError(messages.get(error["code"]) or error["message"], code=error["code"])

@@ -5,8 +5,10 @@ import functools
 import os
 import queue
 import re
+import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
@@ -16,10 +18,15 @@ from ._connection import Connection, OneReply
 from ._dispatcher import Dispatcher
 from ._errors import AgentError, log
 from ._unsent import MAX_WRITE_BYTES
+from ._waiting import call_on
 from ._wire import MIB, decode
 
 #: How long functions have to clean up once the gateway has gone.
 _EXIT_GRACE_S = 0.5
+#: How long the running steps of durable runs have to end, once the process is told to stop.
+_STEP_GRACE_S = 30
+_POLL_S = 0.02
+_GONE = "The gateway has gone."
 #: How much of each end of an unreadable line is searched for the name of its run.
 _END_BYTES = 1024
 
@@ -43,6 +50,8 @@ class _Pipe(Connection):
 
     def __init__(self, output: BinaryIO) -> None:
         self.loop = asyncio.get_running_loop()
+        #: Nobody reads the other end any more.
+        self.broken = False
         self._output = output
         self._queue: queue.SimpleQueue[tuple[bytes, Callable[[], None]]] = queue.SimpleQueue()
         threading.Thread(target=self._pump, daemon=True).start()
@@ -67,9 +76,11 @@ class _Pipe(Connection):
                 batch.append(self._queue.get())
                 size += len(batch[-1][0])
             # If the gateway has gone, stdin says so.
-            with suppress(OSError):
+            try:
                 self._output.write(b"".join(lines for lines, _ in batch))
                 self._output.flush()
+            except OSError:
+                self.broken = True
             for _, written in batch:
                 # This may wake an event loop that has closed since.
                 with suppress(RuntimeError):
@@ -83,6 +94,19 @@ def serve(dispatcher: Dispatcher) -> None:
 
     async def main() -> _Pipe:
         loop, closed, pipe = asyncio.get_running_loop(), asyncio.Event(), _Pipe(output)
+
+        def leave(end_attempts: Callable[[], None]) -> None:
+            if dispatcher.has_durable_actions:
+                _let_steps_end(dispatcher, pipe)
+            deadline = threading.Timer(_EXIT_GRACE_S, os._exit, [0])
+            deadline.daemon = True
+            deadline.start()
+            end_attempts()
+            call_on(loop, closed.set)
+
+        def on_sigterm(*_: object) -> None:
+            args = [lambda: dispatcher.interrupt_all("The agent is stopping.")]
+            threading.Thread(target=leave, args=args, daemon=True).start()
 
         # On a thread of its own, so that even a blocked event loop delays no handshake or cancel.
         def listen() -> None:
@@ -98,12 +122,11 @@ def serve(dispatcher: Dispatcher) -> None:
                     else:
                         _receive(dispatcher, line, pipe)
             finally:
-                deadline = threading.Timer(_EXIT_GRACE_S, os._exit, [0])
-                deadline.daemon = True
-                deadline.start()
-                dispatcher.abandon_all("The gateway has gone.")
-                loop.call_soon_threadsafe(closed.set)
+                dispatcher.abandon_all(_GONE, spare_durable=True)
+                leave(lambda: dispatcher.abandon_all(_GONE))
 
+        if dispatcher.has_durable_actions and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_sigterm)
         threading.Thread(target=listen, daemon=True).start()
         await closed.wait()
         if others := asyncio.all_tasks() - {asyncio.current_task()}:
@@ -114,6 +137,16 @@ def serve(dispatcher: Dispatcher) -> None:
     for thread in threading.enumerate():
         if thread.name == THREAD_NAME:
             thread.join()
+
+
+def _let_steps_end(dispatcher: Dispatcher, pipe: _Pipe) -> None:
+    """Waits until each durable run has parked, while a gateway is there to store their steps."""
+    dispatcher.close()
+    deadline = time.monotonic() + _STEP_GRACE_S
+    while dispatcher.has_durable_attempts and not pipe.broken and time.monotonic() < deadline:
+        # Only a write shows that the reader has gone.
+        pipe.write(b"\n")
+        time.sleep(_POLL_S)
 
 
 def _read_line(source: BinaryIO, max_bytes: int) -> tuple[bytes, bool]:

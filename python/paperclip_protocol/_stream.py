@@ -47,24 +47,35 @@ class Stream:
     def connected(self) -> bool:
         return self._connection is not None
 
+    @property
+    def seq(self) -> int:
+        """That of the latest event."""
+        return self._seq
+
     def when_drained(self, future: "Future[None]") -> None:
         """Resolves `future` once the gateway has caught up."""
         self._drains.append(future)
         self._wake()
 
-    def open(self, connection: Connection, handshake: bytes, sent: Callable[[], None]) -> None:
+    def open(
+        self, connection: Connection, handshake: bytes, sent: Callable[[], None] | None
+    ) -> None:
+        """Sends `started` too, and then calls `sent`, unless that is None."""
         with self._lock:
             self._attach(connection)
-            connection.open(handshake + self._number("started", {}), sent)
+            if sent:
+                connection.open(handshake + self._number("started", {}), sent)
+            else:
+                connection.write(handshake)
 
-    def send(self, event: str, payload: Json) -> bool:
+    def send(self, event: str, payload: Json, step: str | None = None) -> bool:
         """Gives False if the stream had ended. Raises for an event that is past a limit."""
         with self._lock:
             if self.ended:
                 return False
-            line = self._number(event, payload)
+            line = self._number(event, payload, step)
             connection = self._connection
-            if event in ("completed", "failed"):
+            if event in ("completed", "failed", "paperclip_park"):
                 self.ended, self.delivered = True, connection is not None
                 self._on_lost = None
                 self._attach(None)
@@ -147,10 +158,12 @@ class Stream:
                 return self._timer.start()
         on_lost("The connection to the gateway was lost.")
 
-    def _number(self, event: str, payload: Json) -> bytes:
+    def _number(self, event: str, payload: Json, step: str | None = None) -> bytes:
         message = {"paperclip_id": self._id, "event": event, "payload": payload}
+        if step is not None:
+            message["step"] = step
         line = encode("event", {**message, "seq": self._seq + 1, "attempt": self._attempt})
-        if event not in ("started", "failed"):
+        if event not in ("started", "failed", "paperclip_park", "paperclip_question_closed"):
             self._measure(event, len(line) - 1)
             self._bytes += len(line) - 1
         self._seq += 1
@@ -178,7 +191,7 @@ class Stream:
                 f"A run may send at most {MAX_JOURNAL_EVENTS} events and {MAX_JOURNAL_BYTES} "
                 "bytes. Send fewer, or split the work."
             )
-        elif event != "completed" and self._is_full():
+        elif event not in ("completed", "paperclip_step") and self._is_full():
             problem = (
                 "The gateway is behind, and the agent holds its max_unsent_bytes "
                 f"({limits.max_unsent_bytes}) of events. "

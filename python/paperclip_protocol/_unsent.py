@@ -21,9 +21,10 @@ class Counter:
 
 
 class Limits:
-    """An agent's limits on what it sends, and what all its attempts hold unsent."""
+    """An agent's limits on its attempts, and what they all hold unsent."""
 
-    def __init__(self, max_message_bytes: int, max_unsent_bytes: int) -> None:
+    def __init__(self, max_message_bytes: int, max_unsent_bytes: int, park_after_ms: float) -> None:
+        self.park_after_ms = park_after_ms
         self.max_message_bytes = max_message_bytes
         self.max_unsent_bytes = max_unsent_bytes
         self.unsent = Counter()
