@@ -169,7 +169,7 @@ describe('the live list', () => {
     expect([own.pages(), stranger.pages()]).toEqual([[[]], [[]]])
   })
 
-  it('moves later questions up into its page', async () => {
+  it('moves later questions up into its page, and says when no more wait', async () => {
     const { ask, ada } = await startScene()
     const first = await ask(ada, 'a')
     const live = await watching(ada, 'limit=2')
@@ -178,6 +178,11 @@ describe('the live list', () => {
     await live.shows('a', 'b')
     await ada.answer(first.id, true)
     await live.shows('b', 'c')
+    const cursor = () => live.stream.messages.at(-1)!.envelope.payload.next_cursor
+    const last = await ask(ada, 'd')
+    await expect.poll(cursor).not.toBeNull()
+    await ada.answer(last.id, true)
+    await expect.poll(cursor).toBeNull()
   })
 
   it('keeps a durable question while it is restated, until its time is up', async () => {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { closesQuestion } from '../../../protocol/fold.js'
-import type { Question } from '../../../protocol/messages.js'
+import type { OpenQuestion, Question, QuestionPage } from '../../../protocol/messages.js'
 import { mayAnswer, type Caller } from '../caller.js'
 import type { Entry, RunHeader } from '../run.js'
 import { listQuestions, type PageQuery, type Source } from './open-questions.js'
@@ -29,7 +29,7 @@ export class QuestionWatch {
   readonly #caller: Caller
   readonly #query: PageQuery
   readonly #unsubscribe: () => void
-  /** The runs that are on the page, and a digest of it. */
+  /** The runs that are on the page or first beyond it, and a digest of the page. */
   #shown = new Set<string>()
   #digest?: string
   /** While the page is being read: the runs whose questions may have closed meanwhile. */
@@ -77,13 +77,21 @@ export class QuestionWatch {
     this.#wake?.()
   }
 
+  /** When this one closes, the page may no longer have a `next_cursor`. */
+  async #firstBeyond({ next_cursor: cursor }: QuestionPage): Promise<OpenQuestion[]> {
+    if (cursor === null) return []
+    return (await listQuestions(this.#source, this.#caller, { limit: 1, cursor })).questions
+  }
+
   async #sendIfChanged(send: (json: string) => Promise<void>): Promise<void> {
     this.#stale = false
     const closing = (this.#closing = new Set())
     const page = await listQuestions(this.#source, this.#caller, this.#query)
+    const beyond = await this.#firstBeyond(page)
     this.#closing = undefined
-    this.#shown = new Set(page.questions.map(({ paperclip_id }) => paperclip_id))
-    if (page.questions.some(({ paperclip_id }) => closing.has(paperclip_id))) this.#outdate()
+    const ids = [...page.questions, ...beyond].map(({ paperclip_id }) => paperclip_id)
+    this.#shown = new Set(ids)
+    if (ids.some((id) => closing.has(id))) this.#outdate()
 
     const json = JSON.stringify(page)
     const before = this.#digest
