@@ -40,6 +40,10 @@ export class Action {
     this.#zod = zod
   }
 
+  get durable(): boolean {
+    return this.#compiled.declared.durable === true
+  }
+
   input(input: JsonObject): unknown {
     const refuse = (details: Detail[]) => this.#misfit('invalid_payload', 'input', details)
     const nonJson = findNonJson(input, INPUT_DEPTH)

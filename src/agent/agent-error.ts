@@ -33,6 +33,12 @@ export class AgentError extends Error {
   }
 }
 
+/** For a handler that breaks a rule. */
+export const misuse = (message: string): AgentError =>
+  new AgentError(message, { code: 'invalid_execution_flow' })
+
+export const abortError = (reason: string): Error => new DOMException(reason, 'AbortError')
+
 /** How `run.call` rejects: with the child's own failure. */
 export class ChildError extends PaperclipError {
   /** The agent and the action. */

@@ -1,15 +1,19 @@
-import type { z } from 'zod'
-import { failure, PaperclipError } from '../protocol/failures.js'
+import { failure } from '../protocol/failures.js'
 import { MAX_JOURNAL_BYTES, MAX_JOURNAL_EVENTS } from '../protocol/limits.js'
-import { envelope, type Failure, type JsonObject } from '../protocol/messages.js'
+import { envelope, type Failure, type JsonObject, type ParkEvent, type StepRecord } from '../protocol/messages.js'
 import { startSpan, type TraceSpan } from '../protocol/tracing.js'
 import { andThen, type Action } from './action.js'
-import { AgentError, ChildError, reportFailure } from './agent-error.js'
-import { agentIdOf, callChild, type ChildCall, type Parent } from './children.js'
-import type { Connection } from './connection.js'
+import { abortError, misuse, reportFailure } from './agent-error.js'
+import { Child } from './child.js'
+import type { ChildCall, Parent } from './children.js'
+import type { Connection, StandIn } from './connection.js'
+import { Pass } from './durable/pass.js'
+import type { StepId } from './durable/step-log.js'
 import type { UnsentTotal } from './event-writer.js'
-import { HandlerRun } from './handler-run.js'
-import { Questions } from './questions.js'
+import { HandlerRun, type Owner } from './handler-run.js'
+import { answerOf, Questions, toQuestion, type Ask } from './questions.js'
+import type { Durable } from './request.js'
+import type { ChildRun } from './run.js'
 import type { Settings } from './settings.js'
 import { Stream } from './stream.js'
 
@@ -23,6 +27,7 @@ export interface AttemptSetup {
   action: Action
   connection: Connection
   resumable: boolean
+  durable?: Durable
   settings: Settings
   unsent: UnsentTotal
   /** `abandoned`: the work was given up, so there is nothing to reattach to. */
@@ -30,10 +35,12 @@ export interface AttemptSetup {
 }
 
 /** One attempt at a run: numbers its events, runs its handler, and ends exactly once. */
-export class Attempt implements Parent {
+export class Attempt implements Parent, Owner {
   readonly id: string
   readonly createdAt?: number
   readonly stream: Stream
+  /** Present if the action is durable. */
+  readonly pass?: Pass
   context: JsonObject
   readonly #setup: AttemptSetup
   readonly #span: TraceSpan
@@ -41,6 +48,10 @@ export class Attempt implements Parent {
   #bytes = 0
   #ended = false
   #abandoned = false
+  #parked = false
+  #asked = 0
+  /** Until the handler begins, for a durable attempt that has yet to get its steps. */
+  #begin?: () => void
   #controller?: AbortController
   #questions?: Questions
   /** Rejects the calls, questions and drains that are under way. */
@@ -59,6 +70,7 @@ export class Attempt implements Parent {
       paperclip_id: id,
       'paperclip.attempt': attempt,
     })
+    if (setup.durable) this.pass = new Pass(this, setup.durable, setup.settings)
   }
 
   /** What a token for this attempt must name, besides its id and number. */
@@ -70,24 +82,72 @@ export class Attempt implements Parent {
     return this.#span.traceparent
   }
 
+  get standIn(): StandIn | undefined {
+    return this.#setup.connection.standIn
+  }
+
+  get questions(): Questions {
+    return (this.#questions ??= new Questions(
+      {
+        send: (event, payload) => {
+          if (event !== 'input_required') return void this.#sendUrgently(event, payload)
+          this.send(event, this.#setup.action.builtIn(event, { ...payload }))
+        },
+        changed: () => this.pass?.parking.touch(),
+      },
+      this.pass !== undefined,
+    ))
+  }
+
   /** Made when first needed: many handlers never look at it. */
   get signal(): AbortSignal {
     return (this.#controller ??= new AbortController()).signal
   }
 
   /** The handler runs only once the handshake has left, so it cannot hold the handshake back. */
-  start(handshake: string, input: unknown): void {
+  open(handshake: string, input: unknown): void {
     // `#work` hears of a rejection, but only later in the event loop.
     if (input instanceof Promise) input.catch(() => {})
+    const { connection } = this.#setup
+    const work = () => void this.#span.around(() => this.#work(input))
+    this.stream.attach(connection)
+    if (this.pass?.replay.loaded === false) {
+      this.#begin = work
+      return connection.open(handshake, () => {})
+    }
     const started = this.#encode('started', {})
     this.#seq++
     this.stream.backlog?.add(started, Buffer.byteLength(started))
-    const { connection } = this.#setup
-    this.stream.attach(connection)
-    connection.open(
-      `${handshake}${started}\n`,
-      () => void this.#span.around(() => this.#work(input)),
-    )
+    connection.open(`${handshake}${started}\n`, work)
+  }
+
+  /** Takes a page of a durable run's log. Gives false if an earlier page is missing. */
+  load(after: number, records: readonly StepRecord[]): boolean {
+    const { replay } = this.pass!
+    if (!replay.load(after, records)) return false
+    const begin = this.#begin
+    if (begin && replay.loaded) {
+      this.#begin = undefined
+      this.#sendUrgently('started', {})
+      setImmediate(begin)
+    }
+    return true
+  }
+
+  /** Parks a durable attempt as soon as none of its steps is running. */
+  windDown(): void {
+    if (this.#begin) this.park({})
+    else this.pass?.close()
+  }
+
+  /** Ends the attempt, and leaves the handler where it is: nothing that it awaits will settle. */
+  park(waits: ParkEvent): void {
+    if (this.#ended) return
+    if (this.#begin) this.#sendUrgently('started', {})
+    this.#parked = true
+    this.#waiting = undefined
+    const message = this.#encode('paperclip_park', waits)
+    this.#end(message, Buffer.byteLength(message))
   }
 
   /** Ends the attempt now, whether or not its handler heeds the signal. */
@@ -113,37 +173,35 @@ export class Attempt implements Parent {
     this.abandon(reason)
   }
 
-  call(call: ChildCall): Promise<unknown> {
-    const { standIn } = this.#setup.connection
-    return this.#whileLive(() =>
-      (standIn ? standIn.call(call) : callChild(this, call)).catch((error: unknown) => {
-        if (!(error instanceof PaperclipError)) throw error
-        throw new ChildError(`${agentIdOf(call)}/${call.action}`, error)
-      }),
-    )
+  start(call: ChildCall): ChildRun {
+    const child = new Child(this, call)
+    return child.handle(() => child.run())
   }
 
-  ask(text: string, schema?: z.ZodType): Promise<unknown> {
-    const { attempt, action } = this.#setup
-    const questions = (this.#questions ??= new Questions(attempt, (question) =>
-      this.send('input_required', action.builtIn('input_required', { ...question })),
-    ))
-    return this.#whileLive(() => questions.ask(text, schema))
+  ask(ask: Ask): Promise<unknown> {
+    return this.whileLive(async () => {
+      const question = toQuestion(`q-${this.#setup.attempt}-${++this.#asked}`, ask)
+      return answerOf(ask, await this.questions.ask(question, ask.options.signal))
+    })
+  }
+
+  step(name: string): Promise<never> {
+    return this.#refuseAsPlain(`run.step("${name}")`)
+  }
+
+  sleep(name: string): Promise<never> {
+    return this.#refuseAsPlain(`run.sleep("${name}")`)
   }
 
   drain(): Promise<void> {
     if (!this.#ended && !this.stream.isAhead) return Promise.resolve()
-    return this.#whileLive(() => this.stream.drained())
+    return this.whileLive(() => this.stream.drained())
   }
 
-  answer(question_id: unknown, value: unknown): void {
-    this.#questions?.answer(question_id, value)
-  }
-
-  /** Numbers and sends an event that has been checked. */
-  send(event: string, payload: unknown): void {
+  /** Numbers and sends an event that has been checked. `step` is the one whose body sent it. */
+  send(event: string, payload: unknown, step?: string): void {
     if (this.#ended) return
-    const message = this.#encode(event, payload)
+    const message = this.#encode(event, payload, step)
     const bytes = this.#measure(event, message)
     this.#seq++
     this.#bytes += bytes
@@ -151,21 +209,44 @@ export class Attempt implements Parent {
     else this.stream.push(message, bytes)
   }
 
+  /** Gives the record's `seq`. The gateway holds the log to its limits, over all attempts. */
+  sendRecord(record: StepRecord): number {
+    return this.#sendUrgently('paperclip_step', record)
+  }
+
   get ended(): boolean {
     return this.#ended
   }
 
-  #whileLive<Value>(begin: () => Promise<Value>): Promise<Value> {
+  /** Rejects if the attempt ends first, and never settles if it is parked first. */
+  whileLive<Value>(begin: () => Promise<Value>): Promise<Value> {
     const promise = new Promise<Value>((resolve, reject) => {
+      if (this.#parked) return
       if (this.#ended) return reject(abortError('The attempt is over.'))
       const waiting = (this.#waiting ??= new Set()).add(reject)
-      void begin()
-        .then(resolve, reject)
-        .finally(() => waiting.delete(reject))
+      const settle =
+        <Outcome>(how: (outcome: Outcome) => void) =>
+        (outcome: Outcome) => {
+          waiting.delete(reject)
+          if (!this.#parked) how(outcome)
+        }
+      begin().then(settle(resolve), settle(reject))
     })
     // A handler that awaits several in turn has not reached the later ones when they reject.
     promise.catch(() => {})
     return promise
+  }
+
+  #refuseAsPlain(what: string): Promise<never> {
+    const message = `${what} needs a durable action. Add durable: true to "${this.#setup.action.name}" in the contract.`
+    return this.whileLive(() => Promise.reject(misuse(message)))
+  }
+
+  #sendUrgently(event: string, payload: object): number {
+    if (this.#ended) return Infinity
+    const message = this.#encode(event, payload)
+    this.stream.push(message, Buffer.byteLength(message), true)
+    return ++this.#seq
   }
 
   async #work(parsing: unknown): Promise<void> {
@@ -173,22 +254,25 @@ export class Attempt implements Parent {
     try {
       const input: unknown = parsing instanceof Promise ? await parsing : parsing
       if (this.#ended) return
-      const output = await action.handler(input, new HandlerRun(this, this.#setup))
+      const output = await action.handler(input, new HandlerRun(this.pass ?? this, this.#setup))
       if (this.#ended) return
+      this.pass?.conclude()
       const sending = andThen(action.result(output), (result) => this.send('completed', result))
       if (sending) await sending
     } catch (error) {
       if (this.#ended && (error as Error | undefined)?.name === 'AbortError') return
       const failed = reportFailure(error, id, action.name)
-      if (!this.#ended) this.#fail(failed)
+      if (this.#ended) return
+      this.pass?.conclude()
+      this.#fail(failed, this.pass?.stepBehind(error))
     }
   }
 
-  #fail(failed: Failure): void {
-    let message = this.#encode('failed', failed)
+  #fail(failed: Failure, step?: StepId): void {
+    let message = this.#encode('failed', step ? { ...failed, step } : failed)
     if (Buffer.byteLength(message) > this.#setup.settings.maxMessageBytes) {
       const error = 'The agent failed, with a message that is larger than max_message_bytes.'
-      message = this.#encode('failed', { ...failed, error, details: undefined })
+      message = this.#encode('failed', { ...failed, error, details: undefined, step })
     }
     this.#end(message, Buffer.byteLength(message), failed)
   }
@@ -201,13 +285,16 @@ export class Attempt implements Parent {
     this.stream.end(message, bytes)
     this.#setup.onEnd(how, this.stream)
     this.#span.end(failed?.code)
-    this.#waiting?.forEach((reject) => reject(abortError(failed?.error ?? 'The attempt is over.')))
+    const reason = failed?.error ?? 'The attempt is over.'
+    this.#waiting?.forEach((reject) => reject(abortError(reason)))
+    this.#questions?.clear()
+    this.pass?.end(reason)
   }
 
-  #encode(event: string, payload: unknown): string {
+  #encode(event: string, payload: unknown, step?: string): string {
     const { id: paperclip_id, attempt } = this.#setup
     const seq = this.#seq + 1
-    return JSON.stringify(envelope('event', { paperclip_id, event, payload, seq, attempt }))
+    return JSON.stringify(envelope('event', { paperclip_id, event, payload, seq, attempt, step }))
   }
 
   /**
@@ -225,8 +312,6 @@ export class Attempt implements Parent {
     } else if (event !== 'completed' && this.stream.isFull) {
       problem = `The gateway is behind, and the agent holds its max_unsent_bytes (${this.#setup.settings.maxUnsentBytes}) of events. Wait for run.drain() between events, or raise that limit.`
     } else return bytes
-    throw new AgentError(problem, { code: 'invalid_execution_flow' })
+    throw misuse(problem)
   }
 }
-
-const abortError = (reason: string): Error => new DOMException(reason, 'AbortError')

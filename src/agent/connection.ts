@@ -1,5 +1,14 @@
-import type { ResultPayload } from '../protocol/messages.js'
-import type { ChildCall } from './children.js'
+import type { ParkEvent, ResultPayload } from '../protocol/messages.js'
+import type { ChildCall, ChildLink } from './children.js'
+
+/** What `runAction` does in place of a gateway, beside its messages. */
+export interface StandIn {
+  call(call: ChildCall, link: ChildLink): Promise<ResultPayload>
+  /** A durable handler only waits. Gives the milliseconds that its clock skips. */
+  skipTime(waits: ParkEvent): number
+  /** A pass is about to park, and says whether it has come to every stored step. */
+  parking(tookAll: boolean): void
+}
 
 /** A transport's way back to the gateway. Each `text` is whole lines. */
 export interface Connection {
@@ -10,7 +19,7 @@ export interface Connection {
   /** Its server is closing, and takes no new work. */
   readonly closing?: boolean
   /** Set by `runAction`, which stands in for the gateway and so needs no token. */
-  readonly standIn?: { call(call: ChildCall): Promise<ResultPayload> }
+  readonly standIn?: StandIn
   /** It holds what the gateway has not yet read, and so `write` calls `written`. */
   readonly buffers?: boolean
   onClose?(listener: () => void): void

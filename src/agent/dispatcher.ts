@@ -9,7 +9,10 @@ import { reportFailure } from './agent-error.js'
 import { Attempt } from './attempt.js'
 import { EndedBacklogs } from './backlog.js'
 import type { Connection } from './connection.js'
+import { DurableConnections } from './durable/connections.js'
 import type { UnsentTotal } from './event-writer.js'
+import type { Reply } from './questions.js'
+import { invalid, type Receipt } from './receipt.js'
 import { isSameRun, RecentKeys } from './recent-keys.js'
 import { address, keyOf, replyAddress, request, type Address, type Request } from './request.js'
 import { createdAtOf, refuseToken } from './scope.js'
@@ -19,20 +22,13 @@ const MIB = 1024 * 1024
 /** A token lives 15 minutes, and a gateway may sign one for a while after its attempt has ended. */
 const TOKEN_MEMORY_MS = 15 * 60_000 + 2 * GRACE_MS
 
-/** What became of a message, for the transport to pass on in its own way. */
-export type Receipt =
-  /** The reply goes through the connection. */
-  | { type: 'stream' }
-  | { type: 'contract'; line: string }
-  | { type: 'delivered' }
-  | { type: 'refused'; failure: Failure }
-
 /** Takes the gateway's messages from any transport, and keeps the attempts that they concern. */
 export class Dispatcher {
   readonly settings: Settings
   readonly #contract: CompiledContract
   readonly #actions: ReadonlyMap<string, Action>
   readonly #live = new Map<string, Attempt>()
+  readonly #durable = new DurableConnections()
   readonly #unsent: UnsentTotal = { bytes: 0 }
   readonly #ended: RecentKeys
   readonly #cancelledEarly: RecentKeys
@@ -66,7 +62,12 @@ export class Dispatcher {
       const contract = { ...this.#contract.json, resumable: this.#resumes(connection) }
       return { type: 'contract', line: `${JSON.stringify(envelope('contract', contract))}\n` }
     }
-    if (type === 'cancel' || type === 'answer') return this.#deliver(type, payload, connection)
+    if (type === 'cancel' || type === 'answer' || type === 'question_closed') {
+      return this.#deliver(type, payload, connection)
+    }
+    if (type === 'steps' || type === 'stored' || type === 'park') {
+      return this.#durable.receive(type, payload)
+    }
     return invalid(`An agent takes request, cancel, answer and describe, not ${quote(type)}.`)
   }
 
@@ -77,8 +78,17 @@ export class Dispatcher {
   }
 
   /** Aborts the attempts that are under way. */
-  abandonAll(reason: string): void {
-    for (const attempt of this.#live.values()) attempt.abandon(reason)
+  abandonAll(reason: string, { spareDurable = false } = {}): void {
+    for (const attempt of this.#live.values()) {
+      if (!(spareDurable && attempt.pass)) attempt.abandon(reason)
+    }
+  }
+
+  /** Has each durable attempt park once its running steps have ended. Gives their keys. */
+  windDown(): string[] {
+    const durable = [...this.#live].filter(([, attempt]) => attempt.pass)
+    for (const [, attempt] of durable) attempt.windDown()
+    return durable.map(([key]) => key)
   }
 
   /** The keys of the attempts that are under way, or whose ending no gateway has fetched. */
@@ -92,10 +102,15 @@ export class Dispatcher {
     return this.#live.has(key) || this.#backlogs.unsent.get(key)?.fetched === false
   }
 
-  /** Aborts these attempts, in such a way that they end as `interrupted`. */
+  /** Aborts these attempts, in such a way that they end as `interrupted`, unless they can park. */
   interrupt(keys: string[], reason: string): void {
     for (const key of keys) {
       const attempt = this.#live.get(key)
+      attempt?.pass?.parking.parkUnlessRunning()
+      if (attempt?.ended) {
+        if (this.isUnfinished(key)) this.#unreported.add(key)
+        continue
+      }
       if (attempt?.stream.backlog && attempt.stream.connected) this.#unreported.add(key)
       attempt?.interrupt(reason)
     }
@@ -170,6 +185,8 @@ export class Dispatcher {
       failed = failure('cancelled', 'The run was cancelled before it began.', { retryable: false })
     } else if (connection.closing) {
       failed = failure('overloaded', 'The agent is stopping, and takes no new work. Try again.')
+    } else if (action && action.durable !== (value.durable !== undefined)) {
+      return reject(durableMismatch(action))
     } else if (action) {
       try {
         input = action.input(value.input)
@@ -178,11 +195,12 @@ export class Dispatcher {
       }
     }
     if (failed || !action) {
-      this.#ended.add(key, createdAt)
+      // A gateway sends a durable request again under the same attempt.
+      if (!value.durable) this.#ended.add(key, createdAt)
       return reject(failed ?? this.#contract.refuse(value.action, value.input)!)
     }
 
-    const attempt = new Attempt({
+    const attempt: Attempt = new Attempt({
       id,
       attempt: number,
       createdAt,
@@ -191,16 +209,19 @@ export class Dispatcher {
       action,
       connection,
       resumable: this.#resumes(connection),
+      durable: value.durable,
       settings: this.settings,
       unsent: this.#unsent,
       onEnd: (how, { backlog }) => {
         this.#live.delete(key)
+        if (attempt.pass) this.#durable.remove(attempt)
         this.#ended.add(key, createdAt)
         if (backlog && how !== 'abandoned') this.#backlogs[how].add(key, backlog, createdAt)
       },
     })
     this.#live.set(key, attempt)
-    attempt.start(this.#handshake(value), input)
+    if (value.durable) this.#durable.add(attempt, value.durable.connection_id)
+    attempt.open(this.#handshake(value), input)
     return { type: 'stream' }
   }
 
@@ -234,11 +255,13 @@ export class Dispatcher {
       live.context = { ...live.context, ...request.context }
       connection.open(handshake, () => {})
       live.stream.attach(connection, missed)
+      if (live.pass && request.durable) this.#durable.add(live, request.durable.connection_id)
+      live.pass?.acknowledge(after)
     } else connection.end(handshake + missed.map((message) => `${message}\n`).join(''))
     return { type: 'stream' }
   }
 
-  #deliver(type: 'cancel' | 'answer', payload: JsonObject, connection: Connection): Receipt {
+  #deliver(type: 'cancel' | 'answer' | 'question_closed', payload: JsonObject, connection: Connection): Receipt {
     const checked = check(address, payload)
     if (checked.details) return invalid(`${describeDetails('payload', checked.details)}.`)
     const key = keyOf(checked.value)
@@ -251,7 +274,7 @@ export class Dispatcher {
       const { reason } = payload
       this.#markFetched(key, createdAt)
       live?.abort(typeof reason === 'string' && reason ? clip(reason) : 'The run was cancelled.')
-    } else live?.answer(payload.question_id, payload.value)
+    } else live?.questions.settle(payload.question_id, replyIn(type, payload))
     if (live || this.#ended.has(key, createdAt)) return { type: 'delivered' }
     if (type === 'cancel') this.#cancelledEarly.add(key, createdAt)
     const { paperclip_id, attempt } = checked.value
@@ -259,7 +282,7 @@ export class Dispatcher {
     return { type: 'refused', failure: failure('unknown_run', error) }
   }
 
-  #handshake({ paperclip_id, attempt }: Address, failed?: Failure): string {
+  #handshake({ paperclip_id, attempt, durable }: Address & Pick<Request, 'durable'>, failed?: Failure): string {
     const handshake = envelope('handshake', {
       paperclip_id,
       status: failed ? 'rejected' : 'accepted',
@@ -268,13 +291,22 @@ export class Dispatcher {
       attempt,
       agent_version: this.#contract.json.version,
       failure: failed,
+      process_id: durable && this.#durable.process_id,
     })
     return `${JSON.stringify(handshake)}\n`
   }
 }
 
-function invalid(error: string): Receipt {
-  return { type: 'refused', failure: failure('invalid_request', error) }
+function replyIn(type: string, { value, user_id, reason }: JsonObject): Reply {
+  if (type === 'answer') return { value, user_id: typeof user_id === 'string' ? user_id : undefined }
+  return { closed: reason === 'timeout' ? reason : 'withdrawn' }
+}
+
+function durableMismatch({ name, durable }: Action): Failure {
+  const error = durable
+    ? `"${name}" is durable, and the request is not. Use a gateway that has durable runs, and give it this agent's present contract.`
+    : `The request is durable, and "${name}" is not. Give the gateway this agent's present contract.`
+  return { ...failure('rejected', error, { retryable: true }), code: 'durable_mismatch' }
 }
 
 function quote(value: unknown): string {

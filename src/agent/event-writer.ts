@@ -51,10 +51,11 @@ export class EventWriter {
     this.#closed = true
   }
 
-  push(message: string, bytes: number): void {
+  /** An `urgent` message holds its handler up, so it waits for no batch. */
+  push(message: string, bytes: number, urgent = false): void {
     this.#add(message, bytes)
     const batch = this.#batch
-    if (!batch) this.#immediate ??= setImmediate(() => this.#flush())
+    if (!batch || urgent) this.#immediate ??= setImmediate(() => this.#flush())
     else if (this.#messages.length >= batch.maxEvents) this.#flush()
     else this.#timer ??= setTimeout(() => this.#flush(), batch.maxMs)
   }

@@ -3,16 +3,19 @@ import type { Contract } from '../protocol/contract.js'
 import type { JsonObject } from '../protocol/messages.js'
 import type { Action, UntypedRun } from './action.js'
 import type { ChildCall } from './children.js'
-import { PartialResult, type ChildOptions } from './run.js'
+import type { Ask } from './questions.js'
+import { PartialResult, type AskOptions, type ChildOptions, type ChildRun, type StepContext, type StepOptions } from './run.js'
 
-/** The attempt that a handler works for. */
-interface Owner {
+/** The attempt that a handler works for, or its pass if the action is durable. */
+export interface Owner {
   readonly signal: AbortSignal
   readonly ended: boolean
   send(event: string, payload: unknown): void
   drain(): Promise<void>
-  call(call: ChildCall): Promise<unknown>
-  ask(text: string, schema?: z.ZodType): Promise<unknown>
+  start(call: ChildCall): ChildRun
+  ask(ask: Ask): Promise<unknown>
+  step(name: string, body: (step: StepContext) => unknown, options?: StepOptions): Promise<unknown>
+  sleep(name: string, until: number | Date): Promise<void>
 }
 
 type Facts = Pick<UntypedRun, 'id' | 'attempt' | 'context'> & { action: Action }
@@ -51,15 +54,23 @@ export class HandlerRun implements UntypedRun {
 
   readonly partial: UntypedRun['partial'] = (data, metadata) => new PartialResult(data, metadata)
 
-  readonly call = ((
+  readonly start = ((
     agent: Contract | string,
     action: string,
     input: object = {},
     options: ChildOptions = {},
-  ) => this.#owner.call({ agent, action, input, options })) as UntypedRun['call']
+  ) => this.#owner.start({ agent, action, input, options })) as UntypedRun['start']
 
-  readonly ask = ((question: string, schema?: z.ZodType) =>
-    this.#owner.ask(question, schema)) as UntypedRun['ask']
+  readonly call = ((...call: Parameters<UntypedRun['start']>) =>
+    this.start(...call).result) as UntypedRun['call']
+
+  readonly ask = ((text: string, schema?: z.ZodType, options: AskOptions = {}) =>
+    this.#owner.ask({ text, schema, options })) as UntypedRun['ask']
+
+  readonly step = ((...step: Parameters<Owner['step']>) =>
+    this.#owner.step(...step)) as UntypedRun['step']
+
+  readonly sleep: UntypedRun['sleep'] = (name, until) => this.#owner.sleep(name, until)
 
   #builtIn(name: 'progress' | 'delta', payload: JsonObject): void {
     if (!this.#owner.ended) this.#owner.send(name, this.#action.builtIn(name, payload))

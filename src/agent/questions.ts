@@ -1,60 +1,131 @@
 import type { z } from 'zod'
 import { toJsonSchema } from '../protocol/define-contract.js'
-import { describeDetails } from '../protocol/json.js'
+import { clip, describeDetails } from '../protocol/json.js'
 import type { Question } from '../protocol/messages.js'
 import { parse } from './action.js'
 import { AgentError } from './agent-error.js'
+import type { AskOptions } from './run.js'
+
+/** What a handler passed to `run.ask`. */
+export interface Ask {
+  text: string
+  schema?: z.ZodType
+  options: AskOptions
+}
+
+/** What became of a question. */
+export type Reply = { value: unknown; user_id?: string } | { closed: 'timeout' | 'withdrawn' }
 
 interface Waiting {
   question: Question
-  resolve: (value: unknown) => void
+  resolve: (reply: Reply) => void
   reject: (error: unknown) => void
+  /** Stops listening to the signal. */
+  release: () => void
+  withdrawn?: boolean
+}
+
+interface Asker {
+  send(event: 'input_required' | 'paperclip_question_closed', payload: object): void
+  changed(): void
+}
+
+export function toQuestion(question_id: string, { text, schema, options }: Ask): Question {
+  const { scope, timeout_ms } = options
+  const json = schema && toJsonSchema(schema, 'input', 'run.ask: schema')
+  return { question_id, question: text, schema: json, scope, timeout_ms }
+}
+
+/** What `run.ask` gives or throws. */
+export async function answerOf({ text, schema, options }: Ask, reply: Reply): Promise<unknown> {
+  // Its text may be for a supervisor alone, while the run's user sees the failure.
+  const subject = options.scope ? 'the question' : `the question "${clip(text)}"`
+  if ('closed' in reply) {
+    throw reply.closed === 'timeout'
+      ? new AgentError(`Nobody answered ${subject} in time.`, { code: 'timeout' })
+      : new AgentError(`The handler withdrew ${subject}.`, { code: 'cancelled' })
+  }
+  const { user_id } = reply
+  if (user_id === undefined && (options.scope || options.with_user)) {
+    const message = `The gateway did not say who answered ${subject}. Upgrade it, to use scope or with_user.`
+    throw new AgentError(message, { code: 'forbidden' })
+  }
+  const parsed = await parse(schema, reply.value)
+  if (!parsed.details) return options.with_user ? { value: parsed.value, user_id } : parsed.value
+  const { details } = parsed
+  const message = `The answer does not fit its question: ${describeDetails('value', details)}.`
+  throw new AgentError(message, { code: 'invalid_payload', details })
 }
 
 /** An attempt's questions. Only the first in the queue is open. */
 export class Questions {
-  readonly #attempt: number
-  readonly #send: (question: Question) => void
+  readonly #asker: Asker
   readonly #queue: Waiting[] = []
-  #count = 0
+  /** A durable run's question outlives its attempt, so a reply may come before the replay asks. */
+  readonly #early?: Map<unknown, Reply>
 
-  constructor(attempt: number, send: (question: Question) => void) {
-    this.#attempt = attempt
-    this.#send = send
+  constructor(asker: Asker, durable: boolean) {
+    this.#asker = asker
+    if (durable) this.#early = new Map()
   }
 
-  async ask(text: string, schema?: z.ZodType): Promise<unknown> {
-    const question = {
-      question_id: `q-${this.#attempt}-${++this.#count}`,
-      question: text,
-      schema: schema && toJsonSchema(schema, 'input', 'run.ask: schema'),
-    }
-    const value = await new Promise((resolve, reject) => {
-      if (this.#queue.push({ question, resolve, reject }) === 1) this.#open()
+  get openId(): string | undefined {
+    return this.#queue[0]?.question.question_id
+  }
+
+  /** The gateway has yet to say whether an answer came first. */
+  get withdrawing(): boolean {
+    return this.#queue[0]?.withdrawn === true
+  }
+
+  ask(question: Question, signal?: AbortSignal): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      const early = this.#early?.get(question.question_id)
+      if (early || signal?.aborted) return resolve(early ?? { closed: 'withdrawn' })
+      const withdraw = () => this.#withdraw(waiting)
+      const release = () => signal?.removeEventListener('abort', withdraw)
+      const waiting = { question, resolve, reject, release }
+      signal?.addEventListener('abort', withdraw)
+      if (this.#queue.push(waiting) === 1) this.#open()
     })
-    const parsed = await parse(schema, value)
-    if (!parsed.details) return parsed.value
-    const { details } = parsed
-    const message = `The answer does not fit its question: ${describeDetails('value', details)}.`
-    throw new AgentError(message, { code: 'invalid_payload', details })
   }
 
-  /** Ignores an answer to any but the open question, and so a repeat. */
-  answer(question_id: unknown, value: unknown): void {
-    const open = this.#queue[0]
-    if (!open || open.question.question_id !== question_id) return
-    this.#queue.shift()
-    open.resolve(value)
-    this.#open()
+  /** Ignores a reply to a question that is over, and so a repeat. */
+  settle(question_id: unknown, reply: Reply): void {
+    const at = this.#queue.findIndex(({ question }) => question.question_id === question_id)
+    if (at === 0 || (at > 0 && this.#early)) this.#remove(at, reply)
+    else this.#early?.set(question_id, reply)
+  }
+
+  clear(): void {
+    for (const { release } of this.#queue.splice(0)) release()
+  }
+
+  #withdraw(waiting: Waiting): void {
+    const at = this.#queue.indexOf(waiting)
+    if (at > 0) return this.#remove(at, { closed: 'withdrawn' })
+    waiting.withdrawn = true
+    this.#asker.send('paperclip_question_closed', { question_id: waiting.question.question_id })
+  }
+
+  #remove(at: number, reply: Reply): void {
+    const [waiting] = this.#queue.splice(at, 1)
+    waiting!.release()
+    waiting!.resolve(reply)
+    if (at === 0) this.#open()
   }
 
   #open(): void {
     while (this.#queue[0]) {
       try {
-        return this.#send(this.#queue[0].question)
+        this.#asker.send('input_required', this.#queue[0].question)
+        break
       } catch (error) {
-        this.#queue.shift()!.reject(error)
+        const { release, reject } = this.#queue.shift()!
+        release()
+        reject(error)
       }
     }
+    this.#asker.changed()
   }
 }

@@ -1,9 +1,65 @@
 import type { z } from 'zod'
 import type { CallOptions } from '../client/client.js'
-import type { ActionName, Contract, InputOf, OutputOf } from '../protocol/contract.js'
-import type { JsonObject, ResultPayload } from '../protocol/messages.js'
+import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
+import type { JsonObject, ResultPayload, RunEvent } from '../protocol/messages.js'
 
-export type ChildOptions = Pick<CallOptions, 'context' | 'priority' | 'signal' | 'timeout_ms'>
+export interface ChildOptions
+  extends Pick<CallOptions, 'context' | 'priority' | 'signal' | 'timeout_ms'> {
+  /** In a durable action: names the call, in place of its agent, action and input. */
+  id?: string
+}
+
+/** A child run, as its parent's handler sees it. The functions need no `this`. */
+export interface ChildRun<Data = unknown, Declared = Record<never, never>> {
+  readonly id: string
+  /** What `run.call` would give. Nobody has to await it. */
+  readonly result: Promise<ResultPayload<Data>>
+  /**
+   * Yields the child's journal from its start, in a replay too unless the child has been erased.
+   * Throws only if the journal cannot be read. Leaving the loop does not stop the child.
+   */
+  readonly events: () => AsyncIterableIterator<RunEvent<Data, Declared>>
+  /** Resolves once the child has ended. */
+  readonly cancel: (reason?: string) => Promise<void>
+}
+
+export interface AskOptions {
+  /** Only a user with this scope, or an admin, may answer. The run's own user may not. */
+  scope?: string
+  /** Up to a year. After it, `ask` rejects with the code `timeout`, and the run goes on. */
+  timeout_ms?: number
+  /** Withdraws the question: `ask` rejects with the code `cancelled`, unless an answer came first. */
+  signal?: AbortSignal
+  /** Gives `{ value, user_id }` in place of the value. */
+  with_user?: boolean
+  /** In a durable action: names the question, in place of its text. */
+  id?: string
+}
+
+export interface StepContext {
+  /** A UUID that is the same on each try of this step of this run. Use it as an idempotency key. */
+  readonly key: string
+  /** Aborts if the attempt ends while the body runs. */
+  readonly signal: AbortSignal
+}
+
+export interface StepOptions {
+  /** After a crash in the body, reject with the code `step_interrupted` and do not run it again. */
+  once?: boolean
+}
+
+/** `Value` with `never` for each part that JSON cannot carry. A Date or a Map has methods. */
+type Storable<Value> = Value extends bigint | symbol | Date | ((...args: never) => unknown)
+  ? never
+  : Value extends readonly (infer Item)[]
+    ? readonly Storable<Item>[]
+    : Value extends object
+      ? { [Key in keyof Value]: Storable<Value[Key]> }
+      : Value
+
+type OnlyJson<Value> = [Value] extends [Storable<Value>]
+  ? unknown
+  : { error: 'The result of a step must be JSON, with no Date, BigInt, Map or function in it.' }
 
 /** A result that is incomplete but still of use. `run.partial` makes one. */
 export class PartialResult<Output = unknown> {
@@ -70,9 +126,46 @@ export interface Run<Output = unknown, Events = Record<never, never>> {
       options?: ChildOptions,
     ): Promise<ResultPayload<OutputOf<C, A>>>
   }
+  /** Like `call`, with the child's events to read. It never throws: a refusal rejects `result`. */
+  readonly start: {
+    <Data = unknown, Declared = Record<never, never>>(
+      agent_id: string,
+      action: string,
+      input?: object,
+      options?: ChildOptions,
+    ): ChildRun<Data, Declared>
+    <C extends Contract, A extends ActionName<C>>(
+      contract: C,
+      action: A,
+      input: InputOf<C, A>,
+      options?: ChildOptions,
+    ): ChildRun<OutputOf<C, A>, EventsOf<C, A>>
+  }
   /**
    * Asks a person, and waits with the run's clock stopped. Questions open one at a time, in the
    * order asked. Rejects with an `AbortError` if the attempt ends first.
    */
-  readonly ask: <Answer = unknown>(question: string, schema?: z.ZodType<Answer>) => Promise<Answer>
+  readonly ask: {
+    <Answer = unknown>(
+      question: string,
+      schema: z.ZodType<Answer> | undefined,
+      options: AskOptions & { with_user: true },
+    ): Promise<{ value: Answer; user_id: string }>
+    <Answer = unknown>(
+      question: string,
+      schema?: z.ZodType<Answer>,
+      options?: AskOptions & { with_user?: false },
+    ): Promise<Answer>
+  }
+  /**
+   * In a durable action: runs `body`, and gives a copy of its result once that is stored. A replay
+   * gets the stored result or failure, and does not run it. Each step needs a name of its own.
+   */
+  readonly step: <Result>(
+    name: string,
+    body: ((step: StepContext) => Result) & OnlyJson<Awaited<Result>>,
+    options?: StepOptions,
+  ) => Promise<Awaited<Result>>
+  /** In a durable action: waits for so many milliseconds, or until then, for up to a year. */
+  readonly sleep: (name: string, until: number | Date) => Promise<void>
 }

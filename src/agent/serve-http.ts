@@ -1,9 +1,9 @@
 import { once } from 'node:events'
 import { createServer, type ServerResponse } from 'node:http'
 import { isIPv6, type AddressInfo } from 'node:net'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Agent } from './create-agent.js'
 import { closableHandler } from './http-handler.js'
+import { until } from './until.js'
 
 export interface ServeHttpOptions {
   /** Default: 9000. With 0, the system picks a free one. */
@@ -15,7 +15,10 @@ export interface ServeHttpOptions {
 export interface AgentServer {
   /** The address to give the gateway. Any path under it works too. */
   readonly url: string
-  /** Takes no new work, gives the runs under way `grace_ms` to finish, and then closes. */
+  /**
+   * Takes no new work, gives the runs under way `grace_ms` to finish, and then closes. A durable run
+   * finishes only its running steps, and is then parked, to wake in another process.
+   */
   close(this: void, options: { grace_ms?: number }): Promise<void>
   /** Aborts the agent's runs that are under way, and stops listening. */
   close(this: void): Promise<void>
@@ -25,7 +28,6 @@ export interface AgentServer {
 const KEEP_ALIVE_MS = 75_000
 /** A gateway tries to reattach within a second of a break, and learns then that the work stopped. */
 const FAREWELL_MS = 2_000
-const POLL_MS = 10
 
 /** Serves an agent over HTTP, on loopback unless `host` says otherwise. */
 export async function serveHttp(
@@ -52,6 +54,7 @@ export async function serveHttp(
     }
     closing = true
     const keys = dispatcher.unfinished()
+    dispatcher.windDown()
     const finished = () => !keys.some((key) => dispatcher.isUnfinished(key))
     if (grace_ms > 0) await until(finished, grace_ms)
     dispatcher.interrupt(keys, 'The agent is stopping.')
@@ -62,9 +65,4 @@ export async function serveHttp(
   }
 
   return { url: `http://${isIPv6(address) ? `[${address}]` : address}:${bound}`, close }
-}
-
-async function until(condition: () => boolean, ms: number): Promise<void> {
-  const deadline = performance.now() + ms
-  while (!condition() && performance.now() < deadline) await sleep(POLL_MS)
 }

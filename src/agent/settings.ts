@@ -14,6 +14,8 @@ export interface AgentOptions {
   max_message_bytes?: number
   /** The most that all runs together may hold of events that the gateway has not read. Default: 256 MiB. */
   max_unsent_bytes?: number
+  /** A durable run is parked once its handler has only waited for this long. Default: 1000. */
+  park_after_ms?: number
   /** The agent's `scope_secret` in the gateway. With it, only that gateway's messages are taken. */
   scope_secret?: string
 }
@@ -22,6 +24,7 @@ export interface Settings {
   maxRequestBytes: number
   maxMessageBytes: number
   maxUnsentBytes: number
+  parkAfterMs: number
   batch?: { maxMs: number; maxEvents: number }
   scopeSecret?: string
 }
@@ -31,6 +34,7 @@ const agentOptions = z.strictObject({
   max_events_per_batch: z.int().min(1).optional(),
   max_message_bytes: z.int().min(1).optional(),
   max_unsent_bytes: z.int().min(1).optional(),
+  park_after_ms: z.number().min(0).max(MAX_TIMEOUT_MS).optional(),
   scope_secret: z.string().optional(),
 })
 
@@ -53,6 +57,7 @@ export function toSettings(options: AgentOptions): Settings {
     maxMessageBytes,
     // A run that is alone reaches the limit of its journal first.
     maxUnsentBytes: checked.value.max_unsent_bytes ?? MAX_JOURNAL_BYTES,
+    parkAfterMs: checked.value.park_after_ms ?? 1000,
     batch: batching
       ? { maxMs: max_buffer_ms ?? 50, maxEvents: max_events_per_batch ?? 100 }
       : undefined,

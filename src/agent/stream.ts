@@ -68,9 +68,9 @@ export class Stream {
     this.#wake()
   }
 
-  push(message: string, bytes: number): void {
+  push(message: string, bytes: number, urgent = false): void {
     this.backlog?.add(message, bytes)
-    if (this.#writer) this.#writer.push(message, bytes)
+    if (this.#writer) this.#writer.push(message, bytes, urgent)
     else this.#missedBytes += bytes
   }
 

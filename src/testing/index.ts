@@ -1,5 +1,6 @@
 export { runAction } from './run-action.js'
 export { scriptedClient } from './scripted-client.js'
+export { answerFrom, noAnswer } from './scripted-questions.js'
 export type { ActionOutcome, RunActionOptions } from './run-action.js'
 export type { Script, ScriptedClient } from './scripted-client.js'
 export type { ScriptedOutcome, ScriptedRun } from './scripted-journal.js'

@@ -5,12 +5,11 @@ import { CompiledContract } from '../protocol/compiled-contract.js'
 import { PaperclipError } from '../protocol/failures.js'
 import { describeDetails } from '../protocol/json.js'
 import type { JsonObject, ResultPayload } from '../protocol/messages.js'
-import { newPaperclipId } from '../protocol/names.js'
 
 export type OnCall = (call: { agent_id: string; action: string; input: JsonObject }) => unknown
 
 /** Where the handler passed a contract, holds both the call and its scripted result to it. */
-export async function scriptedCall(call: ChildCall, onCall?: OnCall): Promise<ResultPayload> {
+export async function scriptedCall(call: ChildCall, paperclip_id: string, onCall?: OnCall): Promise<ResultPayload> {
   const { agent, action } = call
   const agent_id = agentIdOf(call)
   if (!onCall)
@@ -21,7 +20,6 @@ export async function scriptedCall(call: ChildCall, onCall?: OnCall): Promise<Re
   const refused = contract?.refuse(action, input)
   if (refused) throw new PaperclipError(refused)
 
-  const paperclip_id = newPaperclipId()
   let data: unknown
   try {
     data = JSON.parse(JSON.stringify((await onCall({ agent_id, action, input })) ?? null))
