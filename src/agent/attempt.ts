@@ -1,6 +1,12 @@
 import { failure } from '../protocol/failures.js'
 import { MAX_JOURNAL_BYTES, MAX_JOURNAL_EVENTS } from '../protocol/limits.js'
-import { envelope, type Failure, type JsonObject, type ParkEvent, type StepRecord } from '../protocol/messages.js'
+import {
+  envelope,
+  type Failure,
+  type JsonObject,
+  type ParkEvent,
+  type StepRecord,
+} from '../protocol/messages.js'
 import { startSpan, type TraceSpan } from '../protocol/tracing.js'
 import { andThen, type Action } from './action.js'
 import { abortError, misuse, reportFailure } from './agent-error.js'

@@ -150,7 +150,8 @@ export class Child implements ChildLink {
     try {
       for (let index = 0; index < this.#journal.length || this.#state !== 'over';) {
         if (index < this.#journal.length) yield this.#journal[index++]!
-        else await this.#parent.whileLive(() => new Promise<void>((wake) => this.#waking.push(wake)))
+        else
+          await this.#parent.whileLive(() => new Promise<void>((wake) => this.#waking.push(wake)))
       }
       // Through the parent, which keeps the end of a parked attempt from its handler.
       await this.#parent.whileLive(() => Promise.resolve())

@@ -261,7 +261,11 @@ export class Dispatcher {
     return { type: 'stream' }
   }
 
-  #deliver(type: 'cancel' | 'answer' | 'question_closed', payload: JsonObject, connection: Connection): Receipt {
+  #deliver(
+    type: 'cancel' | 'answer' | 'question_closed',
+    payload: JsonObject,
+    connection: Connection,
+  ): Receipt {
     const checked = check(address, payload)
     if (checked.details) return invalid(`${describeDetails('payload', checked.details)}.`)
     const key = keyOf(checked.value)
@@ -282,7 +286,10 @@ export class Dispatcher {
     return { type: 'refused', failure: failure('unknown_run', error) }
   }
 
-  #handshake({ paperclip_id, attempt, durable }: Address & Pick<Request, 'durable'>, failed?: Failure): string {
+  #handshake(
+    { paperclip_id, attempt, durable }: Address & Pick<Request, 'durable'>,
+    failed?: Failure,
+  ): string {
     const handshake = envelope('handshake', {
       paperclip_id,
       status: failed ? 'rejected' : 'accepted',
@@ -298,7 +305,8 @@ export class Dispatcher {
 }
 
 function replyIn(type: string, { value, user_id, reason }: JsonObject): Reply {
-  if (type === 'answer') return { value, user_id: typeof user_id === 'string' ? user_id : undefined }
+  if (type === 'answer')
+    return { value, user_id: typeof user_id === 'string' ? user_id : undefined }
   return { closed: reason === 'timeout' ? reason : 'withdrawn' }
 }
 

@@ -4,7 +4,14 @@ import type { JsonObject } from '../protocol/messages.js'
 import type { Action, UntypedRun } from './action.js'
 import type { ChildCall } from './children.js'
 import type { Ask } from './questions.js'
-import { PartialResult, type AskOptions, type ChildOptions, type ChildRun, type StepContext, type StepOptions } from './run.js'
+import {
+  PartialResult,
+  type AskOptions,
+  type ChildOptions,
+  type ChildRun,
+  type StepContext,
+  type StepOptions,
+} from './run.js'
 
 /** The attempt that a handler works for, or its pass if the action is durable. */
 export interface Owner {

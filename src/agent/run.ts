@@ -3,8 +3,10 @@ import type { CallOptions } from '../client/client.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import type { JsonObject, ResultPayload, RunEvent } from '../protocol/messages.js'
 
-export interface ChildOptions
-  extends Pick<CallOptions, 'context' | 'priority' | 'signal' | 'timeout_ms'> {
+export interface ChildOptions extends Pick<
+  CallOptions,
+  'context' | 'priority' | 'signal' | 'timeout_ms'
+> {
   /** In a durable action: names the call, in place of its agent, action and input. */
   id?: string
 }

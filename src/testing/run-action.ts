@@ -2,7 +2,16 @@ import type { Agent } from '../agent/create-agent.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import { errorPayload } from '../protocol/failures.js'
 import { fold, initialSummary } from '../protocol/fold.js'
-import type { EventPayload, Failure, JsonObject, Question, ResponsePayload, ResultPayload, RunEvent, StoredStep } from '../protocol/messages.js'
+import type {
+  EventPayload,
+  Failure,
+  JsonObject,
+  Question,
+  ResponsePayload,
+  ResultPayload,
+  RunEvent,
+  StoredStep,
+} from '../protocol/messages.js'
 import type { OnCall } from './scripted-call.js'
 import { StandInGateway } from './stand-in-gateway.js'
 

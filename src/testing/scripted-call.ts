@@ -9,7 +9,11 @@ import type { JsonObject, ResultPayload } from '../protocol/messages.js'
 export type OnCall = (call: { agent_id: string; action: string; input: JsonObject }) => unknown
 
 /** Where the handler passed a contract, holds both the call and its scripted result to it. */
-export async function scriptedCall(call: ChildCall, paperclip_id: string, onCall?: OnCall): Promise<ResultPayload> {
+export async function scriptedCall(
+  call: ChildCall,
+  paperclip_id: string,
+  onCall?: OnCall,
+): Promise<ResultPayload> {
   const { agent, action } = call
   const agent_id = agentIdOf(call)
   if (!onCall)

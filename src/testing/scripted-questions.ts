@@ -24,7 +24,8 @@ interface Setup {
   /** Whether sleeps may end before a question's time runs out. */
   durable: boolean
   now(): number
-  onReply(question_id: string, reply: Reply): void
+  /** `named`: the test or the question says who answers, so the event does too. */
+  onReply(question_id: string, reply: Reply, named: boolean): void
 }
 
 /** The questions of a run under `runAction`. A scripted answer takes none of the run's time. */
@@ -68,14 +69,14 @@ export class ScriptedQuestions {
     if (scope && user_id === owner && owner !== 'local') {
       throw new TypeError(`"${text}" is for a supervisor, so the run's own user may not answer it.`)
     }
-    this.close(id, { value, user_id })
+    this.close(id, { value, user_id }, given instanceof Answer || !!scope || owner !== undefined)
   }
 
-  close(question_id: string, reply: Reply): void {
+  close(question_id: string, reply: Reply, named = false): void {
     if (this.#open?.id !== question_id) return
     this.stop()
     this.#lastClosed = question_id
-    this.#setup.onReply(question_id, reply)
+    this.#setup.onReply(question_id, reply, named)
   }
 
   stop(): void {

@@ -70,7 +70,7 @@ export class StandInGateway implements StandIn {
       owner: context?.user_id,
       durable: this.#durable,
       now: () => this.#now,
-      onReply: (question_id, reply) => this.#later(() => this.#reply(question_id, reply)),
+      onReply: (...reply) => this.#later(() => this.#reply(...reply)),
     })
   }
 
@@ -190,7 +190,7 @@ export class StandInGateway implements StandIn {
     if (ended && kind === 'step') return this.#own('paperclip_step', { name, status, duration_ms })
   }
 
-  #reply(question_id: string, reply: Reply): News {
+  #reply(question_id: string, reply: Reply, named: boolean): News {
     const step = { kind: 'ask', name: question_id } as const
     if (this.#durable) {
       const code = 'closed' in reply && reply.closed === 'timeout' ? 'timeout' : 'cancelled'
@@ -203,7 +203,8 @@ export class StandInGateway implements StandIn {
     }
     const payload = { question_id, ...('closed' in reply ? { reason: reply.closed } : reply) }
     this.#send('closed' in reply ? 'question_closed' : 'answer', payload)
-    return this.#own('closed' in reply ? 'paperclip_question_closed' : 'answered', payload)
+    if ('closed' in reply) return this.#own('paperclip_question_closed', payload)
+    return this.#own('answered', named ? payload : { question_id, value: reply.value })
   }
 
   #replayFromHere(): void {

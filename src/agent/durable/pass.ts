@@ -348,7 +348,9 @@ export class Pass implements Owner, Activity {
   }
 }
 
-const hasEnded = (logged?: Logged): logged is Logged & { record: { status: 'completed' | 'failed' } } =>
+const hasEnded = (
+  logged?: Logged,
+): logged is Logged & { record: { status: 'completed' | 'failed' } } =>
   logged !== undefined && logged.record.status !== 'started'
 
 const interrupted = (name: string): AgentError =>

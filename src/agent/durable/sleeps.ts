@@ -25,7 +25,11 @@ export class Sleeps {
   /** When a sleep that begins now would end. */
   endOf(name: string, until: number | Date): number {
     const { now } = this
-    const end = types.isDate(until) ? until.getTime() : typeof until === 'number' ? now + until : NaN
+    const end = types.isDate(until)
+      ? until.getTime()
+      : typeof until === 'number'
+        ? now + until
+        : NaN
     if (Number.isNaN(end)) {
       throw misuse(`The sleep "${name}" has no valid time. Give it milliseconds or a Date.`)
     }

@@ -37,7 +37,7 @@ const keyOf = (id: string, attempt: unknown): string => `${id}/${JSON.stringify(
 const isLast = ({ type, payload }: Message): boolean =>
   type === 'handshake'
     ? payload.status === 'rejected'
-    : payload.event === 'completed' || payload.event === 'failed'
+    : ['completed', 'failed', 'paperclip_park'].includes(payload.event as string)
 
 interface OpenAttempt {
   id: string
