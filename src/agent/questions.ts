@@ -14,7 +14,10 @@ export interface Ask {
 }
 
 /** What became of a question. */
-export type Reply = { value: unknown; user_id?: string } | { closed: 'timeout' | 'withdrawn' }
+export type Reply =
+  | { value: unknown; user_id?: string }
+  /** `unopened`: it was still behind another, so the gateway knows nothing of it. */
+  | { closed: 'timeout' | 'withdrawn'; unopened?: true }
 
 interface Waiting {
   question: Question
@@ -103,7 +106,7 @@ export class Questions {
 
   #withdraw(waiting: Waiting): void {
     const at = this.#queue.indexOf(waiting)
-    if (at > 0) return this.#remove(at, { closed: 'withdrawn' })
+    if (at > 0) return this.#remove(at, { closed: 'withdrawn', unopened: true })
     waiting.withdrawn = true
     this.#asker.send('paperclip_question_closed', { question_id: waiting.question.question_id })
   }

@@ -152,6 +152,10 @@ export class Pass implements Owner, Activity {
       this.#recorder.checkpoint()
       const replied = this.#questions.ask(toQuestion(name, ask), ask.options.signal)
       const [reply] = await Promise.all([replied, this.replay.catchUp()])
+      // A replay finds nothing ahead of it in the queue, and would open it.
+      if ('unopened' in reply) {
+        this.#recorder.send({ kind: 'ask', name, status: 'failed', error: { code: 'cancelled' } })
+      }
       await this.replay.turn()
       return answerOf(ask, reply)
     })

@@ -41,7 +41,7 @@ export class Recorder {
     if (count > 0 && !fits()) this.checkpoint()
     const marks = this.#marks.unrecorded.splice(0)
     const seq = this.#send(marks.length > 0 ? { ...record, marks } : record)
-    if (record.kind !== 'sleep') this.#sentSeq = seq
+    if (record.kind === 'step' || record.kind === 'call') this.#sentSeq = seq
   }
 
   /** Sends the marks that no record has yet. */
