@@ -165,6 +165,21 @@ describe('an agent that is away', () => {
     ])
   })
 
+  it('is never sent again an attempt that it could not resume', async () => {
+    const contract = { ...durableContract(), resumable: true }
+    const { agent, gateway, next } = await durablePair({ worker: { contract } })
+    const id = await gateway.start()
+    const [first, accept] = [await next(0), agent.script]
+    agent.script = (attempt) => {
+      if ('resume_after' in attempt.request) attempt.reject({ code: 'unknown_run', error: 'No.' })
+      else if (agent.attempts.length === 2) attempt.cut()
+      else accept(attempt).emit('started').complete()
+    }
+    park(first)
+    expect(told(await gateway.journal(id))).toBe('started started completed')
+    expect(agent.attempts.map(({ request }) => request.attempt)).toEqual([1, 2, 2, 3])
+  })
+
   it('is given up after retry.outage_ms', async () => {
     const { agent, gateway, next } = await durablePair({ worker: { retry: { outage_ms: 300 } } })
     const id = await gateway.start()

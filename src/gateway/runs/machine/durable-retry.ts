@@ -18,8 +18,9 @@ export function waitForAgent(next: Builder, { failure, retry_after_ms = 0 }: Fai
     Math.min((next.now - from) / 8, LONGEST_OUTAGE_DELAY_MS) + SHORTEST_OUTAGE_DELAY_MS
   const delay = Math.max(backoff * (1 + next.world.random() / 4), retry_after_ms)
   const retry_at = Math.min(next.now + Math.floor(delay), until)
-  // An agent that may have taken the request would refuse its number a second time.
-  const spent = next.run.sent !== undefined && next.state.working
+  // An agent refuses a number that it may have had already, and one that it could not resume.
+  const { sent } = next.run
+  const spent = sent !== undefined && (next.state.working || sent.reattached > 0)
   dropAttempt(next, failure.code)
   next.update({
     parked: { look_at: retry_at, retry_at },
