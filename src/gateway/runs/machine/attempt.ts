@@ -9,7 +9,6 @@ import type {
   Detail,
   HandshakePayload,
   JsonObject,
-  ParkEvent,
   Question,
   StepRecord,
 } from '../../../protocol/messages.js'
@@ -178,7 +177,7 @@ function onEvent(next: Builder, message: AgentEventPayload): void {
       return storeStep(next, payload as StepRecord)
     case 'paperclip_park':
       hangUp(next)
-      return park(next, payload as ParkEvent)
+      return park(next, payload)
     default:
       record(next, event, payload, durable && message.step)
   }
