@@ -13,6 +13,8 @@ export const contracts = {
   },
 }
 
+export const durableContract = resumableContract({ durable: true })
+
 export const configFor = (store: object, worker: object, helper: object) => ({
   store,
   auth: { jwt: { secret: SECRET } },
@@ -23,7 +25,16 @@ export const configFor = (store: object, worker: object, helper: object) => ({
   },
 })
 
-export async function signIn(url: string, user: string, scope?: string) {
+function tokenFor(user: string, scope?: string): Promise<string> {
   const token = new SignJWT({ sub: user, scope }).setProtectedHeader({ alg: 'HS256' })
-  return caller(url, await token.setExpirationTime('1h').sign(new TextEncoder().encode(SECRET)))
+  return token.setExpirationTime('1h').sign(new TextEncoder().encode(SECRET))
+}
+
+export const signIn = async (url: string, user: string, scope?: string) =>
+  caller(url, await tokenFor(user, scope))
+
+export async function parkedCount(url: string): Promise<number> {
+  const authorization = `Bearer ${await tokenFor('root', 'paperclip:admin')}`
+  const text = await (await fetch(`${url}/metrics`, { headers: { authorization } })).text()
+  return Number(/^paperclip_parked_runs (.+)$/m.exec(text)![1])
 }

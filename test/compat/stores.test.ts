@@ -9,7 +9,7 @@ import { findProgram } from '../support/programs.js'
 import { downAgent, echo, holdAndResume, rawAgent } from '../support/raw-agent.js'
 import { startRedis } from '../support/redis.js'
 import { restoreRedis, restoreSqlite } from './dumps.js'
-import { configFor, contracts, signIn } from './scene.js'
+import { configFor, contracts, durableContract, parkedCount, signIn } from './scene.js'
 
 const MINUTE = 60_000
 const redisServer = findProgram('redis-server')
@@ -107,6 +107,12 @@ for (const { folder, kind, copy } of samples(/^format-\d+$/)) {
         const query = new URLSearchParams({ [field]: value }).toString()
         expect(await admin.list(query), field).toEqual(having(field, value))
       }
+    })
+
+    it('lists its open question', async () => {
+      const { ada } = await open(await rawAgent(holdAndResume, contracts.worker), await downAgent())
+      const { questions } = (await ada.get('/questions')).body
+      expect(questions).toMatchObject([{ paperclip_id: idOf('asking'), question_id: 'q1' }])
     })
 
     it('has the contracts and the cached result of agents that are down', async () => {
@@ -209,6 +215,54 @@ for (const { folder, kind, copy } of samples(/^format-\d+-undelivered$/)) {
         expect((await ada.answer(id, value)).status).toBe(200)
         expect((await ada.answer(id, 'other')).text).toContain('different answer')
       }
+    })
+  })
+}
+
+for (const { folder, kind, copy } of samples(/^format-\d+-parked$/)) {
+  describe.skipIf(kind === 'redis' && !redisServer)(`a ${folder} store in ${kind}`, () => {
+    const { killed_at, step, sleep, sleeping, asking } = JSON.parse(read(folder, `${kind}.json`))
+
+    async function open(later: number) {
+      const worker = await rawAgent((it) => it.handshake(), durableContract)
+      const config = configFor(await copy(folder), worker.config, (await downAgent()).config)
+      setDate(killed_at, later)
+      const { url } = await startGateway(config)
+      const ada = await signIn(url, 'ada')
+
+      /** Ends the run's next attempt, which must be sent these records. */
+      async function wakes({ id, key_seed }: { id: string; key_seed: string }, records: object[]) {
+        const attempt = await worker.attempt()
+        const durable = { records: records.length, key_seed }
+        expect(attempt.request).toMatchObject({ paperclip_id: id, attempt: 2, durable })
+        await expect
+          .poll(() => worker.notices[0])
+          .toMatchObject({ type: 'steps', payload: { records } })
+        attempt
+          .emit('started', undefined, { seq: 1 })
+          .emit('completed', { data: {} }, { seq: 2 })
+          .end()
+        await ada.reaches(id, { status: 'completed' })
+        expect(await parkedCount(url)).toBe(1)
+        expect(worker.attempts).toHaveLength(1)
+      }
+      return { url, wakes }
+    }
+
+    it('wakes a run whose sleep is over, with its steps', async () => {
+      const { wakes } = await open(11 * MINUTE)
+      await wakes(sleeping, [step, sleep])
+    })
+
+    it('shows a question to its scope, and wakes its run with the answer', async () => {
+      const { url, wakes } = await open(MINUTE)
+      expect(await parkedCount(url)).toBe(2)
+      const sam = await signIn(url, 'sam', 'refunds')
+      const { questions } = (await sam.get('/questions')).body
+      expect(questions).toMatchObject([{ paperclip_id: asking.id, question: step.result.text }])
+      expect((await sam.answer(asking.id, 'yes')).status).toBe(200)
+      const result = { value: 'yes', user_id: 'sam' }
+      await wakes(asking, [step, { kind: 'ask', name: 'q1', status: 'completed', result }])
     })
   })
 }

@@ -8,7 +8,7 @@ import { spawnGateway } from '../support/gateway-process.js'
 import { echoOrHold, hold, rawAgent, type Attempt } from '../support/raw-agent.js'
 import { startRedis } from '../support/redis.js'
 import { dumpRedis, dumpSqlite } from './dumps.js'
-import { configFor, contracts, signIn } from './scene.js'
+import { configFor, contracts, durableContract, parkedCount, signIn } from './scene.js'
 
 const ODD = `合同 é 🧷 'a' "b" \\ ; -- \r\n\t\0 \u2028 half \ud83e`
 const backOff = (base_delay_ms: number) => ({
@@ -25,7 +25,9 @@ function save(format: string, suffix: string, files: Record<string, string>): vo
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
 }
 
-for (const [suffix, scene] of Object.entries({ '': fill, '-undelivered': leaveUndelivered })) {
+const SCENES = { '': fill, '-undelivered': leaveUndelivered, '-parked': leaveParked }
+
+for (const [suffix, scene] of Object.entries(SCENES)) {
   it(`writes the SQLite store of format-N${suffix}`, async () => {
     const path = join(tempFolder(), 'runs.db')
     const shown = await scene({ path })
@@ -152,5 +154,41 @@ async function leaveUndelivered(store: object): Promise<string> {
   await expect.poll(() => worker.cancels.length > 0 && worker.answers.length > 1).toBe(true)
   await gateway.stop('SIGKILL')
   const shown = { killed_at: new Date(), value, ended, cancelled, answered }
+  return `${JSON.stringify(shown, null, 2)}\n`
+}
+
+/** Two durable runs store a step each. Then one parks on a sleep, and the other on a question. */
+async function leaveParked(store: object): Promise<string> {
+  const worker = await rawAgent((it) => it.handshake(), durableContract)
+  const helper = await rawAgent(echoOrHold, contracts.helper)
+  const gateway = await spawnGateway(configFor(store, worker.config, helper.config))
+  const ada = await signIn(gateway.url, 'ada')
+  const step = { kind: 'step', name: 'load', status: 'completed', result: { text: ODD } }
+  async function parked(status: string, ...events: [string, object][]) {
+    const next = worker.attempts.length
+    const id = await ada.start()
+    const attempt = await worker.attempt(next)
+    const all: [string, object?][] = [['started'], ['paperclip_step', step], ...events]
+    all.forEach(([event, payload], index) => attempt.emit(event, payload, { seq: index + 1 }))
+    attempt.end()
+    await expect.poll(() => parkedCount(gateway.url)).toBe(next + 1)
+    await ada.reaches(id, { status })
+    return { id, key_seed: attempt.request.durable.key_seed }
+  }
+
+  const wake_at = Date.now() + 10 * 60_000
+  const sleep = { kind: 'sleep', name: 'rest', status: 'started', wake_at }
+  const sleeping = await parked(
+    'queued',
+    ['paperclip_step', sleep],
+    ['paperclip_park', { wake_at }],
+  )
+  const asking = await parked(
+    'input_required',
+    ['input_required', { question_id: 'q1', question: ODD, scope: 'refunds' }],
+    ['paperclip_park', { question_id: 'q1' }],
+  )
+  await gateway.stop('SIGKILL')
+  const shown = { killed_at: new Date(), step, sleep, sleeping, asking }
   return `${JSON.stringify(shown, null, 2)}\n`
 }

@@ -30,7 +30,7 @@ export class Batch {
   readonly #large: [insert: string, row: Value[]][] = []
   readonly #others: [sql: string, values: Value[]][] = []
 
-  constructor(sweptTo: number) {
+  constructor(sweptTo = 0) {
     this.#sweptTo = sweptTo
   }
 
@@ -128,8 +128,14 @@ export class Batch {
     this.#indexTracebacks(n, state, stored?.state)
 
     if (row.parked) {
-      const values = [n, state.parked!.look_at, indexed(header.user), state.status]
-      this.#others.push(['INSERT OR REPLACE INTO parked VALUES (?, ?, ?, ?)', values])
+      const copies = [
+        state.status,
+        indexed(header.user),
+        header.agent_id,
+        indexed(header.visible_to),
+      ]
+      const values = [n, state.parked!.look_at, ...copies]
+      this.#others.push(['INSERT OR REPLACE INTO parked VALUES (?, ?, ?, ?, ?, ?)', values])
     } else if (stored?.parked) this.#others.push(['DELETE FROM parked WHERE n = ?', [n]])
 
     const question = openQuestion(row)

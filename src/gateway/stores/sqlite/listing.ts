@@ -18,29 +18,33 @@ export function listings(filter: RunFilter, before: number): Query[] {
 }
 
 function listing(filter: RunFilter, before: number, parked: boolean): Query {
-  const { status, user, traceback_id, parent_id, session_id } = filter
-  // Other users may have any number of parked runs.
-  const byOwner =
-    parked && user !== undefined && (traceback_id ?? parent_id ?? session_id) === undefined
+  const index = parked && parkedIndexFor(filter)
+  const table = index ? 'parked' : 'runs'
   const tests: [test: string, value: Value | undefined][] = [
     ['n < ?', before],
     ['n IN (SELECT n FROM tracebacks WHERE id = ?)', filter.traceback_id],
     ['parent_id = ?', filter.parent_id],
     ['session_id = ?', indexed(filter.session_id)],
-    ['visible_to = ?', indexed(filter.visible_to)],
-    byOwner ? ['shown_status = ?', status] : ['status = ?', parked ? parkedAs(status!) : status],
-    [byOwner ? 'owner = ?' : 'user = ?', indexed(user)],
-    ['agent_id = ?', filter.agent_id],
+    [`${table}.visible_to = ?`, indexed(filter.visible_to)],
+    [`${table}.status = ?`, parked && !index ? parkedAs(filter.status!) : filter.status],
+    [`${table}.user = ?`, indexed(filter.user)],
+    [`${table}.agent_id = ?`, filter.agent_id],
   ]
   const given = tests.filter(([, value]) => value !== undefined && value !== null)
   const where = given.map(([test]) => test).join(' AND ')
-  const from = byOwner
-    ? 'parked INDEXED BY parked_by_owner CROSS JOIN runs USING (n) WHERE'
+  const from = index
+    ? `parked INDEXED BY parked_by_${index} CROSS JOIN runs USING (n) WHERE`
     : `runs ${accessFor(filter)}`
   return [
     `${from} ${where} ORDER BY n DESC LIMIT ?`,
     [...given.map(([, value]) => value!), filter.limit],
   ]
+}
+
+/** Unlike live runs, the parked runs of one status may be too many to read through. */
+function parkedIndexFor(filter: RunFilter): string | undefined {
+  if ((filter.traceback_id ?? filter.parent_id ?? filter.session_id) !== undefined) return undefined
+  return (['user', 'visible_to', 'agent_id'] as const).find((name) => filter[name] !== undefined)
 }
 
 /** The index that leaves the fewest rows to read. A partial one needs its condition repeated. */

@@ -94,9 +94,19 @@ function toFormat2(sql: Statements): void {
   -- As in chunks: step records up to the one in the key, counted from 1, one a line.
   CREATE TABLE steps (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
 
-  CREATE TABLE parked (n INTEGER PRIMARY KEY, look_at INTEGER, owner TEXT, shown_status TEXT);
+  -- The last four are copies, for lists. The status is the one that readers see.
+  CREATE TABLE parked (
+    n INTEGER PRIMARY KEY,
+    look_at INTEGER,
+    status TEXT NOT NULL,
+    user TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    visible_to TEXT
+  );
   CREATE INDEX parked_by_time ON parked (look_at);
-  CREATE INDEX parked_by_owner ON parked (owner, shown_status);
+  CREATE INDEX parked_by_user ON parked (user, status);
+  CREATE INDEX parked_by_agent_id ON parked (agent_id, status);
+  CREATE INDEX parked_by_visible_to ON parked (visible_to, status) WHERE visible_to IS NOT NULL;
 
   CREATE TABLE questions (n INTEGER PRIMARY KEY, asked_at INTEGER NOT NULL, audience TEXT NOT NULL);
   CREATE INDEX questions_by_time ON questions (asked_at);

@@ -35,7 +35,7 @@ type RawRow = [
   status: string,
 ]
 
-const ROW = 'SELECT n, epoch, header, state, signals, status FROM'
+const ROW = 'SELECT n, epoch, header, state, signals, runs.status FROM'
 const NOTES = "FROM notes WHERE key > ?1 || ':' AND key < ?1 || ';' ORDER BY rowid"
 // A key is given as two numbers, because the driver binds each as a double.
 const KEY = '((?1 << 20) + CAST(?2 AS INTEGER))'
