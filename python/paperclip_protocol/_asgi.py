@@ -147,6 +147,11 @@ class _HttpConnection(Connection):
             self._waking = True
             self.loop.call_soon_threadsafe(self._ready.set)
 
+    def _beat(self, begun: bool) -> None:
+        self._put(b"\n" if begun else b"")
+        if self.on_silence:
+            self.on_silence()
+
     async def pump(self, receive: Receive, send: Send) -> None:
         """Sends what is written, until the end or until the peer leaves."""
         left = asyncio.ensure_future(_departure(receive))
@@ -156,7 +161,7 @@ class _HttpConnection(Connection):
         try:
             while more:
                 # Always, since `send` need not yield and a thread may refill the queue for ever.
-                beat = self.loop.call_later(HEARTBEAT_S, self._put, b"\n" if begun else b"")
+                beat = self.loop.call_later(HEARTBEAT_S, self._beat, begun)
                 await self._ready.wait()
                 beat.cancel()
                 self._ready.clear()

@@ -31,6 +31,8 @@ class Connection(ABC):
     stand_in: StandIn | None = None
     #: Set by `run_action`, which skips a wait where a gateway would have the run park.
     on_idle: Callable[["Parking"], None] | None = None
+    #: Called at each heartbeat, which follows some seconds with nothing to send.
+    on_silence: Callable[[], None] | None = None
 
     def open(self, lines: bytes, sent: Callable[[], None]) -> None:
         """Writes the handshake, and calls `sent` once it has left the process."""

@@ -205,6 +205,7 @@ class Dispatcher:
         self._live[request.key] = attempt
         if attempt.durable:
             self._durable[attempt.durable.connection_id] = attempt
+            connection.on_silence = attempt.durable.stop_if_unheard
         attempt.start(self._acceptance(request), arguments)
 
     def _retire(self, attempt: Attempt) -> None:
@@ -234,6 +235,7 @@ class Dispatcher:
                 self._durable.pop(live.durable.connection_id, None)
                 live.durable.connection_id = request.durable.connection_id
                 self._durable[request.durable.connection_id] = live
+                connection.on_silence = live.durable.stop_if_unheard
                 live.durable.log.acknowledge(after)
             return
         if live:

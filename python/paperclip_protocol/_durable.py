@@ -219,6 +219,12 @@ class Durable:
         self.parking.stopping = True
         self.parking.reconsider()
 
+    def stop_if_unheard(self) -> None:
+        """An ack that is overdue may never come: a server that is stopping has closed its port."""
+        with self._lock:
+            if self.log.awaits_ack:
+                self.stop()
+
     def park(self) -> None:
         if self._attempt.stream.ended:
             return

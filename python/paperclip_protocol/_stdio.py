@@ -104,7 +104,7 @@ def serve(dispatcher: Dispatcher) -> None:
             end_attempts()
             call_on(loop, closed.set)
 
-        def on_sigterm(*_: object) -> None:
+        def stop() -> None:
             args = [lambda: dispatcher.interrupt_all("The agent is stopping.")]
             threading.Thread(target=leave, args=args, daemon=True).start()
 
@@ -125,8 +125,8 @@ def serve(dispatcher: Dispatcher) -> None:
                 dispatcher.abandon_all(_GONE, spare_durable=True)
                 leave(lambda: dispatcher.abandon_all(_GONE))
 
-        if dispatcher.has_durable_actions and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, on_sigterm)
+        if dispatcher.has_durable_actions:
+            _on_sigterm(stop)
         threading.Thread(target=listen, daemon=True).start()
         await closed.wait()
         if others := asyncio.all_tasks() - {asyncio.current_task()}:
@@ -137,6 +137,15 @@ def serve(dispatcher: Dispatcher) -> None:
     for thread in threading.enumerate():
         if thread.name == THREAD_NAME:
             thread.join()
+
+
+def _on_sigterm(listener: Callable[[], None]) -> None:
+    if threading.current_thread() is not threading.main_thread():
+        return
+    before = signal.signal(signal.SIGTERM, lambda *_: listener())
+    # The worker of a process pool must still die of it.
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, before))
 
 
 def _let_steps_end(dispatcher: Dispatcher, pipe: _Pipe) -> None:

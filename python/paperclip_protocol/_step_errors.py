@@ -24,7 +24,7 @@ def describe(error: BaseException) -> Json:
     if isinstance(error, OSError) and error.filename is not None and len(args) == 2:
         args = (*args, str(error.filename))
     described: Json = {"name": type(error).__name__, "message": message}
-    if isinstance(error, (AgentError, ChildError)):
+    if isinstance(error, (AgentError, ChildError)) and "failure" in attributes:
         described["code"] = str(error.code)
         # Whatever else is too large, the rest of it decides whether the gateway retries.
         failure = {**error.failure, "error": clip(str(error.failure.get("error")), _MAX_PART_CHARS)}

@@ -40,6 +40,10 @@ class StepLog:
     def is_loaded(self) -> bool:
         return self._loaded >= self._expected
 
+    @property
+    def awaits_ack(self) -> bool:
+        return bool(self._acks)
+
     def load(self, after: int, records: list[Json]) -> None:
         """Takes a page, which may have come before."""
         if after > self._loaded:

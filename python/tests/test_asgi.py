@@ -7,9 +7,9 @@ import pytest
 from paperclip_protocol import Agent, Run, _asgi, paperclip_action
 
 
-def post(function, version="1.2", on_body=lambda body: None):
+def post(function, version="1.2", on_body=lambda body: None, **fields):
     """Gives the status and the body."""
-    request = {"version": version, "type": "request", "payload": {"action": "act"}}
+    request = {"version": version, "type": "request", "payload": {"action": "act", **fields}}
     scope = {"type": "http", "method": "POST", "headers": [(b"content-type", b"application/json")]}
     sent = []
 
@@ -58,3 +58,15 @@ def test_version_1_0_gets_one_response(asks, status, monkeypatch):
     reply = json.loads(body)
     assert (got, reply["version"], reply["type"]) == (status, "1.0", "response")
     assert reply["payload"]["data"] == (None if asks else 1)
+
+
+def test_a_durable_run_parks_when_no_ack_reaches_it(monkeypatch):
+    monkeypatch.setattr(_asgi, "HEARTBEAT_S", 0.01)
+
+    @paperclip_action("act", durable=True)
+    def act(run: Run):
+        return run.step("a", lambda: 1)
+
+    _, body = post(act, durable={"connection_id": "c", "records": 0, "key_seed": "s", "now": 0})
+    *_, step, last = (json.loads(line)["payload"] for line in body.split())
+    assert (step["payload"]["result"], last["event"], last["payload"]) == (1, "paperclip_park", {})

@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 import json
 import sqlite3
 import threading
@@ -24,7 +25,7 @@ def durably(body, durable=True, **options):
     def plain(run: Run):
         return body(run)
 
-    act = awaiting if asyncio.iscoroutinefunction(body) else plain
+    act = awaiting if inspect.iscoroutinefunction(body) else plain
     return run_action(paperclip_action("act", durable=durable)(act), **options)
 
 

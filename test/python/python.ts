@@ -14,7 +14,7 @@ import { serve } from '../support/servers.js'
 const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache')
 export const python = join(cache, 'paperclip/python/bin/python')
 export const sdk = fileURLToPath(new URL('../../python', import.meta.url))
-const fixture = fileURLToPath(new URL('fixture', import.meta.url))
+export const fixture = fileURLToPath(new URL('fixture', import.meta.url))
 
 export const missing = existsSync(python)
   ? undefined
@@ -46,18 +46,18 @@ export async function underUvicorn(path = '/api/paperclip/trigger', grace_ms = 0
   const proxy = await cuttingProxy(target)
   onTestFinished(() => proxy.close())
   const CUT_URL = await serve((_, res) => res.end(proxy.cut))
-  const child = spawn(python, [join(fixture, '_app.py')], {
-    env: { ...env, CUT_URL, GRACE_MS: String(grace_ms) },
-  })
+  const { port, ...started } = await uvicorn({ ...env, CUT_URL, GRACE_MS: String(grace_ms) })
+  target.port = port
+  const url = proxy.url + path
+  return { config: { type: 'http', url, scope_secret: SECRET }, url, counts, proxy, ...started }
+}
+
+export async function uvicorn(env: Record<string, string>) {
+  const child = spawn(python, [join(fixture, '_app.py')], { env })
   onTestFinished(() => void child.kill('SIGKILL'))
   let log = ''
   child.stderr.on('data', (chunk) => (log += chunk))
-  for await (const line of createInterface({ input: child.stdout })) {
-    if (!line.startsWith('port ')) continue
-    target.port = line.slice(5)
-    const url = proxy.url + path
-    const config = { type: 'http', url, scope_secret: SECRET }
-    return { config, url, counts, proxy, child, log: () => log }
-  }
+  for await (const line of createInterface({ input: child.stdout }))
+    if (line.startsWith('port ')) return { port: line.slice(5), child, log: () => log }
   throw new Error(`uvicorn did not start: ${log}`)
 }
