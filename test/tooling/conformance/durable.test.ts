@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest'
+import { ScopeTokens } from '../../../src/gateway/runs/scope-tokens.js'
+import { newPaperclipId } from '../../../src/protocol/names.js'
 import { DURABLE_RULES } from '../../../src/tooling/conformance/report.js'
 import { missing } from '../../python/python.js'
-import { check, having, here, resultOf, SDKS } from './agents.js'
+import { check, having, here, resultOf, SDKS, SECRET } from './agents.js'
 
 const REFUND = { action: 'refund', input: { total: 42 }, answer: () => true }
 
@@ -12,6 +14,31 @@ describe('the SDKs', () => {
     expect(report.results.filter(({ status }) => status === 'fail')).toEqual([])
     expect(having(report, 'skip')).toEqual(skipped)
   })
+
+  it.for(SDKS.filter(([name]) => name.endsWith('HTTP')))(
+    '%s tells a gateway from before durable runs why it runs nothing',
+    async ([name, start], { skip }) => {
+      if (missing && name.startsWith('Python')) skip(missing)
+      const { url } = (await start()) as { url: string }
+      const post = (type: string, payload: object) =>
+        fetch(url, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ version: '1.2', type, payload }) })
+      const { agent_id } = (await (await post('describe', {})).json()).payload
+      const address = { agent_id, action: 'refund', paperclip_id: newPaperclipId(), attempt: 1 }
+      const tokens = await ScopeTokens.open({ set: async (_name, value) => value })
+      const context = { scope_token: tokens.sign({ ...address, user_id: 'local' }, SECRET) }
+      const meta = { timeout_ms: 30_000 }
+      const reply = await post('request', { ...address, input: REFUND.input, context, meta })
+
+      // The whole reply is one message, so no event follows it.
+      expect((await reply.json()).payload).toMatchObject({
+        status: 'rejected',
+        failure: {
+          code: 'durable_mismatch',
+          error: expect.stringMatching(/^"refund" is durable.* gateway/),
+        },
+      })
+    },
+  )
 })
 
 describe('an agent with no SDK', () => {

@@ -11,6 +11,7 @@ const contract = defineContract({
   actions: {
     confirm: { ...confirm, events: { page: z.object({ number: z.number() }) } },
     ring: {},
+    refund: { durable: true, input: z.object({ total: z.number() }), output: z.string() },
   },
 })
 
@@ -24,8 +25,16 @@ export const sdkAgent = (scope_secret) =>
         return count + (await run.ask('How many more?', z.number()))
       },
       ring: (_, run) => run.call('other', 'work', {}),
+      async refund({ total }, run) {
+        run.delta('Looking. ')
+        await run.step('load', () => run.delta('Found. '))
+        run.delta('Asking. ')
+        await run.ask(`Refund ${total}?`, z.boolean(), { scope: 'refunds' })
+        await run.sleep('cooling-off', 3 * 86_400_000)
+        return run.step('pay', ({ key }) => key, { once: true })
+      },
     },
-    { scope_secret },
+    { scope_secret, park_after_ms: 200 },
   )
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) serveStdio(sdkAgent(process.env.SECRET))

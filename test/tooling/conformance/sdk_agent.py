@@ -1,4 +1,4 @@
-"""One action: on stdio, or with the argument `http` under uvicorn, which writes its port."""
+"""Two actions: on stdio, or with the argument `http` under uvicorn, which writes its port."""
 
 import os
 import socket
@@ -7,7 +7,8 @@ from pathlib import Path
 
 from paperclip_protocol import Agent
 
-agent = Agent(Path(__file__).with_name("tools"), scope_secret=os.environ["SECRET"])
+tools = Path(__file__).with_name("tools")
+agent = Agent(tools, scope_secret=os.environ["SECRET"], park_after_ms=200)
 if sys.argv[1:] == ["http"]:
     import uvicorn
 
