@@ -3,8 +3,12 @@ import { z } from 'zod'
 import { clauseRisks } from '../clause-risks/contract.js'
 import { documents } from '../documents/contract.js'
 import { stream } from '../documents/stream.js'
-import { contractReview } from './contract.js'
+import { APPROVER, contractReview } from './contract.js'
 
+const WEEK_MS = 7 * 24 * 60 * 60 * 1000
+
+// The handler runs again from the top when the answer comes. Each call, step and question is
+// stored, so none of them happens twice.
 export const agent = createAgent(contractReview, {
   async review_contract(source, run) {
     run.progress(0, 'Reading the clauses')
@@ -17,10 +21,16 @@ export const agent = createAgent(contractReview, {
     const lines = risks.map(
       ({ number, title, concern }) => `${concern}: ${number ? `${number} ` : ''}${title}\n`,
     )
-    await stream(run, lines)
+    await run.step('report', () => stream(run, lines))
 
-    const found = `Clauses read: ${clauses.length}. Risks flagged: ${risks.length}.`
-    const approved = await run.ask(`${found} Approve this contract?`, z.boolean())
-    return { approved, clauses: clauses.length, risks }
+    // A supervisor sees nothing of the run but this question.
+    const concerns = [...new Set(risks.map(({ concern }) => `${concern}.`))]
+    const found = [`Clauses read: ${clauses.length}. Risks flagged: ${risks.length}.`, ...concerns]
+    const { value, user_id } = await run.ask(`${found.join(' ')} Approve this contract?`, z.boolean(), {
+      scope: APPROVER,
+      timeout_ms: WEEK_MS,
+      with_user: true,
+    })
+    return { approved: value, decided_by: user_id, clauses: clauses.length, risks }
   },
 })

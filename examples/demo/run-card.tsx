@@ -6,7 +6,7 @@ const STATUS = {
   handshaking: 'Starting',
   queued: 'Waiting',
   running: 'Working',
-  input_required: 'Needs your answer',
+  input_required: 'Needs an answer',
   completed: 'Done',
   failed: 'Failed',
   cancelled: 'Stopped',

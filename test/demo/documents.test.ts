@@ -69,8 +69,9 @@ describe.skipIf(!chromium)('the documents page', () => {
     expect(problems).toEqual([])
   })
 
-  it('asks for approval of pasted text, even after a reload', async () => {
-    const { page, review } = await openDocuments('', { colorScheme: 'dark' })
+  it("puts pasted text before a supervisor, even after a reload and the gateway's death", async () => {
+    const { page, review, kill, restart } = await openDocuments('', { colorScheme: 'dark' })
+    const approvals = page.getByRole('region', { name: 'Approvals' })
     await page.getByLabel('Contract text').fill('')
     await press(review, 'Review')
     expect(await review.getByRole('alert').innerText()).toContain('The text is empty')
@@ -78,13 +79,18 @@ describe.skipIf(!chromium)('the documents page', () => {
     await page.getByLabel('Contract text').fill('1. <b>Term</b>\nThis lease renews automatically.')
     await page.getByLabel('Slow motion').check()
     await press(review, 'Review')
-    await reaches(review, 'Needs your answer')
+    await reaches(review, 'Needs an answer')
+    await approvals.getByText('Risks flagged: 1.').waitFor()
+    await kill()
+    await restart()
     await page.reload()
-    await review.getByText('Risks flagged: 1.').waitFor()
+    await approvals.getByText('Risks flagged: 1. Automatic renewal.').waitFor()
     expect(await streamed(review)).toContain('Automatic renewal: 1 <b>Term</b>')
     expect(await seriousViolations(page)).toEqual([])
-    await press(review, 'Approve')
-    await review.getByText('You approved this contract.').waitFor()
+    await press(approvals, 'Approve')
+    await review.getByText('Approved by the user “local”.').waitFor()
+    await approvals.getByText('Nothing to approve.').waitFor()
+    expect(await streamed(review)).toBe('Automatic renewal: 1 <b>Term</b>\n')
   })
 
   it('reads a PDF, and says why when it cannot', async () => {

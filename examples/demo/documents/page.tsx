@@ -3,6 +3,7 @@ import { useState } from 'react'
 import { contractReview } from '../../contract-review/contract.js'
 import { documents } from '../../documents/contract.js'
 import { RunCard } from '../run-card.js'
+import { Approvals } from './approvals.js'
 import { Source, useDraft } from './source.js'
 
 interface Task {
@@ -30,6 +31,7 @@ export function DocumentsPage() {
         <div className="stack">
           <Summary text={text} context={{ slow_motion }} />
           <Review text={text} context={{ slow_motion }} />
+<Approvals />
         </div>
       </div>
     </>
@@ -69,22 +71,18 @@ function Review({ text, context }: Task) {
   return (
     <RunCard
       title="Review"
-      hint="Calls two other agents to flag risky clauses, then asks for your approval."
+      hint="Calls two other agents to flag risky clauses, then asks a supervisor for approval."
       run={run}
       verb="Review"
       onStart={() => void run.execute({ text })}
     >
       {run.state.status === 'input_required' && (
-        <div className="question row">
-          <p>{run.state.question.question}</p>
-          <button onClick={() => void run.answer(false)}>Reject</button>
-          <button className="primary" onClick={() => void run.answer(true)}>
-            Approve
-          </button>
-        </div>
+        <p className="muted">Waiting for a supervisor. The agent may be restarted meanwhile.</p>
       )}
       {run.data && (
-        <strong>You {run.data.approved ? 'approved' : 'rejected'} this contract.</strong>
+        <strong>
+          {run.data.approved ? 'Approved' : 'Rejected'} by the user “{run.data.decided_by}”.
+        </strong>
       )}
     </RunCard>
   )
