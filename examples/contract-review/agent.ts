@@ -26,11 +26,15 @@ export const agent = createAgent(contractReview, {
     // A supervisor sees nothing of the run but this question.
     const concerns = [...new Set(risks.map(({ concern }) => `${concern}.`))]
     const found = [`Clauses read: ${clauses.length}. Risks flagged: ${risks.length}.`, ...concerns]
-    const { value, user_id } = await run.ask(`${found.join(' ')} Approve this contract?`, z.boolean(), {
-      scope: APPROVER,
-      timeout_ms: WEEK_MS,
-      with_user: true,
-    })
+    const { value, user_id } = await run.ask(
+      `${found.join(' ')} Approve this contract?`,
+      z.boolean(),
+      {
+        scope: APPROVER,
+        timeout_ms: WEEK_MS,
+        with_user: true,
+      },
+    )
     return { approved: value, decided_by: user_id, clauses: clauses.length, risks }
   },
 })

@@ -16,7 +16,11 @@ export const contractReview = defineContract({
       durable: true,
       input: source,
       output: z.object({
-approved: z.boolean(), decided_by: z.string(), clauses: z.int(), risks: z.array(risk) }),
+        approved: z.boolean(),
+        decided_by: z.string(),
+        clauses: z.int(),
+        risks: z.array(risk),
+      }),
     },
   },
 })

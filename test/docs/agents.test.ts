@@ -36,6 +36,23 @@ describe('docs/agents.md', () => {
   })
 })
 
+describe('docs/durable.md', () => {
+  const page = 'docs/durable.md'
+  const vitest = [join(ROOT, 'node_modules/.bin/vitest'), 'run', '--reporter=tap-flat'] as const
+
+  it('passes its own test', async () => {
+    expect(await project(page).run(...vitest)).toMatch(/^ok 1 .*pays once/m)
+  })
+
+  it('fails that test when the payment is outside a step', async () => {
+    const { write, run } = project(page)
+    const early = "await bank.refund(order, { idempotencyKey: '' })\n$&"
+    const unpaid = codeOf(page, '// agent.ts').replace(/await run.step\('pay'.*/, '')
+    write('agent.ts', unpaid.replace('await run.sleep', early))
+    await expect(run(...vitest)).rejects.toThrow(/to be called 1 times, but got [2-9] times/)
+  })
+})
+
 describe.skipIf(missing)('docs/python.md', () => {
   const page = 'docs/python.md'
 

@@ -38,6 +38,14 @@ export const GIVEN: Record<string, Record<string, string>> = {
     showDialog: '(question: { question: string }, answer: (value: boolean) => unknown) => void',
   },
   'docs/codegen.md': { client },
+  'docs/durable.md': {
+    ...from('paperclip-protocol/agent', 'AgentError'),
+    ...from('zod', 'z'),
+    ...from('./shop.js', 'orders'),
+    run: "import('paperclip-protocol/agent').Run",
+    sms: '{ send(text: string): Promise<void> }',
+    DAY_MS: 'number',
+  },
   'docs/eslint.md': from('zod', 'z'),
   'docs/react.md': {
     ...from('paperclip-protocol/client', 'createClient'),

@@ -9,7 +9,9 @@ export function Approvals() {
     <section className="card stack" aria-label="Approvals">
       <h2>Approvals</h2>
       {!loading && open.length === 0 && (
-        <p className="muted">Nothing to approve. This demo has no sign-in, so you are the supervisor too.</p>
+        <p className="muted">
+          Nothing to approve. This demo has no sign-in, so you are the supervisor too.
+        </p>
       )}
       {open.map((asked) => (
         <div key={asked.paperclip_id} className="question row">

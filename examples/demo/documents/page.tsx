@@ -31,7 +31,7 @@ export function DocumentsPage() {
         <div className="stack">
           <Summary text={text} context={{ slow_motion }} />
           <Review text={text} context={{ slow_motion }} />
-<Approvals />
+          <Approvals />
         </div>
       </div>
     </>

@@ -21,7 +21,11 @@ describe('the SDKs', () => {
       if (missing && name.startsWith('Python')) skip(missing)
       const { url } = (await start()) as { url: string }
       const post = (type: string, payload: object) =>
-        fetch(url, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ version: '1.2', type, payload }) })
+        fetch(url, {
+          method: 'POST',
+          headers: { 'content-type': 'application/json' },
+          body: JSON.stringify({ version: '1.2', type, payload }),
+        })
       const { agent_id } = (await (await post('describe', {})).json()).payload
       const address = { agent_id, action: 'refund', paperclip_id: newPaperclipId(), attempt: 1 }
       const tokens = await ScopeTokens.open({ set: async (_name, value) => value })
