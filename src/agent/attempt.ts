@@ -270,7 +270,7 @@ export class Attempt implements Parent, Owner {
       const failed = reportFailure(error, id, action.name)
       if (this.#ended) return
       this.pass?.conclude()
-      this.#fail(failed, this.pass?.stepBehind(error))
+      this.#fail(failed, this.pass?.outcomes.stepBehind(error))
     }
   }
 

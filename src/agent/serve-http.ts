@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { createServer, type ServerResponse } from 'node:http'
 import { isIPv6, type AddressInfo } from 'node:net'
+import { setImmediate } from 'node:timers/promises'
 import type { Agent } from './create-agent.js'
 import { closableHandler } from './http-handler.js'
 import { until } from './until.js'
@@ -54,7 +55,8 @@ export async function serveHttp(
     }
     closing = true
     const keys = dispatcher.unfinished()
-    dispatcher.windDown()
+    // Those that only wait park within a turn, whatever the grace.
+    if (dispatcher.windDown().length > 0) await setImmediate()
     const finished = () => !keys.some((key) => dispatcher.isUnfinished(key))
     if (grace_ms > 0) await until(finished, grace_ms)
     dispatcher.interrupt(keys, 'The agent is stopping.')

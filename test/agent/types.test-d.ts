@@ -70,6 +70,45 @@ it('takes a plain JSON contract', async () => {
   expectTypeOf((await runAction(plain, 'echo', { a: 1 })).response.data).toBeUnknown()
 })
 
+it('types steps, started children and who answered', () => {
+  interface Order {
+    total: number
+    note?: string
+    lines: readonly { sku: string }[]
+  }
+  type Json = string | number | null | Json[] | { [key: string]: Json }
+  createAgent(contract, {
+    async summarize(_input, { step, sleep, start, ask }) {
+      expectTypeOf(await step('a', async () => ({}) as Order)).toEqualTypeOf<Order>()
+      expectTypeOf(await step('b', ({ key }) => key)).toEqualTypeOf<string>()
+      expectTypeOf(await step('c', async ({ signal }) => signal.throwIfAborted())).toBeVoid()
+      expectTypeOf(await step('d', () => null as Json, { once: true })).toEqualTypeOf<Json>()
+      expectTypeOf(await step('e', () => ({}) as unknown)).toBeUnknown()
+      expectTypeOf(await step('f', () => JSON.parse('1'))).toBeAny()
+      await step('g', () => [1, { a: undefined }] as const)
+      await step('h', () => ({}) as Record<string, unknown> | undefined)
+      await step('i', () => Promise.reject(new Error()))
+      // @ts-expect-error a Date is not JSON
+      await step('j', () => new Date())
+      // @ts-expect-error nor is one further down
+      await step('k', async ({ key }) => ({ key, list: [{ at: new Date() }] }))
+      // @ts-expect-error nor is a BigInt
+      await step('l', () => ({}) as { id?: bigint })
+      // @ts-expect-error nor is a Map
+      await step('m', () => new Map<string, string>())
+      await sleep('n', new Date())
+
+      for await (const event of start(contract, 'summarize', { text: '' }).events()) {
+        if (event.event === 'page') expectTypeOf(event.payload.number).toBeNumber()
+      }
+      const answer = await ask('Sure?', z.boolean(), { with_user: true, scope: 'refunds' })
+      expectTypeOf(answer).toEqualTypeOf<{ value: boolean; user_id: string }>()
+      expectTypeOf(await ask('Sure?', z.boolean(), { timeout_ms: 1 })).toEqualTypeOf<boolean>()
+      return { summary: '', tone: 'dry' }
+    },
+  })
+})
+
 it('types child calls and answers', () => {
   createAgent(contract, {
     async summarize(_input, { call, ask }) {

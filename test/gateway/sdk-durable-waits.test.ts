@@ -1,4 +1,6 @@
 /** Questions and child runs of the TypeScript SDK, behind a real gateway. */
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
 import { describe, expect, it, vi } from 'vitest'
 import { z } from 'zod'
 import { AgentError } from '../../src/agent/index.js'
@@ -148,4 +150,28 @@ it('children outlive a deploy of their parent, start once each, and their failur
   expect(events.at(-1).payload.data).toEqual(['zero', 1, 1, 2])
   expect(started.sort()).toEqual([0, 1, 1, 2])
   expect(names(events)).not.toContain('retrying')
+})
+
+it('a parked handler is collected, though its child, question and sleep go on', async () => {
+  setFlagsFromString('--expose-gc')
+  const collect = runInNewContext('gc')
+  const lasting = new AbortController()
+  const held = latch<WeakRef<object>>()
+  const { gateway } = await sdkPair(
+    async (_input, run) => {
+      const local = await run.step('load', () => ({}))
+      held.open(new WeakRef(local))
+      await Promise.all([
+        run.call('helper', 'work', {}, { signal: lasting.signal }),
+        run.ask('Go on?', undefined, lasting),
+        run.sleep('long', DAY_MS),
+      ])
+      return local
+    },
+    { helper: (_input, run) => run.sleep('long', DAY_MS) },
+  )
+  const id = await gateway.start()
+  const reference = await held.opened
+  await expect.poll(() => (collect(), reference.deref()), { interval: 300 }).toBeUndefined()
+  await gateway.reaches(id, { status: 'input_required', attempt: 1 })
 })

@@ -37,7 +37,7 @@ export class Parking {
   /** To be called whenever the pass does something, or something that it has under way changes. */
   readonly touch = (): void => {
     if (this.#stopped) return
-    if (this.closing) this.#immediate ??= setImmediate(() => this.close())
+    if (this.closing) this.#immediate ??= setImmediate(() => this.#leave())
     else if (this.#timer) this.#timer.refresh()
     else if (this.#activity.waiting) this.#timer = setTimeout(() => this.#look(), this.#afterMs)
   }
@@ -45,18 +45,27 @@ export class Parking {
   /** Parks at the first moment at which no body runs and the handler has something pending. */
   close(): void {
     this.closing = true
-    this.#immediate = undefined
-    if (this.#activity.working || this.#activity.waiting) this.parkUnlessRunning()
+    if (this.#activity.working) this.parkUnlessRunning()
+    // A result may be on its way to the handler, so what it waits for is known only once it has run on.
+    this.touch()
   }
 
+  /** The run wakes at once. */
   parkUnlessRunning(): void {
-    const activity = this.#activity
-    if (!this.#stopped && !activity.running) this.#park(activity.working ? {} : activity.waits())
+    if (!this.#stopped && !this.#activity.running) this.#park({})
   }
 
   stop(): void {
     this.#stopped = true
     clearTimeout(this.#timer)
+  }
+
+  #leave(): void {
+    const activity = this.#activity
+    this.#immediate = undefined
+    if (this.#stopped || activity.running) return
+    if (activity.working) this.#park({})
+    else if (activity.waiting) this.#park(activity.waits())
   }
 
   #look(): void {

@@ -15,25 +15,19 @@ import type { Settings } from '../settings.js'
 import { Bodies } from './bodies.js'
 import { Marks } from './marks.js'
 import { Names } from './names.js'
+import { INTERRUPTED, Outcomes, type Outcome } from './outcomes.js'
 import { Parking, type Activity } from './parking.js'
 import { Recorder } from './recorder.js'
 import { Replay } from './replay.js'
-import { copyResult } from './results.js'
 import { Sleeps } from './sleeps.js'
-import type { Logged, NamedRecord, StepId } from './step-log.js'
-import { rebuildChildError, rebuildError, toStored } from './stored-error.js'
-
-/** How a step came out in this pass. */
-type Outcome = { value: unknown } | { error: unknown }
-
-type Rebuild = (error?: JsonObject, original?: unknown) => Error
-
-const INTERRUPTED = 'step_interrupted'
+import type { Logged, NamedRecord } from './step-log.js'
+import { rebuildChildError, rebuildError } from './stored-error.js'
 
 /** One pass of a durable handler: it replays the steps that are stored, and records the others. */
 export class Pass implements Owner, Activity {
   readonly parking: Parking
   readonly replay: Replay
+  readonly outcomes: Outcomes
   readonly #attempt: Attempt
   readonly #bodies: Bodies
   readonly #sleeps: Sleeps
@@ -44,7 +38,6 @@ export class Pass implements Owner, Activity {
   readonly #children = new Map<Child, string>()
   /** Steps that are recorded as started, and whose bodies have not begun. */
   readonly #unbegun = new Set<string>()
-  readonly #failures = new WeakMap<object, StepId>()
   /** A step was held back for the next pass. */
   #postponed = false
 
@@ -63,6 +56,7 @@ export class Pass implements Owner, Activity {
         })
       : new Parking(this, parkAfterMs, park)
     this.replay = new Replay(durable.records, this.#marks, this.parking.touch)
+    this.outcomes = new Outcomes(this.#recorder, this.replay)
   }
 
   // What the handler calls
@@ -95,9 +89,9 @@ export class Pass implements Owner, Activity {
       }
       const id = { kind: 'step', name } as const
       const logged = this.replay.find(id)
-      if (hasEnded(logged)) return this.#replayed(logged)
+      if (hasEnded(logged)) return this.outcomes.replay(logged)
       if (this.replay.behind) await this.replay.catchUp()
-      if (logged) return this.#finish(id, { error: interrupted(name) })
+      if (logged) return this.outcomes.record(id, { error: interrupted(name) })
       if (options?.once && !this.parking.closing) {
         this.#unbegun.add(name)
         this.#recorder.send({ ...id, status: 'started' })
@@ -115,7 +109,10 @@ export class Pass implements Owner, Activity {
         outcome = { error }
       }
       running.end()
-      return this.#finish({ ...id, duration_ms: Math.round(performance.now() - began) }, outcome)
+      return this.outcomes.record(
+        { ...id, duration_ms: Math.round(performance.now() - began) },
+        outcome,
+      )
     })
   }
 
@@ -125,7 +122,7 @@ export class Pass implements Owner, Activity {
       this.#names.claim(name)
       const id = { kind: 'sleep', name } as const
       const logged = this.replay.find(id)
-      if (hasEnded(logged)) return void (await this.#replayed(logged))
+      if (hasEnded(logged)) return void (await this.outcomes.replay(logged))
       const wake_at = logged?.record.wake_at ?? this.#sleeps.endOf(name, until)
       if (!logged) {
         if (this.replay.behind) await this.replay.catchUp()
@@ -135,7 +132,7 @@ export class Pass implements Owner, Activity {
       const over = this.#sleeps.until(wake_at)
       this.parking.touch()
       await over
-      await this.#finish(id, { value: undefined })
+      await this.outcomes.record(id, { value: undefined })
     })
   }
 
@@ -167,6 +164,8 @@ export class Pass implements Owner, Activity {
       this.#refuseInsideStep(`The call to ${calleeOf(call)}`)
       checkJson('invalid_payload', 'input', call.input)
       name = this.#names.ofCall(call)
+      // The request leaves later, and the handler may change its input meanwhile.
+      call = { ...call, input: JSON.parse(JSON.stringify(call.input)) as object }
     } catch (error) {
       const child = new Child(this.#attempt, call)
       return child.handle(() => Promise.reject(child.blame(error)))
@@ -183,7 +182,9 @@ export class Pass implements Owner, Activity {
     const rebuild = (error?: JsonObject) =>
       error?.class === 'AgentError' ? rebuildError(error) : rebuildChildError(calleeOf(call), error)
     if (hasEnded(logged)) {
-      return child.handleOfEnded(() => this.#replayed(logged, rebuild) as Promise<ResultPayload>)
+      return child.handleOfEnded(
+        () => this.outcomes.replay(logged, rebuild) as Promise<ResultPayload>,
+      )
     }
     return child.handle(async () => {
       if (!logged) {
@@ -199,7 +200,7 @@ export class Pass implements Owner, Activity {
           return { error }
         },
       )
-      return this.#finish(id, outcome, rebuild) as Promise<ResultPayload>
+      return this.outcomes.record(id, outcome, rebuild) as Promise<ResultPayload>
     })
   }
 
@@ -255,18 +256,6 @@ export class Pass implements Owner, Activity {
     this.#marks.reachEnd()
   }
 
-  /** The stored failure that `error` is, or was caused by. */
-  stepBehind(error: unknown): StepId | undefined {
-    const seen = new Set<unknown>()
-    for (let cause = error; cause instanceof Object && !seen.has(cause);) {
-      const step = this.#failures.get(cause)
-      if (step) return step
-      seen.add(cause)
-      cause = (cause as Error).cause
-    }
-    return undefined
-  }
-
   /** Lets go of all that could keep the handler in memory, or wake it. */
   end(reason: string): void {
     this.parking.stop()
@@ -291,46 +280,6 @@ export class Pass implements Owner, Activity {
     return this.#attempt.sendRecord(record)
   }
 
-  /** Records how a step came out, and gives that to the handler once it is stored. */
-  async #finish(
-    step: Omit<NamedRecord, 'status'>,
-    outcome: Outcome,
-    rebuild: Rebuild = rebuildError,
-  ): Promise<unknown> {
-    if (this.replay.behind) await this.replay.catchUp()
-    const room = this.#recorder.roomFor(step.name)
-    let record: NamedRecord
-    let original: unknown
-    try {
-      if ('error' in outcome) throw outcome.error
-      const { result, bytes } = copyResult(step.name, outcome.value, room)
-      this.#recorder.send((record = { ...step, status: 'completed', result }), bytes)
-    } catch (error) {
-      original = error
-      record = { ...step, status: 'failed', error: toStored(error, room) }
-      this.#recorder.send(record, Buffer.byteLength(JSON.stringify(record.error)))
-    }
-    await this.#recorder.stored()
-    await this.replay.turn()
-    return this.#handOver(record, (error) => rebuild(error, original))
-  }
-
-  async #replayed(logged: Logged, rebuild: Rebuild = rebuildError): Promise<unknown> {
-    await this.replay.turn(logged)
-    return this.#handOver(logged.record, rebuild)
-  }
-
-  #handOver(record: NamedRecord, rebuild: Rebuild): unknown {
-    if (record.status === 'completed') return record.result
-    const error = rebuild(record.error)
-    const { kind, name } = record
-    // A retry runs the named step again, which an interrupted one must never do.
-    if (kind !== 'step' || record.error?.code !== INTERRUPTED) {
-      this.#failures.set(error, { kind, name })
-    }
-    throw error
-  }
-
   #postpone(): Promise<never> {
     this.#postponed = true
     this.parking.touch()
@@ -345,7 +294,8 @@ export class Pass implements Owner, Activity {
   }
 
   #park(waits: ParkEvent): void {
-    if (!this.working) this.#marks.reachEnd()
+    // A run that wakes at once sends in its next pass what this one holds back.
+    if (Object.keys(waits).length > 0) this.#marks.reachEnd()
     this.#recorder.checkpoint()
     this.#attempt.standIn?.parking(this.replay.tookAll)
     this.#attempt.park(waits)
