@@ -172,6 +172,7 @@ it('a parked handler is collected, though its child, question and sleep go on', 
   )
   const id = await gateway.start()
   const reference = await held.opened
-  await expect.poll(() => (collect(), reference.deref()), { interval: 300 }).toBeUndefined()
+  const isGone = () => (collect(), reference.deref() === undefined)
+  await expect.poll(isGone, { interval: 300 }).toBe(true)
   await gateway.reaches(id, { status: 'input_required', attempt: 1 })
 })
