@@ -56,18 +56,15 @@ class Child:
 
         Calls `on_live` once the gateway has a child that has yet to end.
         """
-        snapshot = self._snapshot() if may_exist and not self._stand_in else None
-        if snapshot:
+        if self._stand_in:
+            messages = self.events()
+        elif snapshot := may_exist and self._snapshot():
             self.known.set()
             if snapshot["status"] not in _ENDINGS:
                 on_live()
-        messages = (
-            self.events(max(snapshot["last_seq"] - 1, 0))
-            if snapshot
-            else self.events()
-            if self._stand_in
-            else self._start(on_live)
-        )
+            messages = self.events(max(snapshot["last_seq"] - 1, 0))
+        else:
+            messages = self._start(on_live)
         with closing(messages):
             last = next(each for each in messages if each.get("event") in _ENDINGS)
         payload = last.get("payload", {})

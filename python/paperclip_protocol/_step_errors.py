@@ -54,7 +54,8 @@ def rebuild(described: Json, callee: str | None = None) -> Exception:
     for index, (module, name) in enumerate(described.get("classes", ())):
         with suppress(Exception):
             error = _instance(_find(module, name), [message] if index else described["args"])
-            vars(error).update(described["attributes"])
+            # A traceback looks for notes, and urllib's HTTPError would ask its lost file for them.
+            vars(error).update({"__notes__": [], **described["attributes"]})
             if isinstance(error, (AgentError, ChildError)):
                 error.code, error.failure = failure["code"], described.get("failure", failure)
             # A class that needs what could not be stored shows it here.

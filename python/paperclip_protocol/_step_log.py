@@ -62,6 +62,10 @@ class StepLog:
                 if "paperclip_id" in record:
                     self._child_ids[record["name"]] = record["paperclip_id"]
             elif status:
+                if key[0] == "call" and status == "completed":
+                    # A rerun inherits no `started` record.
+                    child_id = record["result"].get("metadata", {}).get("paperclip_id")
+                    self._child_ids.setdefault(record["name"], child_id)
                 self.last_rank += 1
                 self._stored[key] = Stored(record, self._loaded, self.last_rank)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from paperclip_protocol import Agent, AgentError, Run, _durable, paperclip_action
+from paperclip_protocol import Agent, AgentError, Run, _pass, paperclip_action
 from paperclip_protocol._connection import Connection
 
 DAY_MS = 24 * 60 * 60 * 1000
@@ -213,7 +213,7 @@ def test_marks_past_a_record_go_in_checkpoints():
 
 @pytest.mark.parametrize("is_async", [False, True])
 def test_a_handler_that_catches_the_parking_can_do_nothing_more(is_async, caplog):
-    seen, before = [], len(_durable._STRANDED)
+    seen, before = [], len(_pass._STRANDED)
 
     def plain(run):
         while True:
@@ -234,7 +234,7 @@ def test_a_handler_that_catches_the_parking_can_do_nothing_more(is_async, caplog
     gateway = Gateway(awaiting if is_async else plain).start()
     assert [event for event, _ in gateway.rest()] == ["input_required", "paperclip_park"]
     deadline = time.monotonic() + 30
-    while len(_durable._STRANDED) == before and time.monotonic() < deadline:
+    while len(_pass._STRANDED) == before and time.monotonic() < deadline:
         time.sleep(0.01)
     assert set(seen) == {(True, False)} and gateway.inbox.empty()
     assert "catches CancelledError in a loop" in caplog.text
