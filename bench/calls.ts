@@ -18,7 +18,7 @@ export function connect(urls: string | string[], connections: number): Dispatche
 /** Returns the reply's body. Throws unless its status is 200. */
 export async function post(
   connections: Dispatcher,
-  type: 'request' | 'cancel',
+  type: 'request' | 'cancel' | 'answer',
   payload: object,
   accept = 'application/json',
 ): Promise<Dispatcher.ResponseData['body']> {
@@ -30,6 +30,14 @@ export async function post(
   })
   if (statusCode !== 200) throw new Error(`HTTP ${statusCode}: ${await body.text()}`)
   return body
+}
+
+/** Returns the data of a run of the benchmark's agent. Throws unless it succeeded. */
+export async function call<Data>(connections: Dispatcher, action: string, input: object): Promise<Data> {
+  const body = await post(connections, 'request', { agent_id: 'bench', action, input })
+  const { payload } = (await body.json()) as Envelope
+  if (payload.status !== 'success') throw new Error(`${action} failed: ${JSON.stringify(payload)}`)
+  return payload.data as Data
 }
 
 /** The body of a call to `echo`, for a load that writes its own HTTP. */

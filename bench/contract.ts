@@ -13,6 +13,35 @@ export const contract = defineContract({
   },
 })
 
+export const TEN_STEPS = Array.from({ length: 10 }, (_, index) => `step ${index}`)
+
+/** A step's time is the median of this many, at the start or the end of a run. */
+export const WINDOW = 20
+
+export const longOutput = z.object({
+  step_ms: z.object({ early: z.number(), late: z.number() }),
+  wake_ms: z.array(z.number()),
+  attempts: z.number(),
+})
+
+export const durableContract = defineContract({
+  agent_id: 'bench',
+  version: '1.0.0',
+  actions: {
+    echo: contract.actions.echo,
+    /** Passes its text through each step. */
+    ten_steps: { ...contract.actions.echo, durable: true },
+    /** Times its steps, and then how late it goes on after each of several sleeps. */
+    long: {
+      input: z.object({ steps: z.number().int(), wakes: z.number().int() }),
+      output: longOutput,
+      durable: true,
+    },
+    /** Waits for a month. */
+    wait: { input: z.object({ on: z.enum(['sleep', 'question']) }), durable: true },
+  },
+})
+
 /** A delta holds its own index, padded to `size` characters, so that a reader can check the order. */
 export const deltaText = (index: number, size = 8): string => String(index).padEnd(size)
 

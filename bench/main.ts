@@ -3,14 +3,17 @@ import { availableParallelism, cpus } from 'node:os'
 import { parseArgs } from 'node:util'
 import { Rig } from './rig.js'
 import { cancelLatency } from './scenarios/cancel.js'
+import { durable } from './scenarios/durable.js'
 import { history } from './scenarios/history.js'
 import { latency } from './scenarios/latency.js'
 import { live } from './scenarios/live.js'
 import { overload } from './scenarios/overload.js'
 import { paint } from './scenarios/paint.js'
+import { parked } from './scenarios/parked.js'
 import { size } from './scenarios/size.js'
 import { soak } from './scenarios/soak.js'
 import { stdio } from './scenarios/stdio.js'
+import { steps } from './scenarios/steps.js'
 import { streaming } from './scenarios/streaming.js'
 import { headline, throughput } from './scenarios/throughput.js'
 import { hasWrk } from './wrk.js'
@@ -32,6 +35,9 @@ const SCENARIOS = new Map([
   ['overload', overload],
   ['history', history],
   ['size', size],
+  ['durable', durable],
+  ['steps', steps],
+  ['parked', parked],
   ['soak', soak(values)],
 ])
 

@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { startRedis } from '../test/support/redis.js'
+import { startPostgres } from './postgres.js'
 
 export interface Server {
   url: string
@@ -60,6 +61,13 @@ export class Rig {
     const redis = await startRedis(this.newFolder())
     this.#stops.push(() => redis.stop())
     return redis.url
+  }
+
+  /** Gives its address. */
+  async startPostgres(): Promise<string> {
+    const postgres = await startPostgres()
+    this.#stops.push(() => postgres.stop())
+    return postgres.url
   }
 
   async close(): Promise<void> {

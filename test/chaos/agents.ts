@@ -12,6 +12,14 @@ const program = fileURLToPath(new URL('agent.js', import.meta.url))
 /** Tells a stdio agent from a process that has its id since. Nothing here runs without it. */
 export const ps = findProgram('ps')
 
+/** Those of these processes whose command still ends so. An id may have been reused. */
+export function stillRunning(pids: number[], commandEnd: string): number[] {
+  if (pids.length === 0) return []
+  const args = ['-ww', '-o', 'pid=,args=', '-p', pids.join()]
+  const lines = spawnSync(ps!, args, { encoding: 'utf8' }).stdout.split('\n')
+  return lines.filter((line) => line.endsWith(commandEnd)).map((line) => parseInt(line))
+}
+
 /** One agent of each kind, and the faults that strike them. */
 export async function chaosAgents(folder: string) {
   if (!ps) throw new Error('A chaos run needs `ps`. Install procps.')
@@ -25,13 +33,10 @@ export async function chaosAgents(folder: string) {
     const lines = readFileSync(file, 'utf8').split('\n').slice(0, -1)
     return lines.map((line) => JSON.parse(line))
   }
-  /** The stdio agents that have done work and still run. An id may have been reused since. */
+  /** The stdio agents that have done work and still run. */
   function stdioPids(): number[] {
     const pids = new Set(starts().flatMap(({ agent, pid }) => (agent === 'stdio' ? pid : [])))
-    if (pids.size === 0) return []
-    const args = ['-ww', '-o', 'pid=,args=', '-p', [...pids].join()]
-    const lines = spawnSync(ps!, args, { encoding: 'utf8' }).stdout.split('\n')
-    return lines.filter((line) => line.endsWith(`stdio ${file}`)).map((line) => parseInt(line))
+    return stillRunning([...pids], `stdio ${file}`)
   }
 
   const faults: Record<string, Fault> = {
@@ -62,10 +67,8 @@ export async function chaosAgents(folder: string) {
       stdio: { type: 'stdio', command: [process.execPath, program, 'stdio', file], ...shared() },
     },
     faults,
-    starts,
-    killedAt,
+    records: () => ({ starts: starts(), killedAt }),
     start: () => Promise.all([resumable.start(), plain.start()]),
-    /** To be called once the gateways are gone. */
     async close() {
       await Promise.all([resumable.close(), plain.close()])
       await until('the stdio agents to exit', () => stdioPids().length === 0)

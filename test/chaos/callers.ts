@@ -49,10 +49,12 @@ export function callers(url: string, stopped: AbortSignal) {
   }
 
   /** Starts a run, and reads it to its end, resuming after each break. */
-  async function perform({ request, streams, cancelAt }: Job, hooks: Hooks): Promise<RunRecord> {
+  async function perform(job: Job, hooks: Hooks): Promise<RunRecord> {
+    const { streams, cancelAt, thinksMs } = job
+    const request = job.request as RunRecord['request']
     const id = `pc-${randomUUID()}`
     const live: Event[] = []
-    const record: RunRecord = { id, request, acknowledged: false, live, refusals: [] }
+    const record: RunRecord = { id, request, acknowledged: false, live, answers: [], refusals: [] }
     const signal = patience()
     const refused = (error: Error) => void record.refusals.push(error.message)
     const notices: Promise<void>[] = []
@@ -63,21 +65,28 @@ export function callers(url: string, stopped: AbortSignal) {
       const body = JSON.stringify({ version: '1.2', type, payload })
       return send('', { method: 'POST', headers, body, signal }, allowed)
     }
-    async function notify(type: string, fields: object, allowed?: number[]) {
-      const step = async () => Boolean(await (await post(type, fields, {}, allowed)).text())
-      await persist(signal, step).catch(refused)
+    async function notify(type: string, fields: object, allowed?: number[], onOk?: () => void) {
+      await persist(signal, async () => {
+        const response = await post(type, fields, {}, allowed)
+        if (response.ok) onOk?.()
+        return Boolean(await response.text())
+      }).catch(refused)
     }
-    async function answer(question_id: string) {
+    async function answer({ seq, payload: { question_id, question } }: Event) {
       await hooks.mayAnswer
-      // 409: the question died with its attempt.
-      await notify('answer', { question_id, value: answerFor(request.input.key) }, [409])
+      if (thinksMs) await sleep(thinksMs)
+      const value = thinksMs === undefined ? answerFor(request.input.key) : `answer-${seq}`
+      // 409: the question died with its attempt, or was shown twice and has its answer.
+      await notify('answer', { question_id, value }, [409], () => {
+        record.answers!.push({ question, value })
+      })
     }
     function receive({ type, payload }: any) {
       if (type === 'handshake') record.acknowledged = true
       if (type !== 'event') return
       live.push(payload)
       hooks.saw(payload)
-      if (payload.event === 'input_required') notices.push(answer(payload.payload.question_id))
+      if (payload.event === 'input_required') notices.push(answer(payload))
       if (live.length !== cancelAt) return
       record.cancelled = true
       notices.push(notify('cancel', {}))

@@ -1,29 +1,22 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, it, onTestFinished } from 'vitest'
-import { tempFolder } from '../support/folder.js'
+import { describe, expect, it } from 'vitest'
 import { nginx } from '../support/nginx.js'
 import { findProgram } from '../support/programs.js'
 import { ps } from './agents.js'
-import { runChaos } from './chaos.js'
+import { PLAIN } from './chaos.js'
 import { check } from './check.js'
 import { cluster } from './cluster.js'
 import { figures } from './figures.js'
 import { oneGateway } from './one-gateway.js'
 import { plan } from './plan.js'
+import { chaosInTest } from './in-test.js'
 import type { StartSystem } from './system.js'
 
 const timeout = 300_000
 
-function chaos(runs: number, faults: Record<string, number>, startSystem = oneGateway) {
-  const [folder, stop] = [tempFolder(), new AbortController()]
-  const running = runChaos({ seed: 1, runs, faults, startSystem, folder, signal: stop.signal })
-  onTestFinished(async () => {
-    stop.abort()
-    await Promise.allSettled([running])
-  })
-  return running
-}
+const chaos = (runs: number, faults: Record<string, number>, startSystem = oneGateway) =>
+  chaosInTest(PLAIN, { runs, faults, startSystem })
 
 it.skipIf(!ps)('keeps every guarantee through kills, stops and cuts', { timeout }, async () => {
   const history = await chaos(400, {

@@ -5,8 +5,28 @@ import { isEnding, type Event, type History, type RunRecord } from './check.js'
 import { plan, type Amounts, type Round } from './plan.js'
 import type { Fault, StartSystem, System } from './system.js'
 
-/** Callers at work at once. */
-const WIDTH = 64
+/** The kind of work that a chaos run does. `Records` is what its agents note for the checker. */
+export interface Workload<Records> {
+  /** Callers at work at once. */
+  width: number
+  shutdown_grace_ms: number
+  plan(amounts: Amounts): Round[]
+  agents(folder: string): Promise<{
+    config: Record<string, object>
+    faults: Record<string, Fault>
+    records(): Records
+    start(): Promise<unknown>
+    /** To be called once the gateways are gone. */
+    close(): Promise<void>
+  }>
+}
+
+export const PLAIN: Workload<Omit<History, 'runs'>> = {
+  width: 64,
+  shutdown_grace_ms: 200,
+  plan,
+  agents: chaosAgents,
+}
 
 export interface ChaosOptions extends Amounts {
   startSystem: StartSystem
@@ -19,23 +39,27 @@ export interface ChaosOptions extends Amounts {
 type Callers = ReturnType<typeof callers>
 
 /** Leaves no process behind, however it ends. */
-export async function runChaos(options: ChaosOptions): Promise<History> {
+export async function runChaos<Records>(
+  work: Workload<Records>,
+  options: ChaosOptions,
+): Promise<Records & { runs: RunRecord[] }> {
   const over = new AbortController()
   const signal = AbortSignal.any([options.signal, over.signal])
-  const agents = await chaosAgents(options.folder)
+  const agents = await work.agents(options.folder)
   let system: System | undefined
   try {
     await agents.start()
     // Only a fault, never a slow machine, may end a run.
     const limits = { handshake_timeout_ms: 60_000, timeout_ms: 600_000 }
-    const config = { paperclip: { ...limits, shutdown_grace_ms: 200 }, agents: agents.config }
+    const { shutdown_grace_ms } = work
+    const config = { paperclip: { ...limits, shutdown_grace_ms }, agents: agents.config }
     system = await options.startSystem(config, options.folder)
 
     const faults = { ...agents.faults, ...system.faults }
     const api = callers(system.url, signal)
-    const rounds = plan(options)
+    const rounds = work.plan(options)
     const runs: Promise<RunRecord>[] = []
-    const inTurn = limiter(WIDTH)
+    const inTurn = limiter(work.width)
     for (const [index, round] of rounds.entries()) {
       runs.push(...(await playRound(round, faults[round.fault], api, inTurn)))
       signal.throwIfAborted()
@@ -43,7 +67,7 @@ export async function runChaos(options: ChaosOptions): Promise<History> {
     }
     const records = await readBack(await Promise.all(runs), api)
     signal.throwIfAborted()
-    return { runs: records, starts: agents.starts(), killedAt: agents.killedAt }
+    return { runs: records, ...agents.records() }
   } finally {
     over.abort()
     await system?.close()

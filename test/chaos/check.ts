@@ -7,6 +7,7 @@ export interface Event {
   event: string
   payload: any
   timestamp: string
+  attempt?: number
 }
 
 /** An agent's own record that it began a handler. */
@@ -26,6 +27,8 @@ export interface RunRecord {
   acknowledged: boolean
   /** Whether its caller sent a cancel. */
   cancelled?: boolean
+  /** Its caller's answers that got 200. */
+  answers?: { question: string; value: string }[]
   /** Replies to its caller that no fault explains. */
   refusals: string[]
   /** Every event that its caller received, over all connections. A child run has none. */
@@ -48,7 +51,7 @@ export interface Violation {
   detail: string
 }
 
-type Finding = [rule: string, detail: string]
+export type Finding = [rule: string, detail: string]
 
 /** The only failures that a kill or a cut may cause. */
 const FAULT_CODES = ['interrupted', 'agent_unreachable']
@@ -83,8 +86,9 @@ export function check({ runs, starts, killedAt }: History): Violation[] {
   return violations
 }
 
-function* checkRun(run: RunRecord): Generator<Finding> {
-  const { request, acknowledged, live, stored } = run
+/** What holds for a run of any kind: it is stored, and its caller saw the one whole journal. */
+export function* checkDelivery(run: Omit<RunRecord, 'request'>): Generator<Finding> {
+  const { acknowledged, live, stored } = run
   for (const refusal of run.refusals) yield ['refused', refusal]
   if (!acknowledged) return yield ['refused', 'it was never acknowledged']
   if (!stored) return yield ['lost', 'it was acknowledged, and is not stored']
@@ -94,13 +98,26 @@ function* checkRun(run: RunRecord): Generator<Finding> {
   if (live && !isDeepStrictEqual(live, stored)) {
     yield ['disagreement', 'its caller saw other events than are stored']
   }
+  if (stored.find(isEnding)?.event === 'cancelled' && live && !run.cancelled) {
+    yield ['wrong_ending', 'it was cancelled, and nobody asked for that']
+  }
+}
+
+/** What a reader shows at the end. */
+export const textOf = (events: Event[]): string =>
+  events
+    .slice(events.findLastIndex(({ event }) => event === 'retrying') + 1)
+    .map(({ event, payload }) => (event === 'delta' ? payload.text : ''))
+    .join('')
+
+function* checkRun(run: RunRecord): Generator<Finding> {
+  const { request, acknowledged, stored } = run
+  yield* checkDelivery(run)
+  if (!acknowledged || !stored) return
 
   const { event, payload } = stored.find(isEnding) ?? {}
   if (event === 'completed') {
-    const text = stored
-      .slice(stored.findLastIndex(({ event }) => event === 'retrying') + 1)
-      .map(({ event, payload }) => (event === 'delta' ? payload.text : ''))
-      .join('')
+    const text = textOf(stored)
     if (text !== wholeText(request.input)) yield ['broken_text', `its text is "${text}"`]
     if (payload.data?.key !== request.input.key) yield ['wrong_ending', "it has another's result"]
   }
@@ -110,9 +127,6 @@ function* checkRun(run: RunRecord): Generator<Finding> {
   const attempts = stored.filter(({ event }) => event === 'retrying').length + 1
   if (event === 'failed' && request.action === 'read' && attempts < MAX_ATTEMPTS) {
     yield ['not_retried', `it is idempotent, and failed after ${attempts} attempts`]
-  }
-  if (event === 'cancelled' && live && !run.cancelled) {
-    yield ['wrong_ending', 'it was cancelled, and nobody asked for that']
   }
 }
 

@@ -1,7 +1,12 @@
-import { isEnding, type History } from './check.js'
+import { isEnding, type History, type RunRecord } from './check.js'
 
 /** What happened in a chaos run. A check of a run in which nothing happened would prove nothing. */
-export function figures({ runs, starts }: History) {
+export const figures = ({ runs, starts }: History) => ({
+  ...runFigures(runs),
+  handler_starts: starts.length,
+})
+
+export function runFigures(runs: Pick<RunRecord, 'request' | 'live' | 'stored'>[]) {
   const events = runs.flatMap(({ stored }) => stored ?? [])
   const count = (name: string) => events.filter(({ event }) => event === name).length
   const endings: Record<string, Record<string, number>> = {}
@@ -15,7 +20,6 @@ export function figures({ runs, starts }: History) {
     runs: runs.length,
     child_runs: runs.filter(({ live }) => !live).length,
     events: events.length,
-    handler_starts: starts.length,
     completed: count('completed'),
     failed: count('failed'),
     cancelled: count('cancelled'),

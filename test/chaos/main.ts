@@ -4,9 +4,12 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
-import { runChaos } from './chaos.js'
+import { PLAIN, runChaos } from './chaos.js'
 import { check } from './check.js'
 import { cluster } from './cluster.js'
+import { check as checkDurable } from './durable/check.js'
+import { figures as durableFigures } from './durable/figures.js'
+import { DURABLE } from './durable/workload.js'
 import { figures } from './figures.js'
 import { oneGateway } from './one-gateway.js'
 
@@ -40,6 +43,42 @@ const CLUSTER = {
   },
 }
 
+const DURABLE_AGENT_FAULTS = {
+  kill_ts_http: 42,
+  kill_ts_stdio: 42,
+  kill_py_http: 48,
+  kill_py_stdio: 60,
+  deploy_ts_http: 5,
+  deploy_py_http: 5,
+  cut_agents: 5,
+}
+const DURABLE_ONE_GATEWAY = {
+  startSystem: oneGateway,
+  runs: 10_000,
+  faults: { ...DURABLE_AGENT_FAULTS, kill_gateway: 12, stop_gateway: 4, cut_callers: 3 },
+}
+const DURABLE_CLUSTER = {
+  startSystem: cluster,
+  runs: 10_000,
+  faults: {
+    ...DURABLE_AGENT_FAULTS,
+    kill_node: 8,
+    stop_next_node: 3,
+    long_pause: 2,
+    kill_redis: 2,
+  },
+}
+
+const KINDS = {
+  plain: { work: PLAIN, check, figures, setups: [ONE_GATEWAY, CLUSTER] },
+  durable: {
+    work: DURABLE,
+    check: checkDurable,
+    figures: durableFigures,
+    setups: [DURABLE_ONE_GATEWAY, DURABLE_CLUSTER],
+  },
+}
+
 function wholeNumber(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text)
   throw new InvalidArgumentError('It must be a whole number of at most 15 digits.')
@@ -48,10 +87,16 @@ function wholeNumber(text: string): number {
 const options = new Command('npm run chaos --')
   .option('--seed <number>', 'repeat the work and the faults of an earlier run', wholeNumber)
   .option('--cluster', 'test three gateways on one Redis, behind nginx')
+  .option('--durable', 'run durable actions, on TypeScript and Python agents')
+  .option('--percent <number>', 'do this share of the runs and of each fault', wholeNumber, 100)
   .parse()
   .opts()
 const seed = options.seed ?? randomInt(1e9)
-const setup = options.cluster ? CLUSTER : ONE_GATEWAY
+const kind: any = options.durable ? KINDS.durable : KINDS.plain
+const whole = kind.setups[options.cluster ? 1 : 0]
+const share = (count: number) => Math.ceil((count * options.percent) / 100)
+const faults = Object.entries<number>(whole.faults).map(([name, times]) => [name, share(times)])
+const setup = { ...whole, runs: share(whole.runs), faults: Object.fromEntries(faults) }
 
 const folder = mkdtempSync(join(tmpdir(), 'paperclip-chaos-'))
 const stop = new AbortController()
@@ -60,7 +105,7 @@ console.log(`Seed ${seed}. Unless the run passes, its store and logs stay in ${f
 
 const began = Date.now()
 const seconds = () => Math.round((Date.now() - began) / 1000)
-const history = await runChaos({
+const history = await runChaos<object>(kind.work, {
   seed,
   ...setup,
   folder,
@@ -71,11 +116,11 @@ const history = await runChaos({
   process.exit(1)
 })
 
-const { endings, ...totals } = figures(history)
+const { endings, ...totals } = kind.figures(history)
 console.table({ ...setup.faults, ...totals, seconds: seconds() })
 console.table(endings)
 
-const violations = check(history)
+const violations = kind.check(history)
 for (const { rule, id, detail } of violations.slice(0, 20)) console.log(`${rule} ${id}: ${detail}`)
 console.log(`${violations.length} violations.`)
 if (violations.length === 0) rmSync(folder, { recursive: true })

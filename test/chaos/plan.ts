@@ -12,11 +12,13 @@ export interface Request {
 }
 
 export interface Job {
-  request: Request
+  request: { agent_id: string; action: string; input: { key: string } }
   /** Whether the request itself streams, or is sent with `respond-async` and then watched. */
   streams: boolean
   /** The caller cancels on seeing this many events. */
   cancelAt?: number
+  /** The caller takes this long over each question, and never gives the same answer twice. */
+  thinksMs?: number
 }
 
 export interface Round {
@@ -46,12 +48,23 @@ export function wholeText({ key, deltas, ask }: Request['input']): string {
   return parts.toSpliced(2, 0, ask ? answerFor(key) : '').join('')
 }
 
-export function plan({ seed, runs, faults }: Amounts): Round[] {
+export function dice(seed: number) {
   let draws = 0
   const random = () =>
     createHash('sha256').update(`${seed}:${draws++}`).digest().readUInt32BE() / 2 ** 32
   const between = (low: number, high: number) => low + Math.floor(random() * (high - low + 1))
+  return { random, between }
+}
 
+/** Each fault as often as it strikes, in a random order. */
+export const shuffled = (faults: Amounts['faults'], random: () => number): string[] =>
+  Object.entries(faults)
+    .flatMap(([fault, times]) => Array.from({ length: times }, () => ({ fault, at: random() })))
+    .sort((a, b) => a.at - b.at)
+    .map(({ fault }) => fault)
+
+export function plan({ seed, runs, faults }: Amounts): Round[] {
+  const { random, between } = dice(seed)
   const request = (key: string, mayCharge = true): Request => ({
     agent_id: random() < 0.5 ? 'resumable' : AGENTS[between(1, 2)],
     action: mayCharge && random() < 0.5 ? 'charge' : 'read',
@@ -67,14 +80,13 @@ export function plan({ seed, runs, faults }: Amounts): Round[] {
   }
   function heldJob(key: string, agent_id: string): Job {
     const input = { key, deltas: 3, pause_ms: 0, ask: true }
-    return { request: { agent_id, action: 'charge', input }, streams: true }
+    const request: Request = { agent_id, action: 'charge', input }
+    return { request, streams: true }
   }
 
-  const order = Object.entries(faults)
-    .flatMap(([fault, times]) => Array.from({ length: times }, () => ({ fault, at: random() })))
-    .sort((a, b) => a.at - b.at)
+  const order = shuffled(faults, random)
   const size = Math.max(1, Math.ceil(runs / order.length) - AGENTS.length)
-  return order.map(({ fault }, round) => ({
+  return order.map((fault, round) => ({
     held: AGENTS.map((agent) => heldJob(`${round}.${agent}`, agent)),
     jobs: Array.from({ length: size }, (_, index) => job(`${round}.${index}`)),
     fault,

@@ -17,10 +17,10 @@ export async function until(what: string, reached: () => boolean | Promise<boole
 }
 
 /**
- * A Node program that logs `listening` with its `url`, behind a proxy. The proxy's address lasts
+ * A program that logs `listening` with its `url`, behind a proxy. The proxy's address lasts
  * through restarts, so each process can take a free port.
  */
-export async function service(args: string[], logFile: string) {
+export async function service(args: string[], logFile: string, program = process.execPath) {
   const target = new URL('http://127.0.0.1')
   const proxy = await cuttingProxy(target)
   proxy.down()
@@ -28,7 +28,7 @@ export async function service(args: string[], logFile: string) {
   let exited: Promise<unknown> | undefined
 
   async function start(): Promise<void> {
-    const { stdout, stderr } = (child = spawn(process.execPath, args))
+    const { stdout, stderr } = (child = spawn(program, args))
     exited = once(child, 'exit')
     stderr.on('data', (chunk) => appendFileSync(logFile, chunk))
     target.href = await new Promise<string>((resolve, reject) => {

@@ -1,7 +1,6 @@
 /** The Python of `.ci/python`, and the agent in fixture/ under it. */
 import { spawn } from 'node:child_process'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
@@ -9,11 +8,10 @@ import { onTestFinished } from 'vitest'
 import { SECRET } from '../backends/subject.js'
 import { cuttingProxy } from '../support/cutting-proxy.js'
 import { tempFolder } from '../support/folder.js'
+import { python, sdk } from '../support/python-paths.js'
 import { serve } from '../support/servers.js'
 
-const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache')
-export const python = join(cache, 'paperclip/python/bin/python')
-export const sdk = fileURLToPath(new URL('../../python', import.meta.url))
+export { python, sdk }
 export const fixture = fileURLToPath(new URL('fixture', import.meta.url))
 
 export const missing = existsSync(python)
