@@ -33,7 +33,11 @@ export async function post(
 }
 
 /** Returns the data of a run of the benchmark's agent. Throws unless it succeeded. */
-export async function call<Data>(connections: Dispatcher, action: string, input: object): Promise<Data> {
+export async function call<Data>(
+  connections: Dispatcher,
+  action: string,
+  input: object,
+): Promise<Data> {
   const body = await post(connections, 'request', { agent_id: 'bench', action, input })
   const { payload } = (await body.json()) as Envelope
   if (payload.status !== 'success') throw new Error(`${action} failed: ${JSON.stringify(payload)}`)

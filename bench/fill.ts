@@ -1,4 +1,4 @@
-/** Writes six days of ended runs into a SQLite store, through the store's own code. */
+/** Writes many runs into a SQLite store, through the store's own code. */
 import { randomUUID } from 'node:crypto'
 import { closeSync, fsyncSync, openSync } from 'node:fs'
 import Database from 'libsql'
@@ -7,6 +7,7 @@ import type { Entry, RunHeader, RunState } from '../src/gateway/runs/run.js'
 import { Batch } from '../src/gateway/stores/sqlite/batch.js'
 import { migrate } from '../src/gateway/stores/sqlite/migrations.js'
 import { Statements } from '../src/gateway/stores/sqlite/statements.js'
+import { Tables } from '../src/gateway/stores/sqlite/tables.js'
 
 /** Inside the default retention of seven days. */
 export const SPAN_MS = 6 * 24 * 60 * 60 * 1000
@@ -18,16 +19,11 @@ const statusOf = (index: number): 'completed' | 'failed' | 'cancelled' =>
   (['failed', 'cancelled'] as const)[Math.floor(index / RUNS_A_SESSION) % 13] ?? 'completed'
 
 /**
- * Gives the runs' ids, oldest first. A session's runs have one user and one status, and its first
- * is the parent of the next four. Each run has `started`, a `delta` and its ending.
+ * Writes six days of ended runs, and gives their ids, oldest first. A session's runs have one user
+ * and one status, and its first is the parent of the next four.
+ * Each run has `started`, a `delta` and its ending.
  */
 export function fill(path: string, count: number): string[] {
-  const db = new Database(path)
-  const sql = new Statements(db)
-  migrate(sql, 0)
-  // For this connection only: the gateway that opens the file later has its usual settings.
-  sql.script('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000')
-  const write = Batch.writer(sql)
   const ids: string[] = []
   const start = Date.now() - SPAN_MS
 
@@ -82,10 +78,47 @@ export function fill(path: string, count: number): string[] {
     batch.append(ids.length, entries)
   }
 
-  while (ids.length < count) {
-    const end = Math.min(count, ids.length + RUNS_A_COMMIT)
+  writeRuns(path, count, () => add)
+  return ids
+}
+
+/** Adds `count` copies of these runs, each in turn, with their journals and steps. Gives the new ids. */
+export function copyRuns(path: string, models: string[], count: number): string[] {
+  const ids: string[] = []
+  writeRuns(path, count, (tables) => {
+    const last = tables.lastNumber()
+    const stored = models.map((id) => {
+      const row = tables.find(id)!
+      const [entries, steps] = [tables.read(row.n, 0), tables.steps(row.n, 0)]
+      return { row, entries, steps, request: tables.request(row.n) }
+    })
+    return (batch, index) => {
+      const { row, entries, steps, request } = stored[index % stored.length]!
+      const id = `pc-${randomUUID()}`
+      const copy = { ...row, n: last + ids.push(id), header: { ...row.header, id } }
+      const renamed = entries.map((one) => ({ ...one, json: one.json.replace(row.header.id, id) }))
+      batch.insert(copy, request)
+      batch.append(copy.n, renamed)
+      batch.appendSteps(copy, steps)
+    }
+  })
+  return ids
+}
+
+type Add = (batch: Batch, index: number) => void
+
+function writeRuns(path: string, count: number, prepare: (tables: Tables) => Add): void {
+  const db = new Database(path)
+  const sql = new Statements(db)
+  migrate(sql, 0)
+  // For this connection only: the gateway that opens the file later has its usual settings.
+  sql.script('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000')
+  const write = Batch.writer(sql)
+  const add = prepare(new Tables(sql))
+  for (let index = 0; index < count;) {
+    const end = Math.min(count, index + RUNS_A_COMMIT)
     const batch = new Batch()
-    while (ids.length < end) add(batch, ids.length)
+    while (index < end) add(batch, index++)
     sql.transaction(() => write(batch))
   }
   sql.script('PRAGMA journal_mode = WAL')
@@ -94,5 +127,4 @@ export function fill(path: string, count: number): string[] {
   const written = openSync(path, 'r+')
   fsyncSync(written)
   closeSync(written)
-  return ids
 }

@@ -20,7 +20,8 @@ const agent = createAgent(
       const times: number[] = []
       for (let index = 0; index < steps; index++) {
         const start = performance.now()
-        if ((await run.step(`step ${index}`, () => index)) !== index) throw new Error('Wrong result')
+        if ((await run.step(`step ${index}`, () => index)) !== index)
+          throw new Error('Wrong result')
         times.push(performance.now() - start)
       }
       const step_ms = await run.step('times', () => ({

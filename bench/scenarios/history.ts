@@ -1,5 +1,4 @@
 import { randomInt } from 'node:crypto'
-import { once } from 'node:events'
 import { createReadStream } from 'node:fs'
 import { join } from 'node:path'
 import { finished } from 'node:stream/promises'
@@ -10,6 +9,7 @@ import { eventsIn, get } from '../journals.js'
 import { ErrorCount } from '../load.js'
 import { median, percentile, printTable, printTarget } from '../report.js'
 import type { Scenario, Server } from '../rig.js'
+import { inTurn, stop, time } from '../pairs.js'
 import { serve } from '../sides/paperclip.js'
 
 const [FEW, MANY] = [1_000, 1_000_000]
@@ -161,16 +161,4 @@ async function timeSweep({ url }: Server, ids: string[], errors: ErrorCount): Pr
   )
   const met = errors.count === 0 && percentile(phases[1]!.times, 100) < TARGET_SLOWEST_MS
   printTarget(`the sweep stalls nothing: no call takes ${TARGET_SLOWEST_MS} ms`, met)
-}
-
-const inTurn = (round: number) => (round % 2 ? [1, 0] : [0, 1])
-
-async function time(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now()
-  await work()
-  return performance.now() - start
-}
-
-async function stop(gateway: Server | undefined): Promise<void> {
-  if (gateway?.process.kill('SIGTERM')) await once(gateway.process, 'exit')
 }
