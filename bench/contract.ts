@@ -1,11 +1,13 @@
 import { defineContract } from 'paperclip-protocol'
 import { z } from 'zod'
 
+const echo = { input: z.object({ text: z.string() }), output: z.object({ text: z.string() }) }
+
 export const contract = defineContract({
   agent_id: 'bench',
   version: '1.0.0',
   actions: {
-    echo: { input: z.object({ text: z.string() }), output: z.object({ text: z.string() }) },
+    echo,
     /** Sends `count` deltas as fast as it can. `deltaText` says what each holds. */
     stream: { input: z.object({ count: z.number().int(), size: z.number().int().optional() }) },
     fail: { input: z.object({}) },
@@ -28,9 +30,9 @@ export const durableContract = defineContract({
   agent_id: 'bench',
   version: '1.0.0',
   actions: {
-    echo: contract.actions.echo,
+    echo,
     /** Passes its text through each step. */
-    ten_steps: { ...contract.actions.echo, durable: true },
+    ten_steps: { ...echo, durable: true },
     /** Times its steps, and then how late it goes on after each of several sleeps. */
     long: {
       input: z.object({ steps: z.number().int(), wakes: z.number().int() }),

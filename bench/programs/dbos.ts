@@ -13,7 +13,6 @@ const workflow = DBOS.registerWorkflow(tenSteps)
 DBOS.setConfig({
   name: 'bench',
   systemDatabaseUrl: process.argv[2],
-  systemDatabasePoolSize: Number(process.env.POOL ?? 10),
   runAdminServer: false,
   enableOTLP: false,
   tracingEnabled: false,

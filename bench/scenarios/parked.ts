@@ -15,7 +15,7 @@ import { openFiles, residentMb } from '../usage.js'
 const [REAL, PARKED] = [1_000, 100_000]
 const [WARM_UP, SAMPLES, STARTS] = [100, 300, 5]
 /** Longer than a gateway keeps an idle connection to an agent. */
-const GIVE_UP_MS = 20_000
+const GIVE_UP_MS = 10_000
 const [TARGET_MB, TARGET_RATIO] = [20, 1.5]
 
 export const parked: Scenario = async (rig) => {
