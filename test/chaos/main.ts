@@ -48,8 +48,10 @@ const DURABLE_AGENT_FAULTS = {
   kill_ts_stdio: 42,
   kill_py_http: 48,
   kill_py_stdio: 60,
-  deploy_ts_http: 5,
-  deploy_py_http: 5,
+  deploy_ts_http: 4,
+  deploy_ts_stdio: 4,
+  deploy_py_http: 4,
+  deploy_py_stdio: 4,
   cut_agents: 5,
 }
 const DURABLE_ONE_GATEWAY = {

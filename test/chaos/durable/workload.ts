@@ -41,11 +41,13 @@ async function durableAgents(folder: string) {
     if (name.endsWith('stdio')) {
       config[name] = { type: 'stdio', command: [program, ...args], ...shared }
       // Its gateway restarts it.
-      faults[`kill_${name}`] = async (pick) => {
+      const strike = (signal: NodeJS.Signals) => async (pick: number) => {
         let pids: number[] = []
         await until(`${name} to work`, () => (pids = working(name)).length > 0)
-        process.kill(pids[Math.floor(pick * pids.length)], 'SIGKILL')
+        process.kill(pids[Math.floor(pick * pids.length)], signal)
       }
+      faults[`kill_${name}`] = strike('SIGKILL')
+      faults[`deploy_${name}`] = strike('SIGTERM')
       continue
     }
     const server = await service(args, join(folder, `${name}.log`), program)
