@@ -1,7 +1,9 @@
 /** Callers written straight from the protocol: a client library would hide a repeated event. */
 import { randomUUID } from 'node:crypto'
+import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createParser } from 'eventsource-parser'
+import { Pool, type Dispatcher } from 'undici'
 import { isEnding, type Event, type RunRecord } from './check.js'
 import { answerFor, type Job } from './plan.js'
 import { PATIENCE_MS } from './service.js'
@@ -15,11 +17,13 @@ export interface Hooks {
 /** A reply that no fault explains. */
 class Refusal extends Error {}
 
-async function readStream(response: Response, receive: (envelope: any) => void): Promise<void> {
+async function readStream(
+  { body }: Dispatcher.ResponseData,
+  receive: (envelope: any) => void,
+): Promise<void> {
   const parser = createParser({ onEvent: ({ data }) => receive(JSON.parse(data)) })
-  for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    parser.feed(text)
-  }
+  const decoder = new TextDecoder()
+  for await (const bytes of body) parser.feed(decoder.decode(bytes, { stream: true }))
 }
 
 /** Repeats `step` through broken connections until it gives true, or `signal` aborts. */
@@ -35,27 +39,57 @@ async function persist(signal: AbortSignal, step: () => Promise<boolean>): Promi
 }
 
 export function callers(url: string, stopped: AbortSignal) {
-  const patience = () => {
+  // Not `fetch`, which would take several times as much of the cores under test.
+  const pool = new Pool(url)
+  const waiting = new Set<AbortController>()
+  stopped.addEventListener('abort', () => {
+    for (const one of waiting) one.abort()
+    void pool.destroy()
+  })
+
+  /** Gives `work` a signal that aborts once it has reported no progress for too long. */
+  async function patiently<Result>(
+    work: (signal: AbortSignal, progressed: () => void) => Promise<Result>,
+  ) {
     const timeout = new AbortController()
-    setTimeout(() => timeout.abort(), PATIENCE_MS).unref()
-    return AbortSignal.any([stopped, timeout.signal])
+    if (stopped.aborted) timeout.abort()
+    setMaxListeners(0, timeout.signal)
+    const timer = setTimeout(() => timeout.abort(), PATIENCE_MS)
+    waiting.add(timeout)
+    try {
+      return await work(timeout.signal, () => void timer.refresh())
+    } finally {
+      clearTimeout(timer)
+      waiting.delete(timeout)
+    }
   }
 
-  async function send(path: string, init: RequestInit, allowed: number[] = []) {
-    const response = await fetch(`${url}/api/paperclip${path}`, init)
-    if (response.ok || allowed.includes(response.status)) return response
-    const message = `HTTP ${response.status}: ${await response.text()}`
-    throw response.status > 500 ? new Error(message) : new Refusal(message)
+  async function send(
+    path: string,
+    init: Partial<Dispatcher.RequestOptions>,
+    allowed: number[] = [],
+  ) {
+    const response = await pool.request({ method: 'GET', ...init, path: `/api/paperclip${path}` })
+    const status = response.statusCode
+    if (status < 300 || allowed.includes(status)) return response
+    const message = `HTTP ${status}: ${await response.body.text()}`
+    throw status > 500 ? new Error(message) : new Refusal(message)
   }
+  const get = (path: string): Promise<any> =>
+    patiently(async (signal) => (await send(path, { signal })).body.json())
 
   /** Starts a run, and reads it to its end, resuming after each break. */
-  async function perform(job: Job, hooks: Hooks): Promise<RunRecord> {
+  async function perform(
+    job: Job,
+    hooks: Hooks,
+    signal: AbortSignal,
+    progressed: () => void,
+  ): Promise<RunRecord> {
     const { streams, cancelAt, thinksMs } = job
     const request = job.request as RunRecord['request']
     const id = `pc-${randomUUID()}`
     const live: Event[] = []
     const record: RunRecord = { id, request, acknowledged: false, live, answers: [], refusals: [] }
-    const signal = patience()
     const refused = (error: Error) => void record.refusals.push(error.message)
     const notices: Promise<void>[] = []
 
@@ -68,8 +102,8 @@ export function callers(url: string, stopped: AbortSignal) {
     async function notify(type: string, fields: object, allowed?: number[], onOk?: () => void) {
       await persist(signal, async () => {
         const response = await post(type, fields, {}, allowed)
-        if (response.ok) onOk?.()
-        return Boolean(await response.text())
+        if (response.statusCode === 200) onOk?.()
+        return Boolean(await response.body.text())
       }).catch(refused)
     }
     async function answer({ seq, payload: { question_id, question } }: Event) {
@@ -85,6 +119,7 @@ export function callers(url: string, stopped: AbortSignal) {
       if (type === 'handshake') record.acknowledged = true
       if (type !== 'event') return
       live.push(payload)
+      progressed()
       hooks.saw(payload)
       if (payload.event === 'input_required') notices.push(answer(payload))
       if (live.length !== cancelAt) return
@@ -100,7 +135,7 @@ export function callers(url: string, stopped: AbortSignal) {
       } else if (streams) {
         await readStream(await post('request', request, { accept: 'text/event-stream' }), receive)
       } else {
-        receive(await (await post('request', request, { prefer: 'respond-async' })).json())
+        receive(await (await post('request', request, { prefer: 'respond-async' })).body.json())
       }
       return live.some(isEnding)
     }).catch(refused)
@@ -109,12 +144,11 @@ export function callers(url: string, stopped: AbortSignal) {
   }
 
   /** A journal from its start, as far as it gets in time. Undefined if there is no such run. */
-  async function stored(id: string): Promise<Event[] | undefined> {
-    const signal = patience()
+  async function stored(id: string, signal: AbortSignal): Promise<Event[] | undefined> {
     let events: Event[] | undefined
     await persist(signal, async () => {
       const response = await send(`/runs/${id}/events`, { signal }, [404])
-      events = response.status === 404 ? undefined : []
+      events = response.statusCode === 404 ? undefined : []
       await readStream(response, ({ payload }) => events!.push(payload))
       return true
     })
@@ -125,8 +159,7 @@ export function callers(url: string, stopped: AbortSignal) {
   async function list(): Promise<string[]> {
     const ids: string[] = []
     for (let query = ''; ;) {
-      const response = await send(`/runs?limit=100${query}`, { signal: patience() })
-      const { runs, next_cursor } = await response.json()
+      const { runs, next_cursor } = await get(`/runs?limit=100${query}`)
       ids.push(...runs.map((run: any) => run.paperclip_id))
       if (!next_cursor) return ids
       query = `&cursor=${encodeURIComponent(next_cursor)}`
@@ -134,10 +167,15 @@ export function callers(url: string, stopped: AbortSignal) {
   }
 
   async function requestOf(id: string): Promise<RunRecord['request']> {
-    const response = await send(`/runs/${id}?include=input`, { signal: patience() })
-    const { agent_id, action, input } = await response.json()
+    const { agent_id, action, input } = await get(`/runs/${id}?include=input`)
     return { agent_id, action, input }
   }
 
-  return { perform, stored, list, requestOf }
+  return {
+    perform: (job: Job, hooks: Hooks) =>
+      patiently((...patience) => perform(job, hooks, ...patience)),
+    stored: (id: string) => patiently((signal) => stored(id, signal)),
+    list,
+    requestOf,
+  }
 }

@@ -44,10 +44,10 @@ const CLUSTER = {
 }
 
 const DURABLE_AGENT_FAULTS = {
-  kill_ts_http: 42,
-  kill_ts_stdio: 42,
-  kill_py_http: 48,
-  kill_py_stdio: 60,
+  kill_ts_http: 40,
+  kill_ts_stdio: 45,
+  kill_py_http: 40,
+  kill_py_stdio: 70,
   deploy_ts_http: 4,
   deploy_ts_stdio: 4,
   deploy_py_http: 4,
@@ -57,15 +57,15 @@ const DURABLE_AGENT_FAULTS = {
 const DURABLE_ONE_GATEWAY = {
   startSystem: oneGateway,
   runs: 10_000,
-  faults: { ...DURABLE_AGENT_FAULTS, kill_gateway: 12, stop_gateway: 4, cut_callers: 3 },
+  faults: { ...DURABLE_AGENT_FAULTS, kill_gateway: 8, stop_gateway: 2, cut_callers: 3 },
 }
 const DURABLE_CLUSTER = {
   startSystem: cluster,
   runs: 10_000,
   faults: {
     ...DURABLE_AGENT_FAULTS,
-    kill_node: 8,
-    stop_next_node: 3,
+    kill_node: 6,
+    stop_next_node: 2,
     long_pause: 2,
     kill_redis: 2,
   },

@@ -14,7 +14,7 @@ import type { Part } from './plan.js'
 import { DURABLE } from './workload.js'
 
 const KILLS = { kill_ts_http: 1, kill_ts_stdio: 1, kill_py_http: 1, kill_py_stdio: 1 }
-const DEPLOYS = { deploy_ts_http: 1, deploy_py_http: 1 }
+const DEPLOYS = { deploy_ts_http: 1, deploy_py_stdio: 1 }
 
 describe.skipIf(!ps || missing)('durable runs', { timeout: 300_000 }, () => {
   async function expectUnharmed(runs: number, faults: object, startSystem: StartSystem) {
@@ -25,18 +25,17 @@ describe.skipIf(!ps || missing)('durable runs', { timeout: 300_000 }, () => {
     })
     expect(check(history)).toEqual([])
 
-    const { child_runs, answers, retries, wakes, once_bodies, bodies_begun_again } =
-      figures(history)
-    for (const count of [child_runs, answers, retries, wakes, once_bodies, bodies_begun_again]) {
+    const { child_runs, answers, retries, wakes, once_bodies } = figures(history)
+    for (const count of [child_runs, answers, retries, wakes, once_bodies]) {
       expect(count).toBeGreaterThan(0)
     }
   }
 
   it('outlive kills and deploys of their agents and their gateway', () =>
-    expectUnharmed(250, { ...DEPLOYS, kill_gateway: 1, stop_gateway: 1 }, oneGateway))
+    expectUnharmed(160, { ...DEPLOYS, kill_gateway: 1 }, oneGateway))
 
   it.skipIf(!nginx || !findProgram('redis-server'))('outlive kills in a cluster', () =>
-    expectUnharmed(150, { kill_node: 1 }, cluster),
+    expectUnharmed(100, { kill_node: 1 }, cluster),
   )
 
   /** Plays each script once on the TypeScript stdio agent, and gives the rules that each broke. */

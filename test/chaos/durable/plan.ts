@@ -57,7 +57,7 @@ export function plan({ seed, runs, faults }: Amounts): Round[] {
   }
   function request(key: string): Request {
     const agent_id = oneOf(AGENTS)
-    const length = random() < 0.05 ? between(6, 12) : between(2, 4)
+    const length = random() < 0.03 ? between(6, 12) : between(2, 3)
     return {
       agent_id,
       action: agent_id.startsWith('py') && random() < 0.5 ? 'blocking' : 'play',

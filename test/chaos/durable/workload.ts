@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
 import { python, sdk } from '../../support/python-paths.js'
 import { ps, stillRunning } from '../agents.js'
 import type { Workload } from '../chaos.js'
@@ -30,13 +31,27 @@ async function durableAgents(folder: string) {
   const working = (name: string) =>
     stillRunning(linesOf(pidFile(name)).map(Number), `${name} ${folder}`)
 
+  // One file starts in half the time, and a run starts it a hundred times.
+  const bundle = join(folder, 'agent.mjs')
+  await build({
+    entryPoints: [path('agent.js')],
+    outfile: bundle,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    tsconfigRaw: {},
+    banner: {
+      js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url)",
+    },
+  })
+
   const config: Record<string, object> = {}
   const faults: Record<string, Fault> = {}
   const servers: Awaited<ReturnType<typeof service>>[] = []
   for (const name of AGENTS) {
     const [program, ...args] = name.startsWith('py')
       ? [python, path('agent.py'), sdk, name, folder]
-      : [process.execPath, path('agent.js'), name, folder]
+      : [process.execPath, bundle, name, folder]
     const shared = { may_call: [...AGENTS], retry: { max_attempts: 10, base_delay_ms: 100 } }
     if (name.endsWith('stdio')) {
       config[name] = { type: 'stdio', command: [program, ...args], ...shared }
