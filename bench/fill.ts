@@ -5,7 +5,7 @@ import Database from 'libsql'
 import { toEntry } from '../src/gateway/runs/machine/entries.js'
 import type { Entry, RunHeader, RunState } from '../src/gateway/runs/run.js'
 import { Batch } from '../src/gateway/stores/sqlite/batch.js'
-import { migrate } from '../src/gateway/stores/sqlite/migrations.js'
+import { checkFormat, migrate } from '../src/gateway/stores/sqlite/migrations.js'
 import { Statements } from '../src/gateway/stores/sqlite/statements.js'
 import { Tables } from '../src/gateway/stores/sqlite/tables.js'
 
@@ -110,7 +110,7 @@ type Add = (batch: Batch, index: number) => void
 function writeRuns(path: string, count: number, prepare: (tables: Tables) => Add): void {
   const db = new Database(path)
   const sql = new Statements(db)
-  migrate(sql, 0)
+  migrate(sql, checkFormat(sql, path))
   // For this connection only: the gateway that opens the file later has its usual settings.
   sql.script('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000')
   const write = Batch.writer(sql)
