@@ -11,9 +11,9 @@ import { startSpan, type TraceSpan } from '../protocol/tracing.js'
 import { andThen, type Action } from './action.js'
 import { abortError, misuse, reportFailure } from './agent-error.js'
 import { Child } from './child.js'
-import type { ChildCall, Parent } from './children.js'
+import type { ChildCall } from './children.js'
 import type { Connection, StandIn } from './connection.js'
-import { Pass } from './durable/pass.js'
+import { Pass, type DurableAttempt } from './durable/pass.js'
 import type { StepId } from './durable/step-log.js'
 import type { UnsentTotal } from './event-writer.js'
 import { HandlerRun, type Owner } from './handler-run.js'
@@ -41,7 +41,7 @@ export interface AttemptSetup {
 }
 
 /** One attempt at a run: numbers its events, runs its handler, and ends exactly once. */
-export class Attempt implements Parent, Owner {
+export class Attempt implements DurableAttempt, Owner {
   readonly id: string
   readonly createdAt?: number
   readonly stream: Stream

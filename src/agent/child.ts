@@ -4,14 +4,27 @@ import { closesQuestion } from '../protocol/fold.js'
 import type { ResultPayload, RunEvent } from '../protocol/messages.js'
 import { newPaperclipId } from '../protocol/names.js'
 import { ChildError } from './agent-error.js'
-import type { Attempt } from './attempt.js'
-import { calleeOf, callChild, readChild, type ChildCall, type ChildLink } from './children.js'
+import {
+  calleeOf,
+  callChild,
+  readChild,
+  type ChildCall,
+  type ChildLink,
+  type Parent,
+} from './children.js'
+import type { StandIn } from './connection.js'
 import type { ChildRun } from './run.js'
+
+/** The attempt that starts a child. */
+export interface ParentAttempt extends Parent {
+  readonly standIn: StandIn | undefined
+  whileLive<Value>(begin: () => Promise<Value>): Promise<Value>
+}
 
 /** A child run as its parent follows it, and the handle on it that the handler gets. */
 export class Child implements ChildLink {
   readonly id: string
-  readonly #parent: Attempt
+  readonly #parent: ParentAttempt
   readonly #call: ChildCall
   readonly #changed: () => void
   readonly #cancelling = new AbortController()
@@ -25,7 +38,7 @@ export class Child implements ChildLink {
   #readers = 0
   readonly #waking: (() => void)[] = []
 
-  constructor(parent: Attempt, call: ChildCall, id = newPaperclipId(), changed = () => {}) {
+  constructor(parent: ParentAttempt, call: ChildCall, id = newPaperclipId(), changed = () => {}) {
     this.id = id
     this.#parent = parent
     this.#call = call

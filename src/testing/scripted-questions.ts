@@ -56,7 +56,8 @@ export class ScriptedQuestions {
     const timeOut = () => this.close(id, { closed: 'timeout' })
     const timer = timeout_ms < 2 ** 31 ? setTimeout(timeOut, timeout_ms) : undefined
     const expiry = this.#setup.now() + timeout_ms
-    const open = (this.#open = { id, expiry, ignored: false as boolean, timer })
+    const open = { id, expiry, ignored: false, timer }
+    this.#open = open
 
     const given = await onAsk(question)
     if (given === noAnswer) {

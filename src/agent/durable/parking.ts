@@ -19,7 +19,7 @@ export class Parking {
   readonly #onIdle: (waits: ParkEvent) => void
   readonly #park: (waits: ParkEvent) => void
   #timer?: NodeJS.Timeout
-  #immediate?: NodeJS.Immediate
+  #leaving = false
   #stopped = false
 
   constructor(
@@ -37,8 +37,10 @@ export class Parking {
   /** To be called whenever the pass does something, or something that it has under way changes. */
   readonly touch = (): void => {
     if (this.#stopped) return
-    if (this.closing) this.#immediate ??= setImmediate(() => this.#leave())
-    else if (this.#timer) this.#timer.refresh()
+    if (this.closing) {
+      if (!this.#leaving) setImmediate(() => this.#leave())
+      this.#leaving = true
+    } else if (this.#timer) this.#timer.refresh()
     else if (this.#activity.waiting) this.#timer = setTimeout(() => this.#look(), this.#afterMs)
   }
 
@@ -62,7 +64,7 @@ export class Parking {
 
   #leave(): void {
     const activity = this.#activity
-    this.#immediate = undefined
+    this.#leaving = false
     if (this.#stopped || activity.running) return
     if (activity.working) this.#park({})
     else if (activity.waiting) this.#park(activity.waits())

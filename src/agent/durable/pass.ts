@@ -4,8 +4,7 @@ import { PaperclipError } from '../../protocol/failures.js'
 import type { JsonObject, ParkEvent, ResultPayload, StepRecord } from '../../protocol/messages.js'
 import { newPaperclipId } from '../../protocol/names.js'
 import { abortError, AgentError, misuse } from '../agent-error.js'
-import type { Attempt } from '../attempt.js'
-import { Child } from '../child.js'
+import { Child, type ParentAttempt } from '../child.js'
 import { calleeOf, type ChildCall } from '../children.js'
 import type { Owner } from '../handler-run.js'
 import { answerOf, toQuestion, type Ask, type Questions, type Reply } from '../questions.js'
@@ -23,12 +22,20 @@ import { Sleeps } from './sleeps.js'
 import type { Logged, NamedRecord } from './step-log.js'
 import { rebuildChildError, rebuildError } from './stored-error.js'
 
+/** The attempt that a pass runs in. */
+export interface DurableAttempt extends ParentAttempt, Pick<Owner, 'signal' | 'drain'> {
+  readonly questions: Questions
+  send(event: string, payload: unknown, step?: string): void
+  sendRecord(record: StepRecord): number
+  park(waits: ParkEvent): void
+}
+
 /** One pass of a durable handler: it replays the steps that are stored, and records the others. */
 export class Pass implements Owner, Activity {
   readonly parking: Parking
   readonly replay: Replay
   readonly outcomes: Outcomes
-  readonly #attempt: Attempt
+  readonly #attempt: DurableAttempt
   readonly #bodies: Bodies
   readonly #sleeps: Sleeps
   readonly #marks: Marks
@@ -41,7 +48,11 @@ export class Pass implements Owner, Activity {
   /** A step was held back for the next pass. */
   #postponed = false
 
-  constructor(attempt: Attempt, durable: Durable, { maxMessageBytes, parkAfterMs }: Settings) {
+  constructor(
+    attempt: DurableAttempt,
+    durable: Durable,
+    { maxMessageBytes, parkAfterMs }: Settings,
+  ) {
     this.#attempt = attempt
     this.#bodies = new Bodies(durable.key_seed)
     this.#sleeps = new Sleeps(durable.now)
