@@ -3,7 +3,7 @@ import { describe, expect, it, onTestFinished } from 'vitest'
 import { createClient, type PaperclipError } from '../../src/client/index.js'
 import type { QuestionPage } from '../../src/protocol/index.js'
 import { caller } from '../support/caller.js'
-import { durablePair, park, step } from '../support/durable-agent.js'
+import { durablePair, step } from '../support/durable-agent.js'
 import { startPair, type Setup } from '../support/gateway.js'
 import { hold, rawAgent } from '../support/raw-agent.js'
 import { inSeconds, jwt, sign } from './rig.js'
@@ -185,15 +185,16 @@ describe('the live list', () => {
     await expect.poll(cursor).toBeNull()
   })
 
-  it('keeps a durable question while it is restated, until its time is up', async () => {
+  it('keeps a durable question while it is restated, until it is withdrawn', async () => {
     const { gateway, next } = await durablePair()
     const live = await watching(gateway)
     await gateway.start()
-    const asked = { question_id: 'q1', question: 'Go?', timeout_ms: 2_000 }
+    const asked = { question_id: 'q1', question: 'Go?' }
     const first = (await next(0)).emit('input_required', asked)
     await live.shows('Go?')
     first.cut()
-    park(await next(1), { question_id: 'q1' })
+    const second = await next(1)
+    second.emit('input_required', asked).emit('paperclip_question_closed', { question_id: 'q1' })
     await live.shows()
     expect(live.pages()).toEqual([[], ['Go?'], []])
   })
@@ -201,7 +202,7 @@ describe('the live list', () => {
   it('ends with its token, and the client goes on with the next', async () => {
     const { gateway, ask, ada } = await startScene()
     let issued = 0
-    const token = () => sign({ exp: inSeconds(issued++ ? 3600 : 2) })
+    const token = () => sign({ exp: inSeconds(issued++ ? 3600 : 3) })
     const pages: string[][] = []
     const errors: PaperclipError[] = []
     const stop = createClient({ url: gateway.url, token }).watchQuestions(

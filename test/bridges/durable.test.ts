@@ -9,7 +9,8 @@ import { legacy, REVISIONS, textOf } from './mcp-clients.js'
 
 const ASKED = { question_id: 'q1', question: 'Go ahead?' }
 const SCOPED = { ...ASKED, scope: 'refunds' }
-const BRIEF = { ...ASKED, timeout_ms: 500 }
+const withdraw = (attempt: Attempt) =>
+  attempt.emit('paperclip_question_closed', { question_id: 'q1' })
 const yes = { action: 'accept', content: { answer: 'yes' } }
 
 async function startScene(bridge: string) {
@@ -90,7 +91,9 @@ it('MCP 2025-11-25 takes back the form of a question that closes', async () => {
   let form: AbortSignal | undefined
   const elicit = (_: unknown, signal: AbortSignal) => new Promise(() => (form = signal))
   const calling = (await legacy(gateway.url, { elicit })).call()
-  const attempt = (await next(0)).emit('input_required', BRIEF)
+  const attempt = (await next(0)).emit('input_required', ASKED)
+  await expect.poll(() => form).toBeDefined()
+  withdraw(attempt)
   await expect.poll(() => form?.aborted).toBe(true)
   attempt.complete('went on')
   expect(textOf(await calling)).toBe('went on')
@@ -106,7 +109,7 @@ describe('A2A', () => {
     expect((await client.list({ status: 'TASK_STATE_INPUT_REQUIRED' })).tasks).toBeUndefined()
     await expect(client.send({ taskId: id() })).rejects.toThrow(/no open question for you/)
     await gateway.answer(id(), true)
-    park(step(first, 'pay'), { wake_at: Date.now() + 1_000 })
+    park(step(first, 'pay'), { wake_at: Date.now() + 2_000 })
     ;(await next(1)).emit('delta', { text: 'b' }).complete(null)
     expect(outline(await events)).toEqual([
       'task SUBMITTED',
@@ -137,8 +140,9 @@ describe('A2A', () => {
     const { gateway, next, child, asking, askInChild, completeOnAnswer } = await startScene('a2a')
     const client = await connectA2a(gateway.url)
     const sending = client.send()
-    const attempt = (await next(0)).emit('input_required', BRIEF)
+    const attempt = (await next(0)).emit('input_required', ASKED)
     const { id: taskId } = await sending
+    withdraw(attempt)
     const state = async () => (await client.get(taskId)).status.state
     await expect.poll(state).toBe('TASK_STATE_WORKING')
     await askInChild(attempt)
@@ -177,12 +181,13 @@ describe('AG-UI', () => {
   })
 
   it("says that an answer came after its question closed, and asks a child's", async () => {
-    const { agent, gateway, next, child, askInChild, completeOnAnswer } = await startScene('ag-ui')
+    const { gateway, next, id, child, askInChild, completeOnAnswer } = await startScene('ag-ui')
     const { run, answer } = chat(gateway.url)
     const running = run()
-    const attempt = (await next(0)).emit('input_required', BRIEF)
+    const attempt = (await next(0)).emit('input_required', ASKED)
     await running
-    await expect.poll(() => agent.notices.map(({ type }) => type)).toContain('question_closed')
+    withdraw(attempt)
+    await gateway.reaches(id(), { status: 'running' })
     const [late] = await Promise.all([answer('late'), askInChild(attempt)])
     expect(late.filter(({ type }) => type === 'CUSTOM')).toMatchObject([
       { name: 'paperclip_omitted', value: { count: 1 } },

@@ -50,10 +50,9 @@ it('gives each --answer to its own question across a retry, scoped ones too with
   first.cut()
   const second = (await next(1)).emit(...asked('b', { scope: 'refunds' }))
   await answers('one', 'two')
-  second.emit(...asked('c', { timeout_ms: 500 }))
+  second.emit(...asked('c'))
   await expect.poll(() => call.output.stderr).toMatch(/c\?\nThe run waits/)
-  park(second, { question_id: 'c' })
-  ;(await next(2)).complete('done')
+  second.emit('paperclip_question_closed', { question_id: 'c' }).complete('done')
   expect(await call.done).toMatchObject({ code: 0, stdout: '"done"\n' })
 })
 
