@@ -99,9 +99,10 @@ async function parkRuns({ url, process }: Server) {
 
 /** Shows that a copy is a parked run like any other: an answer wakes it, and it completes. */
 async function wake(connection: Dispatcher, paperclip_id: string): Promise<void> {
-  const snapshot = await get(connection, `/runs/${paperclip_id}`)
-  const { question } = JSON.parse(snapshot) as { question: { question_id: string } }
-  const answer = { paperclip_id, question_id: question.question_id, value: true }
+  // Each run asks the same question, which gives it the same id.
+  const open = await get(connection, '/questions?limit=1')
+  const { questions } = JSON.parse(open) as { questions: { question_id: string }[] }
+  const answer = { paperclip_id, question_id: questions[0]!.question_id, value: true }
   await (await post(connection, 'answer', answer)).dump()
   const stream = await get(connection, `/runs/${paperclip_id}/events`)
   if (!stream.includes('"data":{"attempts":2}')) throw new Error(`A run did not wake: ${stream}`)
