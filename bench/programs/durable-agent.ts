@@ -1,9 +1,9 @@
 /** A durable agent whose steps do no work, so that what is measured is storing and replaying them. */
-import { createAgent, serveHttp } from 'paperclip-protocol/agent'
+import { createAgent, httpHandler } from 'paperclip-protocol/agent'
 import { z } from 'zod'
 import { durableContract, TEN_STEPS, WINDOW } from '../contract.js'
 import { median } from '../report.js'
-import { announce } from './announce.js'
+import { listen } from './proxy.js'
 
 const NAP_MS = 600
 const MONTH_MS = 30 * 24 * 60 * 60 * 1000
@@ -45,4 +45,5 @@ const agent = createAgent(
   { park_after_ms: 20 },
 )
 
-announce((await serveHttp(agent, { port: 0 })).url)
+const [idleMs] = process.argv.slice(2).map(Number)
+listen(httpHandler(agent), idleMs)

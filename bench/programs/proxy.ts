@@ -66,9 +66,9 @@ export function serveCalls(forward: Forward): void {
   })
 }
 
-export function listen(listener: RequestListener): void {
-  // A side waits for its turn with its connections open, longer than Node's default allows.
-  const server = createServer({ keepAliveTimeout: 72_000 }, listener)
+/** A side waits for its turn with its connections open, longer than Node's default allows. */
+export function listen(listener: RequestListener, keepAliveTimeout = 72_000): void {
+  const server = createServer({ keepAliveTimeout }, listener)
   server.listen(0, '127.0.0.1', () => {
     announce(`http://127.0.0.1:${(server.address() as AddressInfo).port}`)
   })

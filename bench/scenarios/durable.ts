@@ -21,7 +21,7 @@ let calls = 0
 /** Not `wrk`, which drops the calls under way when a turn ends: a third of a slow side's work. */
 const rules: Rules<Engine> = {
   connections: 64,
-  warmUpTurns: 2,
+  warmUpTurns: 3,
   rounds: 5,
   turn(_side, connections, tally) {
     const end = performance.now() + TURN_MS

@@ -14,12 +14,12 @@ import { openFiles, residentMb } from '../usage.js'
 /** The first runs are parked by a gateway, and the rest are copies of those. */
 const [REAL, PARKED] = [1_000, 100_000]
 const [WARM_UP, SAMPLES, STARTS] = [100, 300, 5]
-/** Longer than a gateway keeps an idle connection to an agent. */
-const GIVE_UP_MS = 10_000
+/** The agent has idle connections closed soon, so that any which stay belong to runs. */
+const [IDLE_MS, GIVE_UP_MS] = [4_000, 15_000]
 const [TARGET_MB, TARGET_RATIO] = [20, 1.5]
 
 export const parked: Scenario = async (rig) => {
-  const agent = await rig.startProgram('durable-agent')
+  const agent = await rig.startProgram('durable-agent', String(IDLE_MS))
   const paths = [0, 1].map(() => join(rig.newFolder(), 'runs.db'))
   const open = (side: number) => serve(rig, agent, { store: { path: paths[side] } })
 
