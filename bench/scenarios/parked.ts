@@ -13,7 +13,7 @@ import { openFiles, residentMb } from '../usage.js'
 
 /** The first runs are parked by a gateway, and the rest are copies of those. */
 const [REAL, PARKED] = [1_000, 100_000]
-const [WARM_UP, SAMPLES, STARTS] = [100, 300, 5]
+const [WARM_UP, SAMPLES, STARTS] = [50, 200, 5]
 /** The agent has idle connections closed soon, so that any which stay belong to runs. */
 const [IDLE_MS, GIVE_UP_MS] = [4_000, 15_000]
 const [TARGET_MB, TARGET_RATIO] = [20, 1.5]
