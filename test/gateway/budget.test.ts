@@ -2,12 +2,15 @@ import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { describe, expect, it } from 'vitest'
 import { envelope, newId, request } from '../support/caller.js'
+import { onRedis } from '../support/gateway.js'
 import { names } from '../support/journal.js'
 import { echoOrHold, hold, type Script } from '../support/raw-agent.js'
 import { MB, openSocket, postBytes, sendAndStall, smallHeapPair } from '../support/small-heap.js'
 
 /** Enough 9 MB messages to overfill the heap. */
 const MANY = 16
+/** For what only the edges decide, which need not be shown on each store. */
+const itOnSqlite = it.skipIf(onRedis)
 const text = 'x'.repeat(9 * MB)
 const patiently = { timeout: 50_000, interval: 100 }
 
@@ -50,14 +53,14 @@ describe('large inputs', () => {
     await expectAllArrived(pair)
   })
 
-  it('are taken from many WebSockets at once, and are not kept', async () => {
+  itOnSqlite('are taken from many WebSockets at once, and are not kept', async () => {
     const pair = await smallHeapPair(measure)
     for (const ws of await Promise.all(times(MANY, () => openSocket(pair.gateway.url))))
       ws.send(bytes, { binary: false })
     await expectAllArrived(pair)
   })
 
-  it('are not kept for callers who wait, in any dialect', async () => {
+  itOnSqlite('are not kept for callers who wait, in any dialect', async () => {
     const pair = await smallHeapPair(measure, { bridges: ['mcp', 'a2a'] })
     const { url } = pair.gateway
     const call = { name: 'worker__work', arguments: { text } }
@@ -100,7 +103,7 @@ describe('large inputs', () => {
     await expectAllArrived(pair)
   })
 
-  it('wait for a sender who has stalled only until it is cut off', async () => {
+  itOnSqlite('wait for a sender who has stalled only until it is cut off', async () => {
     const pair = await smallHeapPair(measure, { paperclip: { max_bytes_in_flight: MB } })
     const start = message.slice(0, MB)
     const stalled = sendAndStall(pair.gateway.url, 'POST /api/paperclip', start, message.length)
@@ -110,7 +113,7 @@ describe('large inputs', () => {
     await closed
   })
 
-  it('are refused once they have waited too long, while small ones pass', async () => {
+  itOnSqlite('are refused once they have waited too long, while small ones pass', async () => {
     const pair = await smallHeapPair(echoOrHold, { paperclip: { max_bytes_in_flight: MB } })
     const { gateway } = pair
     const slow = sendAndStall(gateway.url, 'POST /api/paperclip', text.slice(0, MB), 10 * MB)
@@ -177,24 +180,27 @@ describe('large results', () => {
     })),
   }
 
-  it.each(Object.keys(readers))('are not copied for each stalled reader of %s', async (kind) => {
-    const { gateway, agent, memory, bytesInFlight } = await smallHeapPair(hold, {
-      bridges: ['a2a'],
-    })
-    const id = await gateway.start()
-    const attempt = await agent.attempt()
-    const stalled = await Promise.all(times(MANY, async () => readers[kind]!(gateway.url, id)))
-    await gateway.reaches(id, { status: 'running' })
-    attempt.complete({ text })
-    await expect.poll(() => gateway.list('status=completed')).toEqual([id])
-    await expect.poll(bytesInFlight).toBeGreaterThan(9 * MB)
-    expect(await memory()).toBeLessThan(130 * MB)
-    for (const reader of stalled) reader.destroy()
-    await expect.poll(bytesInFlight, patiently).toBe(0)
-    expect((await gateway.snapshot(id)).response.data.text.length).toBe(9 * MB)
-  })
+  it.each(Object.keys(readers).slice(0, onRedis ? 2 : undefined))(
+    'are not copied for each stalled reader of %s',
+    async (kind) => {
+      const { gateway, agent, memory, bytesInFlight } = await smallHeapPair(hold, {
+        bridges: ['a2a'],
+      })
+      const id = await gateway.start()
+      const attempt = await agent.attempt()
+      const stalled = await Promise.all(times(MANY, async () => readers[kind]!(gateway.url, id)))
+      await gateway.reaches(id, { status: 'running' })
+      attempt.complete({ text })
+      await expect.poll(() => gateway.list('status=completed')).toEqual([id])
+      await expect.poll(bytesInFlight).toBeGreaterThan(9 * MB)
+      expect(await memory()).toBeLessThan(130 * MB)
+      for (const reader of stalled) reader.destroy()
+      await expect.poll(bytesInFlight, patiently).toBe(0)
+      expect((await gateway.snapshot(id)).response.data.text.length).toBe(9 * MB)
+    },
+  )
 
-  it('reach a caller behind a stalled reader, who is cut off', async () => {
+  itOnSqlite('reach a caller behind a stalled reader, who is cut off', async () => {
     const { gateway, bytesInFlight } = await smallHeapPair(
       (attempt) => attempt.begin().complete({ text }),
       { paperclip: { max_bytes_in_flight: MB } },
