@@ -36,7 +36,10 @@ export function enter(summary: Summary, stage: Stage<unknown>): Summary {
 }
 
 /** The summary after one more event. Pure, and constant in time. Unknown events and channels change nothing. */
-export function fold(summary: Summary, { event, payload, attempt }: RunEvent): Summary {
+export function fold(
+  summary: Summary,
+  { event, payload, attempt = summary.attempt }: RunEvent,
+): Summary {
   switch (event) {
     case 'queued':
       return enter(summary, { status: event, ...(payload.wake_at && { wake_at: payload.wake_at }) })

@@ -19,8 +19,8 @@ function unboundedSettings(): Set<string> {
   return found
 }
 
-it('bounds every time in the configuration, but for two that go straight to no timer', () => {
-  expect(unboundedSettings()).toEqual(new Set(['base_delay_ms', 'retention_ms']))
+it('bounds every time in the configuration, but for those that go straight to no timer', () => {
+  expect(unboundedSettings()).toEqual(new Set(['base_delay_ms', 'outage_ms', 'retention_ms']))
 })
 
 it.each([
