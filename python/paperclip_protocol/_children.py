@@ -60,6 +60,8 @@ class Child:
             messages = self.events()
         elif snapshot := may_exist and self._snapshot():
             self.known.set()
+            if snapshot["status"] == "completed":
+                return dict(snapshot["response"])
             if snapshot["status"] not in _ENDINGS:
                 on_live()
             messages = self.events(max(snapshot["last_seq"] - 1, 0))

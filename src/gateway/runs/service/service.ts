@@ -62,9 +62,14 @@ function unknownRun(id: string): PaperclipError {
   return new PaperclipError(failure('unknown_run', message), { paperclip_id: id })
 }
 
-/** A large one is read back from the store, by as many callers at a time as there is room for. */
-const smallResult = (ending?: Entry): ResponsePayload | undefined =>
-  ending?.event === 'completed' && ending.json.length <= SMALL_BYTES ? resultOf(ending) : undefined
+/**
+ * A large one is read back from the store, by as many callers at a time as there is room for. A
+ * gateway that is stopping may have closed its store by then.
+ */
+const resultAtHand = (ending: Entry | undefined, stopping: boolean): ResponsePayload | undefined =>
+  ending?.event === 'completed' && (stopping || ending.json.length <= SMALL_BYTES)
+    ? resultOf(ending)
+    : undefined
 
 /** Everything that an edge may ask for. Each refusal is a PaperclipError. */
 export class RunService {
@@ -130,7 +135,9 @@ export class RunService {
       dueAt = last?.state.due_at ?? dueAt
       return !this.#parts.admission.closed && Date.now() < dueAt
     }
-    const result = await waitFor(store, key, ENDING, patient, connection).then(smallResult)
+    const result = await waitFor(store, key, ENDING, patient, connection).then((ending) =>
+      resultAtHand(ending, this.#parts.admission.closed),
+    )
     if (result || connection?.closed) return result
     const response = await throughOutage(async () => {
       const run = await findRun(this.#runs, key)
