@@ -23,7 +23,7 @@ export interface MigrationContext {
   /** The last `reached` that a step has stored, or ''. */
   progress: string
   /** Runs the commands atomically. Throws if another gateway has finished the migration. */
-  step(commands: Command[], reached?: string): Promise<void>
+  step: (commands: Command[], reached?: string) => Promise<void>
 }
 
 export type Migration = (context: MigrationContext) => Promise<void>
