@@ -35,6 +35,8 @@ export function isReservedEvent(name: string): boolean {
 /** How far an attempt has come. In `asking`, a question is open. */
 export type Phase = 'sent' | 'accepted' | 'started' | 'asking' | 'ended'
 
+export const isBeforeStart = (phase: Phase): boolean => phase === 'sent' || phase === 'accepted'
+
 export type FlowVerdict = { phase: Phase; violation?: undefined } | { violation: string }
 
 /** Judges an agent's handshake. One that deferred may later say that it has accepted. */

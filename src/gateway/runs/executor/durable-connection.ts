@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { isBeforeStart } from '../../../protocol/flow.js'
 import { envelope, type AgentRequestPayload, type StepRecord } from '../../../protocol/messages.js'
 import type { Backend, Notice } from '../../backends/backend.js'
 import { SMALL_BYTES, type ByteBudget } from '../../budget/budget.js'
@@ -50,7 +51,7 @@ export class DurableConnection implements Listening {
   async sendSteps(runs: RunStore, budget: ByteBudget): Promise<void> {
     const { header, run } = this.#state
     const { phase, durable } = run.sent!
-    if (phase !== 'sent' && phase !== 'accepted') return
+    if (!isBeforeStart(phase)) return
     const { first_record, bytes } = run.steps!
     const { paperclip_id, connection_id } = this
     let after = first_record

@@ -1,5 +1,5 @@
 /** The rules for an attempt in flight: what the agent sends, and a connection that breaks. */
-import { afterHandshake } from '../../../protocol/flow.js'
+import { afterHandshake, isBeforeStart } from '../../../protocol/flow.js'
 import { clip, describeDetails } from '../../../protocol/json.js'
 import { shownQuestion } from '../run.js'
 import { GRACE_MS, MAX_JOURNAL_BYTES, MAX_JOURNAL_EVENTS } from '../../../protocol/limits.js'
@@ -73,9 +73,9 @@ function hangUp(next: Builder): void {
 }
 
 /** An attempt that is lost before it has started says only that the agent is away. */
-const lost = ({ sent: { phase } }: Builder, outcome: Failed): Failed => ({
+export const lost = ({ sent: { phase } }: Builder, outcome: Failed): Failed => ({
   ...outcome,
-  away: phase === 'sent' || phase === 'accepted',
+  away: isBeforeStart(phase),
 })
 
 function violated(next: Builder, what: string, raw: unknown, details?: Detail[]): void {

@@ -21,6 +21,7 @@ import {
   adoptTerms,
   askToPark,
   connect,
+  lost,
   onClosed,
   onMessage,
   reattach,
@@ -277,8 +278,7 @@ function onStopping(next: Builder): void {
 }
 
 function interrupt(next: Builder, message: string): void {
-  const away = next.sent.phase === 'sent' || next.sent.phase === 'accepted'
-  endAttempt(next, { ...failed('interrupted', 'interrupted', message), away })
+  endAttempt(next, lost(next, failed('interrupted', 'interrupted', message)))
 }
 
 /** The next holder ends an attempt that it cannot resume, but it cannot reach our child process. */

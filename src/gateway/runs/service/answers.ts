@@ -1,6 +1,6 @@
 /** Who may answer a question, and how an answer gets into the journal. */
 import { refusal, type PaperclipError } from '../../../protocol/failures.js'
-import { isEnding } from '../../../protocol/flow.js'
+import { closesQuestion } from '../../../protocol/fold.js'
 import { canonicalJson, clip, describeDetails } from '../../../protocol/json.js'
 import type { AnswerPayload } from '../../../protocol/messages.js'
 import { compileSchema } from '../../../protocol/validator.js'
@@ -61,10 +61,7 @@ export function checkAnswerer(caller: Caller, run: Run, { scope }: Target): void
 const closes =
   (seq: number, durable: boolean) =>
   (entry: Entry): boolean =>
-    entry.seq > seq &&
-    (['answered', 'paperclip_question_closed'].includes(entry.event) ||
-      (entry.event === 'retrying' && !durable) ||
-      isEnding(entry.event))
+    entry.seq > seq && closesQuestion(entry) && !(durable && entry.event === 'retrying')
 
 /**
  * Resolves once the answer is in the journal of the run that asked, and in that of `run`. The first
