@@ -184,6 +184,8 @@ $defs:
         type: string
       session_id:
         type: string
+      conversation_id:
+        type: string
       parent_id:
         type: string
         pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
@@ -196,6 +198,18 @@ $defs:
       ended_at:
         type: string
         format: date-time
+      usage:
+        type: object
+        properties:
+          input_tokens:
+            type: integer
+            minimum: 0
+          output_tokens:
+            type: integer
+            minimum: 0
+        required:
+          - input_tokens
+          - output_tokens
       response:
         anyOf:
           - $ref: "#/$defs/Result"
@@ -323,6 +337,183 @@ $defs:
       - steps
       - next_cursor
     description: A run's steps, in the order in which they ended.
+  ConversationPage:
+    type: object
+    properties:
+      conversations:
+        type: array
+        items:
+          type: object
+          properties:
+            conversation_id:
+              type: string
+            title:
+              type: string
+            updated_at:
+              type: string
+              format: date-time
+          required:
+            - conversation_id
+            - title
+            - updated_at
+      next_cursor:
+        type:
+          - string
+          - "null"
+    required:
+      - conversations
+      - next_cursor
+    description: Conversations, the latest first.
+  TurnPage:
+    type: object
+    properties:
+      conversation_id:
+        type: string
+      turns:
+        type: array
+        items:
+          type: object
+          properties:
+            paperclip_id:
+              type: string
+              pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+            status:
+              type: string
+              enum:
+                - queued
+                - running
+                - input_required
+                - completed
+                - failed
+                - cancelled
+            last_seq:
+              type: integer
+              minimum: 0
+            messages:
+              type: array
+              items:
+                type: object
+                properties:
+                  role:
+                    type: string
+                    const: user
+                  content:
+                    anyOf:
+                      - type: string
+                      - type: array
+                        items:
+                          type: object
+                required:
+                  - role
+                  - content
+            parts:
+              type: array
+              items:
+                anyOf:
+                  - type: object
+                    properties:
+                      type:
+                        type: string
+                        enum:
+                          - text
+                          - reasoning
+                      text:
+                        type: string
+                    required:
+                      - type
+                      - text
+                  - type: object
+                    properties:
+                      type:
+                        type: string
+                        const: tool
+                      id:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                      status:
+                        type: string
+                        enum:
+                          - running
+                          - completed
+                          - failed
+                      input: {}
+                      output: {}
+                      error:
+                        type: string
+                    required:
+                      - type
+                      - id
+                      - name
+                      - status
+            alternatives:
+              type: array
+              items:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+            usage:
+              type: object
+              properties:
+                input_tokens:
+                  type: integer
+                  minimum: 0
+                output_tokens:
+                  type: integer
+                  minimum: 0
+              required:
+                - input_tokens
+                - output_tokens
+            failure:
+              $ref: "#/$defs/Failure"
+          required:
+            - paperclip_id
+            - status
+            - last_seq
+            - messages
+            - parts
+            - alternatives
+      next_cursor:
+        type:
+          - string
+          - "null"
+    required:
+      - conversation_id
+      - turns
+      - next_cursor
+    description: Turns of one branch of a conversation, the oldest first.
+  UsageReport:
+    type: object
+    properties:
+      usage:
+        type: array
+        items:
+          type: object
+          properties:
+            key:
+              type:
+                - string
+                - "null"
+            runs:
+              type: integer
+              minimum: 0
+            input_tokens:
+              type: integer
+              minimum: 0
+            output_tokens:
+              type: integer
+              minimum: 0
+          required:
+            - key
+            - runs
+            - input_tokens
+            - output_tokens
+    required:
+      - usage
+    description: Tokens by user, agent or model, the most first.
   StepRecord:
     anyOf:
       - type: object
@@ -592,6 +783,20 @@ $defs:
               rerun_of:
                 type: string
                 pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+              conversation_id:
+                type: string
+                pattern: ^[A-Za-z0-9_.:-]{1,128}$
+              follows:
+                anyOf:
+                  - type: string
+                    pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+                  - type: "null"
+              on_busy:
+                type: string
+                enum:
+                  - queue
+                  - reject
+                  - interrupt
             additionalProperties: false
         required:
           - agent_id
@@ -1048,6 +1253,133 @@ $defs:
                 pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
               event:
                 type: string
+                const: paperclip_tool
+              payload:
+                type: object
+                properties:
+                  id:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                  name:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                  status:
+                    type: string
+                    enum:
+                      - running
+                      - completed
+                      - failed
+                  input: {}
+                  output: {}
+                  error:
+                    type: string
+                required:
+                  - id
+                  - name
+                  - status
+              timestamp:
+                type: string
+                format: date-time
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 0
+              step:
+                type: string
+            required:
+              - paperclip_id
+              - event
+              - payload
+              - timestamp
+              - seq
+              - attempt
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+              event:
+                type: string
+                const: paperclip_usage
+              payload:
+                type: object
+                properties:
+                  input_tokens:
+                    type: integer
+                    minimum: 0
+                    maximum: 4294967296
+                  output_tokens:
+                    type: integer
+                    minimum: 0
+                    maximum: 4294967296
+                  model:
+                    type: string
+                    maxLength: 256
+                required:
+                  - input_tokens
+                  - output_tokens
+              timestamp:
+                type: string
+                format: date-time
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 0
+              step:
+                type: string
+            required:
+              - paperclip_id
+              - event
+              - payload
+              - timestamp
+              - seq
+              - attempt
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+              event:
+                type: string
+                const: paperclip_draft
+              payload:
+                type: object
+                properties:
+                  text:
+                    type: string
+                required:
+                  - text
+              timestamp:
+                type: string
+                format: date-time
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 0
+              step:
+                type: string
+            required:
+              - paperclip_id
+              - event
+              - payload
+              - timestamp
+              - seq
+              - attempt
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+                pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+              event:
+                type: string
                 const: paperclip_step
               payload:
                 type: object
@@ -1230,6 +1562,9 @@ $defs:
                     - queued
                     - answered
                     - paperclip_question_closed
+                    - paperclip_tool
+                    - paperclip_usage
+                    - paperclip_draft
                     - paperclip_step
                     - retrying
                     - completed
@@ -1280,12 +1615,35 @@ $defs:
       - payload
     additionalProperties: false
     description: A page of open questions, as it is now.
+  ConversationChanged:
+    type: object
+    properties:
+      version:
+        type: string
+        enum:
+          - "1.2"
+          - v1.2
+      type:
+        type: string
+        const: conversation
+      payload:
+        type: object
+        properties:
+          conversation_id:
+            type: string
+    required:
+      - version
+      - type
+      - payload
+    additionalProperties: false
+    description: Names a conversation to read again. With no id, any may have changed.
   GatewayToCaller:
     anyOf:
       - $ref: "#/$defs/Response"
       - $ref: "#/$defs/Handshake"
       - $ref: "#/$defs/Event"
       - $ref: "#/$defs/Questions"
+      - $ref: "#/$defs/ConversationChanged"
     description: What a caller receives.
   Describe:
     type: object
@@ -1355,6 +1713,20 @@ $defs:
               rerun_of:
                 type: string
                 pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+              conversation_id:
+                type: string
+                pattern: ^[A-Za-z0-9_.:-]{1,128}$
+              follows:
+                anyOf:
+                  - type: string
+                    pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+                  - type: "null"
+              on_busy:
+                type: string
+                enum:
+                  - queue
+                  - reject
+                  - interrupt
             additionalProperties: false
           attempt:
             type: integer
@@ -1943,6 +2315,124 @@ $defs:
                 type: string
               event:
                 type: string
+                const: paperclip_tool
+              payload:
+                type: object
+                properties:
+                  id:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                  name:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                  status:
+                    type: string
+                    enum:
+                      - running
+                      - completed
+                      - failed
+                  input: {}
+                  output: {}
+                  error:
+                    type: string
+                required:
+                  - id
+                  - name
+                  - status
+              timestamp:
+                type: string
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 1
+              step:
+                type: string
+                maxLength: 256
+            required:
+              - paperclip_id
+              - event
+              - payload
+            additionalProperties: false
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+              event:
+                type: string
+                const: paperclip_usage
+              payload:
+                type: object
+                properties:
+                  input_tokens:
+                    type: integer
+                    minimum: 0
+                    maximum: 4294967296
+                  output_tokens:
+                    type: integer
+                    minimum: 0
+                    maximum: 4294967296
+                  model:
+                    type: string
+                    maxLength: 256
+                required:
+                  - input_tokens
+                  - output_tokens
+              timestamp:
+                type: string
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 1
+              step:
+                type: string
+                maxLength: 256
+            required:
+              - paperclip_id
+              - event
+              - payload
+            additionalProperties: false
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+              event:
+                type: string
+                const: paperclip_draft
+              payload:
+                type: object
+                properties:
+                  text:
+                    type: string
+                required:
+                  - text
+              timestamp:
+                type: string
+              seq:
+                type: integer
+                minimum: 1
+              attempt:
+                type: integer
+                minimum: 1
+              step:
+                type: string
+                maxLength: 256
+            required:
+              - paperclip_id
+              - event
+              - payload
+            additionalProperties: false
+          - type: object
+            properties:
+              paperclip_id:
+                type: string
+              event:
+                type: string
                 const: paperclip_step
               payload:
                 $ref: "#/$defs/StepRecord"
@@ -2024,6 +2514,9 @@ $defs:
                     - queued
                     - answered
                     - paperclip_question_closed
+                    - paperclip_tool
+                    - paperclip_usage
+                    - paperclip_draft
                     - paperclip_step
                     - retrying
                     - completed

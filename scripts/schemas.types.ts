@@ -124,6 +124,19 @@ const DECLARATIONS: Declaration[] = [
     as: sent.snapshot.extend({ response: typeText('ResponsePayload<Data>').optional() }),
   },
   { head: 'RunPage', schema: sent.page },
+  { head: 'Usage', schema: sent.usage },
+  { head: 'UsageEvent', schema: sent.eventPayloads.paperclip_usage },
+  { head: 'UsageTotal', schema: sent.usageTotal },
+  { head: 'UsageReport', schema: sent.usageReport },
+  { head: 'ToolEvent', schema: sent.eventPayloads.paperclip_tool },
+  { head: 'TextPart', schema: sent.textPart },
+  { head: 'ToolPart', schema: sent.toolPart },
+  { head: 'Part', schema: sent.part, comment: 'One piece of a reply: text, or a tool call.' },
+  { head: 'UserMessage', schema: sent.userMessage },
+  { head: 'Turn', schema: sent.turn, comment: 'One run of a conversation.' },
+  { head: 'TurnPage', schema: sent.turnPage },
+  { head: 'ConversationSummary', schema: sent.conversationSummary },
+  { head: 'ConversationPage', schema: sent.conversationPage },
 ]
 
 /** The text of src/protocol/payloads.ts. */

@@ -23,6 +23,7 @@ export const IDLE: RunnerState = {
   progress: {},
   text: '',
   reasoning: '',
+  parts: [],
   events: [],
 }
 

@@ -10,6 +10,7 @@ import { withLog, type Observer } from './runs/observer.js'
 import { ScopeTokens } from './runs/scope-tokens.js'
 import { Admission } from './runs/service/admission.js'
 import { DerivedIds } from './runs/service/derived-ids.js'
+import { Eraser } from './runs/service/eraser.js'
 import { RunService } from './runs/service/service.js'
 import type { RunSettings } from './runs/settings.js'
 import { Overload } from './scheduler/overload.js'
@@ -34,8 +35,8 @@ export interface Engine<Watcher extends Observer> {
   observer: Watcher
   /** Starts working on runs, beginning with those that an earlier gateway left. */
   start(): Promise<void>
-  /** Erases the runs that ended longer ago than this, and the contracts that nothing needs. */
-  sweep(retentionMs: number): Promise<void>
+  /** Erases the runs and conversations that are past retention, and the contracts that nothing needs. */
+  sweep(retentionMs: number, conversationRetentionMs?: number): Promise<void>
   /** Stops working, and closes the agents and the store. */
   stop(): Promise<void>
 }
@@ -45,7 +46,7 @@ export async function createEngine<Watcher extends Observer>(
   options: EngineOptions<Watcher>,
 ): Promise<Engine<Watcher>> {
   const { store, budget, settings, log, gatewayUrl } = options
-  const { runs, values } = store
+  const { runs, conversations, values } = store
   const scheduler = new Scheduler(store.queue, undefined, settings.max_live_runs)
   const agents = new AgentRegistry(values, scheduler, log)
   const overload = new Overload(log)
@@ -63,11 +64,12 @@ export async function createEngine<Watcher extends Observer>(
     const repliers = new Map<string, Replier>()
     const outbox = new Outbox(
       store.outbox,
-      deliverers({ runs, scheduler, agents, tokens, repliers }),
+      deliverers({ runs, conversations, scheduler, agents, tokens, repliers }),
       log,
     )
     const admission = new Admission({
       runs,
+      conversations,
       budget,
       scheduler,
       overload,
@@ -77,6 +79,7 @@ export async function createEngine<Watcher extends Observer>(
     })
     const executors = new Executors({
       runs,
+      conversations,
       budget,
       agents,
       tokens,
@@ -86,6 +89,7 @@ export async function createEngine<Watcher extends Observer>(
       gatewayUrl,
       sendUnstored: (message) => void outbox.send(message),
     })
+    const eraser = new Eraser(store, scheduler)
     const sweepAgents = agentSweeper(store, agents)
 
     async function start(): Promise<void> {
@@ -106,6 +110,7 @@ export async function createEngine<Watcher extends Observer>(
         budget,
         scheduler,
         admission,
+        eraser,
         agents,
         tokens,
         ids,
@@ -114,7 +119,9 @@ export async function createEngine<Watcher extends Observer>(
       agents,
       observer: watcher,
       start: () => (started ??= start()),
-      async sweep(retentionMs) {
+      async sweep(retentionMs, conversationRetentionMs) {
+        if (conversationRetentionMs !== undefined)
+          await eraser.sweepConversations(Date.now() - conversationRetentionMs)
         await runs.sweep(Date.now() - retentionMs)
         await sweepAgents(Date.now())
       },

@@ -85,7 +85,7 @@ export async function openGateway(
   const auth = createAuth(loaded, engine.service, options.authenticate)
   warnOfWeakAuth(loaded, auth.on, log)
   const stopSweeping = keepSweeping(
-    () => engine.sweep(settings.retention_ms),
+    () => engine.sweep(settings.retention_ms, settings.conversation_retention_ms),
     settings.cleanup_interval_ms,
     log,
   )

@@ -26,6 +26,7 @@ export function createMetrics(
   const runs = new Counter(metric('runs_total', 'Runs stored.'))
   const outcomes = new Counter(metric('runs_ended_total', 'Runs ended, by status.', 'status'))
   const retries = new Counter(metric('retries_total', 'Failed attempts that led to another.'))
+  const tokens = new Counter(metric('tokens_total', 'Tokens that agents reported.', 'type'))
   const waiting = new Gauge(metric('queue_depth', 'Runs waiting for a slot or a retry.'))
   const active = new Gauge(metric('active_runs', 'Runs that an agent is working on.'))
   const up = new Gauge(metric('agent_up', '1 if the agent answered when last tried.'))
@@ -34,7 +35,7 @@ export function createMetrics(
     labelNames: [],
   })
   const parked = new Gauge({
-    ...metric('parked_runs', 'Durable runs that wait in the store, with no attempt.'),
+    ...metric('parked_runs', 'Runs that wait in the store, with no attempt.'),
     labelNames: [],
   })
   const handshakes = new Histogram({
@@ -51,6 +52,10 @@ export function createMetrics(
     created: ({ agent_id }) => runs.inc({ agent_id }),
     handshake: (agent_id, ms) => handshakes.observe({ agent_id }, ms / 1000),
     retried: (agent_id) => retries.inc({ agent_id }),
+    used(agent_id, { input_tokens, output_tokens }) {
+      tokens.inc({ agent_id, type: 'input' }, input_tokens)
+      tokens.inc({ agent_id, type: 'output' }, output_tokens)
+    },
     ended({ header: { agent_id, created_at }, state: { status, ended_at } }) {
       outcomes.inc({ agent_id, status })
       durations.observe({ agent_id }, (ended_at! - created_at) / 1000)

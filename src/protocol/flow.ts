@@ -24,6 +24,9 @@ const AGENT_EVENTS = new Set([
   'completed',
   'failed',
   'paperclip_question_closed',
+  'paperclip_tool',
+  'paperclip_usage',
+  'paperclip_draft',
 ])
 const DURABLE_EVENTS = new Set(['paperclip_step', 'paperclip_park'])
 

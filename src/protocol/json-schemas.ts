@@ -43,6 +43,9 @@ named(
   z.strictObject({ paperclip_id: accepted.paperclipId, question_id: z.string() }),
 )
 named('StepPage', "A run's steps, in the order in which they ended.", sent.stepPage)
+named('ConversationPage', 'Conversations, the latest first.', sent.conversationPage)
+named('TurnPage', 'Turns of one branch of a conversation, the oldest first.', sent.turnPage)
+named('UsageReport', 'Tokens by user, agent or model, the most first.', sent.usageReport)
 named('StepRecord', "One record in a durable run's log of steps.", accepted.stepRecord)
 
 /** An event whose payload, if its name is among these, is the one given for that name. */
@@ -102,6 +105,12 @@ named(
       eventOf(sent.event, sent.eventPayloads),
     ),
     message('Questions', 'A page of open questions, as it is now.', 'questions', sent.questionPage),
+    message(
+      'ConversationChanged',
+      'Names a conversation to read again. With no id, any may have changed.',
+      'conversation',
+      z.object({ conversation_id: z.string().optional() }),
+    ),
   ]),
 )
 

@@ -14,6 +14,9 @@ export const MAX_STEP_BYTES = 256 * 1024 * 1024
 export const MAX_STEP_NAME_LENGTH = 256
 /** The longest sleep, and the longest time limit of a question: a year, leap or not. */
 export const MAX_WAIT_MS = 366 * 24 * 60 * 60 * 1000
+/** In one report of usage. */
+export const MAX_TOKENS = 2 ** 32
+export const MAX_WAITING_TURNS = 1_000
 export const MAX_JOURNALS_PER_STREAM = 100
 export const DEFAULT_MAX_MESSAGE_BYTES = 10 * 1024 * 1024
 

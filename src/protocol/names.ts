@@ -7,6 +7,9 @@ export const NAME = /^[a-z][a-z0-9_]{0,127}$/
 export const NAME_RULE =
   'must be lower-case letters, digits and "_", begin with a letter, and be at most 128 characters'
 
+export const CONVERSATION_ID = /^[A-Za-z0-9_.:-]{1,128}$/
+export const CONVERSATION_ID_RULE = 'must be 1 to 128 letters, digits, "_", ".", ":" and "-"'
+
 export const PAPERCLIP_ID = /^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$/
 
 /** A UUID of version 7. It begins with the time, so new runs share a few pages of a store's index. */

@@ -17,6 +17,12 @@ export interface RequestMeta {
   on_disconnect?: 'continue' | 'cancel'
   /** A failed or cancelled run of the same request, whose completed steps this one keeps. */
   rerun_of?: string
+  /** Makes the run a turn of this conversation of the user's, which begins if it is new. */
+  conversation_id?: string
+  /** The turn before this one, or null for none. By default, the newest. */
+  follows?: string | null
+  /** If a turn is live: wait for it (the default), be refused, or cancel it. */
+  on_busy?: 'queue' | 'reject' | 'interrupt'
 }
 
 export interface RequestPayload {
@@ -159,8 +165,14 @@ export interface BuiltInEvents<Data = unknown> {
   answered: { question_id: string; value: unknown; user_id?: string }
   /** The question is over with no answer, and the run goes on. */
   paperclip_question_closed: { question_id: string; reason: 'timeout' | 'withdrawn' }
+  paperclip_tool: ToolEvent
+  paperclip_usage: UsageEvent
+  paperclip_draft: {
+    /** The next piece of the output's JSON. */
+    text: string
+  }
   paperclip_step: { name: string; status: 'completed' | 'failed'; duration_ms: number }
-  /** Readers discard the text and progress of the attempt that has just ended. */
+  /** Readers discard the text, tool calls, draft and progress of the attempt that has just ended. */
   retrying: { attempt: number; agent_id: string; delay_ms: number; failure: Failure }
   completed: ResultPayload<Data>
   failed: Failure
@@ -313,16 +325,115 @@ export interface RunSnapshot<Data = unknown> {
   created_at: string
   user_id?: string
   session_id?: string
+  conversation_id?: string
   parent_id?: string
   rerun_of?: string
   /** When the sleep ends, while the run is parked for one. */
   wake_at?: string
   ended_at?: string
+  /** Summed over all attempts. */
+  usage?: Usage
   response?: ResponsePayload<Data>
   input?: JsonObject
 }
 
 export interface RunPage {
   runs: RunSnapshot[]
+  next_cursor: string | null
+}
+
+export interface Usage {
+  input_tokens: number
+  output_tokens: number
+}
+
+export interface UsageEvent {
+  input_tokens: number
+  output_tokens: number
+  model?: string
+}
+
+export interface UsageTotal {
+  /** Null for no model, and for users who were erased. */
+  key: string | null
+  /** How many runs reported this usage. */
+  runs: number
+  input_tokens: number
+  output_tokens: number
+}
+
+export interface UsageReport {
+  usage: UsageTotal[]
+}
+
+export interface ToolEvent {
+  id: string
+  name: string
+  status: 'running' | 'completed' | 'failed'
+  /** Comes with `running`. */
+  input?: unknown
+  /** Comes with `completed`. */
+  output?: unknown
+  /** Comes with `failed`. */
+  error?: string
+}
+
+export interface TextPart {
+  type: 'text' | 'reasoning'
+  text: string
+}
+
+export interface ToolPart {
+  type: 'tool'
+  id: string
+  name: string
+  status: 'running' | 'completed' | 'failed'
+  input?: unknown
+  output?: unknown
+  error?: string
+}
+
+/** One piece of a reply: text, or a tool call. */
+export type Part = TextPart | ToolPart
+
+export interface UserMessage {
+  role: 'user'
+  content: string | JsonObject[]
+}
+
+/** One run of a conversation. */
+export interface Turn {
+  paperclip_id: string
+  status: RunStatus
+  /** The last event of the run that `parts` takes in. */
+  last_seq: number
+  /** What the user sent. Empty once the run is deleted. */
+  messages: UserMessage[]
+  /** The reply, in order. */
+  parts: Part[]
+  /** The turns that follow the same turn, this one among them, the oldest first. */
+  alternatives: string[]
+  usage?: Usage
+  failure?: Failure
+}
+
+export interface TurnPage {
+  conversation_id: string
+  /** The oldest first. */
+  turns: Turn[]
+  /** Leads to earlier turns. */
+  next_cursor: string | null
+}
+
+export interface ConversationSummary {
+  conversation_id: string
+  /** How its first message begins. */
+  title: string
+  /** When its newest turn was sent. */
+  updated_at: string
+}
+
+export interface ConversationPage {
+  conversations: ConversationSummary[]
   next_cursor: string | null
 }

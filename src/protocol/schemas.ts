@@ -7,9 +7,17 @@ import { z } from 'zod'
 import { listOf, recordOf } from './collections.js'
 import { isReservedEvent } from './flow.js'
 import { isObject } from './json.js'
-import { MAX_STEP_NAME_LENGTH, MAX_TIMEOUT_MS, MAX_WAIT_MS } from './limits.js'
+import { MAX_STEP_NAME_LENGTH, MAX_TIMEOUT_MS, MAX_TOKENS, MAX_WAIT_MS } from './limits.js'
 import type { JsonObject, JsonSchema } from './payloads.js'
-import { AGENT_ID, AGENT_ID_RULE, NAME, NAME_RULE, PAPERCLIP_ID } from './names.js'
+import {
+  AGENT_ID,
+  AGENT_ID_RULE,
+  CONVERSATION_ID,
+  CONVERSATION_ID_RULE,
+  NAME,
+  NAME_RULE,
+  PAPERCLIP_ID,
+} from './names.js'
 
 // Not z.record, which would copy the object and drop a key named `__proto__`.
 export const openObject = z.custom<JsonObject>(isObject, 'must be an object').meta({
@@ -25,12 +33,14 @@ export const jsonSchema = z
 export const agentId = z.string().regex(AGENT_ID, AGENT_ID_RULE)
 export const actionName = z.string().regex(NAME, NAME_RULE)
 export const paperclipId = z.string().regex(PAPERCLIP_ID, 'must be "pc-" followed by a UUID')
+export const conversationId = z.string().regex(CONVERSATION_ID, CONVERSATION_ID_RULE)
 export const timeoutMs = z.int().min(1).max(MAX_TIMEOUT_MS, 'must be at most 86400000 (24 hours)')
 export const count = z.int().min(1)
 const questionId = z.string().min(1).max(256)
 const stepName = z.string().max(MAX_STEP_NAME_LENGTH)
 const stepKind = z.enum(['step', 'sleep', 'ask', 'call'])
 const gatewayTime = z.int().min(0)
+const tokens = z.int().min(0).max(MAX_TOKENS)
 
 // From callers
 
@@ -59,6 +69,19 @@ export const requestMeta = z.strictObject({
     .describe(
       'A failed or cancelled run of the same request, whose completed steps this one keeps.',
     ),
+  conversation_id: conversationId
+    .optional()
+    .describe(
+      "Makes the run a turn of this conversation of the user's, which begins if it is new.",
+    ),
+  follows: paperclipId
+    .nullable()
+    .optional()
+    .describe('The turn before this one, or null for none. By default, the newest.'),
+  on_busy: z
+    .enum(['queue', 'reject', 'interrupt'])
+    .optional()
+    .describe('If a turn is live: wait for it (the default), be refused, or cancel it.'),
 })
 
 export const request = requestV10.extend({
@@ -190,6 +213,20 @@ export const agentEventPayloads = {
       .describe('The stored failure that ended the attempt. A retry runs that step again.'),
   }),
   paperclip_question_closed: z.object({ question_id: questionId }),
+  paperclip_tool: z.object({
+    id: z.string().min(1).max(256),
+    name: z.string().min(1).max(256),
+    status: z.enum(['running', 'completed', 'failed']),
+    input: z.unknown().optional().describe('Comes with `running`.'),
+    output: z.unknown().optional().describe('Comes with `completed`.'),
+    error: z.string().optional().describe('Comes with `failed`.'),
+  }),
+  paperclip_usage: z.object({
+    input_tokens: tokens,
+    output_tokens: tokens,
+    model: z.string().max(256).optional(),
+  }),
+  paperclip_draft: z.object({ text: z.string().describe("The next piece of the output's JSON.") }),
   paperclip_step: stepRecord,
   paperclip_park: z.object({
     wake_at: gatewayTime.optional(),

@@ -41,6 +41,8 @@ export const response = z.union([result, error])
 
 export const runStatus = z.enum(RUN_STATUSES)
 
+export const usage = z.object({ input_tokens: z.int().min(0), output_tokens: z.int().min(0) })
+
 export const snapshot = z.object({
   paperclip_id: paperclipId,
   agent_id: agentId,
@@ -51,10 +53,12 @@ export const snapshot = z.object({
   created_at: timestamp,
   user_id: z.string().optional(),
   session_id: z.string().optional(),
+  conversation_id: z.string().optional(),
   parent_id: paperclipId.optional(),
   rerun_of: paperclipId.optional(),
   wake_at: timestamp.optional().describe('When the sleep ends, while the run is parked for one.'),
   ended_at: timestamp.optional(),
+  usage: usage.optional().describe('Summed over all attempts.'),
   response: response.optional(),
   input: openObject.optional(),
 })
@@ -72,6 +76,7 @@ export const event = z.object({
 })
 
 const { started, progress, delta, input_required } = accepted.agentEventPayloads
+const { paperclip_tool, paperclip_usage, paperclip_draft } = accepted.agentEventPayloads
 
 export const question = input_required.extend({
   paperclip_id: paperclipId.optional().describe('The run that asks, if it is one below this run.'),
@@ -98,6 +103,61 @@ export const storedStep = z.object({
 
 export const stepPage = z.object({ steps: z.array(storedStep), next_cursor: z.string().nullable() })
 
+export const textPart = z.object({ type: z.enum(['text', 'reasoning']), text: z.string() })
+
+export const toolPart = z.object({
+  type: z.literal('tool'),
+  ...paperclip_tool.pick({ id: true, name: true, status: true }).shape,
+  input: z.unknown().optional(),
+  output: z.unknown().optional(),
+  error: z.string().optional(),
+})
+
+export const part = z.union([textPart, toolPart])
+
+export const userMessage = z.object({
+  role: z.literal('user'),
+  content: z.union([z.string(), z.array(openObject)]),
+})
+
+export const turn = z.object({
+  paperclip_id: paperclipId,
+  status: runStatus,
+  last_seq: z.int().min(0).describe('The last event of the run that `parts` takes in.'),
+  messages: z.array(userMessage).describe('What the user sent. Empty once the run is deleted.'),
+  parts: z.array(part).describe('The reply, in order.'),
+  alternatives: z
+    .array(paperclipId)
+    .describe('The turns that follow the same turn, this one among them, the oldest first.'),
+  usage: usage.optional(),
+  failure: failure.optional(),
+})
+
+export const turnPage = z.object({
+  conversation_id: z.string(),
+  turns: z.array(turn).describe('The oldest first.'),
+  next_cursor: z.string().nullable().describe('Leads to earlier turns.'),
+})
+
+export const conversationSummary = z.object({
+  conversation_id: z.string(),
+  title: z.string().describe('How its first message begins.'),
+  updated_at: timestamp.describe('When its newest turn was sent.'),
+})
+
+export const conversationPage = z.object({
+  conversations: z.array(conversationSummary),
+  next_cursor: z.string().nullable(),
+})
+
+export const usageTotal = z.object({
+  key: z.string().nullable().describe('Null for no model, and for users who were erased.'),
+  runs: z.int().min(0).describe('How many runs reported this usage.'),
+  ...usage.shape,
+})
+
+export const usageReport = z.object({ usage: z.array(usageTotal) })
+
 export const eventPayloads = {
   started,
   progress,
@@ -112,6 +172,9 @@ export const eventPayloads = {
   paperclip_question_closed: z
     .object({ question_id: z.string(), reason: z.enum(['timeout', 'withdrawn']) })
     .describe('The question is over with no answer, and the run goes on.'),
+  paperclip_tool,
+  paperclip_usage,
+  paperclip_draft,
   paperclip_step: z.object({
     name: z.string(),
     status: z.enum(['completed', 'failed']),
@@ -119,7 +182,9 @@ export const eventPayloads = {
   }),
   retrying: z
     .object({ attempt: count, agent_id: agentId, delay_ms: z.number(), failure })
-    .describe('Readers discard the text and progress of the attempt that has just ended.'),
+    .describe(
+      'Readers discard the text, tool calls, draft and progress of the attempt that has just ended.',
+    ),
   completed: result,
   failed: failure,
   cancelled: z.object({ reason: z.string().optional() }),

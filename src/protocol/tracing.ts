@@ -16,6 +16,7 @@ export interface TraceSpan {
   readonly traceparent: string
   /** Runs `work` with this span active, so that the spans it makes are its children. */
   around<Result>(work: () => Result): Result
+  setAttributes(attributes: Attributes): void
   /** `code` is that of the failure, if there was one. */
   end(code?: string): void
 }
@@ -38,7 +39,7 @@ const format = ({ traceId, spanId, traceFlags }: SpanContext): string =>
  */
 export function startSpan(
   name: string,
-  kind: 'SERVER' | 'CLIENT',
+  kind: 'SERVER' | 'CLIENT' | 'INTERNAL',
   parent: unknown,
   attributes: Attributes,
 ): TraceSpan {
@@ -53,6 +54,7 @@ export function startSpan(
       ? format(own)
       : `00-${randomHex()}-${randomHex().slice(16)}-01`,
     around: (work) => context.with(trace.setSpan(under, span), work),
+    setAttributes: (more) => void span.setAttributes(more),
     end(code) {
       if (code !== undefined) span.setStatus({ code: SpanStatusCode.ERROR, message: code })
       span.end()

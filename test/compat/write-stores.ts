@@ -16,7 +16,7 @@ const backOff = (base_delay_ms: number) => ({
 })
 
 /** The files of this format, and of those before it, never change. */
-const RELEASED_FORMAT = 1
+const RELEASED_FORMAT = 2
 
 function save(format: string, suffix: string, files: Record<string, string>): void {
   expect(Number(format), 'the format of a new store').toBeGreaterThan(RELEASED_FORMAT)

@@ -23,6 +23,7 @@ export interface AgentSettings {
   retry: RetrySettings & { outage_ms: number }
   fallback: string[]
   may_call: string[]
+  history_turns: number
   idempotent?: boolean
   timeout_ms?: number
   handshake_timeout_ms?: number

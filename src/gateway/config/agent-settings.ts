@@ -24,6 +24,7 @@ export const commonSettings = z.strictObject({
   ).prefault({}),
   fallback: z.array(agentId).default([]),
   may_call: z.array(agentId).default([]),
+  history_turns: whole(0).default(100),
   idempotent: flag.optional(),
   timeout_ms: duration.optional(),
   handshake_timeout_ms: duration.optional(),

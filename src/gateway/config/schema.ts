@@ -49,6 +49,7 @@ const paperclip = z.strictObject({
   max_live_runs: whole(1).default(10_000),
   max_bytes_in_flight: whole(1).optional(),
   retention_ms: whole(0).default(604_800_000),
+  conversation_retention_ms: whole(0).optional(),
   cleanup_interval_ms: duration.default(30_000),
 })
 

@@ -13,12 +13,14 @@ import { readResponse } from './views.js'
 export function cacheKey(
   settings: AgentSettings,
   contract: CompiledContract | undefined,
-  { user, agent_id, action }: RunHeader,
+  { user, agent_id, action, turn }: RunHeader,
   { input, context: { debug, ...context }, injected: { claims } }: RunRequest,
 ): string | undefined {
   if (!settings.fallback.includes(CACHE) || !isIdempotent(settings, contract, action)) {
     return undefined
   }
+  // The same message has another answer after another history.
+  if (turn) return undefined
   const parts = [user, agent_id, contract?.json.version, action, input, context]
   // The agent may answer, or refuse, by any claim that it is told.
   if (claims !== undefined) parts.push(claims as JsonObject)

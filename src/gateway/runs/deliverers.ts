@@ -10,7 +10,9 @@ import type { AgentRegistry } from '../agents/registry.js'
 import type { Notice } from '../backends/backend.js'
 import { NotHere, Undeliverable, type Deliver } from '../outbox/outbox.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
+import type { ConversationStore } from '../stores/conversation-store.js'
 import type { RunStore } from '../stores/store.js'
+import { closeTurn, firstLive } from './conversations/turns.js'
 import { childrenOf, isAttemptLive } from './family.js'
 import type { AboutAttempt, AboutRun, Bodies } from './outgoing.js'
 import { hasEnded, type Run } from './run.js'
@@ -24,6 +26,7 @@ export type Replier = (address: JsonObject, reply: Reply, signal: AbortSignal) =
 
 interface Parts {
   runs: RunStore
+  conversations: ConversationStore
   scheduler: Pick<Scheduler, 'cancel' | 'nudge'>
   agents: AgentRegistry
   tokens: ScopeTokens
@@ -34,13 +37,9 @@ interface Parts {
 const isAbout = ({ user, created_at }: AboutRun, { header }: Run): boolean =>
   user === header.user && (created_at ?? header.created_at) === header.created_at
 
-export function deliverers({
-  runs,
-  scheduler,
-  agents,
-  tokens,
-  repliers,
-}: Parts): Record<string, Deliver> {
+export function deliverers(parts: Parts): Record<string, Deliver> {
+  const { runs, conversations, scheduler, agents, tokens, repliers } = parts
+
   async function tellAgent(
     about: AboutAttempt,
     type: Notice['type'],
@@ -98,6 +97,23 @@ export function deliverers({
           live.map(({ header }) => scheduler.cancel(header, { reason: 'its parent ended' })),
         )
       }
+    },
+
+    async close_turn({ user, conversation_id, ...turn }) {
+      const key = { user, conversation_id }
+      await closeTurn(parts, key, turn)
+      const next = await firstLive(runs, await conversations.open(key))
+      if (next?.state.parked?.turn) await scheduler.nudge(next.header)
+    },
+
+    async interrupt_turns({ id, created_at, user, conversation_id, n }) {
+      const key = { user, conversation_id }
+      const own = await conversations.link(key, id)
+      if (own?.created_at !== created_at) return
+      const ahead = (await conversations.open(key)).filter((turn) => turn.n < n)
+      // The newest first, so that none of those that wait gets to start.
+      for (const turn of ahead.reverse())
+        await scheduler.cancel(turn, { reason: 'a later turn interrupted it' })
     },
 
     async reply(body, signal) {

@@ -1,3 +1,4 @@
+import type { Usage } from '../../protocol/messages.js'
 import type { Log } from '../log.js'
 import type { Run, RunHeader } from './run.js'
 
@@ -6,6 +7,7 @@ export interface Observer {
   created(header: RunHeader): void
   handshake(agentId: string, ms: number): void
   retried(agentId: string): void
+  used(agentId: string, usage: Usage): void
   ended(run: Pick<Run, 'header' | 'state'>): void
 }
 

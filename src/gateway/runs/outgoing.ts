@@ -1,12 +1,13 @@
 /** The messages that a run's commits put in the outbox. Their shapes are part of the store's format. */
 import { GRACE_MS } from '../../protocol/limits.js'
 import type { OutboxMessage } from '../stores/store.js'
-import type { RunHeader } from './run.js'
+import type { RunHeader, RunKey } from './run.js'
 
 /** How long each kind is tried. The others are tried for as long as an agent waits for us. */
 const TRIED_MS: Partial<Record<keyof Bodies, number>> = {
   reply: 60 * 60_000,
   nudge_parent: 24 * 60 * 60_000,
+  close_turn: 24 * 60 * 60_000,
 }
 
 /** Messages made from format 1 have no `created_at`. */
@@ -20,6 +21,8 @@ export type AboutAttempt = AboutRun & {
   backend?: string
 }
 
+export type AboutTurn = RunKey & { user: string; conversation_id: string; n: number }
+
 export interface Bodies {
   /** Tells the agent to stop an attempt. */
   cancel: AboutAttempt & { reason?: string }
@@ -31,6 +34,10 @@ export interface Bodies {
   nudge_parent: AboutRun & { seq: number; parent: NonNullable<RunHeader['parent']>; asked: boolean }
   /** Cancels the live child runs of an attempt that is over, and of those before it. */
   cancel_children: AboutAttempt
+  /** Keeps an ended turn's reply in its conversation, and wakes the turn that waits for it. */
+  close_turn: AboutTurn
+  /** Cancels the live turns before this one. */
+  interrupt_turns: AboutTurn
   /** Gives the edge that started the run its outcome, or else the question at `seq`. */
   reply: AboutRun & { edge?: string; seq?: number }
 }

@@ -1,6 +1,6 @@
 /** A run as it is stored. These shapes are part of the store's format. */
 import { isEnding, type Phase } from '../../protocol/flow.js'
-import type { JsonObject, Priority, RunStatus } from '../../protocol/messages.js'
+import type { JsonObject, Priority, RunStatus, Usage } from '../../protocol/messages.js'
 
 /** What never changes after a run is created. */
 export interface RunHeader {
@@ -19,6 +19,8 @@ export interface RunHeader {
   parent?: { id: string; created_at?: number; attempt: number; depth: number; durable?: true }
   /** The run whose completed steps this one begins with, and the seed of their keys. */
   rerun_of?: RunKey & { key_seed: string }
+  /** Present if the run is a turn of a conversation. */
+  turn?: TurnPlace & { conversation_id: string; interrupts?: true }
   /** The edge that is owed the run's outcome, and what it needs to pass that on. */
   reply?: { edge: string; address: JsonObject }
   /** A scope whose holders may read the run, and do nothing else with it. */
@@ -27,6 +29,18 @@ export interface RunHeader {
   debug?: true
   /** About how much memory the request takes. Only a large one has this. */
   request_bytes?: number
+}
+
+/** Where a turn stands in its conversation. */
+export interface TurnPlace {
+  /** Turns are numbered from 1, in the order in which they were stored. */
+  n: number
+  /** The number of the turn before it on its branch, or 0. */
+  follows: number
+  /** How many turns its branch has, up to and with this one. */
+  depth: number
+  /** The id of the latest turn of its branch that did not simply follow the newest one. */
+  branch_id: string
 }
 
 /**
@@ -131,6 +145,8 @@ export interface Parked {
   // It wakes at the first of these.
   wake_at?: number
   question?: true
+  /** It has not begun, and waits for the earlier turns of its conversation. */
+  turn?: true
   children?: { paperclip_id: string; name: string }[]
   /** Its agent could not be reached, and is tried again then. */
   retry_at?: number
@@ -149,6 +165,12 @@ export interface AttemptNote {
   agent_id: string
   handshake_ms?: number
   traceback_id?: string
+}
+
+/** The tokens that one agent has reported for one model. */
+export interface Spent extends Usage {
+  agent_id: string
+  model?: string
 }
 
 /** What the run's holder writes, in one step with the events that caused it. */
@@ -184,6 +206,8 @@ export interface RunState {
   pauses?: [from: number, to: number][]
   /** The `seq` of the latest question whose answer is in the journal. */
   answered?: number
+  /** Over all attempts. Each change makes a new list. */
+  spent?: Spent[]
   ended_at?: number
   /** Set on a result that the cache may serve. */
   cache_key?: string
@@ -263,6 +287,7 @@ export const copyState = (state: RunState): RunState =>
     clock_at: state.clock_at,
     pauses: state.pauses,
     answered: state.answered,
+    spent: state.spent,
     ended_at: state.ended_at,
     cache_key: state.cache_key,
     metadata: state.metadata,

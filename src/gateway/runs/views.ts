@@ -1,11 +1,21 @@
 /** Readings of a stored run, in the shapes of the wire. */
 import { errorPayload, failure } from '../../protocol/failures.js'
-import type { Question, ResponsePayload, RunEvent, RunSnapshot } from '../../protocol/messages.js'
-import { hasEnded, type Entry, type Run, type RunKey } from './run.js'
+import { addUsage } from '../../protocol/fold.js'
+import type {
+  Question,
+  ResponsePayload,
+  RunEvent,
+  RunSnapshot,
+  Usage,
+} from '../../protocol/messages.js'
+import { hasEnded, type Entry, type Run, type RunKey, type RunState } from './run.js'
 import type { RunStore } from '../stores/store.js'
 import { cancelTracebackId } from './traceback.js'
 
 const iso = (time: number): string => new Date(time).toISOString()
+
+export const usageOf = ({ spent }: RunState): Usage | undefined =>
+  spent?.reduce<Usage | undefined>(addUsage, undefined)
 
 /** The snapshot without its input and response. */
 export function summaryOf({ header, state }: Run): RunSnapshot {
@@ -19,16 +29,32 @@ export function summaryOf({ header, state }: Run): RunSnapshot {
     created_at: iso(header.created_at),
     user_id: header.user,
     session_id: header.session_id,
+    conversation_id: header.turn?.conversation_id,
     parent_id: header.parent?.id,
     rerun_of: header.rerun_of?.id,
     wake_at: state.parked?.wake_at && state.sleep ? iso(state.parked.wake_at) : undefined,
     ended_at: state.ended_at === undefined ? undefined : iso(state.ended_at),
+    usage: usageOf(state),
   }
 }
 
 /** The response that a `completed` event holds. */
 export function resultOf(ending: Entry): ResponsePayload {
   return (JSON.parse(ending.json) as { payload: ResponsePayload }).payload
+}
+
+/** A run's events after `after`, up to and with `through`. They stop short if the run is erased. */
+export async function* readJournal(
+  store: RunStore,
+  run: RunKey,
+  after: number,
+  through: number,
+): AsyncIterable<Entry[]> {
+  while (after < through) {
+    const page = await store.read(run, after)
+    yield page.filter(({ seq }) => seq <= through)
+    after = page.at(-1)?.seq ?? through
+  }
 }
 
 /** The question that the event at `seq` asks. */

@@ -75,11 +75,11 @@ export class Scheduler {
     void this.#tick()
   }
 
-  /** Stores a run and queues it. With `exists` and `full`, nothing was stored. */
+  /** Stores a run and queues it. With `exists`, `full` and `moved`, nothing was stored. */
   submit(run: NewRun): Promise<Created> {
     const policy = this.#policy
     const { agent_id } = run.header
-    if (!policy.isLimited(agent_id)) return this.#queue.create(run)
+    if (run.parked || !policy.isLimited(agent_id)) return this.#queue.create(run)
     const create = (view: AgentView[]): Promise<Created> =>
       this.#queue.create(run, policy.guardFor(agent_id, activeIn(view)))
     const rivals = policy.rivalsOf(agent_id)

@@ -13,6 +13,8 @@ import type {
   RunState,
   Signals,
 } from '../runs/run.js'
+import type { ConversationStore, NewTurn } from './conversation-store.js'
+import type { UsageStore } from './usage-store.js'
 
 /**
  * Reads see only what is durable. A method rejects with an `overloaded` PaperclipError while the
@@ -24,6 +26,8 @@ export interface Store {
   readonly queue: Queue
   readonly outbox: OutboxStore
   readonly values: ValueStore
+  readonly conversations: ConversationStore
+  readonly usage: UsageStore
   /** Whether the store could take a run now. */
   readonly healthy: boolean
   close(): Promise<void>
@@ -62,7 +66,10 @@ export interface RunStore {
 
   /** Erases runs that have ended, with their journals. */
   erase(runs: readonly RunKey[]): Promise<void>
-  /** Erases the runs that ended before `time`, in steps too small to stall anything. */
+  /**
+   * Erases the runs that ended before `time`, in steps too small to stall anything. The run of an
+   * open turn is kept until a sweep after the turn has closed.
+   */
   sweep(time: number): Promise<void>
 }
 
@@ -79,7 +86,7 @@ export interface Queue {
   serve(agentIds: readonly string[]): Promise<void>
   /**
    * Stores a run. It gets a slot if `guard` holds or there is none, and otherwise waits. One that was
-   * cancelled early gets a lease without a slot. With `exists` and `full`, nothing was stored.
+   * cancelled early gets a lease without a slot. With `exists`, `full` and `moved`, nothing was stored.
    */
   create(run: NewRun, guard?: Guard): Promise<Created>
   /** Leaves a cancel for the run's holder. If it has none, it gets a lease without a slot. */
@@ -117,7 +124,7 @@ export interface QueueWorker {
   closed(): void
 }
 
-export type Created = 'accepted' | 'deferred' | 'exists' | 'full'
+export type Created = 'accepted' | 'deferred' | 'exists' | 'full' | 'moved'
 
 export interface AgentView {
   agent_id: string
@@ -182,6 +189,10 @@ export interface NewRun {
   state: RunState
   /** The event and state that the run begins with instead if it has to wait. */
   deferred(): { entry: Entry; state: RunState }
+  /** It must wait whatever the guard says, and its `deferred` state is parked. */
+  parked?: true
+  /** Stored in the same atomic step. If its conversation has changed since, that is `moved`. */
+  turn?: NewTurn
   maxLiveRuns: number
   /** The gateway has just made the id, so no run has it. */
   fresh?: boolean

@@ -10,11 +10,13 @@ import { toErrorPayload } from '../refusals.js'
 import { drain, peekVersion } from './body.js'
 import { API, sendJson, sendOutcome, type Call, type Route, type Site } from './call.js'
 import { consoleRoutes } from './console-routes.js'
+import { conversationRoutes } from './conversation-routes.js'
 import { messagesRoute } from './messages-route.js'
 import { operatorRoutes } from './operator-routes.js'
 import { answerPreflight, checkOrigin, requireLocal } from './origins.js'
 import { questionsRoute } from './questions-route.js'
 import { runRoutes } from './run-routes.js'
+import { usageRoute } from './usage-route.js'
 
 /** A `node:http` request listener, and Express middleware. */
 export type Handler = (
@@ -36,6 +38,8 @@ export function routesOf(mounted: boolean): Route[] {
     messagesRoute,
     ...runRoutes,
     questionsRoute,
+    ...conversationRoutes,
+    usageRoute,
     ...flatRoutes,
     ...consoleRoutes,
     ...forOperators,

@@ -9,6 +9,18 @@ export const wholeNumber = z
   .regex(/^\d{1,15}$/, 'must be a whole number')
   .transform(Number)
 
+const timestamp = z.union([z.iso.datetime({ offset: true }), z.iso.date()])
+
+/** A timestamp, or a date in UTC, as milliseconds. A `+` that was not escaped arrives as a space. */
+export const instant = z
+  .string()
+  .transform((text) => text.replace(/ (?=\d\d:\d\d$)(?<=T.*)/, '+'))
+  .refine(
+    (text) => timestamp.safeParse(text).success,
+    'must be a date such as 2025-03-01, or a time with its zone such as 2025-03-01T09:30:00Z',
+  )
+  .transform(Date.parse)
+
 /** Names that only keep a request out of a cache, such as jQuery's `_` or a bare number. */
 const CACHE_BUSTER = /^(_.*|[\d.]+|t|ts|v|cb|r|rand(om)?|no[-_]?cache|cache[-_]?bust(er)?)$/i
 

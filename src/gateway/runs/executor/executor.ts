@@ -1,14 +1,17 @@
 /** Holds one lease: feeds the machine, commits each transition, and performs its effects. */
-import type { Question } from '../../../protocol/messages.js'
+import { addUsage } from '../../../protocol/fold.js'
+import type { Question, Usage, UsageEvent } from '../../../protocol/messages.js'
 import { startSpan, type TraceSpan } from '../../../protocol/tracing.js'
 import type { Agent } from '../../agents/agent.js'
 import type { AgentRegistry } from '../../agents/registry.js'
 import type { ByteBudget } from '../../budget/budget.js'
 import type { Log } from '../../log.js'
 import { throughOutage } from '../../retry.js'
+import type { ConversationStore } from '../../stores/conversation-store.js'
 import type { Lease, OutboxMessage, RunStore } from '../../stores/store.js'
 import { readChildNews } from '../child-questions.js'
 import { readClock } from '../clock.js'
+import { withHistory } from '../conversations/history.js'
 import { canHandOver, initialState, transition } from '../machine/machine.js'
 import type { Effect, Input, State, Timer, World } from '../machine/types.js'
 import type { Observer } from '../observer.js'
@@ -38,6 +41,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export interface ExecutorParts {
   runs: RunStore
+  conversations: ConversationStore
   budget: ByteBudget
   agents: AgentRegistry
   tokens: ScopeTokens
@@ -63,6 +67,8 @@ export class Executor implements World {
   #durable?: DurableConnection
   #backlogged = false
   #span?: TraceSpan
+  /** What has been reported under that span. */
+  #usage?: Usage
 
   /** `onDone` is called once the lease is over and its last commit has settled. */
   constructor(parts: ExecutorParts, lease: Lease, onDone: () => void) {
@@ -124,7 +130,7 @@ export class Executor implements World {
     const state = this.#state
     switch (effect.type) {
       case 'check':
-        return this.#readStored(() => check(runs, state, effect))
+        return this.#readStored(() => check(this.#parts, state, effect))
       case 'read_clock':
         return this.#read(async () => {
           const clock = await readClock(runs, { header: state.header, state: this.#state.run })
@@ -184,6 +190,8 @@ export class Executor implements World {
         return this.#parts.sendUnstored(effect.message)
       case 'refresh_agent':
         return void this.agent!.refresh()
+      case 'report_usage':
+        return this.#reportUsage(effect.usage)
       case 'mark_agent_down':
         return this.agent!.markDown(effect.problem)
       case 'log_failure': {
@@ -220,13 +228,21 @@ export class Executor implements World {
     if (problem !== undefined) return { type: 'agent_unreachable', problem }
     const carried = await this.#readCarried()
     const request = await this.#payloads.loadRequest()
-    const refusal = agent.current?.contract.refuse(this.#state.header.action, request.input)
-    return {
-      type: 'attempt_prepared',
-      terms: termsOf(agent, agent.current, this.#state, request),
-      refusal,
-      carried,
+    const { header } = this.#state
+    const pinned = agent.current
+    const refusal = pinned?.contract.refuse(header.action, request.input)
+    if (header.turn && !refusal) {
+      const reader = {
+        action: pinned?.contract.action(header.action),
+        turns: agent.settings.history_turns,
+        bytes: this.#parts.budget.largestMessage,
+      }
+      await this.#payloads.extendRequest((makeRoom) =>
+        withHistory(this.#parts, header, request, reader, makeRoom),
+      )
     }
+    const terms = termsOf(agent, pinned, this.#state, request)
+    return { type: 'attempt_prepared', terms, refusal, carried }
   }
 
   async #prepareReattach(): Promise<Input> {
@@ -287,6 +303,7 @@ export class Executor implements World {
       {
         paperclip_id,
         'paperclip.attempt': run.attempt,
+        'gen_ai.conversation.id': header.turn?.conversation_id,
       },
     )
     const scope = {
@@ -313,6 +330,19 @@ export class Executor implements World {
       this.#payloads,
     )
     if (this.#backlogged) this.#pauseIfNeeded()
+  }
+
+  #reportUsage(usage: UsageEvent): void {
+    const { agent_id } = this.#state.run
+    this.#parts.observer.used(agent_id, usage)
+    this.#usage = addUsage(this.#usage, usage)
+    this.#span?.setAttributes({
+      'gen_ai.operation.name': 'invoke_agent',
+      'gen_ai.agent.name': agent_id,
+      'gen_ai.response.model': usage.model,
+      'gen_ai.usage.input_tokens': this.#usage.input_tokens,
+      'gen_ai.usage.output_tokens': this.#usage.output_tokens,
+    })
   }
 
   #pauseIfNeeded(): void {

@@ -14,6 +14,7 @@ export class Payloads {
   /** Held only from the preparing of an attempt until it is sent. */
   #request?: RunRequest
   #outgoing?: Promise<Hold>
+  #extension?: Promise<Hold>
   #incoming?: Promise<Hold>
   #closed = false
 
@@ -35,6 +36,18 @@ export class Payloads {
     return (this.#request = await this.#read())
   }
 
+  /** Replaces the loaded request with a larger one. `extend` calls `makeRoom` before it reads much. */
+  async extendRequest(
+    extend: (makeRoom: () => Promise<unknown>) => Promise<RunRequest>,
+  ): Promise<void> {
+    const makeRoom = async (): Promise<unknown> => {
+      if (this.#closed) throw new Error('The lease is over.')
+      const most = this.#budget.largestMessage
+      return (this.#extension ??= this.#budget.reserve(this.#lane('history for'), most))
+    }
+    this.#request = await extend(makeRoom)
+  }
+
   /** Gives up the request that was loaded. It counts until `requestSent`. */
   takeRequest(): RunRequest {
     const request = this.#request!
@@ -50,7 +63,8 @@ export class Payloads {
 
   requestSent(): void {
     void this.#outgoing?.then((hold) => hold.release())
-    this.#outgoing = undefined
+    void this.#extension?.then((hold) => hold.release())
+    this.#outgoing = this.#extension = undefined
   }
 
   /** Hears how much has arrived of the agent's next message. */

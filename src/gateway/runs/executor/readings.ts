@@ -10,6 +10,7 @@ import { within } from '../../within.js'
 import { cachedResult, cacheKey } from '../cache.js'
 import { readClock } from '../clock.js'
 import { readChildNews } from '../child-questions.js'
+import { hasTurnAhead, type TurnStores } from '../conversations/turns.js'
 import { findRun, parentOf, wantsChild } from '../family.js'
 import type { Effect, Input, State, Terms } from '../machine/types.js'
 import {
@@ -21,13 +22,14 @@ import {
   type RunHeader,
   type RunRequest,
 } from '../run.js'
-import { readQuestion } from '../views.js'
+import { readJournal, readQuestion } from '../views.js'
 
 export async function check(
-  runs: RunStore,
+  stores: TurnStores,
   { header, run }: State,
   { nudges, ...wanted }: Effect & { type: 'check' },
 ): Promise<Input> {
+  const { runs } = stores
   const self = { header, state: run }
   const found = wanted.answer && (await runs.answerValue(header, wanted.answer.seq))
   const answer = found && { signal: wanted.answer!, value: found.value }
@@ -37,7 +39,8 @@ export async function check(
   const clock = wanted.clock ? await readClock(runs, self) : undefined
   const parent = await parentOf(runs, header)
   const parent_ended = !!header.parent && !(parent && wantsChild(parent, header))
-  return { type: 'checked', nudges, answer, child_news, children, clock, parent_ended }
+  const turn_ahead = run.parked?.turn && (await hasTurnAhead(stores, header))
+  return { type: 'checked', nudges, answer, child_news, children, clock, parent_ended, turn_ahead }
 }
 
 async function awaitedChildren(
@@ -110,14 +113,12 @@ export async function whyUnready(agent: Agent, patienceMs: number): Promise<stri
 export async function questionsAsked(runs: RunStore, { header, run }: State): Promise<string[]> {
   const ids: string[] = []
   const last = run.sent?.durable ? 0 : (run.question?.seq ?? run.answered ?? 0)
-  for (let after = 0; after < last;) {
-    const page = await runs.read(header, after)
+  for await (const page of readJournal(runs, header, 0, last)) {
     for (const { event, json } of page) {
       if (event !== 'input_required') continue
       const { attempt, payload } = JSON.parse(json) as { attempt: number; payload: Question }
       if (attempt === run.attempt) ids.push(payload.question_id)
     }
-    after = page.at(-1)?.seq ?? last
   }
   return ids
 }

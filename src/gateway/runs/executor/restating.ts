@@ -1,10 +1,13 @@
-/** Works out what a durable run says again after `retrying`: the text that its replay will not send. */
+/** Works out what a durable run says again after `retrying`: the text and tool calls that its replay will not send. */
 import type { JsonObject } from '../../../protocol/messages.js'
 import type { RunStore } from '../../stores/store.js'
 import type { Restated, State } from '../machine/types.js'
+import { readJournal } from '../views.js'
 
 /** Pieces of text are joined into events of about this many characters. */
 const JOINED_CHARS = 32 * 1024
+
+const READ = new Set(['delta', 'paperclip_tool', 'paperclip_draft', 'progress', 'paperclip_step'])
 
 interface Said {
   event: string
@@ -24,16 +27,14 @@ export async function textToRestate(
   const { from, to, restated_to } = run.steps!.text
   const said: Said[] = []
   const ended = new Map<unknown, unknown>()
-  for (let after = from; after < to;) {
-    const page = await runs.read(header, after)
+  for await (const page of readJournal(runs, header, from, to)) {
     for (const { seq, event, json } of page) {
-      if (seq > to || !['delta', 'progress', 'paperclip_step'].includes(event)) continue
+      if (!READ.has(event)) continue
       const { payload, step } = JSON.parse(json) as Said
       if (event === 'paperclip_step') ended.set(payload.name, payload.status)
       else said.push({ event, payload, step })
       if (seq <= restated_to && step !== undefined) ended.set(step, 'failed')
     }
-    after = page.at(-1)?.seq ?? to
   }
   const kept = said.filter(
     ({ step }) => step === undefined || (step !== without && ended.has(step)),
@@ -44,23 +45,22 @@ export async function textToRestate(
 }
 
 function joined(events: readonly Said[]): Restated[] {
-  const deltas: { text: string; channel: unknown; step?: string }[] = []
+  const all: Said[] = []
   let progress: JsonObject | undefined
-  for (const { event, payload, step } of events) {
-    const { text, channel } = payload as { text: string; channel: unknown }
-    const last = deltas.at(-1)
-    if (event === 'progress') progress = { ...progress, ...payload }
-    else if (
-      last &&
-      last.channel === channel &&
-      last.step === step &&
-      last.text.length + text.length <= JOINED_CHARS
-    )
-      last.text += text
-    else deltas.push({ text, channel, step })
+  for (const said of events) {
+    const last = all.at(-1)
+    if (said.event === 'progress') progress = { ...progress, ...said.payload }
+    else if (last && continues(last, said)) last.payload.text = textOf(last) + textOf(said)
+    else all.push(said)
   }
-  return [
-    ...deltas.map(({ step, ...payload }) => ({ event: 'delta', payload, step })),
-    ...(progress ? [{ event: 'progress', payload: progress }] : []),
-  ]
+  return progress ? [...all, { event: 'progress', payload: progress }] : all
 }
+
+const textOf = ({ payload }: Said): string => payload.text as string
+
+const continues = (last: Said, next: Said): boolean =>
+  next.event !== 'paperclip_tool' &&
+  last.event === next.event &&
+  last.step === next.step &&
+  last.payload.channel === next.payload.channel &&
+  textOf(last).length + textOf(next).length <= JOINED_CHARS

@@ -11,6 +11,7 @@ import type {
   JsonObject,
   Question,
   StepRecord,
+  UsageEvent,
 } from '../../../protocol/messages.js'
 import { isIdempotent } from '../../agents/settings.js'
 import type { Closure } from '../../backends/backend.js'
@@ -38,6 +39,7 @@ import { hasBegun, updateLog } from './step-log.js'
 import { storeStep } from './steps.js'
 import type { Builder } from './builder.js'
 import type { Terms } from './types.js'
+import { addSpent } from './usage.js'
 
 const FIRST_REATTACH_DELAY_MS = 50
 const LONGEST_REATTACH_DELAY_MS = 1_000
@@ -175,6 +177,10 @@ function onEvent(next: Builder, message: AgentEventPayload): void {
     }
     case 'paperclip_step':
       return storeStep(next, payload as StepRecord)
+    case 'paperclip_usage':
+      if (record(next, event, payload, durable && message.step))
+        addSpent(next, payload as unknown as UsageEvent)
+      return
     case 'paperclip_park':
       hangUp(next)
       return park(next, payload)

@@ -1,5 +1,5 @@
 import type { OutboxMessage } from '../../stores/store.js'
-import { outgoing, type AboutAttempt, type Bodies } from '../outgoing.js'
+import { outgoing, type AboutAttempt, type AboutTurn, type Bodies } from '../outgoing.js'
 import {
   copySent,
   copyState,
@@ -80,6 +80,12 @@ export class Builder implements Transition {
     const { id, created_at, user, action } = this.header
     const { attempt, agent_id, sent } = this.run
     return { id, created_at, user, action, attempt, agent_id, backend: sent?.backend }
+  }
+
+  /** Only for a run that is a turn. */
+  get aboutTurn(): AboutTurn {
+    const { id, created_at, user, turn } = this.header
+    return { id, created_at, user, conversation_id: turn!.conversation_id, n: turn!.n }
   }
 
   do(effect: Effect): void {

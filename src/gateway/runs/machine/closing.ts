@@ -72,8 +72,9 @@ function announceRetry(next: Builder, failure: Failure, agent_id: string, delay_
 }
 
 export function endRun(next: Builder, status: Ending, payload: object): void {
-  const { id, created_at, user, reply } = next.header
+  const { id, created_at, user, reply, turn } = next.header
   next.write(status, payload)
   next.update({ status, ended_at: next.now })
   if (reply) next.send('reply', { id, created_at, user, edge: reply.edge })
+  if (turn) next.send('close_turn', next.aboutTurn)
 }

@@ -10,9 +10,9 @@ import type { Clock } from './types.js'
 /** While a clock is stopped with little time left, it is read no more often than this. */
 const STOPPED_CLOCK_MS = 250
 
-/** A run that has had no attempt has asked nothing, and has no children that could have. */
-export const mayHavePaused = ({ sent, attempt, steps }: RunState): boolean =>
-  sent !== undefined || attempt > 1 || steps !== undefined
+/** A run that has had no attempt has no question and no children, but may have waited for a turn. */
+export const mayHavePaused = ({ sent, attempt, steps, sleep, pauses }: RunState): boolean =>
+  attempt > 1 || (sent ?? steps ?? sleep ?? pauses) !== undefined
 
 /** Moves the deadline by the time that the clock stood still, and then either times out or waits for it. */
 export function watchDeadline(next: Builder, clock?: Clock): void {

@@ -14,6 +14,8 @@
  *   steps.ts           a durable run's steps
  *   parking.ts         a durable run's waits, which end an attempt and begin another `checking`
  *   durable-retry.ts   what a durable run keeps when an attempt fails
+ *   turns.ts           a turn's wait for those before it in its conversation
+ *   usage.ts           the tokens that attempts report
  */
 import { outgoing } from '../outgoing.js'
 import type { Entry, Run, RunHeader, RunState, Signals } from '../run.js'
@@ -38,6 +40,7 @@ import { recordAnswer, showChildQuestion, watchQuestion } from './questions.js'
 import { attendToSignals, beginCheck, nudgeParent } from './signals.js'
 import { emptyLog, hasBegun } from './step-log.js'
 import { inheritSteps } from './steps.js'
+import { waitingForTurn, waitOrTakeTurn } from './turns.js'
 import type { Input, State, Timer, Transition, World } from './types.js'
 
 /** The stored state of a new run. */
@@ -51,9 +54,12 @@ export const newRun = ({ agent_id, created_at, timeout_ms }: RunHeader): RunStat
   due_at: created_at + timeout_ms,
 })
 
-/** A new run that has to wait for a slot begins with `queued`. */
-export function newWaitingRun(header: RunHeader): { entry: Entry; state: RunState } {
-  const state = newRun(header)
+/** A new run that has to wait, for a slot or for an earlier turn, begins with `queued`. */
+export function newWaitingRun(
+  header: RunHeader,
+  forTurn = false,
+): { entry: Entry; state: RunState } {
+  const state = { ...newRun(header), ...(forTurn && waitingForTurn(header)) }
   const entry = toEntry(header.id, state, 'queued', {}, header.created_at)
   return { entry, state: { ...state, last_seq: 1, journal_bytes: Buffer.byteLength(entry.json) } }
 }
@@ -186,7 +192,8 @@ function onChecked(next: Builder, checked: Input & { type: 'checked' }): void {
 
   const { agent } = next.world
   const { sent, parked, agent_id } = next.run
-  if (parked) wakeOrStay(next, checked)
+  if (parked?.turn) waitOrTakeTurn(next, checked.turn_ahead === true)
+  else if (parked) wakeOrStay(next, checked)
   // A nudge may bring the run to a gateway that lacks its agent, though another has it.
   if (parked || (!next.state.slot && (agent || nudged))) {
     letGo(next)

@@ -1,5 +1,11 @@
 /** What goes into the machine and what comes out of it. The rules are in machine.ts. */
-import type { Failure, Question, ResultPayload, StepRecord } from '../../../protocol/messages.js'
+import type {
+  Failure,
+  Question,
+  ResultPayload,
+  StepRecord,
+  UsageEvent,
+} from '../../../protocol/messages.js'
 import type { Pinned } from '../../agents/contracts.js'
 import type { AgentSettings } from '../../agents/settings.js'
 import type { Closure } from '../../backends/backend.js'
@@ -127,6 +133,8 @@ export type Input =
       child_news?: ChildNews
       /** Of those that a parked run waits for. `deleted` names their calls. */
       children?: { ended: boolean; deleted: string[] }
+      /** For a turn that waits: whether an earlier one is still live. */
+      turn_ahead?: boolean
     }
   | { type: 'clock_read'; clock: Clock }
   | { type: 'agent_unreachable'; problem: string }
@@ -180,6 +188,8 @@ export type Effect =
   /** For a message that cannot go through the store's outbox, as the lease is lost. */
   | { type: 'send_unstored'; message: OutboxMessage }
   | { type: 'refresh_agent' }
+  /** Tells the metrics and the trace. */
+  | { type: 'report_usage'; usage: UsageEvent }
   | { type: 'mark_agent_down'; problem: string }
   // At the end of the lease.
   | { type: 'log_failure'; failure: Failure; raw: unknown; agent_id: string; attempt: number }

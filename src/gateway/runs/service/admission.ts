@@ -11,7 +11,8 @@ import { SMALL_BYTES, type ByteBudget } from '../../budget/budget.js'
 import { sizeOf } from '../../budget/size.js'
 import type { Overload } from '../../scheduler/overload.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
-import type { RunStore } from '../../stores/store.js'
+import type { ConversationStore } from '../../stores/conversation-store.js'
+import type { Created, NewRun, RunStore } from '../../stores/store.js'
 import { within } from '../../within.js'
 import { maySee, type Caller, type Origin } from '../caller.js'
 import { findRun, isAttemptLive } from '../family.js'
@@ -29,6 +30,7 @@ import type { RunSettings } from '../settings.js'
 import { agentToCall } from './directory.js'
 import { Inheritance } from './inheritance.js'
 import { readRequest } from './large-reads.js'
+import { checkTurn, TurnAdmission } from './turn-admission.js'
 
 const MAX_SESSION_ID_LENGTH = 1024
 /** Refusals make the gateway ask an agent for its contract at most this often. */
@@ -42,8 +44,9 @@ export interface Started extends RunKey, Pick<RunHeader, 'timeout_ms'> {
 
 interface Parts {
   runs: RunStore
+  conversations: ConversationStore
   budget: ByteBudget
-  scheduler: Pick<Scheduler, 'submit'>
+  scheduler: Pick<Scheduler, 'submit' | 'nudge'>
   overload: Overload
   agents: AgentRegistry
   settings: RunSettings
@@ -61,10 +64,12 @@ export class Admission {
   closed = false
   readonly #parts: Parts
   readonly #inheritance: Inheritance
+  readonly #turns: TurnAdmission
 
   constructor(parts: Parts) {
     this.#parts = parts
     this.#inheritance = new Inheritance(parts.runs)
+    this.#turns = new TurnAdmission(parts)
   }
 
   /** Resolves once the run is stored, and rejects with a PaperclipError if it is refused. */
@@ -85,6 +90,7 @@ export class Admission {
 
     const agent = agentToCall(agents, caller, payload.agent_id)
     const request = toRunRequest(settings, caller, payload, origin)
+    if (payload.meta) checkTurn(caller, payload, agent.current?.contract.action(payload.action))
     await this.#checkInput(agent, payload.action, request.input)
     const rerun_of = payload.meta?.rerun_of && (await this.#runToRepeat(caller, payload))
     const header = Object.assign(await this.#toHeader(caller, agent, payload), notes)
@@ -103,10 +109,14 @@ export class Admission {
       paperclip_id: header.id,
     })
     request.injected.traceparent = span.traceparent
-    const status = await this.#submit(header, request, payload.paperclip_id === undefined).finally(
-      () => span.end(),
-    )
-    if (status === 'exists') return this.admit(caller, payload, origin, notes)
+    const fresh = payload.paperclip_id === undefined
+    const submitted = payload.meta?.conversation_id
+      ? this.#turns.submit(header, request, payload.meta, (turn) =>
+          this.#submit({ request, fresh, ...turn }),
+        )
+      : this.#submit({ header, request, fresh })
+    const status = await submitted.finally(() => span.end())
+    if (status === 'exists' || status === 'moved') return this.admit(caller, payload, origin, notes)
     observer.created(header)
     return started(header, status, false)
   }
@@ -129,6 +139,7 @@ export class Admission {
     agent: Agent,
     { paperclip_id = newPaperclipId(), action, context, meta }: RequestPayload,
   ): Promise<RunHeader> {
+    const session_id = meta?.conversation_id ?? (context?.session_id as string | undefined)
     const parent = caller.parent && (await findRun(this.#parts.runs, caller.parent))
     const asked =
       meta?.timeout_ms ??
@@ -143,7 +154,7 @@ export class Admission {
       priority: meta?.priority ?? parent?.header.priority ?? 'normal',
       timeout_ms: asked ?? this.#parts.settings.timeout_ms,
       created_at: Date.now(),
-      session_id: (context?.session_id as string | undefined) ?? parent?.header.session_id,
+      session_id: session_id ?? parent?.header.session_id,
     }
     if (!caller.parent) return header
 
@@ -161,9 +172,12 @@ export class Admission {
     return { ...header, timeout_ms, parent: { id, created_at, attempt, depth, durable } }
   }
 
-  async #submit(header: RunHeader, request: RunRequest, fresh: boolean) {
+  async #submit(
+    run: Omit<NewRun, 'state' | 'deferred' | 'maxLiveRuns'>,
+  ): Promise<Exclude<Created, 'full'>> {
+    const { header, request, fresh, turn, parked } = run
     const maxLiveRuns = this.#parts.settings.max_live_runs
-    const deferred = () => newWaitingRun(header)
+    const deferred = () => newWaitingRun(header, parked)
     const status = await this.#parts.scheduler.submit({
       header,
       request,
@@ -171,6 +185,8 @@ export class Admission {
       deferred,
       maxLiveRuns,
       fresh,
+      turn,
+      parked,
     })
     if (status !== 'full') return status
     const message = `The gateway has its limit of ${maxLiveRuns} live runs. Try again shortly.`
@@ -222,13 +238,14 @@ export class Admission {
 function toRunRequest(
   settings: RunSettings,
   caller: Caller,
-  { input = {}, context: given = {} }: RequestPayload,
+  { input = {}, context: given = {}, meta }: RequestPayload,
   origin: Origin,
 ): RunRequest {
   const { request_ip, user_agent, scope_token, traceparent, gateway_url, claims, ...context } =
     given
   if (!settings.debug) delete context.debug
   if (caller.claims || caller.parent) delete context.user_id
+  if (meta?.conversation_id) context.session_id = meta.conversation_id
 
   const session = context.session_id
   if (

@@ -9,6 +9,7 @@ import type {
   RunPage,
   RunSnapshot,
   StepPage,
+  UsageReport,
 } from '../../../protocol/messages.js'
 import type { AgentRegistry } from '../../agents/registry.js'
 import type { Callback } from '../../backends/backend.js'
@@ -18,7 +19,7 @@ import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { RunFilter, RunStore, Store } from '../../stores/store.js'
 import { mayAnswer, mayControl, maySee, type Caller, type Origin } from '../caller.js'
 import type { Replier } from '../deliverers.js'
-import { childrenOf, findRun, pagesOf } from '../family.js'
+import { findRun } from '../family.js'
 import {
   hasEnded,
   type AttemptNote,
@@ -33,23 +34,27 @@ import { readResponse, resultOf, summaryOf } from '../views.js'
 import type { Admission, Started } from './admission.js'
 import { callerOfToken } from './agent-callers.js'
 import { answerQuestion, checkAnswerer, targetOf } from './answers.js'
+import { ConversationService } from './conversations.js'
 import type { DerivedIds, IdSource } from './derived-ids.js'
 import { agentWithAction, contractsFor, healthFor, type AgentHealth } from './directory.js'
+import type { Eraser } from './eraser.js'
 import { pageBytes, readForReply } from './large-reads.js'
 import { listVisible } from './listing.js'
 import { listQuestions, type PageQuery, type Source } from './open-questions.js'
 import { QuestionWatch } from './question-watch.js'
 import { listSteps } from './stored-steps.js'
 import { Subscription } from './subscription.js'
+import { reportUsage, type UsageQuery } from './usage.js'
 import { ENDING, waitFor, type CallerConnection } from './waiting.js'
 
 type Awaitable = RunKey & Pick<RunHeader, 'timeout_ms'>
 
 interface Parts {
-  store: Pick<Store, 'runs' | 'healthy'>
+  store: Pick<Store, 'runs' | 'conversations' | 'usage' | 'healthy'>
   budget: ByteBudget
   scheduler: Pick<Scheduler, 'cancel' | 'load' | 'nudge'>
   admission: Admission
+  eraser: Eraser
   agents: AgentRegistry
   tokens: ScopeTokens
   ids: DerivedIds
@@ -73,6 +78,7 @@ const resultAtHand = (ending: Entry | undefined, stopping: boolean): ResponsePay
 
 /** Everything that an edge may ask for. Each refusal is a PaperclipError. */
 export class RunService {
+  readonly conversations: ConversationService
   readonly #parts: Parts
   readonly #runs: RunStore
   readonly #source: Source
@@ -82,6 +88,7 @@ export class RunService {
     this.#parts = parts
     this.#runs = parts.store.runs
     this.#source = { runs: this.#runs, budget: parts.budget }
+    this.conversations = new ConversationService(parts.store, parts.budget, parts.eraser)
   }
 
   // Starting
@@ -178,7 +185,7 @@ export class RunService {
   async cancel(caller: Caller, { paperclip_id: id, reason }: CancelPayload): Promise<RunSnapshot> {
     if (!(await this.#runs.get(id))) await this.#runs.cancelEarly(id, caller.user, { reason })
     // Looked up again, as the request may have landed while the cancel was being noted.
-    await this.#stop(await this.#findToControl(caller, id), reason)
+    await this.#parts.eraser.stop(await this.#findToControl(caller, id), reason)
     return this.snapshot(caller, id)
   }
 
@@ -248,6 +255,10 @@ export class RunService {
     throw refusal('forbidden', message)
   }
 
+  usage(caller: Caller, query: UsageQuery): Promise<UsageReport> {
+    return reportUsage(this.#parts.store.usage, caller, query, this.#sharedScopes)
+  }
+
   /** Each attempt of a run, the current one included. */
   async attempts(caller: Caller, id: string): Promise<AttemptNote[]> {
     const run = await this.#find(caller, id)
@@ -260,18 +271,14 @@ export class RunService {
 
   /** Cancels and erases a run and its descendants. */
   async erase(caller: Caller, id: string): Promise<void> {
-    await this.#eraseWithChildren([await this.#findToControl(caller, id)])
+    await this.#parts.eraser.eraseRun(await this.#findToControl(caller, id))
   }
 
   async eraseUser(caller: Caller, user: string): Promise<void> {
     if (caller.parent || (!caller.admin && caller.user !== user)) {
       throw refusal('forbidden', 'Only an admin may delete the runs of another user.')
     }
-    // A child has its parent's user, so this listing already holds the descendants.
-    for await (const page of pagesOf(this.#runs, { user })) {
-      await Promise.all(page.map((run) => this.#stop(run, 'deleted')))
-      await this.#runs.erase(page.map(({ header }) => header))
-    }
+    await this.#parts.eraser.eraseUser(user)
   }
 
   // Agents
@@ -317,20 +324,5 @@ export class RunService {
     const run = await this.#find(caller, id)
     if (mayControl(caller, run.header)) return run
     throw refusal('forbidden', `Only its owner or an admin may cancel, answer or delete ${id}.`)
-  }
-
-  async #stop(run: Run, reason: string | undefined): Promise<void> {
-    if (hasEnded(run)) return
-    await this.#parts.scheduler.cancel(run.header, { reason })
-    await waitFor(this.#parts.store, run.header, ENDING)
-  }
-
-  async #eraseWithChildren(page: readonly Run[]): Promise<void> {
-    await Promise.all(page.map((run) => this.#stop(run, 'deleted')))
-    for (const { header } of page) {
-      for await (const children of childrenOf(this.#runs, header))
-        await this.#eraseWithChildren(children)
-    }
-    await this.#runs.erase(page.map(({ header }) => header))
   }
 }
