@@ -51,6 +51,13 @@ const nothingMore = { description: 'Nothing more will come.' }
 // OpenAPI 3.1 cannot give the schema of a stream's items. 3.2 calls it `itemSchema`.
 const stream = { 'text/event-stream': { schema: text, 'x-data-schema': ref('GatewayToCaller') } }
 const events = { description: 'Server-sent events. Each `data` is an Event.', content: stream }
+const pageOrStream = (description: string, page: string, message: string) => ({
+  description,
+  content: {
+    'application/json': { schema: ref(page) },
+    'text/event-stream': { schema: text, 'x-data-schema': ref(message) },
+  },
+})
 
 const flatError = reply(
   'A refusal, or a run that failed.',
@@ -62,6 +69,8 @@ const flatError = reply(
     ),
   }),
 )
+const whose = query('user_id', "For an admin: another user's conversations.")
+const instant = { anyOf: ['date-time', 'date'].map((format) => ({ ...text, format })) }
 const requestId = { type: 'string', pattern: '^req_[\\w-]{8,64}$' }
 
 const forConsole = (operationId: string, summary: string): Operation => ({
@@ -130,15 +139,7 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       description:
         'With `Accept: text/event-stream`, the page comes at once, and again each time that it changes.',
       parameters: paging('Questions', 50),
-      responses: {
-        200: {
-          description: 'The oldest first.',
-          content: {
-            'application/json': { schema: ref('QuestionPage') },
-            'text/event-stream': { schema: text, 'x-data-schema': ref('Questions') },
-          },
-        },
-      },
+      responses: { 200: pageOrStream('The oldest first.', 'QuestionPage', 'Questions') },
     },
     [`GET ${API}/events`]: {
       operationId: 'watchRuns',
@@ -174,6 +175,51 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
           object({ agents: { type: 'array', items: ref('Contract') } }),
         ),
       },
+    },
+  },
+  Conversations: {
+    [`GET ${API}/conversations`]: {
+      operationId: 'listConversations',
+      summary: 'List your conversations',
+      description:
+        'A request with `meta.conversation_id` begins one, or adds a turn. With `Accept: text/event-stream`, this is a stream that names each conversation as it changes.',
+      parameters: [...paging('Conversations', 50), whose],
+      responses: {
+        200: pageOrStream('The latest first.', 'ConversationPage', 'ConversationChanged'),
+      },
+    },
+    [`GET ${API}/conversations/:id`]: {
+      operationId: 'getConversation',
+      summary: 'Read the turns of a conversation',
+      description: 'The page is the end of one branch, and its cursor leads to earlier turns.',
+      parameters: [
+        query('through', 'A turn that the branch passes. By default, the newest.'),
+        ...paging('Turns', 50),
+        whose,
+      ],
+      responses: { 200: reply('The oldest first.', ref('TurnPage')) },
+    },
+    [`DELETE ${API}/conversations/:id`]: {
+      operationId: 'deleteConversation',
+      summary: "Cancel a conversation's turns, and erase it",
+      parameters: [whose],
+      responses: erased,
+    },
+  },
+  Usage: {
+    [`GET ${API}/usage`]: {
+      operationId: 'getUsage',
+      summary: 'Sum the tokens of the runs that you may see',
+      parameters: [
+        query('by', 'What each total is for.', {
+          ...text,
+          enum: ['user', 'agent', 'model'],
+          default: 'user',
+        }),
+        query('since', 'Only the runs created from this time on.', instant),
+        query('until', 'Only the runs created before this time.', instant),
+      ],
+      responses: { 200: reply('The largest total first.', ref('UsageReport')) },
     },
   },
   'Flat dialect': {
