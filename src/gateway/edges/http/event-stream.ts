@@ -3,7 +3,7 @@ import { RECHECK_MS } from '../../auth/claims.js'
 import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Subscription } from '../../runs/service/subscription.js'
 import type { Entry } from '../../runs/run.js'
-import { eventEnvelope } from '../conversation.js'
+import { eventEnvelope } from '../peer-messages.js'
 import { countUnsent, whenClosed, type Call } from './call.js'
 
 /** A feed has no journal to catch up from, so a reader this far behind is dropped. */

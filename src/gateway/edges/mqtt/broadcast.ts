@@ -1,7 +1,7 @@
 import { messageOf } from '../../../protocol/failures.js'
 import { isEnding } from '../../../protocol/flow.js'
 import { LOCAL } from '../../runs/caller.js'
-import { eventEnvelope } from '../conversation.js'
+import { eventEnvelope } from '../peer-messages.js'
 import type { Site } from '../http/call.js'
 import type { Outbox } from './outbox.js'
 

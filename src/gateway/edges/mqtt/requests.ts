@@ -6,7 +6,7 @@ import type { RequestPayload } from '../../../protocol/messages.js'
 import { bearerOf } from '../../auth/credentials.js'
 import type { Caller } from '../../runs/caller.js'
 import type { RunService } from '../../runs/service/service.js'
-import { converse, type Calls, type Peer } from '../conversation.js'
+import { handlePeerMessage, type Calls, type Peer } from '../peer-messages.js'
 import { gatewayUrl } from '../http/addresses.js'
 import { tooLarge } from '../http/body.js'
 import type { Site } from '../http/call.js'
@@ -99,7 +99,7 @@ export class Requests {
       send: (envelopes) => take(replies.send(envelopes)),
       follow: (_id, subscription, caller) => replies.follow(subscription, caller),
     }
-    return converse({ service: calls, log: site.log }, peer, bytes)
+    return handlePeerMessage({ service: calls, log: site.log }, peer, bytes)
   }
 }
 

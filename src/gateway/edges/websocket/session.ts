@@ -4,7 +4,7 @@ import { isEnding } from '../../../protocol/flow.js'
 import type { Caller } from '../../runs/caller.js'
 import type { Entry } from '../../runs/run.js'
 import type { Subscription } from '../../runs/service/subscription.js'
-import { converse, eventEnvelope, type Peer } from '../conversation.js'
+import { handlePeerMessage, eventEnvelope, type Peer } from '../peer-messages.js'
 import type { Site } from '../http/call.js'
 import type { Intake } from './intake.js'
 import { CLOSE, type Line } from './line.js'
@@ -69,7 +69,7 @@ export class Session {
       follow: (id, subscription, caller) => this.#follow(id, subscription, caller, settle),
       cancelOnLeaving: (id, caller) => this.#tie(id, caller),
     }
-    void converse(this.#site, peer, bytes).then(async () => {
+    void handlePeerMessage(this.#site, peer, bytes).then(async () => {
       settle()
       if (counted) this.#runs--
       if (signedOut) await this.#line.close(CLOSE.signedOut, 'You are not signed in.')

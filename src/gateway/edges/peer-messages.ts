@@ -51,7 +51,7 @@ export const handshakeOf = ({ id, status }: Started) =>
 type Rest = () => Promise<void>
 
 /** Does what one message asks, and sends all that answers it. Never rejects. */
-export function converse(
+export function handlePeerMessage(
   { service, log }: { service: Calls; log: Log },
   peer: Peer,
   bytes: Uint8Array,
