@@ -28,3 +28,6 @@ export const usageRecordOf = (
   { id, created_at, user, visible_to }: RunHeader,
   spent: Spent[],
 ): UsageRecord => ({ id, created_at, user, visible_to, spent })
+
+/** How many records one step reads or changes. */
+export const USAGE_PAGE = 500

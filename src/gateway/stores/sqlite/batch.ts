@@ -4,7 +4,9 @@
  */
 import type { Entry, RunRequest, RunState } from '../../runs/run.js'
 import { toChunks, toStepChunks } from '../chunks.js'
+import type { NewTurn } from '../conversation-store.js'
 import { audienceOf, openQuestion } from '../questions.js'
+import { addTurn, bodyOf } from './conversation-tables.js'
 import { indexed } from './listing.js'
 import { parkedAs } from './migrations.js'
 import type { Statements, Value } from './statements.js'
@@ -19,6 +21,8 @@ const SET_STATE = 'UPDATE OR FAIL runs SET state = ? WHERE n = ?'
 const SET_STATUS = 'UPDATE OR FAIL runs SET status = ?, ended_at = ?, state = ? WHERE n = ?'
 const SET_ALL =
   'UPDATE OR FAIL runs SET status = ?, epoch = ?, ended_at = ?, cache_key = ?, state = ?, signals = ? WHERE n = ?'
+const SET_USAGE =
+  'INSERT INTO usage VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET spent = excluded.spent'
 
 export class Batch {
   /** About how many bytes it adds to the file. */
@@ -28,6 +32,7 @@ export class Batch {
   readonly #chunks: Value[] = []
   readonly #steps: Value[] = []
   readonly #large: [insert: string, row: Value[]][] = []
+  readonly #turns: [turn: NewTurn, body: string][] = []
   readonly #others: [sql: string, values: Value[]][] = []
 
   constructor(sweptTo = 0) {
@@ -44,6 +49,7 @@ export class Batch {
       insertChunks(batch.#chunks)
       insertSteps(batch.#steps)
       for (const [insert, row] of batch.#large) sql.runLarge(insert, row)
+      for (const [turn, body] of batch.#turns) addTurn(sql, turn, body)
     }
   }
 
@@ -103,6 +109,12 @@ export class Batch {
     for (const [last, body] of toStepChunks(records, state)) this.#chunk('steps', n, last, body)
   }
 
+  turn(turn: NewTurn): void {
+    const body = bodyOf(turn.turn)
+    this.size += Buffer.byteLength(body) + RUN_BYTES
+    this.#turns.push([turn, body])
+  }
+
   answer(n: number, seq: number, json: string): void {
     this.size += Buffer.byteLength(json)
     this.#large.push(['INSERT OR REPLACE INTO answers', [n, seq, json]])
@@ -122,10 +134,17 @@ export class Batch {
     else (table === 'steps' ? this.#steps : this.#chunks).push(key, body)
   }
 
-  /** Keeps the tables through which a run is found in step with its row. */
+  /** Keeps the tables that are derived from a run in step with its row. */
   #index(row: Row, stored?: Row): void {
     const { n, header, state } = row
     this.#indexTracebacks(n, state, stored?.state)
+
+    if (state.spent && state.spent !== stored?.state.spent) {
+      const { created_at, id, user, visible_to } = header
+      const spent = JSON.stringify(state.spent)
+      this.size += spent.length
+      this.#others.push([SET_USAGE, [created_at, id, indexed(user), indexed(visible_to), spent]])
+    }
 
     if (row.parked) {
       const copies = [

@@ -1,5 +1,6 @@
 import type { Log } from '../../log.js'
 import { hasEnded, type Signals } from '../../runs/run.js'
+import type { ConversationKey, NewTurn } from '../conversation-store.js'
 import type { Listeners } from '../listeners.js'
 import { Pending } from '../pending.js'
 import type { OutboxMessage } from '../store.js'
@@ -13,6 +14,8 @@ const RETRY_MS = 250
 /** The kind of note that holds an outbox message. */
 export const OUTBOX = 'outbox'
 
+const nameOf = ({ conversation_id, user }: ConversationKey): string => `${conversation_id} ${user}`
+
 /**
  * Writes all the changes of one turn of the event loop in one transaction. Another program's short
  * lock only delays it. If it fails, new runs are dropped, and all else is kept and tried again.
@@ -24,6 +27,8 @@ export class Commits {
   onDropped?: (run: LiveRun) => void
   /** Set by the outbox, to hear of each message once it is durable. */
   onMessage?: (message: OutboxMessage) => void
+  /** Set by the conversations, to hear of each new turn once it is durable. */
+  onTurn?: (conversation: ConversationKey) => void
 
   readonly #file: StoreFile
   readonly #live: LiveRuns
@@ -31,6 +36,8 @@ export class Commits {
   readonly #log: Log
   #runs = new Set<LiveRun>()
   readonly #notes = new Map<string, string | undefined>()
+  /** By conversation. Each belongs to a new run, and is dropped with it. */
+  readonly #turns = new Map<string, NewTurn>()
   #next = new Pending()
   #eventual = new Pending()
   #scheduled = false
@@ -57,6 +64,15 @@ export class Commits {
   run(run: LiveRun): void {
     this.#runs.add(run)
     this.#schedule()
+  }
+
+  /** Stores the turn of a new run. A commit takes one turn of a conversation. */
+  turn(turn: NewTurn): void {
+    this.#turns.set(nameOf(turn.conversation), turn)
+  }
+
+  addsTurnTo(conversation: ConversationKey): boolean {
+    return this.#turns.has(nameOf(conversation))
   }
 
   /** Stores a signal and tells the run's holder, whose own writes cannot overtake it. */
@@ -137,6 +153,7 @@ export class Commits {
       if (run.answer) batch.answer(run.n, run.answer.seq, run.answer.json)
       run.outbox?.forEach((it) => batch.note(`${OUTBOX}:${it.key}`, JSON.stringify(it)))
     }
+    this.#turns.forEach((turn) => batch.turn(turn))
     this.#file.write(batch)
   }
 
@@ -150,6 +167,8 @@ export class Commits {
       if (parked || hasEnded(run)) this.#live.delete(header.id)
       return { header, unwritten, outbox }
     })
+    const turns = this.#turns.size > 0 ? [...this.#turns.values()] : undefined
+    if (turns) this.#turns.clear()
     this.failure = undefined
     this.#scheduled = false
     this.#runs = new Set()
@@ -163,6 +182,7 @@ export class Commits {
       this.#listeners.announce(header, unwritten)
       outbox?.forEach((message) => this.onMessage?.(message))
     }
+    turns?.forEach(({ conversation }) => this.onTurn?.(conversation))
   }
 
   #fail(cause: unknown): void {
@@ -172,6 +192,7 @@ export class Commits {
     this.#scheduled = false
     this.#next.reject(this.failure)
     this.#next = new Pending()
+    this.#turns.clear()
     for (const run of this.#runs) {
       if (run.durable) continue
       this.#runs.delete(run)

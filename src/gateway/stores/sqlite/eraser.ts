@@ -5,7 +5,7 @@ import type { Tables } from './tables.js'
 
 const SWEEP_STEP = 100
 
-/** Erases ended runs in small transactions, and then clears them from the write-ahead log. */
+/** Erases in small transactions, and then clears what it erased from the write-ahead log. */
 export class Eraser {
   readonly #file: StoreFile
   /** Whether the log may hold something erased. After a crash it may. */
@@ -20,12 +20,17 @@ export class Eraser {
     await this.#clearLog()
   }
 
+  /** Removes what another erasure has left in the file, and clears the log. */
+  finish(): Promise<void> {
+    return this.erase([])
+  }
+
   async sweep(time: number): Promise<void> {
     for (let more = true; more; await nextTurn()) {
       await this.#erase((tables) => {
         const step = tables.expired(time, SWEEP_STEP)
         more = step.more
-        return step.numbers
+        return tables.conversations.withoutOpenTurns(step.numbers)
       })
     }
     if (this.#inLog) await this.#clearLog()

@@ -45,8 +45,15 @@ export class StoreFile {
     this.#room.write(batch.size, () => this.#database.sql.transaction(() => this.#write(batch)))
   }
 
+  /** One transaction that adds about `bytes`. It waits out a lock. */
+  change(bytes: number, work: (tables: Tables) => void): Promise<void> {
+    return this.#patiently(() =>
+      this.#room.write(bytes, () => this.#database.sql.transaction(() => work(this.#tables))),
+    )
+  }
+
   /** One transaction that erases. It waits out a lock, and works on a full disk. */
-  erase(work: (tables: Tables) => void): Promise<void> {
+  erase<Result>(work: (tables: Tables) => Result): Promise<Result> {
     return this.#patiently(() =>
       this.#room.erase(() => this.#database.sql.transaction(() => work(this.#tables))),
     )
@@ -80,10 +87,11 @@ export class StoreFile {
     this.#database.close()
   }
 
-  async #patiently(work: () => void): Promise<void> {
-    await throughLock(() => this.#closed || work()).catch((cause: unknown) => {
+  async #patiently<Result>(work: () => Result): Promise<Result> {
+    const result = await throughLock(() => this.#closed || work()).catch((cause: unknown) => {
       throw storeFailing(cause)
     })
     if (this.#closed) throw stopping()
+    return result as Result
   }
 }

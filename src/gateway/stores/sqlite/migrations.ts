@@ -16,7 +16,7 @@ export const LIVE =
   "INDEXED BY runs_by_status WHERE status != 'completed' AND status IN ('queued', 'running', 'input_required')"
 
 /** Step n makes format n from the one before. A step that has been released never changes. */
-const MIGRATIONS: ((sql: Statements) => void)[] = [createTables, toFormat2]
+const MIGRATIONS: ((sql: Statements) => void)[] = [createTables, toFormat2, toFormat3]
 
 /** Gives the file's format, which is 0 for an empty one. Throws unless this version can use it. */
 export function checkFormat(sql: Statements, path: string): number {
@@ -155,4 +155,52 @@ function separateAnswersAndOutbox(sql: Statements): void {
     }
   }
   sql.run(`DELETE ${debts}`)
+}
+
+function toFormat3(sql: Statements): void {
+  sql.script(`
+  -- Users, scopes and titles are JSON. A number c is never used again.
+  CREATE TABLE conversations (
+    c INTEGER PRIMARY KEY AUTOINCREMENT,
+    user TEXT NOT NULL,
+    id TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    turns INTEGER NOT NULL,
+    open INTEGER NOT NULL, -- how many of its turns are
+    ended_at INTEGER NOT NULL, -- the latest among the closed ones
+    title TEXT NOT NULL,
+    UNIQUE (user, id)
+  );
+  CREATE INDEX conversations_by_time ON conversations (user, updated_at, id);
+  CREATE INDEX conversations_by_end ON conversations (ended_at) WHERE open = 0;
+
+  -- The id and the time are those of the turn's run. The body has its messages and its ending.
+  CREATE TABLE turns (
+    c INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    follows INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    branch_id TEXT NOT NULL,
+    open INTEGER NOT NULL,
+    body TEXT NOT NULL
+  );
+  CREATE UNIQUE INDEX turns_by_number ON turns (c, n);
+  CREATE INDEX turns_by_id ON turns (id, c);
+  CREATE INDEX open_turns ON turns (c, n) WHERE open;
+  -- Conversations that are gone, and whose turns are still being removed.
+  CREATE TABLE erased_conversations (c INTEGER PRIMARY KEY);
+
+  CREATE TABLE usage (
+    created_at INTEGER,
+    id TEXT,
+    user TEXT,
+    visible_to TEXT,
+    spent TEXT NOT NULL,
+    PRIMARY KEY (created_at, id)
+  ) WITHOUT ROWID;
+  CREATE INDEX usage_by_user ON usage (user, created_at, id) WHERE user IS NOT NULL;
+  CREATE INDEX usage_by_visible_to ON usage (visible_to, created_at, id) WHERE visible_to IS NOT NULL`)
 }

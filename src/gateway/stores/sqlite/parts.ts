@@ -2,6 +2,7 @@ import { isSameRun, type RunKey } from '../../runs/run.js'
 import type { Listeners } from '../listeners.js'
 import type { Commits } from './commits.js'
 import type { EarlyCancels } from './early-cancels.js'
+import type { Eraser } from './eraser.js'
 import type { StoreFile } from './file.js'
 import { toLive, type LiveRun, type LiveRuns } from './live-runs.js'
 
@@ -11,6 +12,7 @@ export interface Parts {
   commits: Commits
   live: LiveRuns
   earlyCancels: EarlyCancels
+  eraser: Eraser
   listeners: Listeners
 }
 

@@ -22,17 +22,21 @@ export class SqliteQueue extends MemoryQueue<LiveRun> {
 
   async create(run: NewRun, guard?: Guard): Promise<Created> {
     const { file, commits, live, earlyCancels } = this.#parts
-    const { header, request } = run
+    const { header, request, turn, parked } = run
+    // Only once the turn before it is durable can the caller read what has moved.
+    if (turn) while (commits.addsTurnTo(turn.conversation)) await commits.next
     const twin = live.get(header.id)
     if (twin && !twin.durable) await commits.next
     if (twin || (!run.fresh && file.read((tables) => tables.has(header.id)))) return 'exists'
     if (commits.failure) throw commits.failure
     if (file.full) throw diskFull()
-    if (live.size >= run.maxLiveRuns) return 'full'
+    if (turn && !file.read((tables) => tables.conversations.admits(turn))) return 'moved'
+    if (!parked && live.size >= run.maxLiveRuns) return 'full'
 
     const n = live.nextNumber()
     const cancel = earlyCancels.take(header.id, header.user)
-    const deferred = cancel || this.admits(header, n, guard) ? undefined : run.deferred()
+    const waits = parked || !(cancel || this.admits(header, n, guard))
+    const deferred = waits ? run.deferred() : undefined
     const created: LiveRun = {
       n,
       epoch: 0,
@@ -44,6 +48,7 @@ export class SqliteQueue extends MemoryQueue<LiveRun> {
     }
     live.set(header.id, created)
     commits.run(created)
+    if (turn) commits.turn(turn)
     // Leased before the commit, so that the run and its first attempt share one.
     if (cancel || deferred) this.enqueue(created)
     else this.start(created)

@@ -36,28 +36,28 @@ export class Room {
   }
 
   /** Runs a transaction that adds about `bytes`. If it finds no room, it gets the reserve's. */
-  write(bytes: number, transaction: () => void): void {
+  write<Result>(bytes: number, transaction: () => Result): Result {
     try {
       if (!this.#short && (this.#unmeasured += bytes) >= STEP_BYTES) {
         this.#unmeasured = 0
         this.#reserve.growTo(this.#needed(bytes))
       }
-      transaction()
+      return transaction()
     } catch (error) {
       if (!isOutOfRoom(error)) throw error
       this.#giveUpReserve()
       this.#sql.script('PRAGMA wal_checkpoint(TRUNCATE)')
-      transaction()
+      return transaction()
     }
   }
 
   /** Runs a transaction that erases. That may take a page or two before it frees any. */
-  erase(transaction: () => void): void {
-    this.write(0, () => {
+  erase<Result>(transaction: () => Result): Result {
+    return this.write(0, () => {
       if (!this.#short) return transaction()
       this.#limit(NO_LIMIT)
       try {
-        transaction()
+        return transaction()
       } finally {
         this.#limit(this.#short.maxPages)
       }

@@ -11,17 +11,14 @@ import {
 import { pageOf } from '../paging.js'
 import { pageOfQuestions } from '../questions.js'
 import type { Listener, QuestionFilter, RunFilter, RunStore } from '../store.js'
-import { Eraser } from './eraser.js'
 import { liveOrParked, type Parts } from './parts.js'
 import type { Tables } from './tables.js'
 
 export class SqliteRuns implements RunStore {
   readonly #parts: Parts
-  readonly #eraser: Eraser
 
   constructor(parts: Parts) {
     this.#parts = parts
-    this.#eraser = new Eraser(parts.file)
   }
 
   async get(id: string): Promise<Run | undefined> {
@@ -96,12 +93,12 @@ export class SqliteRuns implements RunStore {
   }
 
   async erase(keys: readonly RunKey[]): Promise<void> {
-    await this.#eraser.erase(keys.filter((key) => !this.#parts.live.find(key)))
+    await this.#parts.eraser.erase(keys.filter((key) => !this.#parts.live.find(key)))
   }
 
   async sweep(time: number): Promise<void> {
     this.#parts.earlyCancels.expire()
-    await this.#eraser.sweep(time)
+    await this.#parts.eraser.sweep(time)
   }
 
   /** Reads something of a run, if it is stored. */

@@ -14,12 +14,13 @@ export class Statements {
     this.#db = db
   }
 
-  transaction(work: () => void): void {
+  transaction<Result>(work: () => Result): Result {
     // Not prepared: the driver leaves a statement that met a lock running, which blocks every commit.
     this.script('BEGIN IMMEDIATE')
     try {
-      work()
+      const result = work()
       this.script('COMMIT')
+      return result
     } catch (error) {
       if (this.#db.inTransaction) this.script('ROLLBACK')
       throw error
@@ -34,11 +35,15 @@ export class Statements {
     this.#execute('run', sql, values)
   }
 
-  /** Inserts one large row. A statement keeps a copy of its last values, so it is then given none. */
+  /** A statement keeps a copy of its last values, so it is then given nulls, and must do nothing. */
+  runAndForget(sql: string, values: Value[]): void {
+    this.run(sql, values)
+    this.run(sql, Array<Value>(values.length).fill(null))
+  }
+
+  /** Inserts one large row. */
   runLarge(insert: string, row: Value[]): void {
-    const sql = `${insert} SELECT ${row.map(() => '?').join()} WHERE ?1 IS NOT NULL`
-    this.run(sql, row)
-    this.run(sql, Array<Value>(row.length).fill(null))
+    this.runAndForget(`${insert} SELECT ${row.map(() => '?').join()} WHERE ?1 IS NOT NULL`, row)
   }
 
   /** Gives a function that inserts many rows in few calls. Their values come in one flat list. */

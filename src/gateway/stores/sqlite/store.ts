@@ -3,14 +3,17 @@ import type { Log } from '../../log.js'
 import { Listeners } from '../listeners.js'
 import type { Store } from '../store.js'
 import { Commits } from './commits.js'
+import { SqliteConversations } from './conversations.js'
 import { openDatabase } from './database.js'
 import { EarlyCancels } from './early-cancels.js'
+import { Eraser } from './eraser.js'
 import { cannotOpen } from './failures.js'
 import { StoreFile } from './file.js'
 import { LiveRuns } from './live-runs.js'
 import { SqliteOutbox } from './outbox.js'
 import { SqliteQueue } from './queue.js'
 import { SqliteRuns } from './runs.js'
+import { SqliteUsage } from './usage.js'
 import { SqliteValues } from './values.js'
 
 export async function openSqliteStore(
@@ -31,7 +34,8 @@ function assemble(file: StoreFile, log: Log): Store {
   const live = file.read((tables) => new LiveRuns(tables))
   const listeners = new Listeners()
   const commits = new Commits(file, live, listeners, log)
-  const parts = { file, commits, live, listeners, earlyCancels: new EarlyCancels(file, commits) }
+  const earlyCancels = new EarlyCancels(file, commits)
+  const parts = { file, commits, live, listeners, earlyCancels, eraser: new Eraser(file) }
   const queue = new SqliteQueue(parts)
   let closing: Promise<void> | undefined
 
@@ -46,6 +50,8 @@ function assemble(file: StoreFile, log: Log): Store {
     queue,
     outbox: new SqliteOutbox(parts),
     values: new SqliteValues(parts),
+    conversations: new SqliteConversations(parts),
+    usage: new SqliteUsage(parts),
     get healthy() {
       return !commits.failure && !file.full
     },

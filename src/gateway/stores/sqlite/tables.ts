@@ -11,9 +11,11 @@ import type {
 import type { RunFilter } from '../store.js'
 import { fromChunk, fromStepChunk, PAGE_BYTES, PAGE_CHUNKS, type Chunk } from '../chunks.js'
 import type { QuestionPlace } from '../questions.js'
+import { ConversationTables } from './conversation-tables.js'
 import { listings } from './listing.js'
 import { LIVE, parkedAs } from './migrations.js'
 import type { Statements, Value } from './statements.js'
+import { UsageTable } from './usage-table.js'
 
 const PURGE_BYTES = 2 * 1024 * 1024
 const PURGE_CHUNKS = 400
@@ -57,11 +59,15 @@ function withoutValue(signals: Signals): Signals {
 }
 
 export class Tables {
+  readonly conversations: ConversationTables
+  readonly usage: UsageTable
   readonly #sql: Statements
   #sweptTo?: number
 
   constructor(sql: Statements) {
     this.#sql = sql
+    this.conversations = new ConversationTables(sql, (...run) => this.#returnToSweep(...run))
+    this.usage = new UsageTable(sql)
   }
 
   /** The sweep has passed the runs up to this number. After a failed step, it may be ahead of the file. */
@@ -190,7 +196,7 @@ export class Tables {
     this.#sql.run('INSERT OR IGNORE INTO erased VALUES (?)', [n])
   }
 
-  /** Removes a bounded amount of what erased runs left. Returns false once nothing is left. */
+  /** Removes a bounded amount of what erased runs and conversations left. Returns false once nothing is. */
   purge(): boolean {
     let [bytes, chunks] = [PURGE_BYTES, PURGE_CHUNKS]
     const runs = this.#sql.all<[number, number]>(
@@ -214,7 +220,7 @@ export class Tables {
       this.#sql.run('DELETE FROM erased WHERE n = ?', [n])
       if (bytes <= 0) break
     }
-    return runs.length > 0
+    return runs.length > 0 || this.conversations.purge()
   }
 
   note(key: string): string | undefined {
@@ -228,6 +234,15 @@ export class Tables {
 
   noteKeys(kind: string): string[] {
     return this.#sql.all<[string]>(`SELECT key ${NOTES}`, [kind]).map(([key]) => key)
+  }
+
+  /** The sweep forgets the run of an open turn as it passes it, so it is told when the turn closes. */
+  #returnToSweep(id: string, created_at: number): void {
+    this.#sql.run(
+      `INSERT OR IGNORE INTO passed_over SELECT ended_at, n FROM runs
+        WHERE id = ? AND created_at = ? AND ended_at IS NOT NULL AND n <= ?`,
+      [id, created_at, this.sweptTo],
+    )
   }
 
   #page(table: ChunkTable, n: number, after: number): Chunk[] {
