@@ -1,4 +1,5 @@
 /** What the gateway needs of a store for usage. These shapes are part of the store's format. */
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { RunHeader, Spent } from '../runs/run.js'
 
 /** What one run has used. It outlasts the run, whether that is swept or deleted. */
@@ -31,3 +32,20 @@ export const usageRecordOf = (
 
 /** How many records one step reads or changes. */
 export const USAGE_PAGE = 500
+
+/** Records are in the order of their time, and then of their id. */
+export type UsagePlace = [created_at: number, id: string]
+
+/** `find` gives the next `USAGE_PAGE` records after a place. Given a user, it may ignore the scope. */
+export async function* pagesOfUsage(
+  { since, visible_to }: UsageFilter,
+  find: (after: UsagePlace) => UsageRecord[] | Promise<UsageRecord[]>,
+): AsyncIterable<UsageRecord[]> {
+  for (let after: UsagePlace = [since, '']; ; await nextTurn()) {
+    const page = await find(after)
+    yield page.filter((record) => visible_to === undefined || record.visible_to === visible_to)
+    const last = page[USAGE_PAGE - 1]
+    if (!last) return
+    after = [last.created_at, last.id]
+  }
+}

@@ -27,9 +27,12 @@ export function fits(run: Stored, filter: RunFilter): boolean {
   )
 }
 
+/** A time or a count as 15 digits, whose order as text is that of the numbers. */
+export const sortable = (number: number): string =>
+  String(Math.min(Math.max(number, 0), 10 ** 15 - 1)).padStart(15, '0')
+
 /** An index of questions is in the order of its members' text. Each is these 30 digits, and an id. */
-export const questionPlace = (place: QuestionPlace): string =>
-  place.map((number) => String(number).padStart(15, '0')).join('')
+export const questionPlace = (place: QuestionPlace): string => place.map(sortable).join('')
 
 export class Indexes {
   readonly all: string
@@ -49,6 +52,13 @@ export class Indexes {
   /** The index of the questions to one audience, or of all. */
   asking(audience?: string): string {
     return `${this.#prefix}asking${audience ? `:${audience}` : ''}`
+  }
+
+  /** The index of the usage of one user, or else of one scope, or else of all. */
+  usage({ user, visible_to }: Pick<RunFilter, 'user' | 'visible_to'>): string {
+    if (user !== undefined) return `${this.#prefix}usage:user:${JSON.stringify(user)}`
+    if (visible_to === undefined) return `${this.#prefix}usage:all`
+    return `${this.#prefix}usage:visible_to:${JSON.stringify(visible_to)}`
   }
 
   /** If the run has an open question: its member of the index of all, and of this other index. */

@@ -14,10 +14,12 @@ import { gapAfter, toChunks, toStepChunks } from '../chunks.js'
 import type { Numbered } from '../paging.js'
 import { Pending, refusedWrite } from '../pending.js'
 import type { Lease, OutboxMessage, QueueWorker } from '../store.js'
+import { usageRecordOf } from '../usage-store.js'
 import type { Argument, Connection } from './connection.js'
 import type { RedisOutbox } from './outbox.js'
 import { toRun, toScore, type Row } from './rows.js'
 import type { RedisRuns } from './runs.js'
+import { usageFacts } from './usage.js'
 
 const BATCH_CHARS = 1024 * 1024
 
@@ -58,6 +60,8 @@ export class RedisLease implements Lease {
   #finish!: (how: Ending) => void
   #smallRequest?: string
   #state: RunState
+  /** As of the last write. */
+  #spent: RunState['spent']
   #open = true
   #serial = 0
   #writing?: Promise<void>
@@ -69,6 +73,7 @@ export class RedisLease implements Lease {
     this.over = new Promise((resolve) => (this.#finish = resolve))
     this.#smallRequest = request
     this.#state = this.run.state
+    this.#spent = this.run.state.spent
     this.#parts = parts
     this.#worker = worker
   }
@@ -157,6 +162,7 @@ export class RedisLease implements Lease {
     const { connection, log } = this.#parts
     const { id } = this.run.header
     const values = [this.epoch, ++this.#serial, ...this.#argumentsFor(batch)]
+    this.#spent = batch.state.spent
     let logged = false
     const write = () =>
       connection.script('write', id, Date.now(), ...values).catch((error: Error) => {
@@ -179,6 +185,7 @@ export class RedisLease implements Lease {
       return { ...place, ready_at: toScore(ready_at), due_at: toScore(due_at) }
     }
     const stepChunks = steps.length > 0 ? toStepChunks(steps, state) : []
+    const spent = state.spent === this.#spent ? undefined : state.spent
     const facts = {
       created_at: String(header.created_at),
       status: state.status,
@@ -189,6 +196,7 @@ export class RedisLease implements Lease {
       outbox: outbox.map((message) => [message.key, JSON.stringify(message)]),
       step_chunks: stepChunks.length,
       question: indexes.question({ n, header, state }),
+      usage: spent && usageFacts(indexes, usageRecordOf(header, spent)),
       // Only Redis knows which signals the run has by the time that it is released.
       release: release && {
         agent: state.agent_id,

@@ -18,7 +18,7 @@ export interface Holders {
 /**
  * What gateways publish to each other about runs: a letter, a run's id, and lines. `E` is for events,
  * `S` a signal or a new holder, and `C` a callback. The last line is the body, or empty if the body is
- * large and must be read.
+ * large and must be read. `T` is about a conversation's turns, and has its name in place of an id.
  */
 export class Notifications {
   readonly listeners = new Listeners()
@@ -53,6 +53,7 @@ export class Notifications {
 
   #receive(message: string, holders: Holders): void {
     if (message[0] === 'S') return holders.refresh(message.slice(1))
+    if (message[0] === 'T') return
     const [id = '', about = '', where = ''] = message.slice(1).split('\n', 3)
     const sent = message.slice(id.length + about.length + where.length + 4)
     if (message[0] === 'C' && holders.holder(id)) {

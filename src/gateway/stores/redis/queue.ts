@@ -3,6 +3,7 @@ import { baseRankOf } from '../../scheduler/place.js'
 import { within } from '../../within.js'
 import type { AgentView, Created, Grant, Guard, NewRun, Queue, QueueWorker } from '../store.js'
 import { ignore, type Argument, type Connection } from './connection.js'
+import { turnArguments } from './conversations.js'
 import { Jobs, type NamedJob } from './jobs.js'
 import type { Parts } from './lease.js'
 import { Leases } from './leases.js'
@@ -57,23 +58,24 @@ export class RedisQueue implements Queue {
 
   async create(run: NewRun, guard?: Guard): Promise<Created> {
     const connection = this.#connection
-    const { header, request, state, maxLiveRuns } = run
-    const deferred = guard && run.deferred()
+    const { header, request, state, maxLiveRuns, turn, parked } = run
+    const deferred = (parked ?? guard) && run.deferred()
     const ifWaiting: Argument[] = deferred
       ? [
-          JSON.stringify(guard),
+          parked ? 'parked' : JSON.stringify(guard),
           baseRankOf(header),
-          toScore(deferred.state.due_at),
+          toScore(deferred.state.parked?.look_at ?? deferred.state.due_at),
           deferred.entry.json,
           JSON.stringify(deferred.state),
         ]
       : ['', '', '', '', '']
     const [created, job] = await connection.script<[Created | 'reset', NamedJob?]>(
-      'create',
+      turn ? 'createTurn' : 'create',
       ...[connection.generation, header.id, Date.now(), maxLiveRuns, header.agent_id],
       earlyCancelKey(connection.prefix, header.id, header.user),
       ...[header, request, state].map((part) => JSON.stringify(part)),
       ...ifWaiting,
+      ...(turn ? turnArguments(turn) : []),
       ...this.#runs.indexes.of(run),
     )
     if (created === 'reset') {
@@ -82,7 +84,7 @@ export class RedisQueue implements Queue {
       return this.create(run, guard)
     }
     if (job) await this.#jobs.add(job)
-    if (created === 'deferred') this.leases.worker?.queued(header.agent_id)
+    if (created === 'deferred' && !parked) this.leases.worker?.queued(header.agent_id)
     return created
   }
 

@@ -5,12 +5,14 @@ import { within } from '../../within.js'
 import type { RedisSettings } from '../index.js'
 import type { Store } from '../store.js'
 import { Connection } from './connection.js'
+import { RedisConversations } from './conversations.js'
 import { migrate } from './migrations.js'
 import { Notifications } from './notifications.js'
 import { RedisOutbox } from './outbox.js'
 import { RedisQueue } from './queue.js'
 import { RedisRuns } from './runs.js'
 import { inspectServer } from './server.js'
+import { RedisUsage } from './usage.js'
 import { RedisValues } from './values.js'
 
 const HAND_OVER_MS = 2_000
@@ -37,6 +39,8 @@ class RedisStore implements Store {
   readonly queue: RedisQueue
   readonly outbox: RedisOutbox
   readonly values: RedisValues
+  readonly conversations: RedisConversations
+  readonly usage: RedisUsage
   readonly #connection: Connection
   readonly #notifications: Notifications
 
@@ -45,6 +49,8 @@ class RedisStore implements Store {
     this.#notifications = new Notifications(connection)
     this.values = new RedisValues(connection, log)
     this.runs = new RedisRuns(connection, this.#notifications)
+    this.conversations = new RedisConversations(connection)
+    this.usage = new RedisUsage(connection, this.runs.indexes)
     this.outbox = new RedisOutbox(connection)
     this.queue = new RedisQueue({ connection, runs: this.runs, outbox: this.outbox, log })
     this.#notifications.listen(this.queue.leases)

@@ -7,7 +7,7 @@ import type {
   StoredTurn,
   TurnLink,
 } from '../conversation-store.js'
-import { BRANCH_BYTES, type ConversationPlace } from '../conversations.js'
+import { BRANCH_BYTES, withBody, type ConversationPlace } from '../conversations.js'
 import type { Statements, Value } from './statements.js'
 
 const PURGE_BYTES = 2 * 1024 * 1024
@@ -41,9 +41,6 @@ function toConversation(row: RawConversation): Conversation {
 function toLink([id, created_at, n, follows, depth, branch_id]: RawLink): TurnLink {
   return { id, created_at, n, follows, depth, branch_id }
 }
-
-export const bodyOf = ({ messages, ending }: StoredTurn): string =>
-  JSON.stringify({ messages, ending })
 
 /** A later turn leaves the title alone, which may have been erased since it was read. */
 export function addTurn(sql: Statements, { conversation, turn }: NewTurn, body: string): void {
@@ -120,7 +117,7 @@ export class ConversationTables {
       )
       if (!row) break
       const link = toLink(row.slice(0, 6) as RawLink)
-      turns.push(Object.assign(link, JSON.parse(row[7]) as Omit<StoredTurn, keyof TurnLink>))
+      turns.push(withBody(link, row[7]))
       bytes += row[6]
       n = link.follows
     }

@@ -7,8 +7,8 @@ import type {
   StoredTurn,
   TurnLink,
 } from '../conversation-store.js'
-import { ConversationListeners, pageOfConversations } from '../conversations.js'
-import { bodyOf, type ConversationTables } from './conversation-tables.js'
+import { bodyOf, ConversationListeners, pageOfConversations } from '../conversations.js'
+import type { ConversationTables } from './conversation-tables.js'
 import type { Parts } from './parts.js'
 
 export class SqliteConversations implements ConversationStore {

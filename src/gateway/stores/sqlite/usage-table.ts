@@ -1,6 +1,6 @@
 /** The SQL that reads and anonymizes usage. A batch writes it. */
 import type { Spent } from '../../runs/run.js'
-import { USAGE_PAGE, type UsageFilter, type UsageRecord } from '../usage-store.js'
+import { USAGE_PAGE, type UsageFilter, type UsagePlace, type UsageRecord } from '../usage-store.js'
 import { indexed } from './listing.js'
 import type { Statements } from './statements.js'
 
@@ -16,19 +16,13 @@ export class UsageTable {
     this.#sql = sql
   }
 
-  /** The next page of the records that fit, in the order of time and then of id. */
-  page(filter: UsageFilter, after?: UsageRecord): UsageRecord[] {
-    const given = (['user', 'visible_to'] as const).filter((name) => filter[name] !== undefined)
+  page(filter: UsageFilter, after: UsagePlace): UsageRecord[] {
+    const by = (['user', 'visible_to'] as const).find((name) => filter[name] !== undefined)
+    const access = by ? `INDEXED BY usage_by_${by} WHERE ${by} = ? AND` : 'WHERE'
     const rows = this.#sql.all<RawRecord>(
-      `SELECT created_at, id, user, visible_to, spent FROM usage ${given[0] ? `INDEXED BY usage_by_${given[0]}` : ''}
-        WHERE ${given.map((name) => `${name} = ? AND `).join('')} (created_at, id) > (?, ?) AND created_at < ?
-        ORDER BY created_at, id LIMIT ${USAGE_PAGE}`,
-      [
-        ...given.map((name) => indexed(filter[name])),
-        after?.created_at ?? filter.since,
-        after?.id ?? '',
-        filter.until,
-      ],
+      `SELECT created_at, id, user, visible_to, spent FROM usage ${access} (created_at, id) > (?, ?)
+        AND created_at < ? ORDER BY created_at, id LIMIT ${USAGE_PAGE}`,
+      [...(by ? [indexed(filter[by])] : []), ...after, filter.until],
     )
     return rows.map(([created_at, id, user, visible_to, spent]) => ({
       id,

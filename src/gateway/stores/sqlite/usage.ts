@@ -1,5 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { USAGE_PAGE, type UsageFilter, type UsageRecord, type UsageStore } from '../usage-store.js'
+import {
+  pagesOfUsage,
+  type UsageFilter,
+  type UsageRecord,
+  type UsageStore,
+} from '../usage-store.js'
 import type { Parts } from './parts.js'
 
 export class SqliteUsage implements UsageStore {
@@ -9,13 +14,9 @@ export class SqliteUsage implements UsageStore {
     this.#parts = parts
   }
 
-  async *records(filter: UsageFilter): AsyncIterable<UsageRecord[]> {
-    for (let last: UsageRecord | undefined; ; await nextTurn()) {
-      const page = this.#parts.file.read(({ usage }) => usage.page(filter, last))
-      last = page.at(-1)
-      if (last) yield page
-      if (page.length < USAGE_PAGE) return
-    }
+  records(filter: UsageFilter): AsyncIterable<UsageRecord[]> {
+    const { file } = this.#parts
+    return pagesOfUsage(filter, (after) => file.read(({ usage }) => usage.page(filter, after)))
   }
 
   async anonymize(user: string): Promise<void> {

@@ -1,5 +1,5 @@
 /**
- * Every change to the store is one script, and so is atomic. The keys of format 2, under the prefix:
+ * Every change to the store is one script, and so is atomic. The keys of format 3, under the prefix:
  *
  *   format            the format's number
  *   migration         while an upgrade to that format is unfinished, how far it has got
@@ -21,6 +21,12 @@
  *   outbox            a hash of messages
  *   outbox:claims     their keys, scored by when any gateway may take them over
  *   value:KEY, values a value, and the set of their keys
+ *   conversation:NAME a hash: see below. A name is a user as JSON, a colon and the conversation's id
+ *   open:NAME         the numbers of its open turns
+ *   conversations:…   one user's, in the order of their text: `updated_at` in 15 digits, and an id
+ *   idle              the names of those with no open turn, scored by when the last one ended
+ *   usage             a hash of records, by their run's `created_at` in 15 digits and its id
+ *   usage:…           those fields in the order of their text: all, one user's, and one scope's
  *   early:…           an early cancel, for a minute
  *   callback:UUID     a large callback, until its run's holder has read it
  *   bull:…            BullMQ's
@@ -34,13 +40,27 @@
  *   rank              while it waits
  *   job, slot         the id of the only job that may lease it, and the agent whose slot that has, or ''
  *   held              while it is leased, how many times BullMQ had delivered that job
+ *
+ * While a run's turn is open, its hash also has `open_turn`. That is '' until the run ends, and then
+ * the score with which the run joins `ended` once the turn closes.
+ *
+ * A conversation's hash has `created_at`, `updated_at`, `ended_at`, `title` and `turns`, and for each
+ * turn `link:N`, `body:N` (its messages and its ending) and `n:ID`.
  */
+import { conversationScripts } from './conversations.js'
 import { helpers } from './helpers.js'
 import { queueScripts } from './queue.js'
 import { runScripts } from './runs.js'
 import { storeScripts } from './store.js'
+import { usageScripts } from './usage.js'
 
-const scripts = { ...queueScripts, ...runScripts, ...storeScripts }
+const scripts = {
+  ...queueScripts,
+  ...runScripts,
+  ...conversationScripts,
+  ...usageScripts,
+  ...storeScripts,
+}
 
 export type ScriptName = keyof typeof scripts
 

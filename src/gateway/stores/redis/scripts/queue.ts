@@ -1,32 +1,42 @@
 /** The scripts that move a run into the queue, to a holder, and out again. */
+import { conversationHelpers } from './conversations.js'
 import { ADD_JOB_MS, STEP } from './helpers.js'
+import { writeUsage } from './usage.js'
 
 /** A request up to this size comes with its lease, which saves asking for it. */
 const SMALL_REQUEST_BYTES = 8 * 1024
 
-export const queueScripts = {
-  create: `
+/** The script that stores a run. A run that is no turn is spared the functions of conversations. */
+const create = (isTurn: boolean): string => `${isTurn ? conversationHelpers : ''}
 local generation, id, now, most, agent, early, header, request, state = unpack(ARGV, 1, 9)
 local guard, baseRank, dueAt, queuedEvent, queuedState = unpack(ARGV, 10, 14)
+local parked, turn = guard == 'parked', ${isTurn ? 'cjson.decode(ARGV[15])' : 'nil'}
 if call('GET', P .. 'generation') ~= generation then return {'reset'} end
 if call('EXISTS', runOf(id)) == 1 then return {'exists'} end
-if call('ZCARD', P .. 'live') >= tonumber(most) then return {'full'} end
+if turn and not admits(turn) then return {'moved'} end
+if not parked and call('ZCARD', P .. 'live') >= tonumber(most) then return {'full'} end
 
 -- A Redis that is full refuses only a script's first write, and only one that takes room.
 local n = call('INCR', P .. 'count')
 local cancel = call('GETDEL', early)
-local deferred = not cancel and guard ~= '' and not holds(cjson.decode(guard), baseRank + n)
+local deferred = parked or not cancel and guard ~= '' and not holds(cjson.decode(guard), baseRank + n)
 call('HSET', runOf(id), 'n', n, 'header', header, 'request', request, 'status', 'queued',
   'state', deferred and queuedState or state, 'agent', agent)
-for index = 15, #ARGV do call('ZADD', ARGV[index], n, id) end
-if deferred then
-  journal(id, header, 1, queuedEvent)
-  enqueue(id, agent, baseRank + n, 0, dueAt, now)
+for index = turn and 17 or 15, #ARGV do call('ZADD', ARGV[index], n, id) end
+if turn then addTurn(id, turn, ARGV[16]) end
+if deferred then journal(id, header, 1, queuedEvent) end
+if deferred and not cancel then
+  if parked then call('ZADD', P .. 'parked', dueAt, id)
+  else enqueue(id, agent, baseRank + n, 0, dueAt, now) end
   return {'deferred'}
 end
 if cancel then call('HSET', runOf(id), 'cancel', cancel) end
 call('SADD', P .. 'agents', agent)
-return {'accepted', nextJob(id, n, cancel and '' or agent, now)}`,
+return {deferred and 'deferred' or 'accepted', nextJob(id, n, cancel and '' or agent, now)}`
+
+export const queueScripts = {
+  create: create(false),
+  createTurn: create(true),
 
   view: `
 local now, depth = tonumber(ARGV[1]), tonumber(ARGV[2])
@@ -144,8 +154,8 @@ return taken`,
   write: `
 local id, now, epoch, serial, state = unpack(ARGV, 1, 5)
 local facts = cjson.decode(ARGV[6])
-local n, header, agent, status, held, latest, wrote, asking =
-  fields(id, 'n', 'header', 'agent', 'status', 'held', 'epoch', 'wrote', 'asking')
+local n, header, agent, status, held, latest, wrote, asking, openTurn =
+  fields(id, 'n', 'header', 'agent', 'status', 'held', 'epoch', 'wrote', 'asking', 'open_turn')
 if not isRun(header, facts.created_at) then return 0 end
 if wrote == epoch .. ':' .. serial then return 1 end
 if latest ~= epoch or not held then return 0 end
@@ -175,7 +185,7 @@ if facts.question then
   local member, audience = unpack(facts.question)
   for _, index in ipairs({P .. 'asking', audience}) do call('ZADD', index, 0, member) end
   call('HSET', runOf(id), 'asking', member, 'asking_in', audience)
-end
+end${writeUsage}
 local release = facts.release
 if not (facts.ended_at or release) then return 1 end
 
@@ -195,7 +205,8 @@ if release then
   return 1
 end
 call('ZREM', P .. 'live', id)
-call('ZADD', P .. 'ended', facts.ended_at, id)
+if openTurn then call('HSET', runOf(id), 'open_turn', facts.ended_at)
+else call('ZADD', P .. 'ended', facts.ended_at, id) end
 if facts.cache then call('ZADD', facts.cache, facts.ended_at, id) end
 return 1`,
 }

@@ -1,0 +1,124 @@
+import type {
+  ClosedTurn,
+  Conversation,
+  ConversationKey,
+  ConversationListener,
+  ConversationStore,
+  NewTurn,
+  StoredTurn,
+  TurnLink,
+} from '../conversation-store.js'
+import { bodyOf, ConversationListeners, pageOfConversations, withBody } from '../conversations.js'
+import type { Connection } from './connection.js'
+import { sortable } from './indexes.js'
+
+type Summary = [name: string, created_at: string, updated_at: string, title: string, turns: string]
+
+/** An id holds no quotation mark, so the last one in a name ends the user. */
+const nameOf = ({ user, conversation_id }: ConversationKey): string =>
+  `${JSON.stringify(user)}:${conversation_id}`
+
+function keyIn(name: string): ConversationKey {
+  const end = name.lastIndexOf('"') + 1
+  return { user: JSON.parse(name.slice(0, end)) as string, conversation_id: name.slice(end + 1) }
+}
+
+const toConversation = ([name, created_at, updated_at, title, turns]: Summary): Conversation => ({
+  ...keyIn(name),
+  created_at: Number(created_at),
+  updated_at: Number(updated_at),
+  title: JSON.parse(title) as string,
+  turns: Number(turns),
+})
+
+const toLink = (json: string): TurnLink => JSON.parse(json) as TurnLink
+
+/** What the script that creates a run needs to add its turn. */
+export function turnArguments({ conversation, turn }: NewTurn): [facts: string, body: string] {
+  const { id, created_at, n, follows, depth, branch_id } = turn
+  const facts = {
+    name: nameOf(conversation),
+    n,
+    created_at: String(conversation.created_at),
+    updated_at: String(conversation.updated_at),
+    title: JSON.stringify(conversation.title),
+    link: JSON.stringify({ id, created_at, n, follows, depth, branch_id }),
+  }
+  return [JSON.stringify(facts), bodyOf(turn)]
+}
+
+export class RedisConversations implements ConversationStore {
+  readonly #connection: Connection
+  readonly #listeners = new ConversationListeners()
+
+  constructor(connection: Connection) {
+    this.#connection = connection
+    connection.on('message', (message) => {
+      if (message[0] === 'T') this.#listeners.announce(keyIn(message.slice(1)))
+    })
+    // Not at the start of an outage, when nothing could be read again.
+    connection.on('up', () => this.#listeners.trouble())
+    connection.on('reset', () => this.#listeners.trouble())
+  }
+
+  async get(key: ConversationKey): Promise<Conversation | undefined> {
+    const summary = await this.#connection.script<Summary>('conversation', nameOf(key))
+    return summary[1] ? toConversation(summary) : undefined
+  }
+
+  list(
+    user: string,
+    page: { limit: number; cursor?: string },
+  ): Promise<{ conversations: Conversation[]; next_cursor: string | null }> {
+    return pageOfConversations(page, async ([updated_at, id], limit) => {
+      const values = [JSON.stringify(user), sortable(updated_at) + id, limit]
+      const found = await this.#connection.script<Summary[]>('conversations', ...values)
+      return found.filter(([, created_at]) => created_at).map(toConversation)
+    })
+  }
+
+  async link(key: ConversationKey, runId: string): Promise<TurnLink | undefined> {
+    const json = await this.#connection.script<string | null>('link', nameOf(key), runId)
+    return json ? toLink(json) : undefined
+  }
+
+  async links(key: ConversationKey, after: number, limit: number): Promise<TurnLink[]> {
+    return (await this.#connection.script<string[]>('links', nameOf(key), after, limit)).map(toLink)
+  }
+
+  async open(key: ConversationKey): Promise<TurnLink[]> {
+    return (await this.#connection.script<string[]>('openTurns', nameOf(key))).map(toLink)
+  }
+
+  async branch(key: ConversationKey, n: number, limit: number): Promise<StoredTurn[]> {
+    const turns = await this.#connection.script<[string, string][]>('branch', nameOf(key), n, limit)
+    return turns.map(([link, body]) => withBody(toLink(link), body))
+  }
+
+  close(key: ConversationKey, turn: ClosedTurn): Promise<void> {
+    return this.#replace(key, turn, 'close')
+  }
+
+  blank(key: ConversationKey, turn: ClosedTurn): Promise<void> {
+    return this.#replace(key, turn, 'blank')
+  }
+
+  async erase(conversation: Conversation): Promise<boolean> {
+    const values = [nameOf(conversation), conversation.created_at, conversation.turns]
+    return (await this.#connection.script('eraseConversation', ...values)) === 1
+  }
+
+  async idle(time: number, limit: number): Promise<Conversation[]> {
+    const found = await this.#connection.script<Summary[]>('idleConversations', time, limit)
+    return found.map(toConversation)
+  }
+
+  subscribe(user: string, listener: ConversationListener): () => void {
+    return this.#listeners.add(user, listener)
+  }
+
+  async #replace(key: ConversationKey, turn: ClosedTurn, how: 'close' | 'blank'): Promise<void> {
+    const values = [turn.n, turn.id, turn.created_at, turn.ending.ended_at, bodyOf(turn)]
+    await this.#connection.script('replaceTurn', nameOf(key), how, ...values)
+  }
+}
