@@ -95,7 +95,7 @@ export class Action {
     return sent.value
   }
 
-  builtIn(name: 'progress' | 'delta' | 'input_required', payload: JsonObject): unknown {
+  builtIn(name: keyof typeof agentEventPayloads, payload: JsonObject): unknown {
     const checked = check(agentEventPayloads[name], payload)
     if (!checked.details) return checked.value
     const nonJson = findNonJson(payload)

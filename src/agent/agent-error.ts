@@ -58,10 +58,24 @@ export function reportFailure(error: unknown, paperclip_id: string, action: stri
   }
   if (deliberate) return error.failure
   if (error instanceof ChildError) {
-    // The client's own message has the gateway's internal address in it.
-    const why = error.kind === 'network' ? 'The gateway could not be reached.' : error.message
-    const message = `The call to ${error.callee} failed (${error.code}): ${why}`
-    return failure('agent_error', message, { retryable: error.failure.retryable })
+    return failure('agent_error', describeChild(error), { retryable: error.failure.retryable })
   }
   return failure('agent_error', `The agent failed. Its log has the cause, under ${paperclip_id}.`)
+}
+
+/** The same for what a tool has thrown. */
+export function reportToolFailure(error: unknown, paperclip_id: string, tool: string): string {
+  const deliberate = error instanceof AgentError
+  if (!deliberate || error.cause !== undefined) {
+    console.error('The tool "%s" of run %s failed:', tool, paperclip_id, error)
+  }
+  if (deliberate) return error.message
+  if (error instanceof ChildError) return describeChild(error)
+  return `The tool failed. The agent's log has the cause, under ${paperclip_id}.`
+}
+
+function describeChild({ kind, message, callee, code }: ChildError): string {
+  // The client's own message has the gateway's internal address in it.
+  const why = kind === 'network' ? 'The gateway could not be reached.' : message
+  return `The call to ${callee} failed (${code}): ${why}`
 }

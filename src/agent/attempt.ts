@@ -13,6 +13,8 @@ import { abortError, misuse, reportFailure } from './agent-error.js'
 import { Child } from './child.js'
 import type { ChildCall } from './children.js'
 import type { Connection, StandIn } from './connection.js'
+import { stepKey } from './durable/digest.js'
+import { Names } from './durable/names.js'
 import { Pass, type DurableAttempt } from './durable/pass.js'
 import type { StepId } from './durable/step-log.js'
 import type { UnsentTotal } from './event-writer.js'
@@ -22,6 +24,7 @@ import type { Durable } from './request.js'
 import type { ChildRun } from './run.js'
 import type { Settings } from './settings.js'
 import { Stream } from './stream.js'
+import type { ToolCall } from './tools.js'
 
 export interface AttemptSetup {
   id: string
@@ -60,6 +63,7 @@ export class Attempt implements DurableAttempt, Owner {
   #begin?: () => void
   #controller?: AbortController
   #questions?: Questions
+  #toolNames?: Names
   /** Rejects the calls, questions and drains that are under way. */
   #waiting?: Set<(reason: Error) => void>
 
@@ -189,6 +193,12 @@ export class Attempt implements DurableAttempt, Owner {
       const question = toQuestion(`q-${this.#setup.attempt}-${++this.#asked}`, ask)
       return answerOf(ask, await this.questions.ask(question, ask.options.signal))
     })
+  }
+
+  tool(call: ToolCall): Promise<unknown> {
+    const name = (this.#toolNames ??= new Names()).ofTool(call)
+    const key = stepKey(`${this.id}/${this.createdAt}`, name)
+    return this.whileLive(() => call.run(name, { key, signal: this.signal }))
   }
 
   step(name: string): Promise<never> {

@@ -11,16 +11,20 @@ import {
   type ChildRun,
   type StepContext,
   type StepOptions,
+  type UsageOptions,
 } from './run.js'
+import { ToolCall, type ToolHost } from './tools.js'
 
 /** The attempt that a handler works for, or its pass if the action is durable. */
 export interface Owner {
   readonly signal: AbortSignal
   readonly ended: boolean
+  readonly traceparent: string
   send(event: string, payload: unknown): void
   drain(): Promise<void>
   start(call: ChildCall): ChildRun
   ask(ask: Ask): Promise<unknown>
+  tool(call: ToolCall): Promise<unknown>
   step(name: string, body: (step: StepContext) => unknown, options?: StepOptions): Promise<unknown>
   sleep(name: string, until: number | Date): Promise<void>
 }
@@ -43,6 +47,10 @@ export class HandlerRun implements UntypedRun {
     this.#action = action
   }
 
+  static isDurable(run: object): boolean {
+    return #action in run && run.#action.durable
+  }
+
   get signal(): AbortSignal {
     return this.#owner.signal
   }
@@ -56,6 +64,31 @@ export class HandlerRun implements UntypedRun {
 
   readonly delta = (text: string, channel?: string): void =>
     this.#builtIn('delta', { text, channel })
+
+  readonly draft = (text: string): void => this.#builtIn('paperclip_draft', { text })
+
+  readonly usage = ({ input_tokens, output_tokens, model }: UsageOptions): void =>
+    this.#builtIn('paperclip_usage', {
+      input_tokens: countOf(input_tokens),
+      output_tokens: countOf(output_tokens),
+      model: model ?? undefined,
+    })
+
+  readonly tool = ((...call: Parameters<UntypedRun['tool']>) => {
+    const owner = this.#owner
+    const host: ToolHost = {
+      id: this.id,
+      traceparent: owner.traceparent,
+      get ended() {
+        return owner.ended
+      },
+      send: (event) => this.#builtIn('paperclip_tool', event),
+    }
+    const result = new Promise((resolve) => resolve(owner.tool(new ToolCall(host, ...call))))
+    // A handler that awaits several in turn has not reached the later ones when they reject.
+    result.catch(() => {})
+    return result
+  }) as UntypedRun['tool']
 
   readonly drain = (): Promise<void> => this.#owner.drain()
 
@@ -79,7 +112,10 @@ export class HandlerRun implements UntypedRun {
 
   readonly sleep: UntypedRun['sleep'] = (name, until) => this.#owner.sleep(name, until)
 
-  #builtIn(name: 'progress' | 'delta', payload: JsonObject): void {
+  #builtIn(name: Parameters<Action['builtIn']>[0], payload: JsonObject): void {
     if (!this.#owner.ended) this.#owner.send(name, this.#action.builtIn(name, payload))
   }
 }
+
+/** Providers give a count that they do not know as `undefined`, `null` or `NaN`. */
+const countOf = (tokens?: number | null): number => (Number.isNaN(tokens) ? 0 : (tokens ?? 0))

@@ -13,6 +13,8 @@ export type {
   Run,
   StepContext,
   StepOptions,
+  ToolOptions,
+  UsageOptions,
 } from './run.js'
 export type { AgentServer, ServeHttpOptions } from './serve-http.js'
 export type { AgentOptions } from './settings.js'

@@ -50,6 +50,39 @@ export interface StepOptions {
   once?: boolean
 }
 
+export interface ToolOptions {
+  /** The model's id for the call. In a durable action it also names the step, in place of the input. */
+  id?: string
+}
+
+/** A count that is missing is taken as 0. */
+export interface UsageOptions {
+  input_tokens?: number | null
+  output_tokens?: number | null
+  model?: string | null
+}
+
+type Unwritten = undefined | symbol | ((...args: never) => unknown)
+
+/** What comes back when `Value` is written by `JSON.stringify` and parsed. */
+type AsJson<Value> = unknown extends Value
+  ? Value
+  : Value extends { toJSON(): infer Json }
+    ? Json
+    : Value extends Unwritten
+      ? undefined
+      : Value extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+        ? Record<never, never>
+        : Value extends readonly unknown[]
+          ? { [At in keyof Value]: AsJsonItem<Value[At]> }
+          : Value extends string | number | boolean
+            ? Value
+            : Value extends object
+              ? { [Key in keyof Value]: AsJson<Value[Key]> }
+              : Value
+
+type AsJsonItem<Item> = Item extends Unwritten ? null : AsJson<Item>
+
 /** `Value` with `never` for each part that JSON cannot carry. A Date or a Map has methods. */
 type Storable<Value> = Value extends bigint | symbol | Date | ((...args: never) => unknown)
   ? never
@@ -102,6 +135,20 @@ export interface Run<Output = unknown, Events = Record<never, never>> {
   readonly progress: (percent?: number, message?: string) => void
   /** Appends to the text that callers see as it is written. */
   readonly delta: (text: string, channel?: 'text' | 'reasoning') => void
+  /** Appends to the JSON of the output, which callers see as `draft` while it is written. */
+  readonly draft: (jsonText: string) => void
+  /** Adds to the run's count of tokens. Call it after each call of a model. */
+  readonly usage: (usage: UsageOptions) => void
+  /**
+   * Runs `body` and shows it to callers as a tool call, with its input and its output or failure.
+   * Gives the output as `JSON.stringify` writes it. In a durable action it is a step.
+   */
+  readonly tool: <Result>(
+    name: string,
+    input: unknown,
+    body: (step: StepContext) => Result,
+    options?: ToolOptions,
+  ) => Promise<AsJson<Awaited<Result>>>
   /**
    * Waits while the gateway is behind with this attempt's events. Await it between events in a loop
    * that may outpace the gateway. Rejects with an `AbortError` once the attempt is over.

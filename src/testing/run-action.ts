@@ -1,3 +1,4 @@
+import { parse } from 'partial-json'
 import type { Agent } from '../agent/create-agent.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import { errorPayload } from '../protocol/failures.js'
@@ -6,11 +7,13 @@ import type {
   EventPayload,
   Failure,
   JsonObject,
+  Part,
   Question,
   ResponsePayload,
   ResultPayload,
   RunEvent,
   StoredStep,
+  Usage,
 } from '../protocol/messages.js'
 import type { OnCall } from './scripted-call.js'
 import { StandInGateway } from './stand-in-gateway.js'
@@ -37,6 +40,12 @@ export interface ActionOutcome<Data = unknown, Event = RunEvent<Data>> {
   events: Event[]
   /** The `delta` events of the `text` channel, joined. */
   text: string
+  /** The text, reasoning and tool calls, in order. */
+  parts: readonly Part[]
+  /** The sum of what the handler gave to `run.usage`, if it gave any. */
+  usage?: Usage
+  /** What the handler gave to `run.draft`, parsed as far as it goes. */
+  draft?: unknown
   response: ResponsePayload<Data>
   /** A durable run's steps, sleeps, questions and calls, in the order in which they ended. */
   steps: StoredStep[]
@@ -102,9 +111,22 @@ export async function runAction(
       onEvent?.(seen)
       if (response) break
     }
-    return { events, text: summary.text, response: response!, steps: gateway.steps }
+    const { text, parts, usage, draft_text } = summary
+    const optional = {
+      ...(usage && { usage }),
+      ...(draft_text && { draft: parseDraft(draft_text) }),
+    }
+    return { events, text, parts, ...optional, response: response!, steps: gateway.steps }
   } finally {
     signal?.removeEventListener('abort', cancel)
     cancel()
+  }
+}
+
+function parseDraft(json: string): unknown {
+  try {
+    return parse(json)
+  } catch {
+    return undefined
   }
 }

@@ -17,6 +17,7 @@ export class Marks {
   /** Of the events that this pass has sent since its last record. */
   unrecorded: string[] = []
   readonly #send: (event: string, payload: unknown) => void
+  readonly #checkpoint: () => void
   readonly #byHash = new Map<string, { marks: Mark[]; next: number }>()
   readonly #byRecord = new Map<number, Mark[]>()
   /** A checkpoint's marks belong to the record that follows it. */
@@ -24,8 +25,9 @@ export class Marks {
   #unusedAhead = 0
   #held: Held[] = []
 
-  constructor(send: (event: string, payload: unknown) => void) {
+  constructor(send: (event: string, payload: unknown) => void, checkpoint: () => void) {
     this.#send = send
+    this.#checkpoint = checkpoint
   }
 
   load({ kind, marks = [] }: StepRecord, index: number): void {
@@ -98,5 +100,7 @@ export class Marks {
   #sendNew([event, payload, hash]: Held): void {
     this.#send(event, payload)
     this.unrecorded.push(hash)
+    // No retry withdraws usage, so a crash before the next record would count it twice.
+    if (event === 'paperclip_usage') this.#checkpoint()
   }
 }

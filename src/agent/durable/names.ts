@@ -2,11 +2,12 @@ import { canonicalJson, clip } from '../../protocol/json.js'
 import { MAX_STEP_NAME_LENGTH } from '../../protocol/limits.js'
 import { misuse } from '../agent-error.js'
 import { calleeOf, type ChildCall } from '../children.js'
+import type { ToolCall } from '../tools.js'
 import { digest } from './digest.js'
 
 const DIGEST_LENGTH = 22
 
-/** The names that one pass has used. A question or a call is named by its content. */
+/** The names that one pass has used. A question, a call or a tool is named by its content. */
 export class Names {
   readonly #given = new Set<string>()
   readonly #counts = new Map<string, number>()
@@ -37,6 +38,11 @@ export class Names {
     const count = this.#count(content)
     if (id !== undefined && count === 1) return id
     return `${clip(id ?? callee)}#${content}#${count}`
+  }
+
+  ofTool({ name, input, id }: ToolCall): string {
+    const content = digest(['tool', name, id ?? [canonicalJson(input)]], DIGEST_LENGTH)
+    return `${clip(name)}#${content}#${this.#count(content)}`
   }
 
   #count(content: string): number {

@@ -11,6 +11,7 @@ import { answerOf, toQuestion, type Ask, type Questions, type Reply } from '../q
 import type { Durable } from '../request.js'
 import type { ChildRun, StepContext, StepOptions } from '../run.js'
 import type { Settings } from '../settings.js'
+import type { ToolCall } from '../tools.js'
 import { Bodies } from './bodies.js'
 import { Marks } from './marks.js'
 import { Names } from './names.js'
@@ -56,7 +57,10 @@ export class Pass implements Owner, Activity {
     this.#attempt = attempt
     this.#bodies = new Bodies(durable.key_seed)
     this.#sleeps = new Sleeps(durable.now)
-    this.#marks = new Marks((event, payload) => attempt.send(event, payload))
+    this.#marks = new Marks(
+      (event, payload) => attempt.send(event, payload),
+      () => this.#recorder.checkpoint(),
+    )
     this.#recorder = new Recorder((record) => this.#send(record), this.#marks, maxMessageBytes)
     const park = (waits: ParkEvent) => this.#park(waits)
     const { standIn } = attempt
@@ -78,6 +82,10 @@ export class Pass implements Owner, Activity {
 
   get ended(): boolean {
     return this.#attempt.ended
+  }
+
+  get traceparent(): string {
+    return this.#attempt.traceparent
   }
 
   drain(): Promise<void> {
@@ -125,6 +133,12 @@ export class Pass implements Owner, Activity {
         outcome,
       )
     })
+  }
+
+  tool(call: ToolCall): Promise<unknown> {
+    this.#refuseInsideStep(`run.tool("${call.name}")`)
+    const name = this.#names.ofTool(call)
+    return this.step(name, (step) => call.run(name, step))
   }
 
   sleep(name: string, until: number | Date): Promise<void> {
