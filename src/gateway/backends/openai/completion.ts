@@ -4,12 +4,16 @@ import { clip, isObject } from '../../../protocol/json.js'
 import { eventsOf } from '../foreign/event-stream.js'
 import { parseReply, type Reply } from '../foreign/http-calls.js'
 import { Lost, tooLarge, type Job } from '../foreign/service.js'
+import type { UsageMeter } from '../foreign/usage-meter.js'
 import { failedMidway, refused } from './failures.js'
 import { ThinkingSplitter, type Channel } from './thinking.js'
+import { ToolCalls, type ToolCall } from './tool-calls.js'
 
 const piece = z.string().nullish()
 const tokens = z.int().optional().catch(undefined)
 const usage = z.object({ prompt_tokens: tokens, completion_tokens: tokens, total_tokens: tokens })
+/** llama.cpp's running counts. `prompt_n` leaves out the tokens that were in its cache. */
+const timings = z.object({ cache_n: tokens, prompt_n: z.int(), predicted_n: tokens })
 // Lists are taken unread, as Zod would list the faults of every item.
 const list = z.custom<unknown[]>(Array.isArray)
 const delta = z.object({
@@ -17,11 +21,13 @@ const delta = z.object({
   reasoning: piece,
   reasoning_content: piece,
   refusal: piece,
+  tool_calls: list.optional().catch(undefined),
 })
 const choice = z.object({ delta: delta.nullish(), finish_reason: piece })
 const chunk = z.object({
   error: z.unknown().optional(),
   usage: usage.nullish(),
+  timings: timings.optional().catch(undefined),
   choices: list
     .transform((all) => all[0])
     .pipe(choice.optional())
@@ -36,23 +42,36 @@ export interface Completion {
   text: string
   finish_reason: string
   usage: z.output<typeof usage> | null
+  tool_calls?: ToolCall[]
+}
+
+interface Reading {
+  maxBytes: number
+  meter: UsageMeter
+  /** Hears each piece of the text. */
+  onText?: (text: string) => void
 }
 
 /** Emits each `delta`. Resolves only if the model finished and no error came. */
 export async function readCompletion(
   job: Job,
   reply: Reply,
-  maxBytes: number,
+  { maxBytes, meter, onText }: Reading,
 ): Promise<Completion> {
   const result: Completion = { text: '', finish_reason: '', usage: null }
   let size = 0
   let refusal = ''
+  const calls = new ToolCalls()
+  const grow = (bytes: number): void => {
+    if ((size += bytes) > maxBytes) throw tooLarge(maxBytes)
+  }
   const write = (text: string, channel: Channel): void => {
     if (!text) return
     if (channel === 'reasoning') return job.emit('delta', { text, channel })
-    if ((size += Buffer.byteLength(text)) > maxBytes) throw tooLarge(maxBytes)
+    grow(Buffer.byteLength(text))
     result.text += text
     job.emit('delta', { text })
+    onText?.(text)
   }
   const content = new ThinkingSplitter(write)
 
@@ -67,9 +86,11 @@ export async function readCompletion(
     }
     const { delta, finish_reason } = read.choices ?? {}
     const failure = FAILED.exec(finish_reason ?? '')?.[0]
+    count(meter, read)
     if (read.error || failure) throw failedMidway(read.error, failure, data)
     write(delta?.reasoning || delta?.reasoning_content || thinkingIn(delta?.content), 'reasoning')
     content.feed(textIn(delta?.content))
+    for (const piece of delta?.tool_calls ?? []) grow(calls.add(piece))
     if (refusal.length < MAX_REFUSAL) refusal += delta?.refusal ?? ''
     if (finish_reason) result.finish_reason = finish_reason
     if (read.usage) result.usage = read.usage
@@ -78,7 +99,13 @@ export async function readCompletion(
   // This is all that Ollama shows of an error.
   if (!result.finish_reason) throw new Lost({ how: 'broken', what: 'stopped before it finished' })
   content.flush()
-  return result
+  const tool_calls = calls.report(job)
+  return tool_calls.length > 0 ? { ...result, tool_calls } : result
+}
+
+function count(meter: UsageMeter, { usage, timings }: z.output<typeof chunk>): void {
+  if (usage) meter.reach(usage.prompt_tokens, usage.completion_tokens)
+  else if (timings) meter.reach(timings.prompt_n + (timings.cache_n ?? 0), timings.predicted_n)
 }
 
 /** Mistral gives `content` as a list of parts, of which those of thinking hold lists of their own. */

@@ -35,14 +35,29 @@ const part = {
   ],
 }
 
-const message = record(
-  {
-    role: { enum: ['system', 'developer', 'user', 'assistant'] },
-    content: { type: ['string', 'array'], items: part },
-    name: string,
-  },
-  ['role', 'content'],
-)
+const toolCalls = {
+  type: 'array',
+  items: record({
+    id: string,
+    type: { const: 'function' },
+    function: record({ name: string, arguments: string }),
+  }),
+}
+
+const message = {
+  ...record(
+    {
+      role: { enum: ['system', 'developer', 'user', 'assistant', 'tool'] },
+      content: { type: ['string', 'array', 'null'], items: part },
+      name: string,
+      tool_calls: toolCalls,
+      tool_call_id: string,
+    },
+    ['role', 'content'],
+  ),
+  if: { required: ['tool_calls'] },
+  else: { properties: { content: { type: ['string', 'array'] } } },
+}
 
 const tokens = { type: 'integer' }
 
@@ -70,6 +85,7 @@ export const contract: AgentContract = {
             type: ['object', 'null'],
             properties: { prompt_tokens: tokens, completion_tokens: tokens, total_tokens: tokens },
           },
+          tool_calls: { ...toolCalls, description: 'What the model asked for. None was run.' },
           json: { description: 'The reply, parsed and validated, if a schema was given.' },
         },
         'text',

@@ -5,24 +5,31 @@ import { Lost, Reported } from '../foreign/service.js'
 import { BUSY } from '../http-closures.js'
 import { tryJson } from '../json-replies.js'
 
+const SHORTEN = 'send fewer, or for a conversation lower its history_turns'
+const TOO_LONG = `the messages are too long for the model (context_length_exceeded); ${SHORTEN}`
+
 const BY_STATUS: Record<number, string> = {
-  400: 'the messages may be too long for the model, or an option or the schema unsupported',
+  400: 'the messages may be too long for the model (see history_turns), or an option or the schema unsupported',
   401: 'check its api_key',
   402: "check its account's balance",
   403: 'check its api_key',
   404: 'check its url and model',
+  413: `the messages are too long for the server; ${SHORTEN}`,
 }
 
 /** By an error's `code` or `type`. Trying again mends none of these. */
 const LASTING: Record<string, string> = {
   insufficient_quota: "its quota is used up (insufficient_quota); check its account's billing",
   content_filter: 'its content filter refused the messages (content_filter)',
-  context_length_exceeded: 'the messages are too long for the model (context_length_exceeded)',
+  context_length_exceeded: TOO_LONG,
+  exceed_context_size_error: TOO_LONG,
 }
 
 function lastingCause(error: unknown): string | undefined {
   if (!isObject(error)) return undefined
-  const { code, type, param } = error
+  const { code, type, param, message } = error
+  // vLLM has no code for it.
+  if (typeof message === 'string' && message.includes('maximum context length')) return TOO_LONG
   if (code === 'unsupported_parameter' && param === 'max_tokens') {
     return 'its model refuses max_tokens; set max_completion_tokens in its options'
   }
@@ -65,7 +72,8 @@ export function saidNothing(reason: string): Reported {
     return new Reported({ code: 'rejected', error })
   }
   if (reason === 'model_length') {
-    const error = "The model's context was full before its reply began (model_length). Send less."
+    const error =
+      "The model's context was full before its reply began (model_length). Send less, or lower history_turns."
     return new Reported({ code: 'llm_empty_response', error, retryable: false })
   }
   const error =

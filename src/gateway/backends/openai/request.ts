@@ -1,15 +1,18 @@
 /** The body of a request for a chat completion. */
 import { isObject } from '../../../protocol/json.js'
-import type { JsonObject } from '../../../protocol/messages.js'
+import type { AgentRequestPayload, JsonObject } from '../../../protocol/messages.js'
 import { SAMPLING } from './contract.js'
+import { messagesOf } from './messages.js'
 import type { OpenaiSettings } from './settings.js'
 import { fitsStrictMode } from './strict.js'
 
 const OPENAI_REASONING_MODEL = /^(o[1-9]|gpt-[5-9])\b/
 
-export function bodyOf(settings: OpenaiSettings, input: JsonObject): JsonObject {
+export function bodyOf(settings: OpenaiSettings, request: AgentRequestPayload): JsonObject {
   const { model, options = {} } = settings
-  const { messages, schema } = input
+  const { input } = request
+  const { schema } = input
+  const messages = messagesOf(request, 'tools' in options)
   const all: JsonObject = { stream_options: { include_usage: true }, ...options }
   for (const key of Object.keys(SAMPLING)) if (key in input) all[key] = input[key]
 

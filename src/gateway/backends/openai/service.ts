@@ -2,7 +2,8 @@
 import { isObject } from '../../../protocol/json.js'
 import type { BackendHost } from '../backend.js'
 import { HttpCalls, knock } from '../foreign/http-calls.js'
-import type { Service } from '../foreign/service.js'
+import type { Job, Service } from '../foreign/service.js'
+import { UsageMeter } from '../foreign/usage-meter.js'
 import { jsonReader } from './caller-schema.js'
 import { readCompletion } from './completion.js'
 import { contract } from './contract.js'
@@ -16,6 +17,8 @@ const WHOLE = /^(stop|stop_sequence|eos|eos_token|end|end_turn|complete|tool_cal
 export function openaiService(settings: OpenaiSettings, host: BackendHost): Service {
   const http = new HttpCalls(host.maxMessageBytes)
   const { url, headers } = endpoint(settings, '/chat/completions', 'text/event-stream')
+  // llama.cpp gives running counts only if asked, and other servers refuse the field that asks.
+  let isLlamaCpp = false
 
   return {
     contract,
@@ -24,15 +27,36 @@ export function openaiService(settings: OpenaiSettings, host: BackendHost): Serv
     async perform(job) {
       const { input } = job.request
       const readJson = isObject(input.schema) ? jsonReader(input.schema) : undefined
-      const reply = await http.send(job, { url, headers, json: bodyOf(settings, input) })
+      const json = {
+        ...(isLlamaCpp && { timings_per_token: true }),
+        ...bodyOf(settings, job.request),
+      }
+      const reply = await http.send(job, { url, headers, json })
+      isLlamaCpp = reply.headers.server === 'llama.cpp'
       const isJson = String(reply.headers['content-type']).includes('json')
       if (reply.statusCode >= 300 || isJson) throw notAStream(reply, await http.text(reply))
 
-      const data = await readCompletion(job, reply, host.maxMessageBytes)
-      if (!data.text.trim()) throw saidNothing(data.finish_reason)
-      if (!WHOLE.test(data.finish_reason)) return { status: 'partial', data }
-      return { data: readJson ? { ...data, json: readJson(data.text) } : data }
+      const meter = new UsageMeter(job, settings.model)
+      const reading = { maxBytes: host.maxMessageBytes, meter, onText: readJson && drafter(job) }
+      const data = await readCompletion(job, reply, reading).finally(() => meter.end())
+      const isSilent = !data.text.trim()
+      if (isSilent && !data.tool_calls) throw saidNothing(data.finish_reason)
+      if (!WHOLE.test(data.finish_reason) || (isSilent && readJson))
+        return { status: 'partial', data }
+      if (!readJson) return { data }
+      const output = { ...data, json: readJson(data.text) }
+      job.emit('paperclip_draft', { text: '}' })
+      return { data: output }
     },
+  }
+}
+
+/** A draft is of the action's output, in which the model's JSON is the field `json`. */
+function drafter(job: Job): (text: string) => void {
+  let opening = '{"json":'
+  return (text) => {
+    job.emit('paperclip_draft', { text: opening + text })
+    opening = ''
   }
 }
 
