@@ -57,7 +57,7 @@ describe.skipIf(missing)('the upgrade from format 1', () => {
     expect(listed.runs).toHaveLength(completed.length)
     const old = /^paperclip:(jobs|lane|wants|deferred|debts|migration)/
     expect((await client.keys('*')).filter((key) => old.test(key))).toEqual([])
-    expect(await client.get('paperclip:format')).toBe('2')
+    expect(await client.get('paperclip:format')).toBe('3')
   })
 
   it('ends the same after a stop at any step, and is closed to format 1 from the first', async () => {
@@ -76,7 +76,8 @@ describe.skipIf(missing)('the upgrade from format 1', () => {
         return left-- > 0 ? real.apply(this, args as never) : Promise.reject(new Error('killed'))
       })
       await expect(upgrade()).rejects.toThrow('killed')
-      expect(await client.get('paperclip:format')).toBe('2')
+      // The upgrade to format 3 is the last three steps, and the first of them stamps it.
+      expect(await client.get('paperclip:format')).toBe(allowed < count - 2 ? '2' : '3')
       left = Infinity
       await upgrade()
       expect(await contents()).toEqual(whole)

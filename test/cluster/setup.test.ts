@@ -43,8 +43,8 @@ describe.skipIf(missing)('setting up', () => {
 
   it('a newer format is refused, and left as it is', async () => {
     const { url, client } = await ownRedis()
-    await client.set('paperclip:format', 3)
-    await expect(startGateway(at(url))).rejects.toThrow(/holds format 3.*Upgrade/)
+    await client.set('paperclip:format', 999)
+    await expect(startGateway(at(url))).rejects.toThrow(/holds format 999.*Upgrade/)
     expect(await client.keys('*')).toEqual(['paperclip:format'])
   })
 

@@ -1,0 +1,96 @@
+/** What is left of conversations and usage in the store's own bytes. */
+import { existsSync, readFileSync } from 'node:fs'
+import { Redis } from 'ioredis'
+import Database from 'libsql'
+import { describe, expect, it, onTestFinished } from 'vitest'
+import { onRedis } from '../support/gateway.js'
+import { end, open } from './rig.js'
+import { addTurn, blanked, closed, KEY, newTurn, spending, usageIn } from './turns.js'
+
+/** The file and its log, or the keys with what their hashes and sorted sets hold. */
+async function contents({ path, url, prefix }: any): Promise<string> {
+  if (!onRedis) {
+    const files = [path, `${path}-wal`].filter(existsSync)
+    return files.map((file) => readFileSync(file, 'latin1')).join()
+  }
+  const redis = new Redis(url)
+  onTestFinished(() => redis.disconnect())
+  const found = []
+  for (const key of await redis.keys(`${prefix}:*`)) {
+    const type = await redis.type(key)
+    found.push(key, type === 'hash' && (await redis.hgetall(key)))
+    found.push(type === 'zset' && (await redis.zrange(key, '0', '-1')))
+  }
+  return JSON.stringify(found)
+}
+
+it('leaves no trace of a blanked turn, an erased conversation or an erased user', async () => {
+  const { store, scheduler, runs, leaseOn, settings } = await open()
+  const { conversations } = store
+  const key = { user: 'secret-user', conversation_id: 'secret-id' }
+  const turns = []
+  for (const n of [1, 2, 3]) {
+    const run = newTurn(n, { ...key, text: `secret-question-${n} `.repeat(n ** 6) })
+    await scheduler.submit(run)
+    await end(await leaseOn(run.header.id), { spent: spending(1) })
+    await conversations.close(key, closed(run, `secret-reply-${n}`))
+    turns.push(run)
+  }
+  await runs.sweep(10)
+  const secrets = async () => new Set((await contents(settings)).match(/secret-(id|user|\w+-\d)/g))
+  const all = await secrets()
+  expect(all.size).toBe(8)
+
+  await conversations.blank(key, blanked(turns[0]))
+  expect(all.delete('secret-question-1') && all.delete('secret-reply-1')).toBe(true)
+  expect(await secrets()).toEqual(all)
+  await conversations.erase(turns[2].turn.conversation)
+  expect(await secrets()).toEqual(new Set(['secret-user']))
+  await store.usage.anonymize(key.user)
+  expect(await secrets()).toEqual(new Set())
+  expect(await usageIn(store)).toHaveLength(3)
+})
+
+describe.skipIf(onRedis)('in a file', () => {
+  function otherProgram({ path }: any) {
+    const db = new Database(path)
+    onTestFinished(() => void db.close())
+    return db
+  }
+
+  it('erases a long conversation in steps, and a sweep finishes what a stop cut short', async () => {
+    const first = await open()
+    for (let n = 1; n <= 500; n++) await addTurn(first, n, { text: 'secret-question' })
+    const { conversations } = first.store
+    const changed = new Promise((changed) =>
+      conversations.subscribe('ada', { changed, trouble() {} }),
+    )
+    const erased = conversations.erase((await conversations.get(KEY))!).catch((error) => error.code)
+    await changed
+    const second = await first.reopen()
+    expect(await erased).toBe('overloaded')
+    expect(await contents(first.settings)).toContain('secret-question')
+
+    const anew = await addTurn(second, 1)
+    expect(await second.store.conversations.links(KEY, 0, 9)).toEqual([anew.link])
+    await second.runs.sweep(0)
+    expect(await contents(first.settings)).not.toContain('secret-question')
+    expect(await second.store.conversations.branch(KEY, 1, 9)).toEqual([anew.turn.turn])
+  })
+
+  it('drops a turn with its run when their commit fails, and gives its place to the next', async () => {
+    const rig = await open()
+    const { store, scheduler, runs } = rig
+    const first = await addTurn(rig, 1)
+    const db = otherProgram(rig.settings)
+    db.exec("CREATE TRIGGER fault BEFORE INSERT ON turns BEGIN SELECT raise(ABORT, 'fault'); END")
+    const lost = [newTurn(2), newTurn(2)]
+    const refused = lost.map((run) => scheduler.submit(run).catch((error) => error.code))
+    expect(await Promise.all(refused)).toEqual(['overloaded', 'overloaded'])
+    db.exec('DROP TRIGGER fault')
+    await expect.poll(() => store.healthy).toBe(true)
+    expect(await runs.get(lost[0].header.id)).toBeUndefined()
+    expect(await store.conversations.get(KEY)).toEqual(first.turn.conversation)
+    await addTurn(rig, 2)
+  })
+})
