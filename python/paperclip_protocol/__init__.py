@@ -2,6 +2,7 @@
 
 from ._action import Partial, paperclip_action
 from ._agent import Agent
+from ._chat import ChatMessage, ChatReply
 from ._child_run import ChildRun
 from ._errors import AgentError, ChildError
 from ._run import Run
@@ -10,6 +11,8 @@ from ._step import Step
 __all__ = [
     "Agent",
     "AgentError",
+    "ChatMessage",
+    "ChatReply",
     "ChildError",
     "ChildRun",
     "Partial",

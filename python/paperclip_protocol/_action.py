@@ -27,6 +27,10 @@ _BUILT_IN = {
         ["text"],
         dict,
     ),
+    "paperclip_draft": record({"text": shape_of(str, "out")}, ["text"], dict),
+    # `Run` has checked these.
+    "paperclip_tool": ANYTHING,
+    "paperclip_usage": ANYTHING,
 }
 _RESERVED = re.compile(
     "paperclip_.*|queued|started|progress|delta|input_required|answered|retrying"

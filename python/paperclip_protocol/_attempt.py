@@ -5,7 +5,7 @@ import contextvars
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,8 +19,10 @@ from ._hints import shape_of
 from ._questions import Question, Questions, Signal, closed, watch
 from ._request import Request
 from ._run import Run
+from ._step import CURRENT, Body, Step
 from ._step_errors import step_of
 from ._stream import Stream
+from ._tool import ToolCall
 from ._unsent import Limits
 from ._values import to_json
 from ._waiting import call_on, outcome, running_loop, settle
@@ -159,6 +161,30 @@ class Attempt:
         future.add_done_callback(lambda _: self.questions.withdraw(question))
         if signal:
             watch(signal, future.done, lambda: self.questions.withdraw(question))
+        return outcome(future)
+
+    def tool(self, call: ToolCall, function: Callable[..., Any]) -> Any:
+        if self.durable:
+            return self.durable.step(call.step_name, function, False, call.watch).outcome()
+        step = Step(self.request.paperclip_id, call.step_name)
+        body = Body(function, step, CURRENT.get(), self.connection.loop, call.watch)
+        future = self.while_live(Future())
+        future.add_done_callback(lambda _: future.cancelled() and body.cancel())
+
+        def ended(result: Any, error: BaseException | None) -> None:
+            with suppress(InvalidStateError):
+                if error is None:
+                    future.set_result(result)
+                elif isinstance(error, asyncio.CancelledError):
+                    future.cancel()
+                elif isinstance(error, StopIteration):
+                    # An event loop's future cannot carry one.
+                    future.set_exception(RuntimeError("The tool raised StopIteration."))
+                else:
+                    future.set_exception(error)
+
+        if not future.done():
+            body.run(ended)
         return outcome(future)
 
     def call(self, request: Json, id: str | None) -> tuple[Child, Callable[[], Any]]:

@@ -10,15 +10,17 @@ from ._errors import AgentError, ChildError
 from ._pass import Pass, stored_value
 from ._pending import Pending
 from ._questions import Question, Signal, closed, watch
-from ._step import Body, Step
+from ._step import Body, Step, Watch
 from ._step_errors import blame
 from ._wire import Json, clip, new_id
 
 
 class Durable(Pass):
-    def step(self, name: str, function: Callable[..., Any], once: bool) -> Pending:
+    def step(
+        self, name: str, function: Callable[..., Any], once: bool, watch: Watch | None = None
+    ) -> Pending:
         step = Step(self._key_seed, name)
-        body = Body(function, step, (self, name), self._attempt.connection.loop)
+        body = Body(function, step, (self, name), self._attempt.connection.loop, watch)
 
         def prepare(started: Json | None) -> None:
             if started:

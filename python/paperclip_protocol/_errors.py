@@ -89,9 +89,24 @@ def report(error: BaseException, paperclip_id: str, action: str) -> Json:
     if isinstance(error, AgentError):
         return error.failure
     if isinstance(error, ChildError):
-        message = f"The call to {error.callee} failed ({error.code}): {error}"
-        return AgentError(message, retryable=bool(error.failure.get("retryable"))).failure
+        retryable = bool(error.failure.get("retryable"))
+        return AgentError(_describe_child(error), retryable=retryable).failure
     return AgentError(f"The agent failed. Its log has the cause, under {paperclip_id}.").failure
+
+
+def report_tool(error: BaseException, paperclip_id: str, tool: str) -> str:
+    """The same for what a tool has raised."""
+    if not isinstance(error, AgentError) or error.__cause__:
+        log.error('The tool "%s" of run %s failed:', tool, paperclip_id, exc_info=error)
+    if isinstance(error, AgentError):
+        return str(error)
+    if isinstance(error, ChildError):
+        return _describe_child(error)
+    return f"The tool failed. The agent's log has the cause, under {paperclip_id}."
+
+
+def _describe_child(error: ChildError) -> str:
+    return f"The call to {error.callee} failed ({error.code}): {error}"
 
 
 def nearest_hint(name: str, names: Iterable[str]) -> str:

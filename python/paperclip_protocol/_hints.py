@@ -60,6 +60,8 @@ class _Reader:
             )
         if origin is Annotated and all(isinstance(note, str) for note in args[1:]):
             return _noted(self.read(args[0]), description=" ".join(args[1:]))
+        if origin is Annotated and isinstance(args[1], shapes.Prefix):
+            return args[1].shape()
         if _marker(hint):
             return self.read(args[0])
         if origin in shapes.SCALARS:

@@ -11,10 +11,10 @@ from ._wire import Json
 
 
 class Marks:
-    def __init__(self, send: Callable[[str, Json], object]) -> None:
+    def __init__(self, send: Callable[[str, Json], object], checkpoint: Callable[[], None]) -> None:
         #: The marks of the events that have gone since the last record.
         self.unrecorded: list[str] = []
-        self._send = send
+        self._send, self._checkpoint = send, checkpoint
         #: For each stored mark, the positions in the log of the records that have it.
         self._positions: dict[str, deque[int]] = {}
         #: How many unused marks each of those records has.
@@ -43,8 +43,7 @@ class Marks:
             # It may be one that has been sent, but differs in each pass, as the time does.
             self._held.append((name, payload, mark))
         else:
-            self._send(name, payload)
-            self.unrecorded.append(mark)
+            self._send_new(name, payload, mark)
 
     def reach(self, position: float = math.inf) -> None:
         """The replay has come to this record, or by default to the end of the log."""
@@ -56,13 +55,18 @@ class Marks:
                 self._held.popleft()
                 self._unused[reached] -= 1
         while self._held:
-            name, payload, mark = self._held.popleft()
             try:
-                self._send(name, payload)
-                self.unrecorded.append(mark)
+                self._send_new(*self._held.popleft())
             except AgentError as refusal:
                 # The code that sent it has gone on, so there is nobody to raise this to.
                 log.warning("An event was dropped in a replay: %s", refusal)
+
+    def _send_new(self, name: str, payload: Json, mark: str) -> None:
+        self._send(name, payload)
+        self.unrecorded.append(mark)
+        # No retry withdraws usage, so a crash before the next record would count it twice.
+        if name == "paperclip_usage":
+            self._checkpoint()
 
     def _use(self, mark: str) -> bool:
         positions = self._positions.get(mark)

@@ -10,9 +10,10 @@ from ._errors import AgentError, Misfit, misuse
 from ._hints import shape_of
 from ._questions import Signal
 from ._step import Step
+from ._tool import ToolCalls
 from ._values import to_json
 from ._waiting import outcome
-from ._wire import MAX_STEP_NAME_LENGTH, MAX_WAIT_MS, Json, clip
+from ._wire import MAX_STEP_NAME_LENGTH, MAX_TOKENS, MAX_WAIT_MS, Json, clip
 
 if TYPE_CHECKING:
     from ._attempt import Attempt
@@ -34,6 +35,9 @@ class Run:
         self.attempt: int = attempt.request.attempt
         #: The caller's context, with the fields that the gateway sets, such as `user_id`.
         self.context: Json = attempt.request.context
+        self._tools = ToolCalls(
+            self.id, lambda event: attempt.emit("paperclip_tool", event, built_in=True)
+        )
 
     @property
     def cancelled(self) -> bool:
@@ -57,6 +61,43 @@ class Run:
         """Appends to the text that callers see as it is written."""
         self._attempt.emit("delta", _given(text=text, channel=channel), built_in=True)
 
+    def draft(self, text: str) -> None:
+        """Appends to the JSON of the output, which callers see as `draft` while it is written."""
+        self._attempt.emit("paperclip_draft", {"text": text}, built_in=True)
+
+    def usage(
+        self,
+        input_tokens: int | None = None,
+        output_tokens: int | None = None,
+        model: str | None = None,
+    ) -> None:
+        """Adds to the run's count of tokens. A count that is missing is taken as 0."""
+        counts = {"input_tokens": input_tokens or 0, "output_tokens": output_tokens or 0}
+        for name, count in counts.items():
+            if not _is_number(count) or not 0 <= count <= MAX_TOKENS or count % 1:
+                raise misuse(f"run.usage: {name} must be a whole number from 0 to {MAX_TOKENS}.")
+        _check_name("The model in run.usage", model, optional=True)
+        self._attempt.emit("paperclip_usage", _given(**counts, model=model), built_in=True)
+
+    def tool(
+        self,
+        name: str,
+        input: object,
+        body: Callable[[], Any] | Callable[[Step], Any],
+        id: str | None = None,
+    ) -> Any:
+        """Runs `body`, and shows it to callers as a tool call. In async code, await it.
+
+        Gives the output as JSON. In a durable action it is a step, which is known by the name and
+        `id`, the model's id for the call, or else by the name and the input.
+        """
+        _check_name("The name of a tool", name)
+        _check_name("The id of a tool call", id, optional=True)
+        if not name:
+            raise misuse("The name of a tool is empty. Give it one.")
+        _check_body(f'the tool "{name}"', body)
+        return self._attempt.tool(self._tools.new(name, input, id), body)
+
     def drain(self) -> Any:
         """Waits while the gateway is behind with this attempt's events. In async code, await it.
 
@@ -73,11 +114,7 @@ class Run:
         runs again with the same `key`, or with `once` raises an `AgentError`: `step_interrupted`.
         """
         durable = self._durable("step", name)
-        if not callable(body):
-            raise misuse(
-                f'The body of the step "{name}" is of type {type(body).__name__}. '
-                "Pass a function, as in lambda: work()."
-            )
+        _check_body(f'the step "{name}"', body)
         return durable.step(name, body, once).outcome()
 
     def sleep(self, name: str, duration: float | timedelta | datetime) -> Any:
@@ -208,6 +245,14 @@ def _given(**fields: Any) -> Json:
 
 def _is_number(value: object) -> bool:
     return isinstance(value, (int, float)) and not isinstance(value, bool)
+
+
+def _check_body(owner: str, body: object) -> None:
+    if not callable(body):
+        raise misuse(
+            f"The body of {owner} is of type {type(body).__name__}. "
+            "Pass a function, as in lambda: work()."
+        )
 
 
 def _check_name(what: str, name: object, optional: bool = False) -> None:

@@ -45,6 +45,21 @@ SCALARS: dict[Any, Shape] = {
 }
 
 
+@dataclasses.dataclass(frozen=True)
+class Prefix:
+    """In `Annotated[str, …]`: how the string begins. It holds nothing that a pattern would read."""
+
+    text: str
+
+    def shape(self) -> Shape:
+        def convert(value: Any, path: str) -> Any:
+            if not SCALARS[str].convert(value, path).startswith(self.text):
+                raise Misfit.at(path, f'must begin with "{self.text}"')
+            return value
+
+        return Shape({"type": "string", "pattern": f"^{self.text}"}, convert)
+
+
 def choice(options: list[Any]) -> Shape:
     values = to_json(options)
 

@@ -41,6 +41,9 @@ class Step:
 #: Takes the result, and the exception or None. It is called once, on any thread.
 Ended = Callable[[Any, BaseException | None], None]
 
+#: Takes what runs a body, and what hears of its end.
+Watch = Callable[[Callable[[Ended], None], Ended], None]
+
 
 class Body:
     """Made where the handler asks for the step, whose context variables it then has."""
@@ -49,10 +52,11 @@ class Body:
         self,
         function: Callable[..., Any],
         step: Step,
-        current: tuple[object, str],
+        current: tuple[object, str] | None,
         server_loop: asyncio.AbstractEventLoop | None,
+        watch: Watch | None = None,
     ) -> None:
-        self._function, self._step = function, step
+        self._function, self._step, self._watch = function, step, watch
         self._context = contextvars.copy_context()
         self._context.run(CURRENT.set, current)
         self._handler_loop = running_loop()
@@ -60,6 +64,13 @@ class Body:
         self._task: asyncio.Task[Any] | None = None
 
     def run(self, ended: Ended) -> None:
+        if self._watch:
+            # In a copy, since a context cannot be entered twice.
+            self._context.copy().run(self._watch, self._run, ended)
+        else:
+            self._run(ended)
+
+    def _run(self, ended: Ended) -> None:
         """A plain function never runs on an event loop, since it may block."""
         if not self._handler_loop or inspect.iscoroutinefunction(self._function):
             return self._context.run(self._call, ended)

@@ -26,7 +26,7 @@ class Stored(NamedTuple):
 
 class StepLog:
     def __init__(self, stream: Stream, expected: int, max_message_bytes: int) -> None:
-        self.marks = Marks(stream.send)
+        self.marks = Marks(stream.send, self.checkpoint)
         self.last_rank = 0
         self._stream = stream
         self._expected, self._loaded = expected, 0
@@ -71,6 +71,11 @@ class StepLog:
 
     def take(self, kind: str, name: str) -> Stored | None:
         return self._stored.pop((kind, name), None)
+
+    def has(self, kind: str, name: str) -> bool:
+        """Whether it has completed in an earlier pass, and this one has yet to take it."""
+        stored = self._stored.get((kind, name))
+        return stored is not None and stored.record["status"] == "completed"
 
     def child_id(self, name: str) -> str | None:
         return self._child_ids.get(name)

@@ -47,6 +47,8 @@ def to_json(
     if value is None or isinstance(value, (str, bool)):
         return value
     if isinstance(value, (int, float)):
+        if not abs(value) < 2**53 and (written := form(value)) is not value:
+            return written
         if isinstance(value, float) and not math.isfinite(value):
             raise Misfit.at(path, f"is {value}, which JSON cannot carry")
         if 2**53 <= abs(value) <= 2**64:

@@ -14,6 +14,7 @@ MAX_JOURNAL_BYTES = 256 * MIB
 MAX_TIMEOUT_MS = 24 * 60 * 60 * 1000
 MAX_WAIT_MS = 366 * MAX_TIMEOUT_MS
 MAX_STEP_NAME_LENGTH = 256
+MAX_TOKENS = 2**32
 HEARTBEAT_S = 5.0
 #: How long each side waits for the other to come back.
 GRACE_S = 60.0

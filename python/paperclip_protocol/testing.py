@@ -7,6 +7,7 @@ from typing import Any
 from ._agent import Agent
 from ._connection import response_to
 from ._scripted_gateway import NO_ANSWER, Answer, Script, ScriptedGateway
+from ._tool import STOPPED
 from ._values import to_json
 from ._wire import Json
 
@@ -27,6 +28,12 @@ class Outcome:
     #: A durable action's steps, as they ended. Each has `name`, `kind`, `status`, and any `result`
     #: or `error`.
     steps: list[Json] = field(default_factory=list)
+    #: The text, reasoning and tool calls, in order.
+    parts: list[Json] = field(default_factory=list)
+    #: The sums of `input_tokens` and `output_tokens`, if the action reported any.
+    usage: Json | None = None
+    #: What the action gave to `run.draft`, joined.
+    draft_text: str = ""
 
 
 def run_action(
@@ -54,11 +61,39 @@ def run_action(
     [(action, contract)] = agent.contract["actions"].items()
     last = gateway.run({"action": action, "input": to_json(input or {}), "context": context or {}})
     last.get("payload", {}).pop("step", None)
-    deltas = [each["payload"] for each in gateway.events if each["event"] == "delta"]
-    text = "".join(delta["text"] for delta in deltas if delta.get("channel") != "reasoning")
+    parts = _parts(gateway.events)
+    text = "".join(part["text"] for part in parts if part["type"] == "text")
+    counts, drafts = (
+        [each["payload"] for each in gateway.events if each["event"] == name]
+        for name in ("paperclip_usage", "paperclip_draft")
+    )
+    usage = {key: sum(each[key] for each in counts) for key in ("input_tokens", "output_tokens")}
+    draft_text = "".join(each["text"] for each in drafts)
     steps = [
         {key: value for key, value in record.items() if key != "marks"}
         for record in gateway.records
         if contract.get("durable") and record.get("status") in ("completed", "failed")
     ]
-    return Outcome(gateway.events, text, response_to(last), steps)
+    response = response_to(last)
+    return Outcome(
+        gateway.events, text, response, steps, parts, usage if counts else None, draft_text
+    )
+
+
+def _parts(events: list[Json]) -> list[Json]:
+    parts: list[Json] = []
+    for each in events:
+        payload = each["payload"]
+        if each["event"] == "paperclip_tool":
+            running = (part for part in reversed(parts) if part.get("status") == "running")
+            if call := next((part for part in running if part["id"] == payload["id"]), None):
+                call.update(payload)
+            else:
+                parts.append({"type": "tool", **payload})
+        elif each["event"] == "delta" and payload["text"]:
+            channel = payload.get("channel", "text")
+            if not parts or parts[-1]["type"] != channel:
+                parts.append({"type": channel, "text": ""})
+            parts[-1]["text"] += payload["text"]
+    stopped = {"status": "failed", "error": STOPPED}
+    return [{**part, **stopped} if part.get("status") == "running" else part for part in parts]

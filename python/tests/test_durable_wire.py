@@ -293,3 +293,12 @@ def test_a_stdio_agent_ends_its_step_and_parks_before_it_exits(tmp_path, how):
         child.stdin.close() if how == "stdin" else child.send_signal(signal.SIGTERM)
         assert list(events) == ["paperclip_step", "paperclip_park"]
         assert child.wait(30) == 0
+
+
+def test_usage_outside_a_step_is_followed_at_once_by_a_checkpoint():
+    def plain(run):
+        run.usage(input_tokens=1, output_tokens=2)
+
+    usage, (event, record), _ = Gateway(plain).start().rest()
+    assert (usage[0], event, record["kind"]) == ("paperclip_usage", "paperclip_step", "checkpoint")
+    assert [event for event, _ in Gateway(plain, [record]).start().rest()] == ["completed"]
