@@ -1,7 +1,7 @@
 /** A reply as a list of parts: its text, reasoning and tool calls, in order. */
 import type { Part, RunEvent, ToolEvent, ToolPart } from './messages.js'
 
-const STOPPED = 'The tool call was stopped before it finished.'
+export const STOPPED = 'The tool call was stopped before it finished.'
 
 /** Changes `parts`, but none of the parts in it, by one more event. */
 export function addToParts(parts: Part[], { event, payload }: RunEvent): Part[] {

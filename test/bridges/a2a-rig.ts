@@ -38,7 +38,8 @@ export async function connect(url: string, headers: object = {}, agent = 'worker
     send: (message: object = {}) => client.sendMessage(requestOf(message)).then(plain),
     stream: (message: object = {}) => plainly(client.sendMessageStream(requestOf(message))),
     subscribe: (id: string) => plainly(client.resubscribeTask({ id, tenant: '' })),
-    get: (id: string) => client.getTask({ id, tenant: '' }).then(plain),
+    get: (id: string, historyLength?: number) =>
+      client.getTask({ id, tenant: '', historyLength }).then(plain),
     cancel: (id: string) => client.cancelTask({ id, tenant: '', metadata: {} }).then(plain),
     list: async (filter: object = {}): Promise<any> =>
       ListTasksResponse.toJSON(await client.listTasks(ListTasksRequest.fromJSON(filter))),

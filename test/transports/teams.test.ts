@@ -6,6 +6,7 @@ import { messagesOf } from '../../src/gateway/edges/teams/text.js'
 import { inSeconds, jwt, login, sign } from '../auth/rig.js'
 import { openApp } from '../react/rig.js'
 import { caller } from '../support/caller.js'
+import { chatWork } from '../support/chat-work.js'
 import { tempFolder } from '../support/folder.js'
 import { spawnGateway } from '../support/gateway-process.js'
 import { startGateway, startPair } from '../support/gateway.js'
@@ -43,6 +44,17 @@ describe('the webhook', () => {
       text: 'Ask &lt;at>Everyone&lt;/at>',
     })
     expect(post.entities).toBeUndefined()
+  })
+
+  it('gives a chat action the text as one message, and posts its reply alone', async () => {
+    const { teams, agent, deliver } = await start(hold, {}, { work: chatWork })
+    await deliver()
+    const attempt = await agent.attempt()
+    const messages = [{ role: 'user', content: 'ask Grace about it' }]
+    expect(attempt.request.input).toEqual({ messages })
+    attempt.emit('paperclip_tool', { id: 't1', name: 'ask', status: 'running' })
+    attempt.complete({ text: 'Asked.' })
+    expect((await teams.post()).text).toBe('Asked.')
   })
 
   it('runs nothing that is unverified, or not a message of this tenant', async () => {

@@ -1,16 +1,19 @@
 /** The run service's calls, as an edge makes them when it translates another dialect over HTTP. */
 import { PaperclipError, refusal } from '../../protocol/failures.js'
+import { own } from '../../protocol/json.js'
 import {
   envelope,
   type AnswerPayload,
   type JsonObject,
+  type JsonSchema,
   type RequestPayload,
   type RunSnapshot,
 } from '../../protocol/messages.js'
+import type { Caller } from '../runs/caller.js'
 import type { Started } from '../runs/service/admission.js'
 import type { Entry } from '../runs/run.js'
 import { readCallerMessage } from './caller-message.js'
-import { whenClosed, type Call } from './http/call.js'
+import { whenClosed, type Call, type Site } from './http/call.js'
 import { originOf } from './http/messages-route.js'
 
 export const hasCode = (error: unknown, code: string): error is PaperclipError =>
@@ -40,6 +43,17 @@ export function runIfAny({ site, caller }: Call, id: string): Promise<RunSnapsho
     if (hasCode(error, 'unknown_run')) return undefined
     throw error
   })
+}
+
+/** An action's input schema, if it has one and its agent's contract is known. */
+export function inputSchemaOf(
+  { service }: Site,
+  caller: Caller,
+  agent: string,
+  action: string,
+): JsonSchema | undefined {
+  const contract = service.contracts(caller).find(({ agent_id }) => agent_id === agent)
+  return own(contract?.actions ?? {}, action)?.input
 }
 
 /** Whether parsing an event takes so long that sending it on should wait for the next turn. */

@@ -34,8 +34,8 @@ export function handlerFor(call: Call, stored: () => void): A2ARequestHandler {
     getAgentCard: async () => cardOf(call),
     sendMessage: (request) =>
       safely(takeAndDrop(request).then((reading) => send(call, request, reading))),
-    sendMessageStream: (request) => sendAndFollow(call, () => takeAndDrop(request)),
-    getTask: ({ id }) => safely(get(call, id)),
+    sendMessageStream: (request) => sendAndFollow(call, request, () => takeAndDrop(request)),
+    getTask: ({ id, historyLength }) => safely(get(call, id, historyLength)),
     listTasks: (request) => safely(listTasks(call, request)),
     cancelTask: ({ id }) => safely(cancel(call, id)),
     resubscribe: ({ id }) => subscribe(call, id),
@@ -49,21 +49,23 @@ export function handlerFor(call: Call, stored: () => void): A2ARequestHandler {
 }
 
 /** A message's turn is over when its task ends or needs an answer. */
-const turnOf = (call: Call, reading: TaskReading) =>
-  follow(call, reading, () => reading.question !== undefined)
+const turnOf = (call: Call, reading: TaskReading, historyLength?: number) =>
+  follow(call, reading, () => reading.question !== undefined, historyLength)
 
 async function send(call: Call, request: SendMessageRequest, reading: TaskReading): Promise<Task> {
-  if (request.configuration?.returnImmediately) return reading.task
+  const { returnImmediately, historyLength } = request.configuration ?? {}
+  if (returnImmediately) return reading.task(historyLength)
   const updates = turnOf(call, reading)
   while (!(await updates.next()).done);
-  return reading.task
+  return reading.task(historyLength)
 }
 
 async function* sendAndFollow(
   call: Call,
+  { configuration }: SendMessageRequest,
   send: () => Promise<TaskReading>,
 ): AsyncGenerator<StreamResponse, void, undefined> {
-  yield* turnOf(call, await send())
+  yield* turnOf(call, await send(), configuration?.historyLength)
 }
 
 /** Starts, joins or answers a run. */
@@ -102,14 +104,14 @@ async function answer(call: Call, message: Message, named: unknown): Promise<Tas
   return reading
 }
 
-async function get(call: Call, id: string): Promise<Task> {
-  return (await readTask(call, await findRun(call, id))).task
+async function get(call: Call, id: string, historyLength?: number): Promise<Task> {
+  return (await readTask(call, await findRun(call, id))).task(historyLength)
 }
 
 async function cancel(call: Call, paperclip_id: string): Promise<Task> {
   await findRun(call, paperclip_id)
   const run = await call.site.service.cancel(call.caller, { paperclip_id })
-  if (run.status === 'cancelled') return (await readTask(call, run)).task
+  if (run.status === 'cancelled') return (await readTask(call, run)).task()
   throw new TaskNotCancelableError(`Task ${paperclip_id} has already ${run.status}.`)
 }
 

@@ -7,6 +7,7 @@ import {
   type Task,
   type TaskStatus,
 } from '@a2a-js/sdk'
+import { isEnding } from '../../../protocol/flow.js'
 import { fold, initialSummary, openQuestion, type Summary } from '../../../protocol/fold.js'
 import { isObject } from '../../../protocol/json.js'
 import type {
@@ -18,6 +19,7 @@ import type {
 } from '../../../protocol/messages.js'
 import type { Entry } from '../../runs/run.js'
 import { FOR_A_SUPERVISOR, sleepingUntil } from '../questions.js'
+import { toolPart } from './tool-calls.js'
 
 export const STATES: Record<RunStatus, TaskState> = {
   queued: TaskState.TASK_STATE_SUBMITTED,
@@ -50,6 +52,8 @@ export class TaskReading {
   readonly #skill: string
   #summary: Summary
   #result?: Artifact
+  /** The tool calls and results since the last retry. */
+  #history: Message[] = []
 
   constructor(run: RunSnapshot, after = 0) {
     this.id = run.paperclip_id
@@ -66,12 +70,16 @@ export class TaskReading {
     return open?.scope ? undefined : open
   }
 
-  get task(): Task {
+  /** With at most the last `historyLength` messages of its history. */
+  task(historyLength = Infinity): Task {
     const { id, contextId, status } = this
     const text = textOf(this.#summary)
     const artifacts = text ? [textArtifact(text)] : []
     if (this.#result) artifacts.push(this.#result)
-    return { id, contextId, status, artifacts, history: [], metadata: { skill: this.#skill } }
+    const history = historyLength > 0 ? this.#history.slice(-historyLength) : []
+    const { usage } = this.#summary
+    const metadata = { skill: this.#skill, ...(usage && { usage }) }
+    return { id, contextId, status, artifacts, history, metadata }
   }
 
   /** Takes in the next event, and gives what a stream says of it. */
@@ -103,12 +111,18 @@ export class TaskReading {
         const { text } = event.payload
         return text ? [this.#update(textArtifact(text), { append: before.text !== '' })] : []
       }
+      case 'paperclip_tool': {
+        const message = this.#message(event, toolPart(event.payload))
+        this.#history.push(message)
+        return this.question ? [] : [this.#enter('running', event, message)]
+      }
       case 'input_required': {
         const { question, question_id, schema, scope } = event.payload
         if (scope) return [this.#become('running', event, FOR_A_SUPERVISOR)]
         return [this.#become('input_required', event, question, { question_id, schema })]
       }
       case 'retrying': {
+        this.#history = []
         // A2A cannot take an artifact back, but an update that does not append replaces it.
         const withdrawal = before.text ? [this.#update(textArtifact(''), {})] : []
         return [...withdrawal, this.#become('queued', event, 'Trying again.')]
@@ -130,14 +144,20 @@ export class TaskReading {
   }
 
   #become(status: RunStatus, event: RunEvent, text?: string, metadata?: object): StreamResponse {
-    const ids = { taskId: this.id, contextId: this.contextId }
-    const messageId = `${this.id}:${event.seq}`
-    const message = text
-      ? Message.fromJSON({ ...ids, messageId, role: 'ROLE_AGENT', parts: [{ text }], metadata })
-      : undefined
-    this.status = { state: STATES[status], message, timestamp: event.timestamp }
-    const value = { ...ids, status: this.status, metadata: undefined }
+    return this.#enter(status, event, text ? this.#message(event, { text }, metadata) : undefined)
+  }
+
+  #enter(status: RunStatus, { timestamp }: RunEvent, message?: Message): StreamResponse {
+    this.status = { state: STATES[status], message, timestamp }
+    const { usage } = this.#summary
+    const metadata = usage && isEnding(status) ? { usage } : undefined
+    const value = { taskId: this.id, contextId: this.contextId, status: this.status, metadata }
     return { payload: { $case: 'statusUpdate', value } }
+  }
+
+  #message({ seq }: RunEvent, part: object, metadata?: object): Message {
+    const ids = { taskId: this.id, contextId: this.contextId, messageId: `${this.id}:${seq}` }
+    return Message.fromJSON({ ...ids, role: 'ROLE_AGENT', parts: [part], metadata })
   }
 
   #finish({ status, data, metadata }: ResultPayload): StreamResponse[] {

@@ -57,8 +57,9 @@ export async function* follow(
   call: Call,
   reading: TaskReading,
   enough = (): boolean => false,
+  historyLength?: number,
 ): AsyncGenerator<StreamResponse, void, undefined> {
-  yield { payload: { $case: 'task', value: reading.task } }
+  yield { payload: { $case: 'task', value: reading.task(historyLength) } }
   if (enough()) return
   for await (const entries of journalOf(call, reading.id, reading.seq)) {
     for (const entry of entries) {
@@ -98,7 +99,7 @@ export async function listTasks(call: Call, asked: ListTasksRequest): Promise<Li
       const reading = await readTask(call, run, run.ended_at && !whole ? run.last_seq - 1 : 0)
       if (since !== undefined && Date.parse(reading.status.timestamp!) < since) continue
       if (onlyAsking && !reading.question) continue
-      tasks.push(whole ? reading.task : { ...reading.task, artifacts: [] })
+      tasks.push(whole ? reading.task(asked.historyLength) : { ...reading.task(0), artifacts: [] })
     }
     return tasks
   }

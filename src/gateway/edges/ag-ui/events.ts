@@ -37,7 +37,10 @@ export function translate(
     case 'answered':
     case 'paperclip_question_closed':
     case 'paperclip_step':
+    case 'paperclip_usage':
       return []
+    case 'paperclip_tool':
+      return transcript.tool(seq, payload)
     case 'delta':
       return transcript[payload.channel ?? 'text'](seq, payload.text)
     case 'input_required':
@@ -51,12 +54,21 @@ export function translate(
         result: data ?? undefined,
         metadata: { paperclip: { ...metadata, status } },
       })
-      return [...transcript.result(seq, data), ...transcript.close(), ending]
+      return [
+        ...transcript.stopTools(),
+        ...transcript.result(seq, data),
+        ...transcript.close(),
+        ending,
+      ]
     }
     case 'failed':
-      return [...transcript.close(), failed(payload)]
+      return [...transcript.stopTools(), ...transcript.close(), failed(payload)]
     case 'cancelled':
-      return [...transcript.close(), finished(input, { outcome: { type: 'cancelled' } })]
+      return [
+        ...transcript.stopTools(),
+        ...transcript.close(),
+        finished(input, { outcome: { type: 'cancelled' } }),
+      ]
     default:
       return [custom(event, payload)]
   }

@@ -5,7 +5,7 @@ import { refusal } from '../../../protocol/failures.js'
 import { isEnding } from '../../../protocol/flow.js'
 import { MAX_DETAILS } from '../../../protocol/issues.js'
 import type { Detail, RunEvent } from '../../../protocol/messages.js'
-import { isSlowToParse, journalOf, startRun } from '../dialect.js'
+import { inputSchemaOf, isSlowToParse, journalOf, startRun } from '../dialect.js'
 import { readMessage } from '../http/body.js'
 import type { Call, Route } from '../http/call.js'
 import { cancelOnDisconnect } from '../http/messages-route.js'
@@ -15,6 +15,7 @@ import { custom, finished, translate } from './events.js'
 import { readInput, toRequest, type OnOmitted } from './input.js'
 import { abandon, answer, findResume, readQuestion, toInterrupt } from './interrupts.js'
 import { RunStream } from './stream.js'
+import { takenBy } from './takes.js'
 import { Transcript } from './transcript.js'
 
 export const route: Route = {
@@ -61,8 +62,9 @@ async function enter(
 
   const paperclip_id = await runIdOf(call, 'ag-ui', input.runId)
   const { agent_id, action } = call.params
-  const request = { agent_id, action, paperclip_id, ...toRequest(input, paperclip_id, omit) }
-  await startRun(call, request, 'runId')
+  const takes = takenBy(inputSchemaOf(call.site, call.caller, agent_id!, action!))
+  const request = toRequest(input, paperclip_id, takes, omit)
+  await startRun(call, { agent_id, action, paperclip_id, ...request }, 'runId')
   return { paperclip_id, seq: 0 }
 }
 
@@ -83,6 +85,7 @@ async function follow(
       if (seq === after + 1) events.push(...transcript.rewind())
       const translated = translate(input, transcript, event)
       if (seq <= after) continue
+      if (event.event === 'paperclip_usage') stream.count(event.payload)
       events.push(...translated)
       if (isEnding(event.event)) return stream.finish(events)
       const place = { paperclip_id, seq }

@@ -1,6 +1,8 @@
 import { EventType, PROTOCOL_VERSION, type AGUIEvent, type RunAgentInput } from '@ag-ui/core'
 import { EventEncoder } from '@ag-ui/encoder'
 import { refusal } from '../../../protocol/failures.js'
+import { addUsage } from '../../../protocol/fold.js'
+import type { Usage, UsageEvent } from '../../../protocol/messages.js'
 import { endWith, type Call } from '../http/call.js'
 import { EventStream } from '../http/event-stream.js'
 import { toErrorPayload } from '../refusals.js'
@@ -13,6 +15,7 @@ const encode = (events: readonly AGUIEvent[]): string =>
 /** Begins with RUN_STARTED and, whoever ends it, ends with exactly one terminal event. */
 export class RunStream extends EventStream {
   readonly #call: Call
+  readonly #usage = new Map<string | undefined, Usage>()
 
   constructor(call: Call, { threadId, runId }: RunAgentInput) {
     super(call)
@@ -34,9 +37,22 @@ export class RunStream extends EventStream {
     return this.send(encode(events))
   }
 
+  /** Adds to the usage that the terminal event reports. */
+  count(usage: UsageEvent): void {
+    this.#usage.set(usage.model, addUsage(this.#usage.get(usage.model), usage))
+  }
+
   /** Sends the last events, of which the very last is terminal. */
   finish(events: readonly AGUIEvent[]): void {
-    if (!this.over) endWith(this.#call, encode(events))
+    if (this.over) return
+    const usage = [...this.#usage].map(([model, { input_tokens, output_tokens }]) => ({
+      model,
+      inputTokens: input_tokens,
+      outputTokens: output_tokens,
+      totalTokens: input_tokens + output_tokens,
+    }))
+    const terminal = { ...events.at(-1)!, ...(usage.length > 0 && { usage }) }
+    endWith(this.#call, encode(events.with(-1, terminal)))
   }
 
   fail(error: unknown): void {

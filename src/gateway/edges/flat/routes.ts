@@ -21,6 +21,8 @@ const WAIT_FOR_POST_MS = 5_000
 const LOOK_EVERY_MS = 50
 /** The SSE id of a stream's reply. An EventSource that comes back with it is told to stop. */
 const END = 'end'
+/** Only progress is needed of a run's state, so its reply is not collected. */
+const REPLY_EVENTS = new Set(['delta', 'paperclip_tool', 'paperclip_draft'])
 
 export const flatRoutes: Route[] = [
   { method: 'POST', path: `${FLAT_API}/execute`, handle: execute },
@@ -109,8 +111,7 @@ async function relay(call: Call, events: EventStream, id: string, after: number)
     let text = ''
     for (const { json, seq } of entries) {
       const said = JSON.parse(json) as RunEvent
-      // Only progress is needed, so the run's text is not collected.
-      if (said.event !== 'delta') summary = fold(summary, said)
+      if (!REPLY_EVENTS.has(said.event)) summary = fold(summary, said)
       const progress = summary.status === 'completed' ? 100 : (summary.progress.percent ?? 0)
       const data = { event: said.event, payload: said.payload, progress }
       if (seq > after && said.event !== 'paperclip_step')

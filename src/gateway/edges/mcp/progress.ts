@@ -1,5 +1,5 @@
 import type { Progress as Report } from '@modelcontextprotocol/server'
-import type { BuiltInEvents, Progress, Question } from '../../../protocol/messages.js'
+import type { BuiltInEvents, Progress, Question, ToolEvent } from '../../../protocol/messages.js'
 import type { Entry } from '../../runs/run.js'
 import { FOR_A_SUPERVISOR, sleepingUntil } from '../questions.js'
 import { payloadOf } from './questions.js'
@@ -22,6 +22,10 @@ export class ProgressReporter {
       return this.#nudge(FOR_A_SUPERVISOR)
     const wake_at = entry.event === 'queued' && payloadOf<BuiltInEvents['queued']>(entry).wake_at
     if (wake_at) return this.#nudge(sleepingUntil(wake_at))
+    if (entry.event === 'paperclip_tool') {
+      const { name, status } = payloadOf<ToolEvent>(entry)
+      return status === 'running' ? this.#nudge(`Calling ${name}`) : undefined
+    }
     if (entry.event !== 'progress') return undefined
     const { percent, message } = payloadOf<Progress>(entry)
     if (percent === undefined) return this.#nudge(message)

@@ -1,7 +1,8 @@
 /** What the gateway reads from a Teams activity. */
 import { z } from 'zod'
 import { listOf } from '../../../protocol/collections.js'
-import type { RequestPayload } from '../../../protocol/messages.js'
+import { isObject } from '../../../protocol/json.js'
+import type { JsonObject, JsonSchema, RequestPayload } from '../../../protocol/messages.js'
 import { httpUrl } from '../../config/values.js'
 import type { TeamsSettings } from './settings.js'
 
@@ -34,19 +35,25 @@ export const threadOf = (message: Message): Thread => ({
   bot: message.recipient.id,
 })
 
-export function requestOf(message: Message, { agent_id, action }: TeamsSettings): RequestPayload {
+export function requestOf(
+  message: Message,
+  { agent_id, action }: TeamsSettings,
+  schema: JsonSchema | undefined,
+): RequestPayload {
   const { conversation, channelData, from } = message
   const context = {
     session_id: conversation.id,
     teams_channel_id: channelData?.channel?.id ?? conversation.id,
     teams_user_id: from.id,
   }
-  return {
-    agent_id,
-    action,
-    input: { text: textOf(message) },
-    context,
-  }
+  return { agent_id, action, input: inputOf(textOf(message), schema), context }
+}
+
+/** A chat action, which takes `messages` and no `text`, gets the text as one message. */
+function inputOf(text: string, schema: JsonSchema | undefined): JsonObject {
+  const fields = isObject(schema) && isObject(schema.properties) ? schema.properties : {}
+  const isChat = 'messages' in fields && !('text' in fields)
+  return isChat ? { messages: [{ role: 'user', content: text }] } : { text }
 }
 
 /** Drops the mentions of the bot, and leaves anyone else's name. */

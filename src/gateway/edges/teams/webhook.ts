@@ -1,8 +1,8 @@
 import { messageOf, PaperclipError, refusal } from '../../../protocol/failures.js'
 import { check } from '../../../protocol/issues.js'
 import { isObject } from '../../../protocol/json.js'
-import type { RequestPayload } from '../../../protocol/messages.js'
 import { malformed } from '../caller-message.js'
+import { inputSchemaOf } from '../dialect.js'
 import { readJson } from '../http/body.js'
 import type { Call, Route } from '../http/call.js'
 import { originOf } from '../http/messages-route.js'
@@ -43,10 +43,12 @@ export function webhook(settings: TeamsSettings, bot: Bot): Route {
     return checked.value
   }
 
-  async function start(call: Call, message: Message, request: RequestPayload): Promise<void> {
+  async function start(call: Call, message: Message, paperclip_id: string): Promise<void> {
     const user = message.from.aadObjectId
     if (!user) throw refusal('forbidden', 'Sign in to Teams with a work or school account first.')
     const caller = { user, scopes: settings.scopes, admin: false, claims: {} }
+    const schema = inputSchemaOf(call.site, caller, settings.agent_id, settings.action)
+    const request = { ...requestOf(message, settings, schema), paperclip_id }
     await call.site.service.start(caller, request, originOf(call), {
       reply: { edge: EDGE, address: threadOf(message) },
       visible_to: settings.visible_to_scope,
@@ -59,9 +61,8 @@ export function webhook(settings: TeamsSettings, bot: Bot): Route {
     // The same for each delivery of one activity.
     const source = [EDGE, message.conversation.id, message.id]
     const id = await service.idFor(message.from.aadObjectId ?? '', source)
-    const request = { ...requestOf(message, settings), paperclip_id: id }
     try {
-      await start(call, message, request)
+      await start(call, message, id)
     } catch (error) {
       // A 503 leaves the activity undelivered, so it may come again.
       if (error instanceof PaperclipError && error.failure.code === 'overloaded') throw error

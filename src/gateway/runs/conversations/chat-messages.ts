@@ -37,10 +37,16 @@ const toolRound = (text: string, calls: readonly ToolPart[]): ChatMessage[] => [
       function: { name, arguments: JSON.stringify(input ?? {}) },
     })),
   },
-  ...calls.map((call) => ({ role: 'tool' as const, tool_call_id: call.id, content: result(call) })),
+  ...calls.map((call) => ({
+    role: 'tool' as const,
+    tool_call_id: call.id,
+    content: toolResult(call),
+  })),
 ]
 
-function result({ status, output = null, error = 'The tool failed.' }: ToolPart): string {
+/** What a model is told of a call that has ended. */
+export function toolResult(call: Pick<ToolPart, 'status' | 'output' | 'error'>): string {
+  const { status, output = null, error = 'The tool failed.' } = call
   if (status !== 'completed') return `Error: ${error}`
   return typeof output === 'string' ? output : JSON.stringify(output)
 }
