@@ -5,6 +5,7 @@ import { routesOf } from '../../src/gateway/edges/http/handler.js'
 import { pointer } from '../../src/protocol/json.js'
 import { asAgent, held, login, startSecured } from '../auth/rig.js'
 import { envelope, request } from '../support/caller.js'
+import { chatWork } from '../support/chat-work.js'
 import { buildGateway, startGateway, startPair } from '../support/gateway.js'
 import { contractWith, echo, rawAgent } from '../support/raw-agent.js'
 import { serve } from '../support/servers.js'
@@ -69,6 +70,40 @@ it('describes the replies that the routes really give', async () => {
     expect(reply.ok ? `${reply.status}` : 'default').toBe(status)
     expect(fits(at('responses', status), await reply.json()), `${path} ${status}`).toBe(true)
     if (message) expect(fits(at('requestBody'), message), path).toBe(true)
+  }
+})
+
+it('describes turns, their events, conversations and usage as they really are', async () => {
+  const tool = { id: 't1', name: 'find', status: 'running', input: {} }
+  const { gateway } = await startPair(
+    (attempt) => {
+      attempt.begin().emit('paperclip_tool', tool).emit('paperclip_draft', { text: '{' })
+      attempt
+        .emit('paperclip_usage', { input_tokens: 1, output_tokens: 2 })
+        .complete({ text: 'Hi' })
+    },
+    { work: chatWork },
+  )
+  const fits = checker(await read(gateway.url))
+  const input = { messages: [{ role: 'user', content: 'Hello' }] }
+  const meta = { conversation_id: 'c1', follows: null, on_busy: 'reject' }
+  const isMessage = (meta: object) => fits('/components/schemas/Message', request({ input, meta }))
+  expect([isMessage(meta), isMessage({ ...meta, on_busy: 'wait' })]).toEqual([true, false])
+
+  const isEvent = (event: object) => fits('/components/schemas/Event', envelope('event', event))
+  const { events } = await gateway.run({ input, meta })
+  expect(events.filter(isEvent)).toHaveLength(5)
+  expect(isEvent({ ...events[1], payload: { ...tool, status: 'lost' } })).toBe(false)
+
+  for (const [path, list] of [
+    ['/conversations', 'conversations'],
+    ['/conversations/{id}', 'turns'],
+    ['/usage', 'usage'],
+  ] as const) {
+    const { body } = await gateway.get(path.replace('{id}', 'c1'))
+    const reply = ['get', 'responses', '200', 'content', 'application/json', 'schema']
+    const at = encodeURI(pointer(['paths', `/api/paperclip${path}`, ...reply]))
+    expect([body[list].length, fits(at, body), fits(at, {})], path).toEqual([1, true, false])
   }
 })
 

@@ -2,6 +2,7 @@
 import { expect, it } from 'vitest'
 import { jwt, sign } from '../auth/rig.js'
 import { envelope, newId, request } from '../support/caller.js'
+import { chatWork } from '../support/chat-work.js'
 import { startPair, type Config, type Setup } from '../support/gateway.js'
 import { checkJournal } from '../support/journal.js'
 import { echoOrHold, type Script } from '../support/raw-agent.js'
@@ -77,6 +78,21 @@ export function callerSuite(subject: Subject): void {
     expect(events.at(-1).payload.data).toEqual(input)
     expect(events).toEqual(await gateway.journal(id))
     expect(caller.received).toHaveLength(events.length + 1)
+  })
+
+  it('holds a conversation', async () => {
+    const { caller, agent } = await connected({ work: chatWork }, (attempt) =>
+      attempt.begin().complete({ text: 'Hi' }),
+    )
+    const turn = (role: string, content: string) =>
+      caller.start({ input: { messages: [{ role, content }] }, meta: { conversation_id: 'c1' } })
+    await caller.until(turn('user', 'One'), 'completed')
+    turn('assistant', 'Forged')
+    expect((await caller.refusal()).code).toBe('invalid_payload')
+    await caller.until(turn('user', 'Two'), 'completed')
+    const { input, context } = agent.attempts[1]!.request
+    expect(input.messages.map(({ content }: any) => content)).toEqual(['One', 'Hi', 'Two'])
+    expect(context.session_id).toBe('c1')
   })
 
   it('names a run that came with no id', async () => {

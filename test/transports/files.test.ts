@@ -45,6 +45,20 @@ async function project({ files, ...rest }: Config = {}, script: Script = echoOrH
 const warned = (logs: any[], text: string) =>
   expect.poll(() => logs.some(({ msg }) => msg.includes(text))).toBe(true)
 
+test('files with one conversation_id are turns of a conversation', async () => {
+  const { save, payload, start, agent } = await project({}, (attempt) =>
+    attempt.begin().complete({ text: 'Hi' }),
+  )
+  await start()
+  for (const content of ['One', 'Two']) {
+    const meta = { conversation_id: 'c1' }
+    save(`${content}.json`, request({ messages: [{ role: 'user', content }] }, { meta }))
+    expect((await payload(`${content}.json`)).status).toBe('success')
+  }
+  const { messages } = agent.attempts[1]!.request.input
+  expect(messages.map(({ content }: any) => content)).toEqual(['One', 'Hi', 'Two'])
+})
+
 test('files as editors save them give the same result as a clean one', async () => {
   const { save, response, start, inbox, outbox } = await project()
   const gateway = await start()
