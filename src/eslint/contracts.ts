@@ -19,9 +19,21 @@ export function actionsOf(contract: Node | undefined): Node | undefined {
   return defined ? propertyOf(call.arguments[0], 'actions') : undefined
 }
 
+/** What an action's author declared. For a `chatAction` that is its options, with no input or output. */
+function declared(action: Node | undefined): Node | undefined {
+  const call = valueOf(action)
+  const isChat =
+    call?.type === 'CallExpression' &&
+    importedName(trace(call.callee)) === 'paperclip-protocol:chatAction'
+  return isChat ? call.arguments[0] : action
+}
+
+export const actionNamed = (contract: Node | undefined, name: string): Node | undefined =>
+  declared(propertyOf(actionsOf(contract), name))
+
 export function actionOf(contract: Node | undefined, name: Node | undefined): Node | undefined {
   const action = constantOf(name)
-  return typeof action === 'string' ? propertyOf(actionsOf(contract), action) : undefined
+  return typeof action === 'string' ? actionNamed(contract, action) : undefined
 }
 
 /** Every field of every input, output and event, at any depth. */
@@ -41,8 +53,9 @@ export function fieldsOfContract(call: Node): Field[] {
     for (const inner of [...shape.items, ...shape.values]) visit(inner, side, here)
   }
 
-  for (const { value: action } of entriesOf(actionsOf(call)).named.values()) {
-    const here = near(action, call)
+  for (const { value: written } of entriesOf(actionsOf(call)).named.values()) {
+    const here = near(written, call)
+    const action = declared(written)
     visit(propertyOf(action, 'input'), 'input', here)
     visit(propertyOf(action, 'output'), 'output', here)
     for (const { value } of entriesOf(propertyOf(action, 'events')).named.values()) {

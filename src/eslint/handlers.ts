@@ -1,8 +1,8 @@
 /** Finds the handlers that a file gives to `createAgent`. */
 import type { CallExpression, Function as FunctionNode, Node } from 'estree'
-import { actionsOf } from './contracts.js'
+import { actionNamed } from './contracts.js'
 import { moduleOf } from './modules.js'
-import { entriesOf, importedName, propertyOf, trace, traceInFile, valueOf } from './trace.js'
+import { entriesOf, importedName, trace, traceInFile, valueOf } from './trace.js'
 
 export interface Handler {
   /** The call of `createAgent`. */
@@ -26,7 +26,7 @@ export function handlersIn(calls: CallExpression[]): Handler[] {
     .flatMap((call) =>
       [...entriesOf(call.arguments[1]).named].flatMap(([name, { value }]) => {
         const node = valueOf(value)
-        const action = propertyOf(actionsOf(call.arguments[0]), name)
+        const action = actionNamed(call.arguments[0], name)
         return isFunction(node) ? [{ call, node, action }] : []
       }),
     )

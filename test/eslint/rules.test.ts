@@ -7,7 +7,7 @@ import paperclip from '../../src/eslint/index.js'
 import { tempFolder } from '../support/folder.js'
 
 const IMPORTS = `
-import { defineContract } from 'paperclip-protocol'
+import { chatAction, defineContract } from 'paperclip-protocol'
 import { createAgent, AgentError } from 'paperclip-protocol/agent'
 import { createClient, createRunner } from 'paperclip-protocol/client'
 import { useAgent, useClient, usePaperclipAgent } from 'paperclip-protocol/react'
@@ -27,9 +27,29 @@ const handler = (body: string, of = CONTRACT) =>
 const send = (schema: string, value: string) =>
   `${input(schema)} createClient().call(c, 'go', ${value})`
 
+const chat = (options = '') =>
+  `import { chatHandler } from 'paperclip-protocol/agent/ai-sdk'
+   export const c = defineContract({ actions: { go: chatAction(${options}) } });`
+const CHAT = chat('{ events: { found: z.object({ count: z.int() }) } }')
+/** No rule has anything to say about these. */
+const CHATS: [string][] = [
+  [`${chat()} createAgent(c, { go: chatHandler({ model, stopWhen, onError() { throw 'x' } }) })`],
+  [`${chat()} createAgent(c, { go: chatHandler((input, run) => ({ model, maxRetries: NaN })) })`],
+  [`${chat()} createClient().call(c, 'go', { messages: [{ role: 'user', content: 'Hi' }] })`],
+  [
+    handler(
+      `await run.tool('find', { orderId: 1 }, () => { return { at: new Date(), error: 'None' } })
+       run.usage({ input_tokens: 1, output_tokens: 1 }); run.draft('{'); return { text: '' }`,
+      CHAT,
+    ),
+  ],
+]
+
 /** The code, and a part of each message that the rule should give for it. */
 const CASES: Record<string, [string, ...string[]][]> = {
   'snake-case-fields': [
+    ...CHATS,
+    [chat('{ events: { e: z.object({ aB: z.int() }) } }'), '"a_b"'],
     [CONTRACT],
     [input('z.object({ userID: z.string(), HTTPStatus: z.int() })'), '"user_id"', '"http_status"'],
     [input("z.object({ 'start-time': z.string(), 名: z.string() })"), '"start_time"', 'Use a-z'],
@@ -55,6 +75,7 @@ const CASES: Record<string, [string, ...string[]][]> = {
     ],
   ],
   'json-payloads': [
+    ...CHATS,
     [`${CLIENT} client.call('a', 'go', { at: new Date().toISOString(), no: undefined })`],
     [`${CLIENT} client.call('a', 'go', { at: new Date() })`, 'toISOString()'],
     [`${CLIENT} const s = new Set(); client.start(c, 'go', { any: [s, ...s] })`, '[...set]'],
@@ -72,6 +93,8 @@ const CASES: Record<string, [string, ...string[]][]> = {
     [`${CLIENT} const a = { ...a, b }, b = { a }, d = d ?? d; client.call(d, d, { a, d })`],
   ],
   'declared-fields': [
+    ...CHATS,
+    [handler("run.emit('found', { x: 1 }); run.emit('fuond')", CHAT), '"x"', '"fuond"'],
     [`${CLIENT} client.call(c, 'go', { user_id: '', rows: [{ n: 1 }], any: { x: 1 }, ...more })`],
     [`${CLIENT} client.call(c, 'go', { userId: '' })`, '"userId" (the nearest is "user_id")'],
     [`${CLIENT} client.call(c, 'go', { rows: [{ m: 1 }] })`, 'input field "m"'],
@@ -100,6 +123,7 @@ const CASES: Record<string, [string, ...string[]][]> = {
     [`const shape = {}; shape.x = z.int(); ${send('z.object(shape)', '{ x }')}`],
   ],
   'no-error-replies': [
+    ...CHATS,
     [handler("throw new AgentError('No.')")],
     [
       handler('try { return { total: 1 } } catch (e) { return { error: e.message } }'),

@@ -10,6 +10,7 @@ import { generate } from '../../src/tooling/codegen/index.js'
 import { pascal } from '../../src/tooling/codegen/model.js'
 import { isPortable } from '../../src/tooling/codegen/python-pattern.js'
 import { missing, python, sdk } from '../python/python.js'
+import { chatContract, chatWork } from '../support/chat-work.js'
 import { tempFolder } from '../support/folder.js'
 import { anySchema, contractOf, EXACT, HOSTILE, LOOSE, near, seeded } from './codegen-cases.js'
 
@@ -81,6 +82,13 @@ describe.skipIf(missing)('generated Python', () => {
     expect([lacking(true), lacking(false)]).toEqual([['nothing'], ['anything']])
   })
 
+  it("agrees with the gateway on a chat action's messages", () => {
+    expect(generate(chatContract, 'python').gaps).toEqual([])
+    const cases = judged({ chat: chatWork.input })
+    expect(disagreements(cases)).toEqual([])
+    expect(new Set(cases.map(({ fits }) => fits)).size).toBe(2)
+  })
+
   it('agrees with the gateway on random schemas', () => {
     const cases = judged(RANDOM)
     expect(disagreements(cases)).toEqual([])
@@ -102,7 +110,7 @@ describe.skipIf(missing)('generated Python', () => {
   })
 
   it('passes mypy --strict, which then finds a wrong field', () => {
-    const folder = generated(contractOf({ ...EXACT, ...LOOSE, ...RANDOM }))
+    const folder = generated(contractOf({ ...EXACT, ...LOOSE, ...RANDOM, chat: chatWork.input }))
     // Under --strict, an ignore that nothing needs is an error.
     const use = `from models import ScalarsOutput, TreeOutput
 tree = TreeOutput(name="a", children=[TreeOutput(name="b")])

@@ -5,6 +5,7 @@ import { expect, it } from 'vitest'
 import { compileSchema } from '../../src/protocol/validator.js'
 import { generate } from '../../src/tooling/codegen/index.js'
 import { pascal } from '../../src/tooling/codegen/model.js'
+import { chatContract } from '../support/chat-work.js'
 import { tempFolder } from '../support/folder.js'
 import { anySchema, contractOf, EXACT, LOOSE, seeded } from './codegen-cases.js'
 
@@ -28,6 +29,7 @@ import { createAgent } from 'paperclip-protocol/agent'
 import { createClient } from 'paperclip-protocol/client'
 import { useAgent } from 'paperclip-protocol/react'
 import { contract } from './count.js'
+import { contract as chat } from './chat.js'
 import type * as T from './all.js'
 
 const client = createClient()
@@ -48,6 +50,11 @@ createAgent(contract, { count: ({ text }, run) => (run.emit('page', { n: 1 }), {
 createAgent(contract, { count: (_, run) => (run.emit('page', { n: '1' }), { total: 1 }) })
 // @ts-expect-error
 createAgent(contract, { count: () => ({ total: '1' }) })
+
+await client.call(chat, 'work', { messages: [{ role: 'user', content: 'Hi' }] })
+// @ts-expect-error
+await client.call(chat, 'work', { messages: [{ role: 'tool', content: 'Hi' }] })
+createAgent(chat, { work: ({ messages: [first] }) => ({ text: first?.role === 'tool' ? first.tool_call_id : '' }) })
 `
 
 const VALUES: [name: string, good: unknown, bad: unknown][] = [
@@ -75,6 +82,7 @@ export const bad${index}: T.${pascal(name)}Output = ${JSON.stringify(bad)}`
     'all.ts': generate(contract, 'typescript').code,
     'count.ts': generate({ ...contract, actions: { count: contract.actions.count } }, 'typescript')
       .code,
+    'chat.ts': generate(chatContract, 'typescript').code,
     'use.ts': USE + values.join('\n'),
   }
   for (const [name, code] of Object.entries(files)) writeFileSync(join(folder, name), code)

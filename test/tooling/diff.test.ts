@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { z } from 'zod'
+import { chatAction } from '../../src/protocol/chat-action.js'
 import { defineContract } from '../../src/protocol/define-contract.js'
 import { diffContracts } from '../../src/tooling/diff/index.js'
 
@@ -191,4 +192,13 @@ it('withdraws what it proved from an assumption that failed', () => {
   const older = schema('integer', (outer) => ({ anyOf: [outer, {}] }))
   const newer = schema('number', (outer) => outer)
   expect(json('output', older, newer)).toEqual(['output/second/outer/n may now be a fraction'])
+})
+
+it("compares chat actions with each other, and with an action that took only a user's text", () => {
+  const chat = (options = {}) => defineContract(plain(chatAction(options)))
+  const messages = z.array(z.object({ role: z.literal('user'), content: text })).min(1)
+  const simple = defineContract(plain({ ...chatAction(), input: z.object({ messages }) }))
+  expect(said(chat(), chat({ description: 'Chats.' }), true)).toEqual([])
+  expect(diffContracts(simple as any, chat() as any).breaking).toEqual([])
+  expect(said(chat(), simple)).toContainEqual(expect.stringMatching(/^input\/messages\/\*/))
 })

@@ -15,8 +15,10 @@ export interface Shown {
   recorded: boolean
 }
 
+const SHOWN = new Set(['delta', 'progress', 'paperclip_tool', 'paperclip_usage', 'paperclip_draft'])
+
 export function shownBy({ event, payload = {}, step }: AgentEventPayload): Shown | undefined {
-  if (isReservedEvent(event) && event !== 'delta' && event !== 'progress') return undefined
+  if (isReservedEvent(event) && !SHOWN.has(event)) return undefined
   return { content: canonicalJson([event, payload]), step, recorded: false }
 }
 

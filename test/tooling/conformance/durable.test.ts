@@ -68,6 +68,8 @@ describe('an agent with no SDK', () => {
     ['forgetful', 'durable-replay', 'ran the step "load" again'],
     ['nagging', 'durable-replay', 'asked question "Refund 42?" again'],
     ['repetitive', 'durable-replay', 'came before its last stored record'],
+    ['repeats-paperclip_tool', 'durable-replay', 'sent a "paperclip_tool" again'],
+    ['repeats-paperclip_usage', 'durable-replay', 'sent a "paperclip_usage" again'],
     ['no-checkpoint', 'durable-replay', 'sent before it parked'],
     ['twice', 'durable-once', 'the step "pay"'],
     ['sleepless', 'durable-park', 'did not park the run within 3000 ms'],

@@ -9,6 +9,9 @@ const never = new Promise(() => {})
 
 async function refund(run) {
   run.say('Looking. ')
+  run.show('paperclip_tool', { id: 't1', name: 'find', status: 'completed', output: 42 })
+  run.show('paperclip_draft', { text: '4' })
+  run.show('paperclip_usage', { input_tokens: 9, output_tokens: 1 })
   const total = await run.step('load', () => 42)
   run.say('Asking. ')
   await run.ask(`Refund ${total}?`)
@@ -59,14 +62,18 @@ async function attempt({ paperclip_id, attempt, durable }) {
     return end('paperclip_park', waitingFor)
   }
 
+  function show(event, payload) {
+    const content = JSON.stringify([event, payload])
+    const mark = createHash('sha256').update(content).digest('base64url').slice(0, 8)
+    const at = has('repetitive') || has(`repeats-${event}`) ? -1 : sentBefore.indexOf(mark)
+    if (at >= 0) return sentBefore.splice(at, 1)
+    marks.push(mark)
+    emit(event, payload)
+  }
+
   const data = await refund({
-    say(text) {
-      const mark = createHash('sha256').update(text).digest('base64url').slice(0, 8)
-      const at = has('repetitive') ? -1 : sentBefore.indexOf(mark)
-      if (at >= 0) return sentBefore.splice(at, 1)
-      marks.push(mark)
-      emit('delta', { text })
-    },
+    show,
+    say: (text) => show('delta', { text }),
     async step(name, body, { once } = {}) {
       const { status, result } = last('step', name) ?? {}
       if (status === 'completed' && !has('forgetful')) return result
