@@ -2,12 +2,19 @@
 import { refusal, type FailureCode } from '../protocol/failures.js'
 import { clip, describeDetails, findNonJson } from '../protocol/json.js'
 import type { AnswerPayload } from '../protocol/messages.js'
-import { PAPERCLIP_ID } from '../protocol/names.js'
+import { CONVERSATION_ID, CONVERSATION_ID_RULE, PAPERCLIP_ID } from '../protocol/names.js'
 
 /** A malformed id could name another route, or spoil the stream that other runs share. */
 export function checkId(id: string): string {
   if (PAPERCLIP_ID.test(id)) return id
   const message = `"${clip(String(id))}" is not a run's id, which is "pc-" followed by a UUID.`
+  throw refusal('invalid_request', message)
+}
+
+/** In an address, "." and ".." would name another route. */
+export function checkConversationId(id: string): string {
+  if (CONVERSATION_ID.test(id ?? '') && !/^\.\.?$/.test(id)) return id
+  const message = `A conversation's id ${CONVERSATION_ID_RULE}, not "${clip(String(id))}".`
   throw refusal('invalid_request', message)
 }
 

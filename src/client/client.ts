@@ -2,6 +2,7 @@ import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../proto
 import { refusal, type PaperclipError } from '../protocol/failures.js'
 import type {
   AgentContract,
+  ConversationPage,
   JsonObject,
   QuestionPage,
   RequestMeta,
@@ -9,12 +10,27 @@ import type {
   RunEvent,
   RunPage,
   RunSnapshot,
+  TurnPage,
+  UsageReport,
 } from '../protocol/messages.js'
 import { newPaperclipId } from '../protocol/names.js'
-import { checkAnswer, checkId, checkJson } from './checks.js'
+import { checkAnswer, checkConversationId, checkId, checkJson } from './checks.js'
+import { sharedChanges } from './conversations/changes.js'
+import { createConversation } from './conversations/conversation.js'
+import type { Conversation, ConversationOptions } from './conversations/types.js'
 import { ignore } from './quiet.js'
-import { createRun, isSpent, type Run } from './run.js'
-import type { QuestionFilter, RunFilter, StartPayload, Transport, Watcher } from './transport.js'
+import { createRun, readingOf, type Run } from './run.js'
+import type {
+  ConnectionStatus,
+  ConversationFilter,
+  QuestionFilter,
+  RunFilter,
+  StartPayload,
+  Transport,
+  TurnFilter,
+  UsageQuery,
+  Watcher,
+} from './transport.js'
 
 export interface CallOptions extends RequestMeta {
   /** The idempotency key: the same call under the same id joins the existing run. */
@@ -88,6 +104,36 @@ export interface Client {
   answer(id: string, question_id: string, value: unknown): Promise<RunSnapshot>
   /** Cancels the run, then erases it with its journal and children. */
   delete(id: string): Promise<void>
+
+  /** A conversation that the gateway keeps. It does no I/O until it is used or subscribed to. */
+  conversation<C extends Contract, A extends ActionName<C>>(
+    contract: C,
+    action: A,
+    options?: ConversationOptions,
+  ): Conversation<InputOf<C, A>, OutputOf<C, A>>
+  conversation<Data = unknown>(
+    agent_id: string,
+    action: string,
+    options?: ConversationOptions,
+  ): Conversation<JsonObject, Data>
+  /** One page of the caller's conversations, the latest first. */
+  conversations(filter?: ConversationFilter): Promise<ConversationPage>
+  /** The last turns of one branch, oldest first. A conversation with none is `unknown_run`. */
+  turns(conversation_id: string, filter?: TurnFilter): Promise<TurnPage>
+  /**
+   * Names each conversation that gains a turn, has one emptied or is deleted. No name stands for
+   * any, and comes each time that the stream opens. All watchers share one stream, which outlasts
+   * any outage. Returns the way to stop.
+   */
+  watchConversations(
+    onChange: (conversation_id?: string) => void,
+    onError?: (error: PaperclipError) => void,
+  ): () => void
+  /** Cancels its live turns, then erases it with their runs. */
+  deleteConversation(conversation_id: string): Promise<void>
+  /** The tokens of the runs that the caller may see, the largest total first. */
+  usage(query?: UsageQuery): Promise<UsageReport>
+  readonly connection: ConnectionStatus
 }
 
 /** Of a run that failed because no id could be made. */
@@ -108,10 +154,10 @@ function stoppable(
 }
 
 /** By a client's `run` function, which a copy of the client shares. */
-const knownRuns = new WeakMap<Client['run'], Map<string, unknown>>()
+const forgetters = new WeakMap<Client['run'], () => void>()
 
-/** From now on `client.run` reads each run anew, so that the gateway decides who may see it. */
-export const forgetRuns = (client: Client): void => knownRuns.get(client.run)?.clear()
+/** From now on runs and changes are read anew, so that the gateway decides who may see them. */
+export const forgetRuns = (client: Client): void => forgetters.get(client.run)?.()
 
 export function clientOver(transport: Transport, sharedContext?: JsonObject): Client {
   // A run that is being followed is held by its transport; any other, only by its users.
@@ -123,11 +169,12 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       if (!known.get(id)?.deref()) known.delete(id)
     })
   let device: JsonObject | undefined
+  let changes = sharedChanges(transport)
 
   /** The object that stands for `id`, which is `make()` unless there is one already. */
   function share(id: string, make: () => Run): Run {
     let run = known.get(id)?.deref()
-    if (!run || isSpent(run)) {
+    if (!run || readingOf(run).spent) {
       run = make()
       known.set(id, new WeakRef(run))
       collected?.register(run, id)
@@ -147,9 +194,11 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     agent: Contract | string,
     action: string,
     input: object = {},
-    options: CallOptions = {},
+    // A conversation's turn is sent once the one before it is stored, so that they keep their order.
+    options: CallOptions & { '~after'?: Promise<void> } = {},
   ): Run {
     const { signal, timeout_ms, priority, on_disconnect, rerun_of } = options
+    const { conversation_id, follows, on_busy } = options
     let paperclip_id: string
     try {
       paperclip_id = options.paperclip_id ?? newPaperclipId()
@@ -169,18 +218,31 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       watcher.signal.addEventListener('abort', () => signal?.removeEventListener('abort', abort))
 
       const agent_id = typeof agent === 'string' ? agent : agent.agent_id
-      const meta = { timeout_ms, priority, on_disconnect, rerun_of }
+      const meta = {
+        timeout_ms,
+        priority,
+        on_disconnect,
+        rerun_of,
+        conversation_id,
+        follows,
+        on_busy,
+      }
       const request = { agent_id, action, input: input as JsonObject, context, paperclip_id, meta }
-      return agent_id ? transport.start(request, watcher) : startByAction(request, watcher)
+      const send = () =>
+        agent_id ? transport.start(request, watcher) : startByAction(request, watcher)
+      return options['~after']?.then(send) ?? send()
     })
     share(paperclip_id, () => run)
     return run
   }
 
   const run = ((id) => share(id, () => createRun(id, transport))) as Client['run']
-  knownRuns.set(run, known)
+  forgetters.set(run, () => {
+    known.clear()
+    changes = sharedChanges(transport)
+  })
 
-  return {
+  const client: Client = {
     start,
     call: (...call: Parameters<typeof start>) => start(...call).result,
     run,
@@ -201,5 +263,14 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       await transport.delete(checkId(id))
       known.delete(id)
     },
+    conversation: (agent: Contract | string, action: string, options: ConversationOptions = {}) =>
+      createConversation(client, agent, action, () => options),
+    conversations: (filter = {}) => transport.conversations(filter),
+    turns: async (id, filter = {}) => transport.turns(checkConversationId(id), filter),
+    watchConversations: (onChange, onError) => changes({ onChange, onError }),
+    deleteConversation: async (id) => transport.deleteConversation(checkConversationId(id)),
+    usage: (query = {}) => transport.usage(query),
+    connection: transport.status,
   }
+  return client
 }

@@ -34,9 +34,19 @@ export interface Run<Data = unknown, Declared = Record<never, never>> {
   readonly subscribe: (listener: (state: RunState<Data, Declared>) => void) => () => void
 }
 
-/** Whether a run's journal could not be read to its end, and the run has no subscribers left. */
-const spent = new WeakMap<Run, () => boolean>()
-export const isSpent = (run: Run): boolean => spent.get(run)!()
+/** How far the reading of a run has come, for the rest of the client. */
+interface Reading {
+  last_seq: number
+  /** Why the journal cannot be read to its end. */
+  broken?: PaperclipError
+  /** It is broken, and has no subscribers left. */
+  spent: boolean
+  /** Resolves once a run that was started here is stored or refused. */
+  starting?: Promise<void>
+}
+
+const readings = new WeakMap<Run, () => Reading>()
+export const readingOf = (run: Run): Reading => readings.get(run)!()
 
 /** With `start`, follows the run to its end. Without, follows it only while someone reads. */
 export function createRun(
@@ -172,6 +182,11 @@ export function createRun(
     }
   }
 
-  spent.set(run, () => !!broken && !listeners.size)
+  readings.set(run, () => ({
+    last_seq: journal.length,
+    broken,
+    spent: !!broken && !listeners.size,
+    starting,
+  }))
   return run
 }

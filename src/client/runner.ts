@@ -47,8 +47,9 @@ export interface RunnerCore extends Runner {
 }
 
 /** The same text for the same work. An input that is not JSON has none, and fails as it is sent. */
-export function keyOf({ agent_id, action, input = {}, context }: RunRequest): string | undefined {
-  const parts = [agent_id, action, input, context ?? {}]
+export function keyOf(request: RunRequest): string | undefined {
+  const { agent_id, action, input = {}, context, conversation_id, follows } = request
+  const parts = [agent_id, action, input, context ?? {}, { conversation_id, follows }]
   return findNonJson(parts, 1) ? undefined : canonicalJson(parts)
 }
 
@@ -147,10 +148,10 @@ export function runnerCore(client: Client, settings: () => RunnerOptions): Runne
     restore()
     const asked = run
     if (!asked) throw refusal('invalid_request', 'There is nothing to retry. Call execute first.')
-    const { agent_id, action, input } =
+    const { agent_id, action, input, conversation_id } =
       last ?? (await client.snapshot(asked.id, { include_input: true }))
     if (run !== asked && !last) throw refusal('cancelled', 'The run was reset.')
-    const request = last ?? { agent_id, action, input }
+    const request = last ?? { agent_id, action, input, ...(conversation_id && { conversation_id }) }
     return execute({ ...request, paperclip_id: undefined, signal: undefined }, 'none')
   }
 

@@ -2,12 +2,15 @@ import type {
   AgentContract,
   AnswerPayload,
   CancelPayload,
+  ConversationPage,
   QuestionPage,
   RequestPayload,
   RunEvent,
   RunPage,
   RunSnapshot,
   RunStatus,
+  TurnPage,
+  UsageReport,
 } from '../protocol/messages.js'
 
 export interface RunFilter {
@@ -22,6 +25,30 @@ export interface RunFilter {
 }
 
 export type QuestionFilter = Pick<RunFilter, 'limit' | 'cursor'>
+
+/** Only an admin may name another user. */
+export type ConversationFilter = Pick<RunFilter, 'limit' | 'cursor' | 'user_id'>
+
+export interface TurnFilter extends ConversationFilter {
+  /** The id of a turn that the branch passes. By default, the branch ends in the newest turn. */
+  through?: string
+}
+
+export interface UsageQuery {
+  /** Default `user`. */
+  by?: 'user' | 'agent' | 'model'
+  /** A timestamp or a UTC date. Runs created from then on count. */
+  since?: string | Date
+  /** Runs created before then count. */
+  until?: string | Date
+}
+
+/** Whether the gateway can be reached. The function needs no `this`. */
+export interface ConnectionStatus {
+  /** False from a request or stream that the network fails, until the gateway next answers. */
+  readonly connected: boolean
+  readonly subscribe: (listener: (connected: boolean) => void) => () => void
+}
 
 /** One reader's place in one journal. */
 export interface Watcher {
@@ -48,12 +75,14 @@ export type StartPayload = RequestPayload & { paperclip_id: string }
 
 /** A way to a gateway. It rides out lost connections itself: what it reports is final. */
 export interface Transport {
+  readonly status: ConnectionStatus
   /** Resolves once the run is stored, and goes on to feed `watcher`. Copies `request` at once. */
   start(request: StartPayload, watcher: Watcher): Promise<void>
   watch(watcher: Watcher): void
   /** Rejects if the feed cannot be kept open. */
   feed(filter: Pick<RunFilter, 'agent_id'>, reader: FeedReader<RunEvent>): Promise<void>
   watchQuestions(filter: QuestionFilter, reader: FeedReader<QuestionPage>): Promise<void>
+  watchConversations(reader: FeedReader<{ conversation_id?: string }>): Promise<void>
   cancel(payload: CancelPayload): Promise<RunSnapshot>
   answer(payload: AnswerPayload): Promise<RunSnapshot>
   snapshot(id: string, includeInput?: boolean): Promise<RunSnapshot>
@@ -61,4 +90,8 @@ export interface Transport {
   questions(filter: QuestionFilter): Promise<QuestionPage>
   agents(): Promise<AgentContract[]>
   delete(id: string): Promise<void>
+  conversations(filter: ConversationFilter): Promise<ConversationPage>
+  turns(id: string, filter: TurnFilter): Promise<TurnPage>
+  deleteConversation(id: string): Promise<void>
+  usage(query: UsageQuery): Promise<UsageReport>
 }

@@ -47,7 +47,7 @@ export function useAgent(
   const all = named === undefined ? (first as Untyped) : { ...more, action: named, payload: given }
   const { agent_id = '', action, payload, enabled = true, ...options } = all
   const request = requestOf([named ? first : agent_id, action], payload)
-  const key = enabled && (keyOf({ ...request, context: options.context }) ?? 'not JSON')
+  const key = enabled && (keyOf({ ...options, ...request }) ?? 'not JSON')
 
   const runner = useRunner(options)
   const latest = useLatest(request)
@@ -84,6 +84,6 @@ export function useAgent(
 
   const { cancel, retry, reset, answer } = runner
   const isCurrent = begun?.runner === runner && begun.key === key
-  const shown = isCurrent ? view : { ...viewOf(IDLE), loading: enabled }
+  const shown = isCurrent ? view : { ...view, ...viewOf(IDLE), loading: enabled }
   return { ...shown, cancel, retry, reset, answer }
 }

@@ -1,9 +1,10 @@
 import type { Runner } from '../client/runner.js'
 import type { RunnerState } from '../client/state.js'
 import { isEnding } from '../protocol/flow.js'
+import { useConnected, type Connected } from './use-connected.js'
 import { useStore, type Store } from './use-store.js'
 
-export interface View<Data = unknown, Declared = Record<never, never>> {
+export interface View<Data = unknown, Declared = Record<never, never>> extends Connected {
   readonly state: RunnerState<Data, Declared>
   /** There is a run that has not ended, or `useAgent` is about to start one. */
   readonly loading: boolean
@@ -20,10 +21,12 @@ export type RunHook<Data = unknown, Declared = Record<never, never>> = View<Data
 const urgent = (before: RunnerState, now: RunnerState): boolean =>
   before.paperclip_id !== now.paperclip_id || isEnding(now.status)
 
-export const useView = (store: Store<RunnerState>, initial: RunnerState): View =>
-  viewOf(useStore(store, initial, urgent))
+export const useView = (store: Store<RunnerState>, initial: RunnerState): View => ({
+  ...viewOf(useStore(store, initial, urgent)),
+  ...useConnected(),
+})
 
-export function viewOf(state: RunnerState): View {
+export function viewOf(state: RunnerState): Omit<View, 'connected'> {
   return {
     state,
     loading: state.status !== 'idle' && !isEnding(state.status),

@@ -3,7 +3,9 @@ import type { FeedReader, QuestionFilter, StartPayload, Transport } from '../cli
 import { refusal } from '../protocol/failures.js'
 import { canonicalJson, own } from '../protocol/json.js'
 import type { JsonObject, QuestionPage, RequestPayload, RunEvent } from '../protocol/messages.js'
+import { ScriptedConversations } from './scripted-conversations.js'
 import { Journal, overWire, type ScriptedAction } from './scripted-journal.js'
+import { usageOf } from './scripted-usage.js'
 
 /** Outcomes by agent, then by action. */
 export type Script = Record<string, Record<string, ScriptedAction>>
@@ -18,6 +20,7 @@ export function scriptedClient(script: Script): ScriptedClient {
   const calls: StartPayload[] = []
   const journals = new Map<string, Journal>()
 
+  const conversations = new ScriptedConversations()
   const listeners = new Set<(agentId: string, event: RunEvent) => void>()
 
   function announce(agentId: string, event: RunEvent): void {
@@ -44,6 +47,7 @@ export function scriptedClient(script: Script): ScriptedClient {
   }
 
   const transport: Transport = {
+    status: { connected: true, subscribe: () => () => {} },
     async start(sent, watcher) {
       const request = overWire(sent)
       const { agent_id, action, paperclip_id } = request
@@ -57,11 +61,14 @@ export function scriptedClient(script: Script): ScriptedClient {
         throw refusal('conflict', `${paperclip_id} is already the id of a different call.`)
       }
       const journal = earlier ?? new Journal(request, (event) => announce(agent_id, event))
+      const isTurn = !earlier && request.meta?.conversation_id !== undefined
+      const history = isTurn && conversations.add(journal)
       journals.set(paperclip_id, journal)
       // As on a wire, nothing arrives in the moment of the call.
       await Promise.resolve()
       journal.watch(watcher)
-      if (!earlier) void journal.play(scripted)
+      if (history) void history.then((messages) => journal.play(scripted, { messages }))
+      else if (!earlier) void journal.play(scripted)
     },
     watch: (watcher) => find(watcher.paperclip_id).watch(watcher),
     feed: async ({ agent_id }, reader) =>
@@ -110,8 +117,19 @@ export function scriptedClient(script: Script): ScriptedClient {
       })),
     async delete(id) {
       find(id).cancel()
+      conversations.blank(find(id))
       journals.delete(id)
     },
+    watchConversations: async (reader) => conversations.watch(reader),
+    async conversations(filter) {
+      const [page, next_cursor] = pageOf(conversations.list(), filter)
+      return { conversations: page, next_cursor }
+    },
+    turns: async (id, filter) => conversations.page(id, filter),
+    async deleteConversation(id) {
+      for (const paperclip_id of conversations.erase(id)) journals.delete(paperclip_id)
+    },
+    usage: async (query) => usageOf([...journals.values()], query),
   }
   return { ...clientOver(transport), calls }
 }

@@ -1,7 +1,7 @@
 import type { StartPayload, Watcher } from '../client/transport.js'
 import { errorPayload, failure, messageOf, PaperclipError, refusal } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
-import { fold, initialSummary, openQuestion } from '../protocol/fold.js'
+import { fold, initialSummary, openQuestion, type Summary } from '../protocol/fold.js'
 import { canonicalJson } from '../protocol/json.js'
 import type {
   AgentFailure,
@@ -45,7 +45,9 @@ function toFailure({ code = 'agent_error', ...given }: AgentFailure): Failure {
 
 /** One scripted run, in memory. */
 export class Journal {
+  #onEnd?: () => void
   readonly request: StartPayload
+  readonly ended = new Promise<void>((resolve) => (this.#onEnd = resolve))
   readonly #createdAt = new Date().toISOString()
   readonly #events: RunEvent[] = []
   readonly #watchers = new Set<Watcher>()
@@ -59,6 +61,14 @@ export class Journal {
     this.#announce = announce
     this.request = request
     this.#summary = initialSummary(request.paperclip_id)
+  }
+
+  get summary(): Summary {
+    return this.#summary
+  }
+
+  get events(): readonly RunEvent[] {
+    return this.#events
   }
 
   watch(watcher: Watcher): void {
@@ -84,8 +94,10 @@ export class Journal {
     this.#onAnswer?.(value)
   }
 
-  async play(action: ScriptedAction): Promise<void> {
-    const { input = {}, paperclip_id } = this.request
+  /** `added` is laid over the input. */
+  async play(action: ScriptedAction, added?: JsonObject): Promise<void> {
+    const { paperclip_id } = this.request
+    const input = { ...this.request.input, ...added }
     const emit = (event: string, payload: object = {}) => {
       // An attempt opens with `started`, whether or not the script says so.
       const waiting = ['handshaking', 'queued'].includes(this.#summary.status)
@@ -126,8 +138,8 @@ export class Journal {
   }
 
   snapshot(): RunSnapshot {
-    const { agent_id, action, paperclip_id, context } = this.request
-    const { status, attempt } = this.#summary
+    const { agent_id, action, paperclip_id, context, meta } = this.request
+    const { status, attempt, usage } = this.#summary
     const last = this.#events.at(-1)
     return overWire({
       paperclip_id,
@@ -137,7 +149,9 @@ export class Journal {
       attempt,
       last_seq: this.#events.length,
       created_at: this.#createdAt,
-      session_id: context?.session_id as string | undefined,
+      session_id: meta?.conversation_id ?? (context?.session_id as string | undefined),
+      conversation_id: meta?.conversation_id,
+      usage,
       ended_at: isEnding(status) ? last?.timestamp : undefined,
       response: last && responseOf(last),
     })
@@ -155,6 +169,7 @@ export class Journal {
     this.#summary = fold(this.#summary, event)
     for (const watcher of this.#watchers) watcher.receive(event)
     this.#announce(event)
+    if (isEnding(name)) this.#onEnd?.()
   }
 }
 

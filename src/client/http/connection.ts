@@ -3,6 +3,7 @@ import { PaperclipError, refusal, type FailureCode } from '../../protocol/failur
 import { LineSplitter } from '../../protocol/lines.js'
 import type { Envelope, ErrorPayload } from '../../protocol/messages.js'
 import { createBackoff, type Backoff } from '../backoff.js'
+import type { ConnectionStatus } from '../transport.js'
 import { withToken, type Token, type TokenCallback, type WithToken } from './token.js'
 
 export interface HttpOptions {
@@ -38,6 +39,7 @@ export interface Connection {
   /** Tries once, and again if a token is renewed. Resolves to the JSON reply, or as a stream closes. */
   send<Reply>(path: string, exchange: Exchange): Promise<Reply>
   backoff(): Backoff
+  readonly status: ConnectionStatus
   /** The rest is for a transport that has connections of its own. */
   readonly base: string
   readonly idle_timeout_ms: number
@@ -71,14 +73,30 @@ export function connect(options: HttpOptions): Connection {
   const base = String(url).replace(/(\/api\/paperclip)?\/*$/, '/api/paperclip')
   const sharedHeaders = options.headers ? new Headers(options.headers) : []
   const authorized = withToken(options.token)
-  let reached = false
+  let hasAnswered = false
+  const listeners = new Set<() => void>()
+  const status = {
+    connected: true,
+    subscribe(listener: (connected: boolean) => void) {
+      const call = () => listeners.has(call) && listener(status.connected)
+      listeners.add(call)
+      return () => void listeners.delete(call)
+    },
+  }
+
+  function setConnected(connected: boolean): void {
+    hasAnswered ||= connected
+    if (connected === status.connected) return
+    status.connected = connected
+    for (const listener of listeners) queueMicrotask(listener)
+  }
 
   function refused({ status }: Response, text: string): PaperclipError {
     try {
       const { metadata } = (JSON.parse(text) as Envelope<string, ErrorPayload>).payload
       const { paperclip_id, agent_version, execution_time_ms, ...failed } = metadata
       if (failed.code) {
-        reached = true
+        setConnected(true)
         return new PaperclipError(failed, { paperclip_id })
       }
     } catch {
@@ -134,7 +152,7 @@ export function connect(options: HttpOptions): Connection {
       if (!isEmpty && !response.body?.getReader) throw noStreams()
       const streaming = fits && onMessage
       if (fits) {
-        reached = true
+        setConnected(true)
         onOpen?.(response.url)
       }
 
@@ -154,13 +172,16 @@ export function connect(options: HttpOptions): Connection {
         onChunk?.(chunk)
       }
       if (controller.signal.aborted) throw controller.signal.reason
+      if (response.status === 204) setConnected(true)
       if (streaming || response.status === 204) return undefined as Reply
       lines.end()
       if (fits) return JSON.parse(text) as Reply
       throw refused(response, text)
     } catch (cause) {
       abort()
-      throw cause instanceof PaperclipError ? cause : unreachable(cause)
+      const error = cause instanceof PaperclipError ? cause : unreachable(cause)
+      if (error.kind === 'network' && !signal?.aborted) setConnected(false)
+      throw error
     } finally {
       clearTimeout(watchdog)
       signal?.removeEventListener('abort', abort)
@@ -177,11 +198,12 @@ export function connect(options: HttpOptions): Connection {
   return {
     send: (path, exchange) =>
       authorized((token) => send(path, exchange, token), exchange.keepalive),
-    backoff: () => createBackoff(() => (reached ? reconnect_timeout_ms : 0)),
+    backoff: () => createBackoff(() => (hasAnswered ? reconnect_timeout_ms : 0)),
+    status,
     base,
     idle_timeout_ms,
     authorized,
     sendAs: send,
-    reached: () => (reached = true),
+    reached: () => setConnected(true),
   }
 }

@@ -12,7 +12,12 @@ const post = (type: string, payload: object, headers?: object): Exchange => ({
 })
 
 const query = (filter: object): URLSearchParams =>
-  new URLSearchParams(Object.entries(filter).filter(([, value]) => value != null))
+  new URLSearchParams(
+    // JSON writes a Date as a timestamp.
+    Object.entries(JSON.parse(JSON.stringify(filter)) as object).filter(
+      ([, value]) => value != null,
+    ),
+  )
 
 export function httpTransport(connection: Connection): Transport {
   const watch = sharedStreams(connection)
@@ -33,7 +38,16 @@ export function httpTransport(connection: Connection): Transport {
     }
   }
 
-  const get = <Reply>(path: string) => persist(() => connection.send<Reply>(path, {}))
+  const get = <Reply>(path: string, ...kinds: string[]) =>
+    persist(() => connection.send<Reply>(path, {}), ...kinds)
+
+  const erase = (path: string) =>
+    persist((again) =>
+      connection.send<void>(path, { method: 'DELETE' }).catch((error: PaperclipError) => {
+        // The try whose reply was lost may have erased it.
+        if (!again || error.code !== 'unknown_run') throw error
+      }),
+    )
 
   /** A page cannot spare a connection for each run, so it cancels for itself as it goes away. */
   async function startInBrowser(request: StartPayload, watcher: Watcher): Promise<void> {
@@ -72,6 +86,7 @@ export function httpTransport(connection: Connection): Transport {
   }
 
   return {
+    status: connection.status,
     // Expo defines a location without being a page.
     start:
       globalThis.location && 'addEventListener' in globalThis ? startInBrowser : startStreaming,
@@ -79,6 +94,7 @@ export function httpTransport(connection: Connection): Transport {
     feed: (filter, reader) => readFeed(connection, `/events?${query(filter)}`, 'event', reader),
     watchQuestions: (filter, reader) =>
       readFeed(connection, `/questions?${query(filter)}`, 'questions', reader),
+    watchConversations: (reader) => readFeed(connection, '/conversations', 'conversation', reader),
     cancel: (payload) => persist(() => connection.send('', post('cancel', payload)), 'gateway'),
     answer(payload) {
       const exchange = post('answer', payload)
@@ -88,14 +104,10 @@ export function httpTransport(connection: Connection): Transport {
     runs: (filter) => get(`/runs?${query(filter)}`),
     questions: (filter) => get(`/questions?${query(filter)}`),
     agents: async () => (await get<{ agents: AgentContract[] }>('/agents')).agents,
-    delete: (id) =>
-      persist((again) =>
-        connection
-          .send<void>(`/runs/${id}`, { method: 'DELETE' })
-          .catch((error: PaperclipError) => {
-            // The try whose reply was lost may have erased it.
-            if (!again || error.code !== 'unknown_run') throw error
-          }),
-      ),
+    delete: (id) => erase(`/runs/${id}`),
+    conversations: (filter) => get(`/conversations?${query(filter)}`, 'gateway'),
+    turns: (id, filter) => get(`/conversations/${id}?${query(filter)}`, 'gateway'),
+    deleteConversation: (id) => erase(`/conversations/${id}`),
+    usage: (filter) => get(`/usage?${query(filter)}`),
   }
 }
