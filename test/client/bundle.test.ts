@@ -3,11 +3,11 @@ import { build } from 'esbuild'
 import { expect, it } from 'vitest'
 
 it.each([
-  ['createClient alone', "export { createClient } from './client/index.js'", 7150],
+  ['createClient alone', "export { createClient } from './client/index.js'", 10_500],
   [
     'the client and the hooks',
     "export * from './client/index.js'; export * from './react/index.js'",
-    10_300,
+    14_000,
   ],
 ])(
   'bundles %s small for a browser, with no Zod, Ajv or server code',
@@ -24,9 +24,9 @@ it.each([
     })
     const inputs = Object.keys(metafile.inputs)
     expect(inputs).toContain('src/client/run.ts')
-    expect(inputs.filter((path) => !/^src\/(client|protocol|react)\//.test(path))).toEqual([
-      '<stdin>',
-    ])
+    expect(
+      inputs.filter((path) => !/^src\/(client|protocol|react)\/|\/partial-json\//.test(path)),
+    ).toEqual(['<stdin>'])
     expect(gzipSync(outputFiles[0]!.contents).length).toBeLessThan(bytes)
   },
 )

@@ -29,6 +29,9 @@ export const LOADING: ConversationState = { turns: [], status: 'idle', loading: 
 
 const lastId = (turns: readonly Turn[]) => turns.at(-1)?.paperclip_id
 
+/** Undefined for a click's event, which `regenerate` gets as a button's handler. */
+const idOf = (turn?: string | Turn) => (typeof turn === 'string' ? turn : turn?.paperclip_id)
+
 const unknownTurn = () =>
   refusal('invalid_request', "There is no such turn here. Give a turn's paperclip_id.")
 
@@ -281,12 +284,8 @@ export function createConversation(
       }
     },
     send: (said, options) => quiet(add(said, options)),
-    edit: (paperclip_id, said, options) => quiet(replace(paperclip_id ?? '', said, options)),
-    // It may be a button's onClick, and be given the event.
-    regenerate: (paperclip_id, options) =>
-      quiet(
-        replace(typeof paperclip_id === 'string' ? paperclip_id : undefined, undefined, options),
-      ),
+    edit: (turn, said, options) => quiet(replace(idOf(turn) ?? '', said, options)),
+    regenerate: (turn, options) => quiet(replace(idOf(turn), undefined, options)),
     stop: () => quiet(stop()),
     answer: (value) => quiet(answer(value)),
     loadEarlier: () => quiet(loadEarlier()),

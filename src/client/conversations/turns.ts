@@ -11,12 +11,10 @@ export const isLive = ({ status }: Turn): boolean => !isEnding(status)
 /** The gateway judges the messages, and names what is wrong with them. */
 export function inputOf(said: unknown): JsonObject & { messages: UserMessage[] } {
   const input = (said as JsonObject | null)?.messages ? (said as JsonObject) : { messages: said }
-  const messages = [input.messages]
-    .flat()
-    .map((one) => ({
-      role: 'user',
-      ...(typeof one === 'string' ? { content: one } : (one as object)),
-    }))
+  const messages = [input.messages].flat().map((one) => ({
+    role: 'user',
+    ...(typeof one === 'string' ? { content: one } : (one as object)),
+  }))
   return { ...input, messages: messages as UserMessage[] }
 }
 

@@ -49,17 +49,14 @@ export type Said<Input> = string | UserMessage | readonly (string | UserMessage)
 export interface ConversationActions<Input = JsonObject, Data = unknown> {
   /** Adds a turn, which shows at once, and gives its result. A refused turn is taken out again. */
   readonly send: (said: Said<Input>, options?: SendOptions) => Promise<ResultPayload<Data>>
-  /** Starts a branch with this in the place of a turn. By default it interrupts live turns. */
+  /** Starts a branch with this in the place of a turn, or its id. By default it interrupts live turns. */
   readonly edit: (
-    paperclip_id: string,
+    turn: string | Turn,
     said: Said<Input>,
     options?: SendOptions,
   ) => Promise<ResultPayload<Data>>
   /** As `edit`, with the same messages. The default is the last turn. */
-  readonly regenerate: (
-    paperclip_id?: string,
-    options?: SendOptions,
-  ) => Promise<ResultPayload<Data>>
+  readonly regenerate: (turn?: string | Turn, options?: SendOptions) => Promise<ResultPayload<Data>>
   /** Cancels the live turns. Their text stays. */
   readonly stop: () => Promise<void>
   readonly answer: (value: unknown) => Promise<void>
