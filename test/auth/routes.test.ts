@@ -1,7 +1,7 @@
 import { UnsecuredJWT } from 'jose'
 import { describe, expect, it } from 'vitest'
 import { routesOf } from '../../src/gateway/edges/http/handler.js'
-import { caller, envelope, request } from '../support/caller.js'
+import { caller, envelope, newId, request } from '../support/caller.js'
 import { buildGateway } from '../support/gateway.js'
 import { echoOrHold, rawAgent } from '../support/raw-agent.js'
 import { serve } from '../support/servers.js'
@@ -28,9 +28,10 @@ interface Probe {
   stranger?: Outcome
 }
 
+const HELD = { hold: true, messages: [{ role: 'user', content: 'Hello' }] }
 const hidden = { other: 404, agent: 404 }
 const open = { owner: 200, other: 'blind', agent: 'blind', stranger: 'blind' } as const
-const rejoin = (id: string) => request({ paperclip_id: id, input: { hold: true } })
+const rejoin = (id: string) => request({ paperclip_id: id, input: HELD })
 const flatRequest = {
   version: 'v1.3.0',
   requestId: 'req_12345678',
@@ -54,6 +55,15 @@ const PROBES: Record<string, Probe[]> = {
   [`GET ${API}/runs/:id/events`]: [{ owner: 200, ...hidden }],
   [`GET ${API}/runs/:id/steps`]: [{ owner: 403, admin: 200, ...hidden }],
   [`GET ${API}/questions`]: [{ owner: 200, other: 'blind', agent: 'blind' }],
+  [`GET ${API}/conversations`]: [
+    { query: 'user_id=ada', owner: 200, other: 'blind', agent: 'blind' },
+  ],
+  [`GET ${API}/conversations/:id`]: [
+    { owner: 200, admin: 404, ...hidden },
+    { query: 'user_id=ada', owner: 200, ...hidden },
+  ],
+  [`DELETE ${API}/conversations/:id`]: [{ query: 'user_id=ada', owner: 204, ...hidden }],
+  [`GET ${API}/usage`]: [{ query: 'by=model', owner: 200, other: 'blind', agent: 'blind' }],
   [`GET ${API}/events`]: [
     { query: 'run=:id:0', owner: 200, ...hidden },
     { query: 'agent_id=worker', owner: 200, other: 'blind', agent: 'blind' },
@@ -103,7 +113,14 @@ async function startScene(mounted: boolean) {
   const status = async (id: string) => (await pair.gateway.get(`/runs/${id}`, ada)).body.status
 
   async function askingRun() {
-    const run = await held(pair, ada)
+    // Its conversation and its model have the run's id, so that a leak of either shows.
+    const id = newId()
+    const run = await held(pair, ada, {
+      paperclip_id: id,
+      input: HELD,
+      meta: { conversation_id: id },
+    })
+    run.attempt.emit('paperclip_usage', { input_tokens: 1, output_tokens: 1, model: id })
     run.attempt.emit('input_required', { question_id: 'q', question: 'Go on?' })
     await expect.poll(() => status(run.id)).toBe('input_required')
     return run

@@ -8,6 +8,7 @@ import { describe, expect, it, onTestFinished } from 'vitest'
 import { createAgent, serveHttp } from '../../src/agent/index.js'
 import { defineContract } from '../../src/protocol/index.js'
 import { caller } from '../support/caller.js'
+import { turn } from '../support/conversation.js'
 import { spawnGateway } from '../support/gateway-process.js'
 import { startGateway, startPair } from '../support/gateway.js'
 import {
@@ -91,6 +92,22 @@ describe('with an OpenTelemetry SDK', () => {
     expect(agent.attempts.map(({ request }) => request.context.traceparent)).toEqual(
       attempts.map(({ spanId }) => `00-${run.traceId}-${spanId}-01`),
     )
+  })
+
+  it("an attempt's span has its usage, under the GenAI names", async () => {
+    const spans = recordSpans()
+    const usage = { input_tokens: 3, output_tokens: 4, model: 'small' }
+    const { gateway } = await startPair((attempt) =>
+      attempt.begin().emit('paperclip_usage', usage).emit('paperclip_usage', usage).complete(),
+    )
+    await gateway.call(turn('Hello'))
+    expect(spans().find(({ name }) => name === 'attempt worker/work')!.attributes).toMatchObject({
+      'gen_ai.operation.name': 'invoke_agent',
+      'gen_ai.conversation.id': 'c1',
+      'gen_ai.response.model': 'small',
+      'gen_ai.usage.input_tokens': 6,
+      'gen_ai.usage.output_tokens': 8,
+    })
   })
 
   it("a caller's choice not to sample is kept", async () => {
