@@ -10,7 +10,7 @@ export const isTurn = ({ context }: AgentRequestPayload): boolean =>
 /** Makes each tool call, with its result, a note in the assistant's text. */
 export function toolsAsText(messages: readonly JsonObject[]): JsonObject[] {
   let calls = new Map<unknown, unknown>()
-  return messages.flatMap(({ tool_calls, tool_call_id, ...message }) => {
+  return messages.flatMap<JsonObject>(({ tool_calls, tool_call_id, ...message }) => {
     if (message.role === 'tool') {
       return { role: 'assistant', content: noteOf(calls.get(tool_call_id), message.content) }
     }
