@@ -1,4 +1,9 @@
+import type { Usage } from 'paperclip-protocol'
+
 export const count = (value: number): string => value.toLocaleString('en')
+
+export const tokens = ({ input_tokens, output_tokens }: Usage): string =>
+  `${count(input_tokens)} in, ${count(output_tokens)} out`
 
 export function duration(ms: number): string {
   if (ms < 10) return `${Math.max(0, Number(ms.toFixed(1)))} ms`

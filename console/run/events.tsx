@@ -1,6 +1,6 @@
 import type { RunEvent } from 'paperclip-protocol'
 import { useMemo, useState } from 'react'
-import { clip, count, duration, moment } from '../format.js'
+import { clip, count, duration, moment, tokens } from '../format.js'
 import { Card, Disclosure, Json } from '../parts.js'
 
 const PAGE = 100
@@ -9,7 +9,12 @@ const GIST_CHARS = 160
 function gist({ event, payload }: RunEvent): string {
   switch (event) {
     case 'delta':
+    case 'paperclip_draft':
       return payload.text
+    case 'paperclip_tool':
+      return `${payload.name} ${payload.status}`
+    case 'paperclip_usage':
+      return [tokens(payload), payload.model].join(' ')
     case 'progress':
       return [
         payload.percent === undefined ? '' : `${Math.round(payload.percent)}%`,

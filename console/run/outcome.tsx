@@ -5,6 +5,7 @@ import { SchemaForm } from '../form/schema-form.js'
 import { isLive } from '../format.js'
 import { client } from '../gateway.js'
 import { Alert, Card, Json, Text } from '../parts.js'
+import { ToolCalls } from './tool-calls.js'
 
 const SHOWN_DETAILS = 20
 
@@ -56,6 +57,7 @@ export function Outcome({ state }: { state: RunState }) {
           <Json value={state.data} />
         </Card>
       )}
+      <ToolCalls parts={state.parts} />
       {state.text && (
         <Card title="Text">
           <Text text={state.text} prose />

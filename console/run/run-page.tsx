@@ -2,7 +2,7 @@ import type { RunSnapshot } from 'paperclip-protocol'
 import { useRun } from 'paperclip-protocol/react'
 import { useCallback } from 'react'
 import { href } from '../address.js'
-import { duration, isLive, moment, shortId } from '../format.js'
+import { duration, isLive, moment, shortId, tokens } from '../format.js'
 import { client, getAttempts } from '../gateway.js'
 import { Alert, Card, Empty, Json, Pending, Status } from '../parts.js'
 import { usePoll } from '../use-poll.js'
@@ -33,6 +33,7 @@ function Run({ run }: { run: RunSnapshot }) {
   const lost = state.status === 'failed' && !ended ? state.failure : undefined
   const caughtUp = !lost && state.status !== 'idle' && state.events.length >= run.last_seq
   const status = caughtUp && last ? state.status : run.status
+  const { usage } = caughtUp ? state : run
 
   const load = useCallback(
     () => Promise.all([getAttempts(id), client.runs({ parent_id: id, limit: SHOWN_CHILDREN })]),
@@ -61,6 +62,7 @@ function Run({ run }: { run: RunSnapshot }) {
           Run: <code className="id">{id}</code>,
           Started: moment(run.created_at),
           Took: ended && duration(Date.parse(ended.timestamp) - Date.parse(run.created_at)),
+          Tokens: usage && tokens(usage),
           User: <a href={href('runs', { user_id })}>{user_id}</a>,
           Session: session_id && <a href={href('runs', { session_id })}>{session_id}</a>,
           Parent: parent_id && <a href={href('run', { id: parent_id })}>{shortId(parent_id)}</a>,

@@ -15,6 +15,7 @@ export function callCommand(): Command {
         `call documents summarize_document '{"document_id":"MIT"}'`,
         'call kline-analyzer analyze_range @range.json | jq .return_percent',
         `call contract-review review_contract '{"document_id":"MIT"}' --answer yes`,
+        `call support chat '{"messages":[{"role":"user","content":"Hi"}]}' --conversation c1`,
       ),
     )
     .action(

@@ -1,8 +1,12 @@
+import { isEnding } from '../protocol/flow.js'
 import { closesQuestion, fold, initialSummary } from '../protocol/fold.js'
+import { clip } from '../protocol/json.js'
 import type { RunEvent } from '../protocol/messages.js'
+import { describeTool, describeUsage } from './describe.js'
 import { line, plain } from './terminal.js'
 
 const BAR_WIDTH = 20
+const TOOL_CHARS = 200
 
 /** Shown after each of these events, until the agent reports a message of its own. */
 const LABELS = new Map([
@@ -11,7 +15,7 @@ const LABELS = new Map([
   ['retrying', 'Retrying'],
 ])
 
-/** Shows a run on a terminal: its text as it streams and, between lines of that, its progress. */
+/** Shows a run on a terminal: its text, its tool calls and, between their lines, its progress. */
 export function liveView(terminal: NodeJS.WriteStream) {
   let summary = initialSummary('')
   let label = ''
@@ -46,7 +50,9 @@ export function liveView(terminal: NodeJS.WriteStream) {
     } else if (event === 'queued' && payload.wake_at) note(`Sleeping until ${payload.wake_at}`)
     else if (event === 'delta' && payload.channel !== 'reasoning') {
       write(plain(payload.text.replaceAll('\r', '')))
-    } else if (event === 'retrying') {
+    } else if (event === 'paperclip_tool') note(`> ${clip(describeTool(payload), TOOL_CHARS)}`)
+    else if (isEnding(event) && summary.usage) note(describeUsage(summary.usage))
+    else if (event === 'retrying') {
       note(
         `Starting again with ${payload.agent_id} in ${payload.delay_ms} ms: ${payload.failure.error}`,
       )

@@ -2,8 +2,9 @@ import type { Command } from 'commander'
 import { isEnding } from '../protocol/flow.js'
 import { clip } from '../protocol/json.js'
 import { envelope, type RunEvent } from '../protocol/messages.js'
+import { describeTool, describeUsage } from './describe.js'
 import { connect, examples, gatewayCommand, type GatewayOptions } from './options.js'
-import { print } from './terminal.js'
+import { line, print } from './terminal.js'
 
 export function logsCommand(): Command {
   return gatewayCommand('logs', 'each event as its envelope, one a line')
@@ -16,6 +17,8 @@ export function logsCommand(): Command {
 
 function describe({ event, payload }: RunEvent): string {
   if (event === 'queued' && payload.wake_at) return `sleeps until ${payload.wake_at}`
+  if (event === 'paperclip_tool') return line(`${describeTool(payload)}  [${payload.id}]`)
+  if (event === 'paperclip_usage') return line(describeUsage(payload))
   if (event !== 'paperclip_step') return JSON.stringify(payload)
   return `${JSON.stringify(payload.name)} ${payload.status} in ${Math.round(payload.duration_ms)} ms`
 }

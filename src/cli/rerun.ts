@@ -10,8 +10,8 @@ export function rerunCommand(): Command {
     .action((rerun_of: string, options: RunningOptions) =>
       runAndPrint(options, async (client) => {
         const earlier = await client.snapshot(rerun_of, { include_input: true })
-        const { agent_id, action, input, session_id } = earlier
-        return { agent_id, action, input, rerun_of, context: { session_id } }
+        const { agent_id, action, input, session_id, conversation_id } = earlier
+        return { agent_id, action, input, rerun_of, conversation_id, context: { session_id } }
       }),
     )
 }

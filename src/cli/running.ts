@@ -21,6 +21,7 @@ export interface RunningOptions extends GatewayOptions {
   timeoutMs?: number
   priority?: Priority
   id?: string
+  conversation?: string
   answer?: string[]
 }
 
@@ -31,6 +32,7 @@ export function runningCommand(name: string): Command {
     .addOption(
       new Option('--priority <level>', 'its place in a queue').choices(['low', 'normal', 'high']),
     )
+    .option('--conversation <id>', 'makes the run a turn of this conversation')
     .option('--id <paperclip_id>', 'repeating a call under one id joins its run')
     .option(
       '--answer <value>',
@@ -45,10 +47,18 @@ export async function runAndPrint(
 ): Promise<void> {
   try {
     const client = connect(options)
-    const { agent_id, action, input, rerun_of, context: own } = await prepare(client)
+    const {
+      agent_id,
+      action,
+      input,
+      rerun_of,
+      context: own,
+      conversation_id: earlier,
+    } = await prepare(client)
     const context = { ...own, ...(await readObject('context', options.context ?? '{}')) }
     const { timeoutMs: timeout_ms, priority, id: paperclip_id } = options
-    const settings = { context, timeout_ms, priority, paperclip_id, rerun_of }
+    const conversation_id = options.conversation ?? earlier
+    const settings = { context, timeout_ms, priority, paperclip_id, rerun_of, conversation_id }
     const run = client.start(agent_id, action, input, settings)
     const response = await follow(client, run, options.answer)
     printJson(options.json ? response : response.data)

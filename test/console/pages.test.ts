@@ -71,6 +71,26 @@ describe.skipIf(!chromium)('the console', () => {
     expect(problems).toEqual([])
   })
 
+  it("shows a run's tool calls in order, and its usage", async () => {
+    const { gateway } = await startPair((attempt) => {
+      const tool = (name: string, status: string, fields: object) =>
+        attempt.emit('paperclip_tool', { id: name, name, status, ...fields })
+      attempt.begin().emit('paperclip_usage', { input_tokens: 1200, output_tokens: 34 })
+      tool('find_order', 'running', { input: { order: 7 } })
+      tool('refund', 'failed', { error: 'Too late' })
+      tool('find_order', 'completed', { output: 'Shipped' }).complete()
+    })
+    const { page, problems } = await openConsole(
+      gateway.url,
+      `#/run?id=${(await gateway.run()).id}`,
+    )
+    await shows(page, 'Tool calls').toMatch(/Completed\s+find_order.*Failed\s+refund/s)
+    await card(page, 'Tool calls').getByText('find_order').click()
+    await shows(page, 'Tool calls').toMatch(/"order": 7.*"output": "Shipped"/s)
+    expect(await page.locator('.facts').textContent()).toContain('Tokens1,200 in, 34 out')
+    expect(problems).toEqual([])
+  })
+
   it('finds a run by either id, and shows its attempts, fallback and children', async () => {
     const { gateway, review } = await startScene()
     const id = await review('editor', 'completed')
