@@ -1,6 +1,6 @@
-import { parse } from 'partial-json'
 import type { Streamed, Summary } from '../protocol/fold.js'
 import type { RunEvent } from '../protocol/messages.js'
+import { parseDraft } from './draft.js'
 
 /** A value that is still being written: any field may be missing, and any text cut short. */
 export type Draft<Data> = Data extends readonly (infer Item)[]
@@ -38,14 +38,6 @@ export const IDLE: RunnerState = {
   reasoning: '',
   parts: [],
   events: [],
-}
-
-function parseDraft(text = ''): unknown {
-  try {
-    return text ? parse(text) : undefined
-  } catch {
-    return undefined
-  }
 }
 
 /** `journal` may grow afterwards; the state keeps the events that it holds now. */

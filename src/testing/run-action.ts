@@ -1,5 +1,5 @@
-import { parse } from 'partial-json'
 import type { Agent } from '../agent/create-agent.js'
+import { parseDraft } from '../client/draft.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import { errorPayload } from '../protocol/failures.js'
 import { fold, initialSummary } from '../protocol/fold.js'
@@ -120,13 +120,5 @@ export async function runAction(
   } finally {
     signal?.removeEventListener('abort', cancel)
     cancel()
-  }
-}
-
-function parseDraft(json: string): unknown {
-  try {
-    return parse(json)
-  } catch {
-    return undefined
   }
 }

@@ -7,6 +7,7 @@ import { contract } from '../../src/gateway/backends/openai/contract.js'
 import { auth, tokenFor } from '../react/users.js'
 import { startPair, type Setup } from '../support/gateway.js'
 import { hold, type Script } from '../support/raw-agent.js'
+import { describeChats } from './ai-sdk-chats.js'
 
 beforeEach(() => {
   const kept = new Map<string, string>()
@@ -39,7 +40,8 @@ async function setUp(script: Script, setup: Setup = {}) {
       transport: createChatTransport(client, 'worker', 'work', { user }),
       ...init,
     })
-  return { agent, connect, open, chat: open() }
+  const client = connect()
+  return { agent, connect, open, client, chat: open({ client }) }
 }
 
 describe('a reply', () => {
@@ -62,11 +64,15 @@ describe('a reply', () => {
       parts: [
         { type: 'reasoning', text: 'Hm', state: 'done' },
         { type: 'data-progress', data: { percent: 90, message: 'Reading' } },
-        { type: 'text', text: 'Hello', state: 'done' },
+        { type: 'text', text: 'Hel', state: 'done' },
         { type: 'data-cited', data: { page: 3 } },
+        { type: 'text', text: 'lo', state: 'done' },
         { type: 'data-completed', data: { status: 'success', data: { text: 'Hello' } } },
       ],
     })
+    agent.script = done
+    await chat.sendMessage({ text: 'Thanks' })
+    expect(agent.attempts[1]!.request.input.messages[1].content).toBe('Hello')
   })
 
   it.each([
@@ -107,7 +113,7 @@ describe('a reply', () => {
   })
 
   it('marks text that a retry withdrew, and leaves it out of a replay and of history', async () => {
-    const { agent, chat, open } = await setUp((attempt) =>
+    const { agent, chat, open, client } = await setUp((attempt) =>
       attempt.request.attempt === 1
         ? attempt.begin().emit('progress', { percent: 50 }).emit('delta', { text: 'No' }).ask()
         : attempt.begin().emit('delta', { text: 'Yes' }).complete({ text: 'Yes' }),
@@ -126,9 +132,9 @@ describe('a reply', () => {
       expect.objectContaining({ text: 'Yes' }),
     ])
 
-    const reloaded = open({ messages: structuredClone(chat.messages) })
-    await reloaded.resumeStream()
-    expect(textOf(reloaded)).toBe('Yes')
+    const remounted = open({ client, messages: structuredClone(chat.messages) })
+    await remounted.resumeStream()
+    expect(textOf(remounted)).toBe('Yes')
 
     agent.script = done
     await chat.sendMessage({ text: 'Sure?' })
@@ -261,19 +267,35 @@ describe('resuming', () => {
   })
 
   it('shows a run that has ended in a few updates, however long it was', async () => {
-    const { chat, open } = await setUp((attempt) => {
+    const { chat, open, client } = await setUp((attempt) => {
       attempt.begin()
       for (let n = 0; n < 100; n++) attempt.emit('delta', { text: 'x' }).emit('progress', {})
       attempt.complete()
     })
     await chat.sendMessage({ text: 'Hi' })
-    const reloaded = open()
+    const reloaded = open({ client })
     const update = vi.fn()
     reloaded['~registerMessagesCallback'](update)
     await reloaded.resumeStream()
     expect(reloaded.lastMessage).toEqual(chat.lastMessage)
     expect(update.mock.calls.length).toBeLessThan(10)
   })
+
+  it.each(['completed', 'failed', 'stopped'])(
+    'does not bring back a %s reply that the user has deleted',
+    async (ending) => {
+      const { agent, chat, open } = await setUp(hello)
+      const sent = chat.sendMessage({ text: 'Hi' })
+      await shows(chat, 'Hel')
+      if (ending === 'stopped') await chat.stop()
+      else if (ending === 'failed') agent.attempts[0]!.fail({ code: 'no_credit' })
+      else agent.attempts[0]!.complete()
+      await sent
+      const reloaded = open({ messages: chat.messages.slice(0, 1) })
+      await reloaded.resumeStream()
+      expect([reloaded.status, reloaded.messages.length]).toEqual(['ready', 1])
+    },
+  )
 
   it('finds a run whose request is still on its way', async () => {
     const { agent, connect, open } = await setUp(hold)
@@ -312,6 +334,8 @@ describe('resuming', () => {
     expect(await resumed({ user: 'ann' })).toEqual(['ready', ''])
   })
 })
+
+describeChats(Chat, '[Withdrawn: the agent is starting again.]')
 
 it('bundles for a browser with nothing but the client', async () => {
   const entryPoints = ['src/client/ai-sdk/index.ts']

@@ -24,9 +24,9 @@ it.each([
     })
     const inputs = Object.keys(metafile.inputs)
     expect(inputs).toContain('src/client/run.ts')
-    expect(
-      inputs.filter((path) => !/^src\/(client|protocol|react)\/|\/partial-json\//.test(path)),
-    ).toEqual(['<stdin>'])
+    expect(inputs.filter((path) => !/^src\/(client|protocol|react)\//.test(path))).toEqual([
+      '<stdin>',
+    ])
     expect(gzipSync(outputFiles[0]!.contents).length).toBeLessThan(bytes)
   },
 )

@@ -1,3 +1,3 @@
 export { createChatTransport } from './transport.js'
 export type { RunDataParts } from './reply.js'
-export type { ChatTransportOptions } from './transport.js'
+export type { ChatTransportOptions, PaperclipChatTransport } from './transport.js'

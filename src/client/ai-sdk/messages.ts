@@ -10,6 +10,9 @@ interface ChatMessage {
   content: string | Content[]
 }
 
+/** The parts that may come in the middle of a sentence. */
+const MID_TEXT = /^(reasoning|data-(?!input_required$))/
+
 function contentOf(part: UIMessage['parts'][number], index: number): Content {
   if (part.type === 'text') return { type: 'text', text: part.text }
   if (part.type === 'file' && part.mediaType.startsWith('image/')) {
@@ -33,9 +36,10 @@ function turnsOf({ parts }: UIMessage): ChatMessage[] {
     if (said.length) turns.push({ role: 'assistant', content: said.join('\n\n') })
     said = []
   }
-  for (const part of parts) {
+  for (const [index, part] of parts.entries()) {
     if (part.type === 'text' && part.text && !part.providerMetadata?.paperclip?.withdrawn) {
-      said.push(part.text)
+      const goesOn = MID_TEXT.test(parts[index - 1]?.type ?? '')
+      said.push((goesOn ? (said.pop() ?? '') : '') + part.text)
     } else if (part.type === 'data-input_required') {
       const asked = part.data as RunDataParts['input_required']
       // A supervisor's answer is not the user's word.

@@ -3,6 +3,7 @@ import { fold, initialSummary, type Summary } from '../../protocol/fold.js'
 import { isObject } from '../../protocol/json.js'
 import type { Progress, Question, ResultPayload, RunEvent } from '../../protocol/messages.js'
 import { resultText } from '../../protocol/result-text.js'
+import { toolWriter } from './tools.js'
 
 /** The data parts of a reply. They have the names of built-in events, which no contract may declare. */
 export type RunDataParts = {
@@ -17,8 +18,10 @@ export type RunDataParts = {
 type Channel = 'text' | 'reasoning'
 type Chunks = Generator<UIMessageChunk, void, void>
 
-/** The SDK cannot take text back, so the notice is in the text, where every interface shows it. */
-const NOTICE = '\n\n[Withdrawn: the agent is starting again.]\n\n'
+/** Version 6 of the SDK cannot take text back, so the notice is in the text, which every page shows. */
+const NOTICE = '[Withdrawn: the agent is starting again.]'
+/** On this chunk, version 7 empties the message. Version 6 skips it. */
+export const RESET = { type: 'reset-step' } as unknown as UIMessageChunk
 const WITHDRAWN = { paperclip: { withdrawn: true } }
 
 const data = <Name extends keyof RunDataParts>(
@@ -27,8 +30,11 @@ const data = <Name extends keyof RunDataParts>(
   value: RunDataParts[Name],
 ): UIMessageChunk => ({ type: `data-${name}`, id, data: value })
 
-const hasSameText = (a: Summary, b: Summary): boolean =>
-  a.text === b.text && a.reasoning === b.reasoning
+const finishedTools = ({ parts }: Summary): number =>
+  parts.filter((part) => part.type === 'tool' && part.status !== 'running').length
+
+const saysTheSame = (a: Summary, b: Summary): boolean =>
+  a.text === b.text && a.reasoning === b.reasoning && finishedTools(a) === finishedTools(b)
 
 /**
  * Gives the function that turns each event of one run, in order, into chunks of one message. Text up
@@ -41,21 +47,26 @@ export function replyWriter(
 ): (event: RunEvent) => Chunks {
   /** They stay open to the attempt's end, since only an open part can be marked as withdrawn. */
   let parts: [Channel, id: string][] = []
+  /** The last part, if more of its channel may be added to it. */
   let growing: Partial<Record<Channel, string>> = {}
+  const tools = toolWriter()
+  /** The latest chunk of each data part, by its id. A retry withdraws none of them. */
+  const dataParts = new Map<string | undefined, UIMessageChunk>()
   let summary = initialSummary('')
   /** The id of the last question's part. */
   let questionPart = ''
   let asked: Question | undefined
   /** The question that a retry has closed. If it is restated, its part opens again. */
   let interrupted: Question | undefined
-  /** Deltas up to this event are withdrawn, or only repeat what is shown. */
+  /** Deltas and tool calls up to this event are withdrawn, or only repeat what is shown. */
   let silentTo = withdrawnTo
 
   function* write(channel: Channel, delta: string, seq: number): Chunks {
     if (!delta) return
     let id = growing[channel]
     if (!id) {
-      id = growing[channel] = `${seq}`
+      id = `${seq}`
+      growing = { [channel]: id }
       parts.push([channel, id])
       yield { type: `${channel}-start`, id }
     }
@@ -81,16 +92,20 @@ export function replyWriter(
   }
 
   function* endAttempt(withdrawn = false): Chunks {
+    const marks = withdrawn && { providerMetadata: WITHDRAWN }
     for (const [channel, id] of parts) {
-      if (withdrawn) yield { type: `${channel}-delta`, id, delta: NOTICE }
-      yield { type: `${channel}-end`, id, ...(withdrawn && { providerMetadata: WITHDRAWN }) }
+      if (withdrawn) yield { type: `${channel}-delta`, id, delta: `\n\n${NOTICE}\n\n` }
+      yield { type: `${channel}-end`, id, ...marks }
     }
+    const calls = tools.endAttempt(withdrawn ? NOTICE : undefined)
+    for (const call of calls) yield { ...call, ...marks }
     yield* closeQuestion()
+    if (withdrawn && parts.length + calls.length) yield* [RESET, ...dataParts.values()]
     parts = []
     growing = {}
   }
 
-  return function* (next) {
+  function* translate(next: RunEvent): Chunks {
     const { event, payload, seq } = next
     const before = summary
     summary = fold(before, next)
@@ -99,7 +114,14 @@ export function replyWriter(
     switch (event) {
       case 'queued':
       case 'paperclip_step':
+      case 'paperclip_draft':
         return
+      case 'paperclip_usage':
+        return yield { type: 'message-metadata', messageMetadata: { usage: summary.usage } }
+      case 'paperclip_tool':
+        if (seq <= silentTo) return
+        if (!tools.isRunning(payload.id)) growing = {}
+        return yield* tools.write(payload)
       case 'started':
         interrupted = undefined
         return
@@ -130,7 +152,7 @@ export function replyWriter(
       case 'retrying': {
         interrupted = asked
         const again = seq > silentTo ? restatement(seq) : []
-        if (again.length > 0 && hasSameText(again.reduce(fold, summary), before)) {
+        if (again.length > 0 && saysTheSame(again.reduce(fold, summary), before)) {
           silentTo = again.at(-1)!.seq
           yield* closeQuestion()
         } else yield* endAttempt(true)
@@ -151,7 +173,15 @@ export function replyWriter(
       case 'failed':
         return yield* endAttempt()
       default:
+        growing = {}
         yield declared
+    }
+  }
+
+  return function* (next) {
+    for (const chunk of translate(next)) {
+      if ('data' in chunk && 'id' in chunk) dataParts.set(chunk.id, chunk)
+      yield chunk
     }
   }
 }

@@ -1,15 +1,21 @@
 import type { UIMessageChunk } from 'ai'
 import { PaperclipError } from '../../protocol/failures.js'
+import { isEnding } from '../../protocol/flow.js'
 import { isRestated } from '../../protocol/fold.js'
 import type { RunEvent } from '../../protocol/messages.js'
 import type { Run } from '../run.js'
-import { replyWriter } from './reply.js'
+import { replyWriter, RESET } from './reply.js'
+
+/** Called once the chat has taken the last chunk of the run with this id. */
+type OnRead = (id: string) => void
 
 /** Each chunk costs a render, so a backlog gets one delta for each part, and its latest progress. */
 function merged(chunks: UIMessageChunk[]): UIMessageChunk[] {
   const byPart = new Map<string | number, UIMessageChunk>()
+  let resets = 0
   for (const [index, chunk] of chunks.entries()) {
-    const key = 'id' in chunk ? `${chunk.type} ${chunk.id}` : index
+    if (chunk.type === RESET.type) resets++
+    const key = 'id' in chunk ? `${resets} ${chunk.type} ${chunk.id}` : index
     const before = byPart.get(key)
     if (before && 'delta' in before && 'delta' in chunk) before.delta += chunk.delta
     else byPart.set(key, chunk)
@@ -23,7 +29,11 @@ function restatementAfter(run: Run, seq: number): RunEvent[] {
   return end < 0 ? later : later.slice(0, end)
 }
 
-async function* chunksOf(run: Run, joinedAt: number): AsyncGenerator<UIMessageChunk, void> {
+async function* chunksOf(
+  run: Run,
+  onRead: OnRead,
+  joinedAt: number,
+): AsyncGenerator<UIMessageChunk, void> {
   let translate: ReturnType<typeof replyWriter> | undefined
   const backlog: RunEvent[] = []
   let withdrawnTo = 0
@@ -41,6 +51,7 @@ async function* chunksOf(run: Run, joinedAt: number): AsyncGenerator<UIMessageCh
       yield { type: 'start', messageId: run.id }
     }
     yield* merged(waiting)
+    if (isEnding(event.event)) onRead(run.id)
     // An `error` chunk would reach the app as a bare message, without its code.
     if (event.event === 'failed') throw new PaperclipError(event.payload, { paperclip_id: run.id })
   }
@@ -50,8 +61,12 @@ async function* chunksOf(run: Run, joinedAt: number): AsyncGenerator<UIMessageCh
  * The run as one assistant message, for a reader who joined when its last event was `joinedAt`.
  * Cancelling the stream stops watching; the run continues.
  */
-export function replyStream(run: Run, joinedAt = 0): ReadableStream<UIMessageChunk> {
-  const chunks = chunksOf(run, joinedAt)
+export function replyStream(
+  run: Run,
+  onRead: OnRead,
+  joinedAt = 0,
+): ReadableStream<UIMessageChunk> {
+  const chunks = chunksOf(run, onRead, joinedAt)
   return new ReadableStream(
     {
       async pull(controller) {

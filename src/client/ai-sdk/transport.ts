@@ -3,17 +3,27 @@ import type { ActionName, Contract } from '../../protocol/contract.js'
 import { refusal, type PaperclipError } from '../../protocol/failures.js'
 import { isObject } from '../../protocol/json.js'
 import type { CallOptions, Client } from '../client.js'
-import { withStorage } from '../memory.js'
+import { isLive } from '../conversations/turns.js'
+import { ignore } from '../quiet.js'
 import type { Run } from '../run.js'
 import { chatMessages } from './messages.js'
 import { replyStream } from './stream.js'
+import { messagesOf, newTurn, readTurns } from './turns.js'
+import { unreadReply } from './unread.js'
 
 export interface ChatTransportOptions extends Pick<
   CallOptions,
-  'context' | 'timeout_ms' | 'priority'
+  'context' | 'timeout_ms' | 'priority' | 'on_busy'
 > {
   /** Each user's chats are remembered apart. It is never sent. */
   user?: string | null
+  /** The gateway keeps the history, as the conversation that has the chat's `id`. */
+  conversation?: boolean
+}
+
+export interface PaperclipChatTransport extends ChatTransport<UIMessage> {
+  /** With `conversation: true`, the messages of a conversation. A new one has none. */
+  readonly load: <Message extends UIMessage = UIMessage>(id: string) => Promise<Message[]>
 }
 
 type Sending = Parameters<ChatTransport<UIMessage>['sendMessages']>[0]
@@ -26,11 +36,11 @@ const stopping = new Set<string>()
  * The SDK aborts a resumed stream for Stop, and also just before it resumes again, as it does under
  * StrictMode. So the cancel waits a microtask, in which `reconnectToStream` may call it off.
  */
-function cancelOnStop(run: Run, signal: AbortSignal | undefined): void {
-  stopping.delete(run.id)
+function onStop(key: string, signal: AbortSignal | undefined, stop: () => void): void {
+  stopping.delete(key)
   signal?.addEventListener('abort', () => {
-    stopping.add(run.id)
-    queueMicrotask(() => void (stopping.delete(run.id) && run.cancel()))
+    stopping.add(key)
+    queueMicrotask(() => stopping.delete(key) && stop())
   })
 }
 
@@ -62,52 +72,88 @@ export function createChatTransport<C extends Contract>(
   contract: C,
   action: ActionName<C>,
   options?: ChatTransportOptions,
-): ChatTransport<UIMessage>
+): PaperclipChatTransport
 export function createChatTransport(
   client: Client,
   agent_id: string,
   action: string,
   options?: ChatTransportOptions,
-): ChatTransport<UIMessage>
+): PaperclipChatTransport
 export function createChatTransport(
   client: Client,
   agent: Contract | string,
   action: string,
-  { user, context, timeout_ms, priority }: ChatTransportOptions = {},
-): ChatTransport<UIMessage> {
+  { user, conversation, context, timeout_ms, priority, on_busy }: ChatTransportOptions = {},
+): PaperclipChatTransport {
   const agent_id = typeof agent === 'string' ? agent : agent.agent_id
   const keyOf = (chatId: string) => `chat:${JSON.stringify([chatId, user])}`
+  const unreadOf = (chatId: string) => unreadReply(client, keyOf(chatId))
+
+  /** The id of the run to resume: one that this tab has not read, or a turn that is live. */
+  async function toResume(chatId: string): Promise<string | undefined> {
+    const unread = unreadOf(chatId).get()
+    if (unread || !conversation) return unread
+    return (await readTurns(client, chatId, 1)).find(isLive)?.paperclip_id
+  }
 
   return {
+    resumeStreamIsReplay: true,
+
     async sendMessages(sending) {
       check(sending)
-      const input = { ...sending.body, messages: chatMessages(sending.messages) }
+      const { chatId, trigger, messageId, abortSignal } = sending
+      const [messages, place] = conversation
+        ? newTurn(sending.messages, trigger === 'regenerate-message' || messageId !== undefined)
+        : [sending.messages]
+      const input = { ...sending.body, messages: chatMessages(messages) }
       const run = client.start(agent_id, action, input, {
+        ...(place && { conversation_id: chatId, on_busy, ...place }),
         context: { ...context, ...(sending.metadata as object | undefined) },
         timeout_ms,
         priority,
-        signal: sending.abortSignal,
+        signal: abortSignal,
       })
       startedHere.add(run)
-      // Kept after the run ends, since the chat that reads the ending may have been unmounted.
-      withStorage(keyOf(sending.chatId), (storage, name) => storage.setItem(name, run.id))
-      return replyStream(run)
+      const unread = unreadOf(chatId)
+      unread.set(run.id)
+      abortSignal?.addEventListener('abort', () => unread.forget(run.id))
+      return replyStream(run, unread.markRead)
     },
 
     async reconnectToStream({ chatId, abortSignal }) {
-      const id = withStorage(keyOf(chatId), (storage, name) => storage.getItem(name))
+      const unread = unreadOf(chatId)
+      const finding = toResume(chatId)
+      const stop = (id?: string) => {
+        if (!id) return
+        unread.forget(id)
+        return client.run(id).cancel()
+      }
+      onStop(keyOf(chatId), abortSignal, () => void finding.then(stop).catch(ignore))
+      const id = await finding
       if (!id) return null
       const run = client.run(id)
-      cancelOnStop(run, abortSignal)
       // The request may still be on its way, and then the gateway would not know the run.
-      if (startedHere.has(run) && run.state.status === 'handshaking') return replyStream(run)
+      const isOnItsWay = startedHere.has(run) && run.state.status === 'handshaking'
       try {
         // The gateway is asked even if the client has the run, so that it decides who may see it.
-        return replyStream(run, (await client.snapshot(id)).last_seq)
+        const joinedAt = isOnItsWay ? 0 : (await client.snapshot(id)).last_seq
+        return replyStream(run, unread.markRead, joinedAt)
       } catch (error) {
         if ((error as PaperclipError).code === 'unknown_run') return null
         throw error
       }
+    },
+
+    async load<Message>(id: string) {
+      if (!conversation) {
+        throw refusal('invalid_request', 'load needs the transport option "conversation: true".')
+      }
+      const turns = await readTurns(client, id)
+      // A turn that is live now may have ended by the time that the chat resumes.
+      const live = turns.findLast(isLive)
+      if (live) unreadOf(id).set(live.paperclip_id)
+      else unreadOf(id).forget()
+      return turns.flatMap(messagesOf) as Message[]
     },
   }
 }
