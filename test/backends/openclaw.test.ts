@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { SignJWT } from 'jose'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
 import { parse } from 'yaml'
-import { caller } from '../support/caller.js'
+import { caller, newId } from '../support/caller.js'
 import { cuttingProxy } from '../support/cutting-proxy.js'
 import { startGateway } from '../support/gateway.js'
 import { names } from '../support/journal.js'
@@ -82,12 +82,21 @@ describe.skipIf(!isInstalled())('a real OpenClaw', { timeout: 180_000 }, () => {
     await expect.poll(heard, patiently).toContain('delta')
     calls[0]!.use('read', { path: 'note.txt' })
     const events = await all
-    expect(names(events).join(' ')).toMatch(
+    const released = names(events).filter((name) => !name.startsWith('paperclip_'))
+    expect(released.join(' ')).toMatch(
       /^started (delta )+tool_call tool_result (delta )+completed$/,
     )
     expect(events.filter(({ event }) => event.startsWith('tool_')).map((e) => e.payload)).toEqual([
       { id: 'use1', name: 'read', args: { path: 'note.txt' } },
       { id: 'use1', name: 'read', is_error: false },
+    ])
+    const payloads = (name: string) => events.filter((e) => e.event === name).map((e) => e.payload)
+    expect(payloads('paperclip_tool')).toEqual([
+      { id: 'use1', name: 'read', status: 'running', input: { path: 'note.txt' } },
+      { id: 'use1', name: 'read', status: 'completed' },
+    ])
+    expect((await gateway.get('/usage?by=model')).body.usage).toEqual([
+      { key: 'model', runs: 1, input_tokens: 20, output_tokens: 6 },
     ])
     expect(calls[1]!.prompt).toContain('The kettle is in the shed.')
     expect(textIn(events)).toBe('I will look.\n\nIn the shed.')
@@ -170,6 +179,83 @@ describe.skipIf(!isInstalled())('a real OpenClaw', { timeout: 180_000 }, () => {
     await other.call(asksAgent.fields)
     expect(asksAgent.calls[1]!.prompt).toContain('forbidden')
     expect(asksAgent.calls[1]!.prompt).not.toContain('plum-crumble')
+  })
+
+  describe('in a conversation', () => {
+    const KETTLE = 'The kettle is in the shed.'
+    const fieldsOf = (content: string, meta?: object) => ({
+      action: 'chat',
+      input: { messages: [{ role: 'user', content }] },
+      meta: { conversation_id: 'c1', ...meta },
+    })
+
+    /** Gives the turn's id, and which of the fruits the model was shown, once for each time. */
+    async function turn(
+      user: ReturnType<typeof caller>,
+      word: string,
+      meta?: object,
+      id = newId(),
+    ) {
+      const { message, calls } = says(`${word}-pie`)
+      const reply = await user.call({
+        ...fieldsOf(`${word}-jam ${message}`, meta),
+        paperclip_id: id,
+      })
+      expect(reply.status, reply.text).toBe(200)
+      const { prompt } = calls[0]!
+      return {
+        id,
+        prompt,
+        shown: prompt.match(/(plum|fig|pear|lime|kiwi|date)-(jam|pie)/g)!.join(' '),
+      }
+    }
+
+    it('goes on in its session, and carries a branch or a stopped turn into a new one', async () => {
+      const gateway = await start()
+      const reads = chat((call, index) =>
+        index ? call.say('Read.').end() : call.use('read', { path: 'note.txt' }),
+      )
+      await gateway.call(fieldsOf(reads.message))
+      const plum = await turn(gateway, 'plum')
+      const fig = await turn(gateway, 'fig')
+      // Only OpenClaw's own session has what the tool gave.
+      expect([fig.shown, fig.prompt]).toEqual([
+        'plum-jam plum-pie fig-jam',
+        expect.stringContaining(KETTLE),
+      ])
+
+      const edited = await turn(gateway, 'pear', { follows: plum.id })
+      expect(edited.shown).toBe('plum-jam plum-pie pear-jam')
+      expect(edited.prompt).toMatch(/note\.txt.*was called.*Read\./)
+
+      const hangs = chat((call, index) =>
+        index ? call.say('lime-pie') : call.use('read', { path: 'absent.txt' }),
+      )
+      const stream = await gateway.stream(fieldsOf(`lime-jam ${hangs.message}`))
+      await expect.poll(() => textIn(stream.events), patiently).toBe('lime-pie')
+      const { paperclip_id } = stream.events[0]
+      await gateway.cancel(paperclip_id)
+      const tools = (await stream.all()).filter(({ event }) => event === 'paperclip_tool')
+      expect(tools.map(({ payload }) => payload.status)).toEqual(['running', 'failed'])
+      expect((await gateway.snapshot(paperclip_id)).usage.output_tokens).toBe(3)
+      expect((await turn(gateway, 'kiwi')).shown).toBe(
+        'plum-jam plum-pie pear-jam pear-pie lime-jam lime-pie kiwi-jam',
+      )
+    })
+
+    it("recalls no other user's turn, and none that was deleted", async () => {
+      const [ann, other] = await twoUsers()
+      const first = await turn(ann, 'plum')
+      expect((await turn(other, 'fig')).shown).toBe('fig-jam')
+      const second = await turn(ann, 'pear')
+      expect(second.shown).toBe('plum-jam plum-pie pear-jam')
+
+      await ann.delete(`/runs/${second.id}`)
+      expect((await turn(ann, 'lime')).shown).toBe('plum-jam plum-pie lime-jam')
+      await ann.delete('/conversations/c1')
+      expect((await turn(ann, 'kiwi', {}, first.id)).shown).toBe('kiwi-jam')
+      expect((await turn(ann, 'date')).shown).toBe('kiwi-jam kiwi-pie date-jam')
+    })
   })
 
   it('keeps concurrent turns apart, and its token from callers', async () => {

@@ -10,7 +10,8 @@ const chat: ActionContract = {
     ...object({
       message: { ...string, pattern: '\\S' },
       messages: {
-        description: 'In place of message. Only the last from the user is sent.',
+        description:
+          'In place of message. Outside a conversation, only the last from the user is sent.',
         type: 'array',
         minItems: 1,
         items: object({ role: string }, 'role'),

@@ -15,7 +15,7 @@ export interface Outcome {
       finalAssistantVisibleText?: string
       stopReason?: string
       error?: { kind?: string }
-      agentMeta?: { usage?: Record<string, number> }
+      agentMeta?: { model?: string; usage?: Record<string, number> }
     }
   }
 }
@@ -24,6 +24,16 @@ const PASSING_FAULTS = ['server_error', 'rate_limit', 'overloaded', 'timeout']
 
 export function resultOf(reply: Reply<Outcome>, accepted: boolean, transcript: Transcript): Result {
   const { ok, payload: { status, result } = {} } = reply
+  const { model, usage: used } = result?.meta?.agentMeta ?? {}
+  const usage = !used
+    ? null
+    : {
+        prompt_tokens: (used.input ?? 0) + (used.cacheRead ?? 0) + (used.cacheWrite ?? 0),
+        completion_tokens: used.output ?? 0,
+        total_tokens: used.total ?? 0,
+      }
+  transcript.meter.model ??= model
+  transcript.meter.reach(usage?.prompt_tokens, usage?.completion_tokens)
   if (!ok || status !== 'ok') {
     const raw = clip(JSON.stringify(transcript.redacted(reply)), 4_000)
     throw new Reported(failureOf(reply, accepted, transcript), raw)
@@ -33,14 +43,6 @@ export function resultOf(reply: Reply<Outcome>, accepted: boolean, transcript: T
   const text = result?.meta?.finalAssistantVisibleText ?? ''
   transcript.end(text)
   const truncated = result?.meta?.stopReason === 'length'
-  const used = result?.meta?.agentMeta?.usage
-  const usage = !used
-    ? null
-    : {
-        prompt_tokens: (used.input ?? 0) + (used.cacheRead ?? 0) + (used.cacheWrite ?? 0),
-        completion_tokens: used.output ?? 0,
-        total_tokens: used.total ?? 0,
-      }
   return {
     status: truncated ? 'partial' : 'success',
     data: { text, finish_reason: truncated ? 'length' : 'stop', usage },

@@ -1,14 +1,13 @@
 /** OpenClaw as an agent: turns over its WebSocket, and single tools over HTTP. */
-import { createHash } from 'node:crypto'
-import { decodeJwt } from 'jose'
-import type { AgentRequestPayload } from '../../../protocol/messages.js'
 import type { BackendHost } from '../backend.js'
 import { actionOf, CHAT } from '../foreign/contracts.js'
+import { isTurn } from '../foreign/history.js'
 import { HttpCalls } from '../foreign/http-calls.js'
 import { Reported, type Service } from '../foreign/service.js'
 import { contractFor, messageIn } from './contract.js'
 import { SharedSocket } from './shared-socket.js'
 import { redacted } from './redaction.js'
+import { sessionKeyOf, sessionOfTurn } from './session.js'
 import type { OpenClawSettings } from './settings.js'
 import { invokeTool } from './tool.js'
 import { takeTurn } from './turn.js'
@@ -35,26 +34,17 @@ export function openclawService(
       // Tools wait for the socket too, so that a wrong token is not tried again by each of them.
       const socket = await shared.socket()
       job.signal.throwIfAborted()
-      const result = tool
-        ? await invokeTool(job, http, { url, token, tool, sessionKey })
-        : await takeTurn(job, shared, socket, { message: messageIn(input), sessionKey, token })
-      return redacted(result, token)
+      if (tool) {
+        return redacted(await invokeTool(job, http, { url, token, tool, sessionKey }), token)
+      }
+      const session = isTurn(job.request)
+        ? await sessionOfTurn(job.request, socket)
+        : { sessionKey, message: messageIn(input) }
+      job.signal.throwIfAborted()
+      return redacted(await takeTurn(job, shared, socket, session, token), token)
     },
     async close() {
       await Promise.all([shared.close(), http.close()])
     },
   }
-}
-
-/**
- * A hash, because OpenClaw ignores letter case in a key and gives meaning to its colons. The user
- * comes from the gateway's own token; `context.user_id`, which is unchecked without auth, can only
- * divide that user's sessions further. A run with no `session_id` has a session to itself,
- * which a later run that takes its id does not inherit.
- */
-function sessionKeyOf({ agent_id, paperclip_id, context }: AgentRequestPayload): string {
-  const { user_id, created_at } = decodeJwt(context.scope_token as string)
-  const conversation = context.session_id || { paperclip_id, created_at }
-  const owner = JSON.stringify([agent_id, user_id, context.user_id, conversation])
-  return `paperclip:${createHash('sha256').update(owner).digest('hex')}`
 }

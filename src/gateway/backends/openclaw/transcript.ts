@@ -2,8 +2,12 @@
 import { isObject } from '../../../protocol/json.js'
 import type { JsonObject } from '../../../protocol/messages.js'
 import type { Job } from '../foreign/service.js'
+import { UsageMeter } from '../foreign/usage-meter.js'
 import { redacted, RedactedStream } from './redaction.js'
 import type { AgentEvent } from './socket.js'
+
+/** A provider's id for a call may be longer than the protocol's. */
+const short = (name: unknown): string => String(name).slice(0, 256) || 'unnamed'
 
 export class Transcript {
   usedTool = false
@@ -11,6 +15,9 @@ export class Transcript {
   missedEvents = false
   /** Why the model failed, such as `rate_limit`. Only an event says. */
   modelFault?: string
+  /** All the text that has been passed on. */
+  text = ''
+  readonly meter: UsageMeter
   readonly #job: Job
   readonly #stream: RedactedStream
   /** The agent's current message, as far as it has been passed on. */
@@ -19,15 +26,16 @@ export class Transcript {
 
   constructor(job: Job, token: string) {
     this.#job = job
+    this.meter = new UsageMeter(job)
     this.#stream = new RedactedStream(token)
   }
 
   hear({ stream, data }: AgentEvent): void {
     if (stream === 'assistant' && typeof data.text === 'string') this.#reach(data.text, data.itemId)
     else if (stream === 'tool') this.#tool(data)
-    else if (stream === 'lifecycle' && isObject(data.errorObservation)) {
-      this.modelFault ??= data.errorObservation.failoverReason as string | undefined
-    }
+    // It comes after each call of the model. Only the outcome has the input's count.
+    else if (stream === 'usage') this.meter.reach(undefined, data.outputTokens)
+    else if (stream === 'lifecycle') this.#lifecycle(data)
   }
 
   redacted<Value>(value: Value): Value {
@@ -38,6 +46,13 @@ export class Transcript {
   end(last: string): void {
     if (this.missedEvents || last.startsWith(this.#message)) this.#reach(last, this.#messageId)
     this.#delta(this.#stream.end())
+  }
+
+  #lifecycle({ phase, model, errorObservation }: JsonObject): void {
+    if (phase === 'model' && typeof model === 'string') this.meter.model = model
+    if (isObject(errorObservation)) {
+      this.modelFault ??= errorObservation.failoverReason as string | undefined
+    }
   }
 
   /** Each event has its message's whole text so far, which makes up for any that were missed. */
@@ -51,6 +66,7 @@ export class Transcript {
   }
 
   #delta(text: string): void {
+    this.text += text
     if (text) this.#job.emit('delta', { text })
   }
 
@@ -59,7 +75,18 @@ export class Transcript {
     this.usedTool = true
     const emit = (event: string, rest: JsonObject) =>
       this.#job.emit(event, this.redacted({ id, name, ...rest }))
-    if (phase === 'start') emit('tool_call', { args })
-    if (phase === 'result') emit('tool_result', { is_error: isError === true })
+    const show = (rest: JsonObject) =>
+      emit('paperclip_tool', { id: short(id), name: short(name), ...rest })
+    if (phase === 'start') {
+      emit('tool_call', { args })
+      show({ status: 'running', input: args })
+    } else if (phase === 'result') {
+      emit('tool_result', { is_error: isError === true })
+      show(
+        isError === true
+          ? { status: 'failed', error: 'The tool failed.' }
+          : { status: 'completed' },
+      )
+    }
   }
 }

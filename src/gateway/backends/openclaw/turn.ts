@@ -5,6 +5,7 @@ import { messageOf } from '../../../protocol/failures.js'
 import { Lost, type Job, type Result } from '../foreign/service.js'
 import type { SharedSocket } from './shared-socket.js'
 import { resultOf, type Outcome } from './outcome.js'
+import type { Session } from './session.js'
 import type { Reply, Socket } from './socket.js'
 import { Transcript } from './transcript.js'
 
@@ -13,23 +14,18 @@ const MARGIN_S = 5
 const WAIT_MS = 30_000
 const POLL_MS = 250
 
-interface Turn {
-  message: string
-  sessionKey: string
-  token: string
-}
-
 export async function takeTurn(
   job: Job,
   shared: SharedSocket,
   socket: Socket,
-  turn: Turn,
+  session: Session,
+  token: string,
 ): Promise<Result> {
-  const { message, sessionKey, token } = turn
+  const { message, sessionKey, label } = session
   // OpenClaw answers a key that it has seen with the old outcome, whoever sends it.
   const runId = randomUUID()
   const timeout = Math.ceil(job.request.meta!.timeout_ms! / 1000) + MARGIN_S
-  const params = { message, sessionKey, idempotencyKey: runId, timeout }
+  const params = { message, sessionKey, label, idempotencyKey: runId, timeout }
   const transcript = new Transcript(job, token)
   job.sharesPause(shared.reading)
   shared.listeners.set(runId, (event) => transcript.hear(event))
@@ -53,11 +49,15 @@ export async function takeTurn(
       transcript.missedEvents = true
       return rejoin(shared, runId, socket.bootId, job.signal)
     })
-    return resultOf(last, accepted, transcript)
+    const result = resultOf(last, accepted, transcript)
+    // If this fails, the next turn only begins a new session.
+    await session.completed?.(socket, transcript.text).catch(() => {})
+    return result
   } catch (error) {
     if (error instanceof Lost && error.closure.how === 'broken' && !job.signal.aborted) abort()
     throw error
   } finally {
+    transcript.meter.end()
     job.signal.removeEventListener('abort', abort)
     shared.listeners.delete(runId)
   }
