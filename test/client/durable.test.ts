@@ -2,7 +2,7 @@
 import { Chat } from '@ai-sdk/react'
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest'
 import { createChatTransport } from '../../src/client/ai-sdk/index.js'
-import { createClient } from '../../src/client/index.js'
+import { createClient, type Client } from '../../src/client/index.js'
 import { scriptedClient } from '../../src/testing/index.js'
 import { DAY_MS, durablePair, park, step } from '../support/durable-agent.js'
 
@@ -51,24 +51,21 @@ describe('a chat', () => {
 
   async function startChat() {
     const pair = await durablePair()
-    const open = () => {
-      const transport = createChatTransport(
-        createClient({ url: pair.gateway.url }),
-        'worker',
-        'work',
-      )
-      return new Chat<any>({ id: 'chat', transport })
-    }
-    const chat = open()
+    const connect = () => createClient({ url: pair.gateway.url })
+    const open = (client: Client) =>
+      new Chat<any>({ id: 'chat', transport: createChatTransport(client, 'worker', 'work') })
+    const client = connect()
+    const chat = open(client)
     void chat.sendMessage({ text: 'Hi' })
     const first = step((await pair.next(0)).emit('delta', { text: 'a' }), 'load')
     await shows(chat, 'a')
-    async function reload() {
-      const reloaded = open()
+    /** With the chat's own client, this is a remount. */
+    async function reload(over = connect()) {
+      const reloaded = open(over)
       void reloaded.resumeStream()
       return reloaded
     }
-    return { ...pair, chat, first, reload }
+    return { ...pair, chat, client, first, reload }
   }
 
   it('keeps its text across a wake, after a reload too', async () => {
@@ -83,7 +80,7 @@ describe('a chat', () => {
   })
 
   it('shows restated text and a restated question once', async () => {
-    const { gateway, chat, first, next, reload } = await startChat()
+    const { gateway, chat, client, first, next, reload } = await startChat()
     first.emit('input_required', ASKED)
     await shows(chat, 'a', 'data-input_required open')
     first.cut()
@@ -91,7 +88,7 @@ describe('a chat', () => {
     await gateway.answer(first.request.paperclip_id, true)
     second.emit('delta', { text: 'b' }).complete('ab')
     await shows(chat, 'a', 'data-input_required answered', 'b', 'data-completed success')
-    const reloaded = await reload()
+    const reloaded = await reload(client)
     await expect.poll(() => outline(reloaded)?.length).toBeGreaterThan(2)
     expect(
       outline(reloaded)

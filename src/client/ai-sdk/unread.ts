@@ -15,7 +15,9 @@ export function unreadReply(client: Client, key: string) {
 
   /** The page still has the id, since the chat that read the ending may have been unmounted. */
   function markRead(id: string): void {
-    if (stored() === id) store('')
+    if (stored() !== id) return
+    ids.set(key, id)
+    store('')
   }
 
   return {
@@ -26,8 +28,8 @@ export function unreadReply(client: Client, key: string) {
     },
     markRead,
     forget(id = ids.get(key) ?? stored()): void {
-      if (ids.get(key) === id) ids.delete(key)
       if (id) markRead(id)
+      if (ids.get(key) === id) ids.delete(key)
     },
   }
 }
