@@ -1,6 +1,7 @@
 /** What only a store that gateways share has to get right. The rest is in test/stores. */
 import { describe, expect, it } from 'vitest'
 import { end, idOf, message, newRun, open, UNLIMITED, write } from '../stores/rig.js'
+import { addTurn, blanked, closed, KEY, newTurn, spending, usageIn } from '../stores/turns.js'
 import { missing, ownRedis, TAKEOVER_MS } from './rig.js'
 
 async function shared() {
@@ -20,6 +21,41 @@ describe.skipIf(missing)('a shared store', () => {
     await expect(write(lease, 1, {}, [message('stale')])).rejects.toThrow('has lost the run')
     expect([lost, messages, await runs.read(lease.run.header, 0)]).toEqual([1, [], []])
     await end(await leaseOn(idOf(lease), 1))
+  })
+
+  it("gives a turn's place to one gateway, and tells the others, of an outage too", async () => {
+    const { client, node } = await shared()
+    const [first, second] = [await node(), await node()]
+    const heard: string[] = []
+    const listener = { changed: (id: string) => heard.push(id), trouble: () => heard.push('?') }
+    second.store.conversations.subscribe('ada', listener)
+    const created = await Promise.all([first, second].map((it) => it.scheduler.submit(newTurn(1))))
+    expect(created.sort()).toEqual(['accepted', 'moved'])
+    await addTurn(first, 1, { conversation_id: 'c2' })
+    await expect.poll(() => heard).toEqual(['c1', 'c2'])
+    await client.call('CLIENT', 'KILL', 'TYPE', 'pubsub')
+    await expect.poll(() => heard).toEqual(['c1', 'c2', '?'])
+  })
+
+  it('erases turns, conversations and names while Redis is full', async () => {
+    const { client, node } = await shared()
+    const rig = await node()
+    const { conversations, usage } = rig.store
+    await end(await rig.add(), { spent: spending(1) })
+    const run = await addTurn(rig, 1)
+    await client.config('SET', 'maxmemory', 1)
+    await expect(conversations.close(KEY, closed(run))).rejects.toMatchObject({
+      code: 'overloaded',
+    })
+    expect(await conversations.open(KEY)).toEqual([run.link])
+    await conversations.blank(KEY, blanked(run))
+    expect(await conversations.branch(KEY, 1, 1)).toEqual([blanked(run)])
+    expect(await conversations.erase(run.turn.conversation)).toBe(true)
+    await usage.anonymize('ada')
+    expect(await usageIn(rig.store)).toEqual([
+      { id: expect.any(String), created_at: 1, spent: spending(1) },
+    ])
+    expect(await client.keys('paperclip:conversation*')).toEqual([])
   })
 
   it('logs a write that keeps failing, and stores it once it can', async () => {

@@ -87,6 +87,21 @@ describe.skipIf(!canMount)('a store whose runs have filled the disk', () => {
     }
   })
 
+  it('is freed by the deletion of a conversation', async () => {
+    const disk = await smallDisk()
+    disk.agent.script = (attempt) => attempt.begin().complete({ text: 'x'.repeat(50_000) })
+    const gateway = await disk.serve()
+    const turn = { input: { messages: [{ role: 'user', content: 'Hello' }] } }
+    const take = () => gateway.call({ ...turn, meta: { conversation_id: 'c1' } })
+    for (let n = 0; n < 10; n++) await take()
+    disk.stuff()
+    await expect.poll(async () => (await take()).metadata.error).toContain('the disk is full')
+    expect((await gateway.delete('/conversations/c1')).status).toBe(204)
+    await readiness(gateway).toBe(200)
+    expect((await take()).status).toBe(200)
+    expect((await gateway.get('/conversations/c1')).body.turns).toHaveLength(1)
+  })
+
   it('is freed by the sweep', async () => {
     const disk = await smallDisk()
     const gateway = await disk.serve({ retention_ms: 2_000, cleanup_interval_ms: 100 })

@@ -1,22 +1,9 @@
-/** What every store does in the same way for conversations: bodies, paging, and telling listeners. */
+/** What every store does in the same way for conversations: paging, and telling listeners. */
 import { refusal } from '../../protocol/failures.js'
-import type {
-  Conversation,
-  ConversationKey,
-  ConversationListener,
-  StoredTurn,
-  TurnLink,
-} from './conversation-store.js'
+import type { Conversation, ConversationKey, ConversationListener } from './conversation-store.js'
 
 /** A page of a branch ends with the turn that takes it past this size. */
 export const BRANCH_BYTES = 1024 * 1024
-
-/** A turn is stored as its link and its body, so that links are cheap to read. */
-export const bodyOf = ({ messages, ending }: StoredTurn): string =>
-  JSON.stringify({ messages, ending })
-
-export const withBody = (link: TurnLink, body: string): StoredTurn =>
-  Object.assign(link, JSON.parse(body) as Omit<StoredTurn, keyof TurnLink>)
 
 /** A user's conversations are in the order of their time, and then of their id. */
 export type ConversationPlace = [updated_at: number, conversation_id: string]

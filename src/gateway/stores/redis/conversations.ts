@@ -8,7 +8,7 @@ import type {
   StoredTurn,
   TurnLink,
 } from '../conversation-store.js'
-import { bodyOf, ConversationListeners, pageOfConversations, withBody } from '../conversations.js'
+import { ConversationListeners, pageOfConversations } from '../conversations.js'
 import type { Connection } from './connection.js'
 import { sortable } from './indexes.js'
 
@@ -32,6 +32,12 @@ const toConversation = ([name, created_at, updated_at, title, turns]: Summary): 
 })
 
 const toLink = (json: string): TurnLink => JSON.parse(json) as TurnLink
+
+/** A turn is stored as its link and its body, so that links are cheap to read. */
+const bodyOf = ({ messages, ending }: StoredTurn): string => JSON.stringify({ messages, ending })
+
+const withBody = (link: TurnLink, body: string): StoredTurn =>
+  Object.assign(link, JSON.parse(body) as Omit<StoredTurn, keyof TurnLink>)
 
 /** What the script that creates a run needs to add its turn. */
 export function turnArguments({ conversation, turn }: NewTurn): [facts: string, body: string] {

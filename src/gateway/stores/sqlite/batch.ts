@@ -5,7 +5,6 @@
 import type { Entry, RunRequest, RunState } from '../../runs/run.js'
 import { toChunks, toStepChunks } from '../chunks.js'
 import type { NewTurn } from '../conversation-store.js'
-import { bodyOf } from '../conversations.js'
 import { audienceOf, openQuestion } from '../questions.js'
 import { addTurn } from './conversation-tables.js'
 import { indexed } from './listing.js'
@@ -33,7 +32,7 @@ export class Batch {
   readonly #chunks: Value[] = []
   readonly #steps: Value[] = []
   readonly #large: [insert: string, row: Value[]][] = []
-  readonly #turns: [turn: NewTurn, body: string][] = []
+  readonly #turns: [turn: NewTurn, messages: string][] = []
   readonly #others: [sql: string, values: Value[]][] = []
 
   constructor(sweptTo = 0) {
@@ -50,7 +49,7 @@ export class Batch {
       insertChunks(batch.#chunks)
       insertSteps(batch.#steps)
       for (const [insert, row] of batch.#large) sql.runLarge(insert, row)
-      for (const [turn, body] of batch.#turns) addTurn(sql, turn, body)
+      for (const [turn, messages] of batch.#turns) addTurn(sql, turn, messages)
     }
   }
 
@@ -111,9 +110,9 @@ export class Batch {
   }
 
   turn(turn: NewTurn): void {
-    const body = bodyOf(turn.turn)
-    this.size += Buffer.byteLength(body) + RUN_BYTES
-    this.#turns.push([turn, body])
+    const messages = JSON.stringify(turn.turn.messages)
+    this.size += Buffer.byteLength(messages) + RUN_BYTES
+    this.#turns.push([turn, messages])
   }
 
   answer(n: number, seq: number, json: string): void {

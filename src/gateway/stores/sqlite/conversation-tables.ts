@@ -1,4 +1,5 @@
 /** The SQL of conversations. Each method is synchronous; the caller supplies any transaction. */
+import type { UserMessage } from '../../../protocol/messages.js'
 import type {
   ClosedTurn,
   Conversation,
@@ -7,7 +8,7 @@ import type {
   StoredTurn,
   TurnLink,
 } from '../conversation-store.js'
-import { BRANCH_BYTES, withBody, type ConversationPlace } from '../conversations.js'
+import { BRANCH_BYTES, type ConversationPlace } from '../conversations.js'
 import type { Statements, Value } from './statements.js'
 
 const PURGE_BYTES = 2 * 1024 * 1024
@@ -16,8 +17,19 @@ const PURGE_TURNS = 200
 type RawConversation = [string, string, number, number, string, number]
 type RawLink = [string, number, number, number, number, string]
 
+/** A turn's conversation, and the keys of its texts. */
+interface TurnRow {
+  c: number
+  messages: number
+  ending: number | null
+}
+
 const CONVERSATION = 'SELECT user, id, created_at, updated_at, title, turns FROM conversations'
 const LINK = 'SELECT id, created_at, n, follows, depth, branch_id'
+const WITH_TEXTS = `turns CROSS JOIN turn_texts AS asked ON asked.key = messages
+  LEFT JOIN turn_texts AS replied ON replied.key = ending`
+const TEXT_BYTES = 'octet_length(asked.body) + ifnull(octet_length(replied.body), 0)'
+const DELETE_TEXTS = 'DELETE FROM turn_texts WHERE key IN (?, ?)'
 const NAMED = 'user = ? AND id = ?'
 const OF_NAMED = `c = (SELECT c FROM conversations WHERE ${NAMED})`
 
@@ -38,12 +50,21 @@ function toConversation(row: RawConversation): Conversation {
   }
 }
 
-function toLink([id, created_at, n, follows, depth, branch_id]: RawLink): TurnLink {
+function toLink([id, created_at, n, follows, depth, branch_id]: [
+  ...RawLink,
+  ...unknown[],
+]): TurnLink {
   return { id, created_at, n, follows, depth, branch_id }
 }
 
+/** Gives its key. */
+function addText(sql: Statements, json: string): number {
+  sql.runAndForget('INSERT OR FAIL INTO turn_texts SELECT NULL, ?1 WHERE ?1 IS NOT NULL', [json])
+  return sql.number('SELECT last_insert_rowid()')
+}
+
 /** A later turn leaves the title alone, which may have been erased since it was read. */
-export function addTurn(sql: Statements, { conversation, turn }: NewTurn, body: string): void {
+export function addTurn(sql: Statements, { conversation, turn }: NewTurn, messages: string): void {
   const { created_at, updated_at, title } = conversation
   sql.run(
     `INSERT INTO conversations VALUES (NULL, ?, ?, ?, ?, 1, 1, 0, ?) ON CONFLICT (user, id)
@@ -51,9 +72,9 @@ export function addTurn(sql: Statements, { conversation, turn }: NewTurn, body: 
     [...named(conversation), created_at, updated_at, JSON.stringify(title)],
   )
   const link = [turn.n, turn.id, turn.created_at, turn.follows, turn.depth, turn.branch_id]
-  sql.runAndForget(
-    `INSERT OR FAIL INTO turns SELECT c, ?, ?, ?, ?, ?, ?, 1, ? FROM conversations WHERE ${NAMED}`,
-    [...link, body, ...named(conversation)],
+  sql.run(
+    `INSERT OR FAIL INTO turns SELECT c, ?, ?, ?, ?, ?, ?, ?, NULL FROM conversations WHERE ${NAMED}`,
+    [...link, addText(sql, messages), ...named(conversation)],
   )
 }
 
@@ -103,7 +124,7 @@ export class ConversationTables {
   }
 
   open(key: ConversationKey): TurnLink[] {
-    const sql = `${LINK} FROM turns INDEXED BY open_turns WHERE ${OF_NAMED} AND open ORDER BY n`
+    const sql = `${LINK} FROM turns INDEXED BY open_turns WHERE ${OF_NAMED} AND ending IS NULL ORDER BY n`
     return this.#sql.all<RawLink>(sql, named(key)).map(toLink)
   }
 
@@ -111,36 +132,35 @@ export class ConversationTables {
     const turns: StoredTurn[] = []
     const c = this.#numberOf(key)
     for (let bytes = 0; c && n > 0 && turns.length < limit && bytes <= BRANCH_BYTES;) {
-      const row = this.#sql.first<[...RawLink, number, string]>(
-        `${LINK}, octet_length(body), body FROM turns WHERE c = ? AND n = ?`,
+      const row = this.#sql.first<[...RawLink, number, string, string | null]>(
+        `${LINK}, ${TEXT_BYTES}, asked.body, replied.body FROM ${WITH_TEXTS} WHERE c = ? AND n = ?`,
         [c, n],
       )
       if (!row) break
-      const link = toLink(row.slice(0, 6) as RawLink)
-      turns.push(withBody(link, row[7]))
-      bytes += row[6]
-      n = link.follows
+      const [size, messages, ending] = [row[6], row[7], row[8]]
+      const turn: StoredTurn = { ...toLink(row), messages: JSON.parse(messages) as UserMessage[] }
+      if (ending) turn.ending = JSON.parse(ending) as ClosedTurn['ending']
+      turns.push(turn)
+      bytes += size
+      n = turn.follows
     }
     return turns
   }
 
-  /** Gives false if there is no such turn, or if it is closed and `how` is not `blank`. */
-  replace(key: ConversationKey, turn: ClosedTurn, body: string, how: 'close' | 'blank'): boolean {
-    const sql = this.#sql
-    const found = sql.first<[rowid: number, c: number, open: number]>(
-      `SELECT rowid, c, open FROM turns WHERE ${OF_NAMED} AND n = ? AND id = ? AND created_at = ?`,
-      [...named(key), turn.n, turn.id, turn.created_at],
-    )
-    if (!found) return false
-    const [rowid, c, open] = found
-    if (how === 'close' && !open) return false
-    sql.runAndForget('UPDATE OR FAIL turns SET open = 0, body = ? WHERE rowid = ?', [body, rowid])
-    const closed =
-      'UPDATE conversations SET open = open - ?, ended_at = max(ended_at, ?) WHERE c = ?'
-    sql.run(closed, [open, turn.ending.ended_at, c])
-    if (how === 'blank' && turn.n === 1)
-      sql.run(`UPDATE conversations SET title = '""' WHERE c = ?`, [c])
-    if (open) this.#returnToSweep(turn.id, turn.created_at)
+  /** `ending` is the turn's, as JSON. */
+  close(key: ConversationKey, turn: ClosedTurn, ending: string): void {
+    const stored = this.#find(key, turn)
+    if (stored?.ending === null) this.#end(stored, turn, stored.messages, ending)
+  }
+
+  /** Gives false if there is no such turn. */
+  blank(key: ConversationKey, turn: ClosedTurn): boolean {
+    const stored = this.#find(key, turn)
+    if (!stored) return false
+    this.#sql.run(DELETE_TEXTS, [stored.messages, stored.ending])
+    const messages = addText(this.#sql, JSON.stringify(turn.messages))
+    this.#end(stored, turn, messages, JSON.stringify(turn.ending))
+    if (turn.n === 1) this.#sql.run(`UPDATE conversations SET title = '""' WHERE c = ?`, [stored.c])
     return true
   }
 
@@ -161,14 +181,16 @@ export class ConversationTables {
     const sql = this.#sql
     const [c] = sql.first<[number]>('SELECT c FROM erased_conversations LIMIT 1') ?? []
     if (c === undefined) return false
-    const turns = sql.all<[number, string, number, number, number]>(
-      'SELECT rowid, id, created_at, open, octet_length(body) FROM turns WHERE c = ? ORDER BY n LIMIT ?',
+    const turns = sql.all<[number, string, number, number, number | null, number]>(
+      `SELECT n, id, created_at, messages, ending, ${TEXT_BYTES} FROM ${WITH_TEXTS}
+        WHERE c = ? ORDER BY n LIMIT ?`,
       [c, PURGE_TURNS],
     )
     let room = PURGE_BYTES
-    for (const [rowid, id, created_at, open, bytes] of turns) {
-      sql.run('DELETE FROM turns WHERE rowid = ?', [rowid])
-      if (open) this.#returnToSweep(id, created_at)
+    for (const [n, id, created_at, messages, ending, bytes] of turns) {
+      sql.run('DELETE FROM turns WHERE c = ? AND n = ?', [c, n])
+      sql.run(DELETE_TEXTS, [messages, ending])
+      if (ending === null) this.#returnToSweep(id, created_at)
       if ((room -= bytes) <= 0) return true
     }
     if (turns.length < PURGE_TURNS) sql.run('DELETE FROM erased_conversations WHERE c = ?', [c])
@@ -181,11 +203,32 @@ export class ConversationTables {
     const open = this.#sql.all<[number]>(
       `SELECT runs.n FROM json_each(?) AS given CROSS JOIN runs ON runs.n = given.value
         CROSS JOIN turns INDEXED BY turns_by_id ON turns.id = runs.id
-        WHERE turns.created_at = runs.created_at AND open`,
+        WHERE turns.created_at = runs.created_at AND ending IS NULL`,
       [JSON.stringify(runNumbers)],
     )
     const kept = new Set(open.flat())
     return runNumbers.filter((n) => !kept.has(n))
+  }
+
+  #find(key: ConversationKey, { n, id, created_at }: TurnLink): TurnRow | undefined {
+    const row = this.#sql.first<[number, number, number | null]>(
+      `SELECT c, messages, ending FROM turns WHERE ${OF_NAMED} AND n = ? AND id = ? AND created_at = ?`,
+      [...named(key), n, id, created_at],
+    )
+    return row && { c: row[0], messages: row[1], ending: row[2] }
+  }
+
+  #end(stored: TurnRow, turn: ClosedTurn, messages: number, ending: string): void {
+    const sql = this.#sql
+    const wasOpen = stored.ending === null
+    const values = [messages, addText(sql, ending), stored.c, turn.n]
+    sql.run('UPDATE turns SET messages = ?, ending = ? WHERE c = ? AND n = ?', values)
+    sql.run('UPDATE conversations SET open = open - ?, ended_at = max(ended_at, ?) WHERE c = ?', [
+      Number(wasOpen),
+      turn.ending.ended_at,
+      stored.c,
+    ])
+    if (wasOpen) this.#returnToSweep(turn.id, turn.created_at)
   }
 
   #numberOf(key: ConversationKey): number | undefined {

@@ -7,7 +7,7 @@ import type {
   StoredTurn,
   TurnLink,
 } from '../conversation-store.js'
-import { bodyOf, ConversationListeners, pageOfConversations } from '../conversations.js'
+import { ConversationListeners, pageOfConversations } from '../conversations.js'
 import type { ConversationTables } from './conversation-tables.js'
 import type { Parts } from './parts.js'
 
@@ -51,17 +51,15 @@ export class SqliteConversations implements ConversationStore {
 
   /** In a transaction of its own, so that a reply for which there is no room holds up no run. */
   async close(key: ConversationKey, turn: ClosedTurn): Promise<void> {
-    const body = bodyOf(turn)
-    await this.#parts.file.change(Buffer.byteLength(body), ({ conversations }) => {
-      conversations.replace(key, turn, body, 'close')
+    const ending = JSON.stringify(turn.ending)
+    await this.#parts.file.change(Buffer.byteLength(ending), ({ conversations }) => {
+      conversations.close(key, turn, ending)
     })
   }
 
   async blank(key: ConversationKey, turn: ClosedTurn): Promise<void> {
     const { file, eraser } = this.#parts
-    const found = await file.erase(({ conversations }) =>
-      conversations.replace(key, turn, bodyOf(turn), 'blank'),
-    )
+    const found = await file.erase(({ conversations }) => conversations.blank(key, turn))
     if (found) this.#listeners.announce(key)
     await eraser.finish()
   }

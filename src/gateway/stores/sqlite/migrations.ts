@@ -175,7 +175,7 @@ function toFormat3(sql: Statements): void {
   CREATE INDEX conversations_by_time ON conversations (user, updated_at, id);
   CREATE INDEX conversations_by_end ON conversations (ended_at) WHERE open = 0;
 
-  -- The id and the time are those of the turn's run. The body has its messages and its ending.
+  -- The id and the time are those of the turn's run. It is open until it has an ending.
   CREATE TABLE turns (
     c INTEGER NOT NULL,
     n INTEGER NOT NULL,
@@ -184,12 +184,14 @@ function toFormat3(sql: Statements): void {
     follows INTEGER NOT NULL,
     depth INTEGER NOT NULL,
     branch_id TEXT NOT NULL,
-    open INTEGER NOT NULL,
-    body TEXT NOT NULL
+    messages INTEGER NOT NULL, -- this and the next are keys of turn_texts
+    ending INTEGER
   );
   CREATE UNIQUE INDEX turns_by_number ON turns (c, n);
   CREATE INDEX turns_by_id ON turns (id, c);
-  CREATE INDEX open_turns ON turns (c, n) WHERE open;
+  CREATE INDEX open_turns ON turns (c, n) WHERE ending IS NULL;
+  -- JSON that is never updated: a row that grows moves its neighbours, which can leave copies of them.
+  CREATE TABLE turn_texts (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
   -- Conversations that are gone, and whose turns are still being removed.
   CREATE TABLE erased_conversations (c INTEGER PRIMARY KEY);
 
