@@ -25,6 +25,11 @@ export const configFor = (store: object, worker: object, helper: object) => ({
   },
 })
 
+export const turn = (conversation_id: string, content: string, meta?: object) => ({
+  input: { messages: [{ role: 'user', content }] },
+  meta: { conversation_id, ...meta },
+})
+
 function tokenFor(user: string, scope?: string): Promise<string> {
   const token = new SignJWT({ sub: user, scope }).setProtectedHeader({ alg: 'HS256' })
   return token.setExpirationTime('1h').sign(new TextEncoder().encode(SECRET))

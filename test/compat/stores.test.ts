@@ -6,10 +6,17 @@ import { tempFolder } from '../support/folder.js'
 import { startGateway } from '../support/gateway.js'
 import { names, textOf } from '../support/journal.js'
 import { findProgram } from '../support/programs.js'
-import { downAgent, echo, holdAndResume, rawAgent } from '../support/raw-agent.js'
+import {
+  contractWith,
+  downAgent,
+  echo,
+  holdAndResume,
+  rawAgent,
+  type Script,
+} from '../support/raw-agent.js'
 import { startRedis } from '../support/redis.js'
 import { restoreRedis, restoreSqlite } from './dumps.js'
-import { configFor, contracts, durableContract, parkedCount, signIn } from './scene.js'
+import { configFor, contracts, durableContract, parkedCount, signIn, turn } from './scene.js'
 
 const MINUTE = 60_000
 const redisServer = findProgram('redis-server')
@@ -122,6 +129,23 @@ for (const { folder, kind, copy } of samples(/^format-\d+$/)) {
         data: { n: 2 },
         metadata: { served_by: 'cache' },
       })
+    })
+
+    it('takes a conversation, and counts its usage', async () => {
+      const usage = { input_tokens: 2, output_tokens: 1 }
+      const say: Script = (it) => it.begin().emit('paperclip_usage', usage).complete({ text: 'Hi' })
+      const { ada } = await open(
+        await downAgent(),
+        await rawAgent(say, { ...contractWith(), agent_id: 'helper' }),
+      )
+      await expect
+        .poll(async () => (await ada.list('agent_id=helper&status=queued')).length)
+        .toBe(0)
+      const { id } = await ada.run({ agent_id: 'helper', ...turn('c1', 'Hello') })
+      expect((await ada.get('/conversations/c1')).body.turns).toMatchObject([
+        { paperclip_id: id, parts: [{ text: 'Hi' }], usage },
+      ])
+      expect((await ada.get('/usage?by=agent')).body.usage).toMatchObject([{ key: 'helper' }])
     })
 
     it('has its live runs taken up where they were', async () => {
@@ -263,6 +287,59 @@ for (const { folder, kind, copy } of samples(/^format-\d+-parked$/)) {
       expect((await sam.answer(asking.id, 'yes')).status).toBe(200)
       const result = { value: 'yes', user_id: 'sam' }
       await wakes(asking, [step, { kind: 'ask', name: 'q1', status: 'completed', result }])
+    })
+  })
+}
+
+for (const { folder, kind, copy } of samples(/^format-\d+-conversations$/)) {
+  describe.skipIf(kind === 'redis' && !redisServer)(`a ${folder} store in ${kind}`, () => {
+    const { killed_at, text, unclosed, live, waiting, pages } = JSON.parse(
+      read(folder, `${kind}.json`),
+    )
+
+    async function open(later: number, paperclip = {}) {
+      const worker = await rawAgent(holdAndResume, contracts.worker)
+      const config = configFor(await copy(folder), worker.config, (await downAgent()).config)
+      setDate(killed_at, later)
+      const { url } = await startGateway({ ...config, paperclip })
+      const admin = await signIn(url, 'root', 'paperclip:admin')
+      async function showsAsBefore(paths: RegExp) {
+        for (const path of Object.keys(pages).filter((one) => paths.test(one)))
+          expect((await admin.get(path)).body, path).toMatchObject(pages[path])
+      }
+      return { worker, admin, showsAsBefore, ada: await signIn(url, 'ada') }
+    }
+
+    it('shows its conversations and usage, and goes on with their turns', async () => {
+      const { worker, ada, showsAsBefore } = await open(5_000)
+      await showsAsBefore(/./)
+      const resumed = await worker.attempt()
+      expect(resumed.request).toMatchObject({ paperclip_id: live, resume_after: 2 })
+      resumed.emit('delta', { text: ' and after' }, { seq: 3 }).complete()
+      expect((await worker.attempt(1)).request).toMatchObject({
+        paperclip_id: waiting,
+        input: {
+          messages: [{ content: 'live' }, { content: 'before and after' }, { content: 'waiting' }],
+        },
+      })
+
+      await ada.start(turn('branches', 'new'))
+      expect((await worker.attempt(2)).request.input.messages).toMatchObject([
+        { role: 'user', content: text },
+        { role: 'assistant', content: 'Checking.', tool_calls: [{ id: 'call-1' }] },
+        { role: 'tool', content: JSON.stringify({ note: text }) },
+        { role: 'assistant', content: text },
+        { role: 'user', content: 'edited' },
+        { role: 'assistant', content: 'Shipped.' },
+        { role: 'user', content: 'new' },
+      ])
+    })
+
+    it('keeps every reply and all usage when its runs are swept, a month later', async () => {
+      const { ada, showsAsBefore } = await open(30 * 24 * 60 * MINUTE, { cleanup_interval_ms: 100 })
+      await expect.poll(() => ada.list('status=completed')).toEqual([])
+      expect((await ada.get(`/runs/${unclosed}`)).code).toBe('unknown_run')
+      await showsAsBefore(/branches|unclosed|usage/)
     })
   })
 }

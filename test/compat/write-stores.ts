@@ -8,7 +8,7 @@ import { spawnGateway } from '../support/gateway-process.js'
 import { echoOrHold, hold, rawAgent, type Attempt } from '../support/raw-agent.js'
 import { startRedis } from '../support/redis.js'
 import { dumpRedis, dumpSqlite } from './dumps.js'
-import { configFor, contracts, durableContract, parkedCount, signIn } from './scene.js'
+import { configFor, contracts, durableContract, parkedCount, signIn, turn } from './scene.js'
 
 const ODD = `合同 é 🧷 'a' "b" \\ ; -- \r\n\t\0 \u2028 half \ud83e`
 const backOff = (base_delay_ms: number) => ({
@@ -25,7 +25,12 @@ function save(format: string, suffix: string, files: Record<string, string>): vo
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
 }
 
-const SCENES = { '': fill, '-undelivered': leaveUndelivered, '-parked': leaveParked }
+const SCENES = {
+  '': fill,
+  '-undelivered': leaveUndelivered,
+  '-parked': leaveParked,
+  '-conversations': leaveConversations,
+}
 
 for (const [suffix, scene] of Object.entries(SCENES)) {
   it(`writes the SQLite store of format-N${suffix}`, async () => {
@@ -190,5 +195,74 @@ async function leaveParked(store: object): Promise<string> {
   )
   await gateway.stop('SIGKILL')
   const shown = { killed_at: new Date(), step, sleep, sleeping, asking }
+  return `${JSON.stringify(shown, null, 2)}\n`
+}
+
+/** One conversation has branches and a deleted turn, one a turn behind a live one, and one an unclosed turn. */
+async function leaveConversations(store: object): Promise<string> {
+  const worker = await rawAgent(hold, contracts.worker)
+  const helper = await rawAgent(echoOrHold, contracts.helper)
+  const preload = `NODE_OPTIONS=--import=${new URL('never-close.js', import.meta.url).href}`
+  const config = configFor(store, worker.config, helper.config)
+  const gateway = await spawnGateway(config, tempFolder(), ['env', preload])
+  const ada = await signIn(gateway.url, 'ada')
+  const admin = await signIn(gateway.url, 'root', 'paperclip:admin')
+  const usage = { input_tokens: 10, output_tokens: 3 }
+
+  async function play(request: object, part: (it: Attempt) => unknown, status: string, user = ada) {
+    const next = worker.attempts.length
+    const id = await user.start(request)
+    part(await worker.attempt(next))
+    await user.reaches(id, { status })
+    return id
+  }
+  const say = (text: string) => (it: Attempt) =>
+    it.emit('delta', { text }).emit('paperclip_usage', usage).complete({ text })
+  const call = { id: 'call-1', name: 'find' }
+  const useTool = (it: Attempt) =>
+    it
+      .emit('delta', { text: 'Checking.' })
+      .emit('paperclip_tool', { ...call, status: 'running', input: { order: 7 } })
+      .emit('paperclip_tool', { ...call, status: 'completed', output: { note: ODD } })
+      .emit('paperclip_usage', { ...usage, model: 'small' })
+
+  const first = await play(turn('branches', ODD), (it) => say(ODD)(useTool(it)), 'completed')
+  const fail = (it: Attempt) => it.emit('delta', { text: 'Half' }).fail({ code: 'no_file' })
+  const replaced = await play(turn('branches', 'second'), fail, 'failed')
+  await play(turn('branches', 'edited', { follows: first }), say('Shipped.'), 'completed')
+  const deleted = await play(turn('branches', 'deleted'), say('Gone.'), 'completed')
+  expect((await ada.delete(`/runs/${deleted}`)).status).toBe(204)
+  for (const user of ["o'鲍勃", 'erased'])
+    await play(
+      turn('branches', 'mine'),
+      say('Yours.'),
+      'completed',
+      await signIn(gateway.url, user),
+    )
+  expect((await admin.delete('/runs?user_id=erased')).status).toBeLessThan(300)
+
+  const unclosed = await play(turn('unclosed', 'hello'), say('Hello.'), 'completed')
+  const begin = (it: Attempt) => it.emit('delta', { text: 'before' }, { seq: 2 })
+  const live = await play(turn('busy', 'live'), begin, 'running')
+  await ada.reaches(live, { last_seq: 2 })
+  const waiting = await ada.start(turn('busy', 'waiting'))
+  await expect.poll(() => parkedCount(gateway.url)).toBe(1)
+
+  const pages: Record<string, unknown> = {}
+  for (const path of [
+    '/conversations?user_id=ada',
+    `/conversations/branches?user_id=${encodeURIComponent("o'鲍勃")}`,
+    '/conversations/branches?user_id=ada',
+    `/conversations/branches?user_id=ada&through=${replaced}`,
+    '/conversations/unclosed?user_id=ada',
+    '/conversations/busy?user_id=ada',
+    ...['user', 'agent', 'model'].map((by) => `/usage?by=${by}`),
+  ]) {
+    const { status, body } = await admin.get(path)
+    expect(status, path).toBe(200)
+    pages[path] = body
+  }
+  await gateway.stop('SIGKILL')
+  const shown = { killed_at: new Date(), text: ODD, unclosed, live, waiting, pages }
   return `${JSON.stringify(shown, null, 2)}\n`
 }
