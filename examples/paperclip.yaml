@@ -9,7 +9,15 @@ store:
   path: ${PAPERCLIP_DB}
 
 agents:
-  # The gateway starts this one, and restarts it if it exits.
+  # The gateway starts this one, and restarts it if it exits. Without MODEL_URL, a stand-in answers.
+  support:
+    type: stdio
+    command: [node, --import, tsx, support/main.ts]
+    env:
+      MODEL_URL: ${MODEL_URL:-}
+      MODEL: ${MODEL:-}
+      MODEL_API_KEY: ${MODEL_API_KEY:-}
+
   documents:
     type: stdio
     command: [node, --import, tsx, documents/main.ts]

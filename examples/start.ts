@@ -22,7 +22,7 @@ function without(agent: string, file: string): GatewayConfig {
   const config = parse(readFileSync(file, 'utf8'), (key, value) => {
     if (key === agent) return undefined
     if (typeof value !== 'string') return value
-    return value.replace(/\$\{(\w+)\}/g, (_, name: string) => process.env[name] ?? '')
+    return value.replace(/\$\{(\w+)(?::-)?\}/g, (_, name: string) => process.env[name] ?? '')
   }) as GatewayConfig
   // The paths in an object are relative to the working directory.
   process.chdir(import.meta.dirname)
@@ -32,6 +32,11 @@ function without(agent: string, file: string): GatewayConfig {
 const port = Number(process.env.PORT || 8000)
 if (!Number.isInteger(port) || port < 0 || port > 65535) {
   quit(`PORT is "${process.env.PORT}", but must be a number from 0 to 65535.`)
+}
+
+const { MODEL_URL } = process.env
+if (MODEL_URL && !(/^https?:\/\//i.test(MODEL_URL) && URL.canParse(MODEL_URL))) {
+  quit('MODEL_URL must be the address of a model server, such as http://127.0.0.1:11434/v1.')
 }
 
 const analyzer = await serveHttp(agent, { port: 0 })

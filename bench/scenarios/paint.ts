@@ -32,7 +32,7 @@ export const paint: Scenario = async (rig) => {
   const times: number[] = []
   try {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 } })
-    await page.goto(url)
+    await page.goto(`${url}/#prices`)
     for (let turn = 0; turn < WARM_UP + SAMPLES && errors.count < GIVE_UP_AFTER_ERRORS; turn++) {
       try {
         const ms = await timeOneDrag(page, turn)

@@ -1,14 +1,18 @@
 import { createClient } from 'paperclip-protocol/client'
 import { PaperclipProvider } from 'paperclip-protocol/react'
-import { StrictMode, useSyncExternalStore } from 'react'
+import { StrictMode } from 'react'
 import { createRoot } from 'react-dom/client'
+import { ChatPage } from './chat/page.js'
 import { DocumentsPage } from './documents/page.js'
 import { PricesPage } from './prices/page.js'
 import { SalesPage } from './sales/page.js'
 import { SentimentPage } from './sentiment/page.js'
+import { useHash } from './use-hash.js'
 import './style.css'
+import './chat/style.css'
 
 const PAGES = [
+  { hash: '#chat', title: 'Chat', Page: ChatPage },
   { hash: '#prices', title: 'Prices', Page: PricesPage },
   { hash: '#documents', title: 'Documents', Page: DocumentsPage },
   { hash: '#sales', title: 'Sales', Page: SalesPage },
@@ -18,19 +22,14 @@ const PAGES = [
 // The page's own folder, so that it works under any path prefix.
 const client = createClient({ url: new URL('.', location.href) })
 
-function onHashChange(listener: () => void) {
-  addEventListener('hashchange', listener)
-  return () => removeEventListener('hashchange', listener)
-}
-
 function App() {
-  const hash = useSyncExternalStore(onHashChange, () => location.hash)
+  const hash = useHash()
   const current = PAGES.find((page) => page.hash === hash) ?? PAGES[0]!
   return (
     <>
       <header className="masthead">
         <strong>Paperclip</strong>
-        <nav>
+        <nav aria-label="Pages">
           {PAGES.map((page) => (
             <a key={page.hash} href={page.hash} aria-current={page === current && 'page'}>
               {page.title}

@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander'
-import { scaffold, type Language } from '../tooling/init/scaffold.js'
+import { KITS, type Language, type Template } from '../tooling/init/kits.js'
+import { scaffold } from '../tooling/init/scaffold.js'
 import { examples } from './options.js'
 import { print } from './terminal.js'
 
@@ -11,13 +12,27 @@ export function initCommand(): Command {
         .choices(['typescript', 'python'])
         .default('typescript'),
     )
-    .addHelpText('after', examples('init', 'init --lang python'))
-    .action(({ lang }: { lang: Language }) => {
-      const { files, missing } = scaffold(process.cwd(), lang)
-      for (const file of files) print(`Wrote ${file}`)
-      print('\nNext:')
-      if (missing.length > 0) print(`  Add to this project's dependencies: ${missing.join(', ')}`)
-      print('  npx paperclip dev')
-      print(`  npx paperclip call greeter greet '{"name":"world"}'   # in another terminal`)
-    })
+    .addOption(
+      new Option('--template <name>', 'what to write; chat is a whole app, with a page and a tool')
+        .choices(Object.keys(KITS))
+        .default('greeter'),
+    )
+    .addHelpText('after', examples('init', 'init --lang python', 'init --template chat'))
+    .action(init)
+}
+
+function init({ lang, template }: { lang: Language; template: Template }): void {
+  const { files, missing, command } = scaffold(process.cwd(), lang, template)
+  for (const file of files) print(`Wrote ${file}`)
+  print('\nNext:')
+  if (missing.length > 0) print(`  Add to this project's dependencies: ${missing.join(', ')}`)
+  if (command) {
+    print(`  ${command}`)
+    print('\nA stand-in answers at first. For a real model, name an OpenAI-compatible server:')
+    print(`  MODEL_URL=http://127.0.0.1:11434/v1 MODEL=qwen3 ${command}`)
+    print('Add MODEL_API_KEY if it needs a key.')
+  } else {
+    print('  npx paperclip dev')
+    print(`  npx paperclip call greeter greet '{"name":"world"}'   # in another terminal`)
+  }
 }

@@ -20,7 +20,7 @@ describe.skipIf(!chromium)('the prices page', () => {
   it('paints the analysis of a dragged range, under a path prefix', async () => {
     const demo = await startDemo('/tools/demo')
     const { page, problems } = await openPage()
-    await page.goto(demo.url)
+    await page.goto(`${demo.url}#prices`)
     const { x, y } = (await page.locator('.u-over').boundingBox())!
     await page.mouse.click(x + 300, y + 50)
     expect(await accentPixels(page)).toBe(0)
@@ -44,7 +44,7 @@ describe.skipIf(!chromium)('the prices page', () => {
 
   it('takes a range from the keyboard, and says what is wrong with a bad one', async () => {
     const { page } = await openPage({ locale: 'en-US', colorScheme: 'dark' })
-    await page.goto((await startDemo()).url)
+    await page.goto(`${(await startDemo()).url}#prices`)
     async function enter(from: string, to: string) {
       await page.getByLabel('From', { exact: true }).pressSequentially(from)
       await page.getByLabel('To', { exact: true }).pressSequentially(to)
@@ -65,7 +65,7 @@ describe.skipIf(!chromium)('the prices page', () => {
       viewport: { width: 340, height: 800 },
       hasTouch: true,
     })
-    await page.goto((await startDemo()).url)
+    await page.goto(`${(await startDemo()).url}#prices`)
     const { x, y } = (await page.locator('.u-over').boundingBox())!
     const device = await context.newCDPSession(page)
     for (const [type, offset] of [

@@ -94,6 +94,9 @@ it.each([
     expect(output.stdout).not.toContain('analyze_report')
     const gateway = caller(/http:\/\/127\.0\.0\.1:\d+/.exec(output.stdout)![0])
     expect((await gateway.get('/agents')).text).not.toContain('sales-analyzer-v2')
+    const input = { messages: [{ role: 'user', content: 'Thanks' }] }
+    const chat = await gateway.call({ agent_id: 'support', action: 'chat', input })
+    expect(chat.body.payload.data, chat.text).toEqual({ text: 'You are welcome.' })
     for (const [agent_id, action] of [
       ['documents', 'extract_clauses'],
       ['sentiment-classifier', 'classify'],

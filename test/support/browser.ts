@@ -27,6 +27,9 @@ export async function openPage(options?: BrowserContextOptions) {
   const problems: string[] = []
   context.on('weberror', (error) => problems.push(error.error().message))
   context.on('console', (message) => {
+    // The browser logs each 404, and that is the gateway's answer for a conversation with no turn yet.
+    const isNew = /\/conversations\/[^/]+$/.test(message.location().url)
+    if (isNew && message.text().includes('status of 404')) return
     if (['error', 'warning'].includes(message.type())) problems.push(message.text())
   })
   return { context, page: await context.newPage(), problems }

@@ -1,0 +1,67 @@
+import { useClient, useConversations } from 'paperclip-protocol/react'
+import { useEffect, useState } from 'react'
+import { ON_STAND_IN } from '../../support/contract.js'
+import { useHash } from '../use-hash.js'
+import { Conversations } from './conversations.js'
+import { IconButton } from './icon.js'
+import { Thread } from './thread.js'
+
+export function ChatPage() {
+  const list = useConversations()
+  const onStandIn = useOnStandIn(list.connected)
+  const [listing, setListing] = useState(false)
+  // A new conversation's id goes into the address with its first message.
+  const [unused, setUnused] = useState(() => crypto.randomUUID())
+  const id = /^#chat\/([\w.:-]{1,128})$/.exec(useHash())?.[1] ?? unused
+
+  function keepInAddress() {
+    if (id !== unused) return
+    location.replace(`#chat/${id}`)
+    setUnused(crypto.randomUUID())
+  }
+
+  return (
+    <div className={listing ? 'chat listing' : 'chat'}>
+      <Conversations list={list} current={id} onOpen={() => setListing(false)} />
+      <div className="thread">
+        <header>
+          <IconButton
+            icon={listing ? 'cross' : 'list'}
+            label="Conversations"
+            aria-expanded={listing}
+            onClick={() => setListing(!listing)}
+          />
+          <div>
+            <h1>Support</h1>
+            {onStandIn && (
+              <small>
+                A rule-based stand-in answers. For a real model, set <code>MODEL_URL</code>.
+              </small>
+            )}
+          </div>
+        </header>
+        <div role="status">
+          {!list.connected && (
+            <p className="notice">The gateway cannot be reached. Trying again…</p>
+          )}
+        </div>
+        <Thread key={id} id={id} onSend={keepInAddress} />
+      </div>
+    </div>
+  )
+}
+
+/** Asks again after each outage, since the demo may have been started with a model meanwhile. */
+function useOnStandIn(connected: boolean): boolean {
+  const client = useClient()
+  const [onStandIn, setOnStandIn] = useState(false)
+  useEffect(() => {
+    if (!connected) return
+    client.agents().then(
+      (agents) => setOnStandIn(agents.some(({ description }) => description === ON_STAND_IN)),
+      // The page already says what is wrong with the gateway.
+      () => {},
+    )
+  }, [client, connected])
+  return onStandIn
+}
