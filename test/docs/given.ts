@@ -21,7 +21,9 @@ export const GIVEN: Record<string, Record<string, string>> = {
     app,
   },
   'docs/ai-sdk.md': {
+    ...from('paperclip-protocol/ai-sdk', 'createChatTransport'),
     client,
+    id: 'string',
     message: "import('ai').UIMessage",
     part: "{ data: import('paperclip-protocol/ai-sdk').RunDataParts['input_required'] }",
   },
@@ -51,6 +53,7 @@ export const GIVEN: Record<string, Record<string, string>> = {
     ...from('paperclip-protocol/client', 'createClient'),
     ...from('paperclip-protocol/react', 'PaperclipProvider', 'usePaperclipAgent', 'useAgent'),
     ...from('paperclip-protocol/react', 'useQuestions', 'useRun', 'useRunFeed'),
+    ...from('paperclip-protocol/react', 'useConversation', 'useConversations'),
     ...from('./contract.js', 'writer'),
     App: '() => null',
     session: '{ token: string; userId: string }',
