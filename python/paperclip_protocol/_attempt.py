@@ -169,7 +169,7 @@ class Attempt:
         step = Step(self.request.paperclip_id, call.step_name)
         body = Body(function, step, CURRENT.get(), self.connection.loop, call.watch)
         future = self.while_live(Future())
-        future.add_done_callback(lambda _: future.cancelled() and body.cancel())
+        future.add_done_callback(lambda _: body.cancel() if future.cancelled() else None)
 
         def ended(result: Any, error: BaseException | None) -> None:
             with suppress(InvalidStateError):

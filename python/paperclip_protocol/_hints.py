@@ -54,6 +54,8 @@ class _Reader:
         origin, args = get_origin(hint) or hint, get_args(hint)
         if hint is Any or hint is object:
             return shapes.ANYTHING
+        if isinstance(hint, Shape):
+            return hint
         if isinstance(hint, (dict, list)):
             raise TypeError(
                 f"{hint!r} is not a type hint. Use a TypedDict, a dataclass or list[X]."

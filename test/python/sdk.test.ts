@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { cpSync } from 'node:fs'
+import { cpSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { describe, expect, it } from 'vitest'
@@ -27,5 +27,6 @@ describe.skipIf(missing)('the Python SDK', { timeout: 120_000 }, () => {
       'import importlib.resources as r, paperclip_protocol.testing;' +
       'print(r.files("paperclip_protocol").joinpath("py.typed").is_file())'
     expect((await run(['-S', '-c', script], { cwd: site })).stdout).toBe('True\n')
+    expect(existsSync(join(site, 'paperclip_protocol/langgraph/_handler.py'))).toBe(true)
   })
 })
