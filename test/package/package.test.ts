@@ -3,6 +3,8 @@ import { once } from 'node:events'
 import {
   cpSync,
   existsSync,
+  linkSync,
+  lstatSync,
   mkdirSync,
   mkdtempSync,
   readFileSync,
@@ -90,17 +92,30 @@ it('has types that resolve wherever ES modules do', async () => {
 
 const installs = new Map<string, Promise<string>>()
 
-/** A folder that holds only the installed package. Tests share it, each with a copy of its own. */
-async function project(source: string): Promise<string> {
-  if (!installs.has(source)) {
-    const folder = mkdtempSync(join(scratch, 'install-'))
-    installs.set(
-      source,
-      run(folder, 'npm', 'install', '--prefix', '.', source).then(() => folder),
-    )
-  }
+/** Installs the app's own packages, if it has any, and then ours. */
+async function install(source: string, own: string[]): Promise<string> {
+  const folder = mkdtempSync(join(scratch, 'install-'))
+  if (own.length > 0)
+    await run(folder, 'npm', 'install', '--prefix', '.', '--ignore-scripts', ...own)
+  await run(folder, 'npm', 'install', '--prefix', '.', `--ignore-scripts=${own.length > 0}`, source)
+  return folder
+}
+
+/** A folder that holds only what was installed. Tests share an install, each with a copy of its own. */
+async function project(source: string, own: string[] = []): Promise<string> {
+  const key = [source, ...own].join(' ')
+  if (!installs.has(key)) installs.set(key, install(source, own))
   const copy = mkdtempSync(join(scratch, 'my project '))
-  cpSync(await installs.get(source)!, copy, { recursive: true, verbatimSymlinks: true })
+  cpSync(await installs.get(key)!, copy, {
+    recursive: true,
+    verbatimSymlinks: true,
+    // No test changes an installed file, so a link does for a copy.
+    filter(from, to) {
+      const isInstalled = from.includes('node_modules') && lstatSync(from).isFile()
+      if (isInstalled) linkSync(from, to)
+      return !isInstalled
+    },
+  })
   return copy
 }
 
@@ -125,19 +140,20 @@ it.each([
 )
 
 describe("beside an app's own packages", { timeout: INSTALL_TIMEOUT_MS }, () => {
-  /** Installs the app's packages, then ours, and saves `files`. */
-  async function app(packages: string, files: Record<string, string>) {
-    const folder = mkdtempSync(join(scratch, 'app-'))
-    for (const names of [packages.split(' '), [tarball]]) {
-      await run(folder, 'npm', 'install', '--prefix', '.', '--ignore-scripts', ...names)
-    }
+  const own = [
+    ...['eslint@10', 'ioredis@5', 'bullmq@5', '@microsoft/teams.apps@2.1'],
+    ...['jest@30', 'jest-environment-jsdom@30', '@babel/preset-env@7', 'react@19'],
+  ]
+
+  async function app(files: Record<string, string>) {
+    const folder = await project(tarball, own)
     for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
     return folder
   }
 
   it('installs whatever their versions, which matter only where they are loaded', async () => {
     const guid = '00000000-0000-4000-8000-000000000000'
-    const folder = await app('eslint@10 ioredis@5 bullmq@5 @microsoft/teams.apps@2.1', {
+    const folder = await app({
       'paperclip.yaml': '',
       'redis.yaml': 'store: { type: redis, url: "redis://127.0.0.1:1" }',
       'teams.yaml': `teams: { app_id: ${guid}, tenant_id: ${guid}, client_secret: s }
@@ -173,7 +189,7 @@ test('calls', async () => {
   const client = scriptedClient({ words: { count: { data: { words: 3 } } } })
   expect((await client.call('words', 'count')).data).toEqual({ words: 3 })
 })`
-    const folder = await app('jest@30 jest-environment-jsdom@30 @babel/preset-env@7 react@19', {
+    const folder = await app({
       'jest.config.cjs': /```js\n(\/\/ jest.config.cjs.*?)```/s.exec(manual)![1]!,
       'node.test.js': `import 'paperclip-protocol/agent'\n${test}`,
       'jsdom.test.js': test,
