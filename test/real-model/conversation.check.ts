@@ -91,8 +91,8 @@ describe.each([
       expect((await llama.slot()).written).toBeLessThan(MAX_TOKENS)
     }
 
-    const third = await gateway.run(turn('Repeat your sentence about the cat.'))
-    expect(third.data.text).toContain('Biscuit')
+    // Its words depend on where Stop fell, so the server's count shows that it had the history.
+    const third = await gateway.run(turn('Say goodbye.'))
 
     const turns = await turnsOf(gateway)
     expect(turns).toMatchObject(
@@ -104,7 +104,8 @@ describe.each([
     expect(turns.map(({ status }: any) => status)).toEqual(['completed', 'cancelled', 'completed'])
     const [one, two, three] = turns.map(({ usage }: any) => usage)
     expect(one.output_tokens).toBeGreaterThanOrEqual(payloads(first.events, 'delta').length)
-    expect(three.input_tokens).toBeGreaterThan(one.input_tokens + one.output_tokens)
+    const history = one.input_tokens + one.output_tokens + payloads(stopped, 'delta').length
+    expect(three.input_tokens).toBeGreaterThan(history)
     if (llama && countsAlong) {
       expect(two.input_tokens).toBeGreaterThan(one.input_tokens)
       expect(two.output_tokens).toBeGreaterThan(0)
