@@ -65,6 +65,9 @@ it('prints commands that work, serves only localhost, refuses a busy port, and s
     expect(await status(path, 'other.example'), path).toBe(403)
   }
 
+  // The chat page asks this at each visit, which is no cause for a warning.
+  expect(await status('/api/paperclip/conversations/new', `localhost:${port}`)).toBe(404)
+
   const second = await start(port).done
   expect(second).toMatchObject({
     code: 1,
@@ -73,6 +76,7 @@ it('prints commands that work, serves only localhost, refuses a busy port, and s
 
   child.kill('SIGINT')
   expect((await done).code).toBe(0)
+  expect(output.stdout).not.toContain('There is no conversation')
 }, 120_000)
 
 it.each([

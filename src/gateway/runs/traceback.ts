@@ -22,7 +22,9 @@ export function logFailure(log: Log, failure: Failure, cause: unknown, fields: o
   const text =
     cause instanceof Error ? cause.stack : typeof cause === 'string' ? cause : JSON.stringify(cause)
   const entry = { ...fields, traceback_id, code, cause: text && clip(text, MAX_LOGGED_CAUSE) }
-  log[code === 'internal' ? 'error' : 'warn'](entry, clip(error, MAX_LOGGED_CAUSE))
+  // Asking for what is not there is routine: each new chat reads a conversation that has no turn yet.
+  const level = code === 'internal' ? 'error' : code === 'unknown_run' ? 'info' : 'warn'
+  log[level](entry, clip(error, MAX_LOGGED_CAUSE))
 }
 
 /** Gives a failure its `traceback_id`, and logs it. */
