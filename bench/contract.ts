@@ -1,4 +1,4 @@
-import { defineContract } from 'paperclip-protocol'
+import { chatAction, defineContract } from 'paperclip-protocol'
 import { z } from 'zod'
 
 const echo = { input: z.object({ text: z.string() }), output: z.object({ text: z.string() }) }
@@ -10,6 +10,7 @@ export const contract = defineContract({
     echo,
     /** Sends `count` deltas as fast as it can. `deltaText` says what each holds. */
     stream: { input: z.object({ count: z.number().int(), size: z.number().int().optional() }) },
+    chat: chatAction(),
     fail: { input: z.object({}) },
     wait_for_cancel: { input: z.object({}) },
   },

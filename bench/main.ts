@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from 'node:os'
 import { parseArgs } from 'node:util'
 import { Rig } from './rig.js'
 import { cancelLatency } from './scenarios/cancel.js'
+import { conversations } from './scenarios/conversations.js'
 import { durable } from './scenarios/durable.js'
 import { history } from './scenarios/history.js'
 import { latency } from './scenarios/latency.js'
@@ -38,6 +39,7 @@ const SCENARIOS = new Map([
   ['durable', durable],
   ['steps', steps],
   ['parked', parked],
+  ['conversations', conversations],
   ['soak', soak(values)],
 ])
 

@@ -10,6 +10,9 @@ const agent = createAgent(contract, {
     for (let index = 0; index < count; index++) run.delta(deltaText(index, size))
     return {}
   },
+  chat: async ({ messages }) => ({
+    text: `${messages.length} ${messages.at(-1)!.content as string}`,
+  }),
   fail: () => Promise.reject(new AgentError('It was asked to fail.')),
   async wait_for_cancel(_input, run) {
     await once(run.signal, 'abort')
