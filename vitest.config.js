@@ -2,13 +2,12 @@ import { defineConfig } from 'vitest/config'
 
 /**
  * `npm run test:fast`: the core's folders, without the files that spend their time on processes,
- * browsers, disks, huge inputs or long random runs. Files share a worker's modules.
+ * browsers, disks, huge inputs or long random runs.
  */
 const fast = {
   extends: true,
   test: {
     name: 'fast',
-    isolate: false,
     include: [
       'test/{protocol,stores,agent,client}/**/*.test.ts',
       'test/simulation/races.test.ts',
@@ -23,12 +22,16 @@ const fast = {
   },
 }
 
+/** Files that put one module in the place of another. */
+const mocking = ['test/react/old-react.test.ts']
+
 const everything = [
   {
     extends: true,
     test: {
       name: 'main',
       include: ['test/**/*.test.{ts,tsx}'],
+      exclude: mocking,
       typecheck: {
         enabled: true,
         include: ['test/**/*.test-d.ts'],
@@ -36,6 +39,7 @@ const everything = [
       },
     },
   },
+  { extends: true, test: { name: 'isolated', include: mocking, isolate: true } },
   // The gateway's tests once more, with Redis in place of SQLite.
   {
     extends: true,
@@ -61,6 +65,8 @@ export default defineConfig(({ mode }) => ({
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },
     maxWorkers: 2,
+    // Loading the gateway takes longer than most files' tests, so files share a worker's modules.
+    isolate: false,
     projects: mode === 'fast' ? [fast] : everything,
   },
 }))

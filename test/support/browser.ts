@@ -6,14 +6,14 @@ import {
   type BrowserContextOptions,
   type Page,
 } from 'playwright-core'
-import { afterAll, onTestFinished } from 'vitest'
+import { onTestFinished } from 'vitest'
 import { findProgram } from './programs.js'
 
 /** For `describe.skipIf(!chromium)`. */
 export const chromium = findProgram('chromium', 'chromium-browser', 'google-chrome')
 
+/** One for all of a worker's files. Playwright ends it with the process. */
 let browser: Promise<Browser> | undefined
-afterAll(async () => (await browser)?.close())
 
 /**
  * A page in a browser profile of its own, closed when the test ends. `problems` collects the
