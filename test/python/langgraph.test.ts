@@ -1,0 +1,39 @@
+import { readFileSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { expect, it } from 'vitest'
+import { tempFolder } from '../support/folder.js'
+import { startGateway } from '../support/gateway.js'
+import { fixture, missing, python, sdk } from './python.js'
+
+it.skipIf(missing)(
+  'holds a conversation with a LangGraph agent, and repeats no finished call after a kill',
+  { timeout: 120_000 },
+  async () => {
+    const NOTES = join(tempFolder(), 'notes')
+    const PYTHONPATH = [sdk, join(sdk, 'tests')].join(delimiter)
+    const support = {
+      type: 'stdio',
+      command: [python, join(fixture, '_graph.py')],
+      env: { NOTES, PYTHONPATH, LANGSMITH_TRACING: 'false' },
+      retry: { base_delay_ms: 0 },
+    }
+    const gateway = await startGateway({ agents: { support } })
+    async function say(content: string) {
+      const response = await fetch(`${gateway.url}/api/paperclip/trigger`, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify({
+          agent_id: 'support',
+          action: 'chat',
+          input: { messages: [{ role: 'user', content }] },
+          meta: { conversation_id: 'c1' },
+        }),
+      })
+      return response.json()
+    }
+
+    expect(await say('Where is my order?')).toMatchObject({ data: { text: 'human ai tool' } })
+    expect(await say('Thanks.')).toMatchObject({ data: { text: 'human ai tool ai human' } })
+    expect(readFileSync(NOTES, 'utf8')).toBe('plan\nfind\nkilled\nreply\nreply\n')
+  },
+)
