@@ -71,8 +71,8 @@ class Run:
         output_tokens: int | None = None,
         model: str | None = None,
     ) -> None:
-        """Adds to the run's count of tokens. A count that is missing is taken as 0."""
-        counts = {"input_tokens": input_tokens or 0, "output_tokens": output_tokens or 0}
+        """Adds to the run's count of tokens. A count that is None or NaN is taken as 0."""
+        counts = {"input_tokens": _known(input_tokens), "output_tokens": _known(output_tokens)}
         for name, count in counts.items():
             if not _is_number(count) or not 0 <= count <= MAX_TOKENS or count % 1:
                 raise misuse(f"run.usage: {name} must be a whole number from 0 to {MAX_TOKENS}.")
@@ -241,6 +241,11 @@ class Run:
 
 def _given(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _known(tokens: float | None) -> float:
+    """Providers give a count that they do not know as None or NaN."""
+    return 0 if tokens is None or (isinstance(tokens, float) and math.isnan(tokens)) else tokens
 
 
 def _is_number(value: object) -> bool:

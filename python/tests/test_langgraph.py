@@ -10,7 +10,7 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
-from langgraph.types import interrupt
+from langgraph.types import Command, interrupt
 from scripted_model import ScriptedModel
 from test_durable import data
 from test_tools import every_way
@@ -172,8 +172,6 @@ def test_a_node_may_call_tools_itself_even_on_the_event_loop(way):
 
 @every_way
 def test_a_graph_in_a_tool_is_counted_and_may_ask_but_is_not_shown(way):
-    if way.get("replay"):
-        pytest.skip("A known fault: this replay does not end.")
     log = []
     model = ScriptedModel(script=lambda _: log.append("inner") or ["Private."])
     inner = line(
@@ -190,6 +188,52 @@ def test_a_graph_in_a_tool_is_counted_and_may_ask_but_is_not_shown(way):
     assert (outcome.text, log) == ("Checking now.All done.", ["inner"])
     assert [call["output"] for call in tools_of(outcome)] == ["Blue"]
     assert outcome.usage["input_tokens"] == 30
+
+
+@every_way
+def test_graphs_in_two_tools_each_ask_twice_and_repeat_no_node(way):
+    log = []
+
+    def confirm(state):
+        name = state["messages"][0].content
+        first = interrupt(f"{name}?")
+        return {"messages": [AIMessage(f"{first} {interrupt(f'{name}!', response_schema=bool)}")]}
+
+    inner = line(lambda state: log.append(state["messages"][0].content), confirm)
+
+    @tool
+    async def delegate(name: str):
+        """Asks another graph."""
+        return (await inner.ainvoke({"messages": [name]}))["messages"][-1].content
+
+    def on_ask(asked):
+        assert ("schema" in asked) == asked["question"].endswith("!")
+        return answers.pop(asked["question"])
+
+    answers = {"a?": "red", "a!": True, "b?": "blue", "b!": False}
+    graph = agent(calling(("delegate", {"name": "a"}), ("delegate", {"name": "b"})), [delegate])
+    outcome = chat(graph, on_ask=on_ask, **way)
+    assert [call["output"] for call in tools_of(outcome)] == ["red True", "blue False"]
+    assert sorted(log) == ["a", "b"]
+
+
+@every_way
+def test_a_graph_in_a_tool_may_send_its_parent_a_command(way):
+    log = []
+
+    def hand_over(state):
+        log.append("inner")
+        result = ToolMessage("Handed over.", tool_call_id="c1-0")
+        return Command(graph=Command.PARENT, update={"messages": [result]})
+
+    @tool
+    def delegate():
+        """Runs another graph."""
+        line(hand_over).invoke({"messages": []})
+
+    outcome = chat(agent(calling(("delegate", {})), [delegate]), **way)
+    assert (data(outcome), log) == ({"text": "All done."}, ["inner"])
+    assert [call["output"] for call in tools_of(outcome)] == ["Handed over."]
 
 
 def test_a_model_tagged_nostream_is_not_shown():

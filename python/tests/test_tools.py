@@ -1,4 +1,5 @@
 import asyncio
+import math
 import uuid
 from dataclasses import dataclass
 from datetime import datetime, timezone
@@ -114,11 +115,26 @@ def test_usage_and_drafts_are_sent_once(way):
     assert outcome.draft_text == '{"a":1}'
 
 
+@pytest.mark.parametrize("unknown", [None, math.nan])
+def test_a_count_that_is_not_known_is_0(unknown):
+    def act(run):
+        run.usage(input_tokens=unknown, output_tokens=4)
+        run.usage(input_tokens=3, output_tokens=unknown)
+        run.usage()
+
+    assert payloads(durably(act), "paperclip_usage") == [
+        {"input_tokens": 0, "output_tokens": 4},
+        {"input_tokens": 3, "output_tokens": 0},
+        {"input_tokens": 0, "output_tokens": 0},
+    ]
+
+
 @pytest.mark.parametrize(
     ("act", "message"),
     [
         (lambda run: run.usage(input_tokens=-1), "input_tokens must be a whole number"),
         (lambda run: run.usage(output_tokens=1.5), "output_tokens must be a whole number"),
+        (lambda run: run.usage(output_tokens=math.inf), "output_tokens must be a whole number"),
         (lambda run: run.draft({"a": 1}), "text must be a string"),
         (lambda run: run.tool("", {}, dict), "name of a tool is empty"),
         (lambda run: run.tool("find", {}, {}), "Pass a function"),

@@ -15,7 +15,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
 from langchain_core.tools import BaseTool, ToolException
-from langgraph.errors import GraphBubbleUp, GraphInterrupt
+from langgraph.errors import GraphInterrupt, ParentCommand
 from pydantic import ValidationError
 
 from .._run import Run
@@ -55,8 +55,8 @@ def finish(coroutine: Coroutine[Any, Any, Any]) -> Any:
 
 
 class Calls:
-    def __init__(self, run: Run, reply: Reply, log: Log) -> None:
-        self._run, self._reply, self._log = run, reply, log
+    def __init__(self, run: Run, reply: Reply, log: Log, redo: Callable[[Any], None]) -> None:
+        self._run, self._reply, self._log, self._redo = run, reply, log, redo
         self._alike: Counter[str] = Counter()
         self._lock = threading.Lock()
         #: What gives each outcome that this attempt has had, by the name of its step.
@@ -98,7 +98,10 @@ class Calls:
     async def tool(
         self, caller: Caller, call: Callable[..., Any], tool: BaseTool, input: Any, options: Json
     ) -> Any:
-        """A tool that interrupts is tried again after the answer, and each try is a step."""
+        """A tool that interrupts is tried again after the answer, and each try is a step.
+
+        A step holds all that its try led to, since the pass may end before the graph stores that.
+        """
         if INSIDE.get():
             return await caller.wait(call(**options))
         config = ensure_config(options.get("config"))
@@ -114,15 +117,18 @@ class Calls:
                 shown.begin()
             pad = Scratchpad(config, name, answers if caller.can_wait else None)
             try:
-                with _inside("tool", pad.config):
+                with _inside("tool", pad.config), self._log.copying() as entries:
                     output = await caller.wait(call(**{**options, "config": pad.config}))
                 end_tool(shown, output)
                 return {"output": output}
-            except GraphBubbleUp as signal:
-                if isinstance(signal, GraphInterrupt) and pad.is_unanswered:
+            except ParentCommand as signal:
+                end_tool(shown, signal.args[0])
+                return {"command": signal.args[0]}
+            except GraphInterrupt as signal:
+                if pad.is_unanswered:
                     return {"question": question_of(signal.args[0][0])}
                 raised.append(signal)
-                return {}
+                return {"interrupts": signal.args[0], "round": self._log.round, "entries": entries}
             except BaseException as error:
                 _fail(shown, error)
                 if not isinstance(error, ValidationError):
@@ -137,6 +143,14 @@ class Calls:
                 raise raised[0]
             if "output" in outcome:
                 return outcome["output"]
+            if "command" in outcome:
+                raise ParentCommand(outcome["command"])
+            # The interrupts of an earlier round have had their answers.
+            if outcome.get("round") == self._log.round:
+                with _inside("tool"):
+                    for entry in outcome["entries"]:
+                        self._redo(entry)
+                raise GraphInterrupt(outcome["interrupts"])
             if "invalid" in outcome:
                 # LangGraph needs Pydantic's own error, which cannot be stored.
                 with _inside("tool"):

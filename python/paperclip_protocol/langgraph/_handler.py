@@ -56,7 +56,7 @@ async def _turn(graph: Graph, messages: Sequence[Any], run: Run, context: Any) -
     reply = Reply(run)
     log = Log(run, reply, history, own)
     saver = TurnSaver(thread, log, reply, own)
-    calls = Calls(run, reply, log)
+    calls = Calls(run, reply, log, saver.redo)
     graph = graph.copy({"checkpointer": saver})
 
     async def run_graph(given: Any) -> list[Json]:

@@ -4,7 +4,9 @@ import asyncio
 import base64
 import copy
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -19,6 +21,7 @@ from .._wire import Json
 from ._reply import Reply
 
 _CHANGE = "__paperclip_messages__"
+_COPIES: ContextVar[list[Any] | None] = ContextVar("paperclip_copies", default=None)
 
 
 class Log:
@@ -34,6 +37,8 @@ class Log:
         self.serde = own.serde if own else JsonPlusSerializer()
         self._run, self._reply, self._durable = run, reply, run._attempt.durable
         self._loop = asyncio.get_running_loop()
+        #: How many rounds have ended, in this pass and in earlier ones.
+        self.round = 0
         self._count = 0
         self._unstored: list[Any] = []
         self._at_round_end: list[Any] = []
@@ -63,15 +68,32 @@ class Log:
                 restore(_changed(self.unpack(entry), self._expand))
             if stored["questions"]:
                 rounds.append(stored["questions"])
+        self.round = len(rounds)
         return rounds
 
+    @contextmanager
+    def copying(self) -> Iterator[list[Any]]:
+        """Gives the entries that the code inside adds, for its own step to hold."""
+        copies: list[Any] = []
+        token = _COPIES.set(copies)
+        try:
+            yield copies
+        finally:
+            _COPIES.reset(token)
+
+    def _copy(self, entry: Any) -> None:
+        if self._durable and (copies := _COPIES.get()) is not None:
+            copies.append(self.serde.dumps_typed(entry))
+
     def add(self, entry: Any) -> None:
+        self._copy(entry)
         if self._durable:
             with self._adding:
                 self._unstored.append(self.pack(_changed(entry, self._shrink)))
 
     def add_at_round_end(self, entry: Any) -> None:
         """An interrupt is stored only with its question, or it would get the last answer."""
+        self._copy(entry)
         self._at_round_end.append(entry)
 
     async def end_round(self, questions: list[Json]) -> None:
@@ -79,6 +101,7 @@ class Log:
             while self._at_round_end:
                 self.add(self._at_round_end.pop(0))
             await self._store(questions)
+        self.round += 1
 
     async def store(self) -> None:
         """What a graph inside a tool adds must wait, since a step cannot hold another."""

@@ -46,6 +46,11 @@ class TurnSaver(InMemorySaver):
         method, place, *arguments = entry
         getattr(super(), method)(self._config(*place), *arguments)
 
+    def redo(self, copy: Any) -> None:
+        """Takes one of `Log.copying`'s entries as if its graph had just given it."""
+        method, place, *arguments = self.serde.loads_typed(tuple(copy))
+        (self._put if method == "put" else self._put_writes)(self._config(*place), *arguments)
+
     # What LangGraph calls
 
     def get_next_version(self, current: Any, channel: None) -> Any:
