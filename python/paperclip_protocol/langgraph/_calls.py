@@ -211,7 +211,7 @@ class _Listener(BaseCallbackHandler):
         # Nothing else stops a model that streams on a thread.
         if self._run.cancelled:
             raise asyncio.CancelledError
-        self.heard |= self._reply.say(chunk.message if chunk else AIMessageChunk(token))
+        self.heard |= self._reply.say(chunk.message if chunk else AIMessageChunk(content=token))
 
     # A model streams only for a handler that has these two.
 

@@ -54,7 +54,9 @@ class TurnSaver(InMemorySaver):
     # What LangGraph calls
 
     def get_next_version(self, current: Any, channel: None) -> Any:
-        return (self._own or super()).get_next_version(current, channel)
+        if self._own:
+            return self._own.get_next_version(current, channel)
+        return super().get_next_version(current, channel)
 
     def put(self, *arguments: Any, **named: Any) -> RunnableConfig:
         config = self._put(*arguments, **named)
