@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { expect, it } from 'vitest'
+import { createClient } from '../../src/client/index.js'
 import { tempFolder } from '../support/folder.js'
 import { startGateway } from '../support/gateway.js'
 import { fixture, missing, python, sdk } from './python.js'
@@ -18,22 +19,10 @@ it.skipIf(missing)(
       retry: { base_delay_ms: 0 },
     }
     const gateway = await startGateway({ agents: { support } })
-    async function say(content: string) {
-      const response = await fetch(`${gateway.url}/api/paperclip/trigger`, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json' },
-        body: JSON.stringify({
-          agent_id: 'support',
-          action: 'chat',
-          input: { messages: [{ role: 'user', content }] },
-          meta: { conversation_id: 'c1' },
-        }),
-      })
-      return response.json()
-    }
+    const chat = createClient({ url: gateway.url }).conversation('support', 'chat', { id: 'c1' })
 
-    expect(await say('Where is my order?')).toMatchObject({ data: { text: 'human ai tool' } })
-    expect(await say('Thanks.')).toMatchObject({ data: { text: 'human ai tool ai human' } })
+    expect(await chat.send('Where is my order?')).toMatchObject({ data: { text: 'human ai tool' } })
+    expect(await chat.send('Thanks.')).toMatchObject({ data: { text: 'human ai tool ai human' } })
     expect(readFileSync(NOTES, 'utf8')).toBe('plan\nfind\nkilled\nreply\nreply\n')
   },
 )
