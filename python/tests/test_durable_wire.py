@@ -41,7 +41,9 @@ class Gateway(Connection):
 
     def start(self):
         self.send("request", action="act", durable=self.durable)
-        self.send("steps", after=0, records=self.records)
+        # With no records the action begins at once, and may end before a page could come.
+        if self.records:
+            self.send("steps", after=0, records=self.records)
         assert [self.next()["status"], self.next()["event"]] == ["accepted", "started"]
         return self
 
