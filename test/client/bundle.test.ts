@@ -24,6 +24,7 @@ it.each([
     })
     const inputs = Object.keys(metafile.inputs)
     expect(inputs).toContain('src/client/run.ts')
+    expect(inputs).not.toContain('src/protocol/usage-meter.ts')
     expect(inputs.filter((path) => !/^src\/(client|protocol|react)\//.test(path))).toEqual([
       '<stdin>',
     ])

@@ -48,7 +48,14 @@ async function agent(options?: object) {
     includeUsage: true,
   })
   const model = provider(MODEL_NAME)
-  const chat = chatHandler({ model, temperature: 0, maxOutputTokens: MAX_TOKENS, ...options })
+  const providerOptions = llama && { local: { timings_per_token: true } }
+  const chat = chatHandler({
+    model,
+    providerOptions,
+    temperature: 0,
+    maxOutputTokens: MAX_TOKENS,
+    ...options,
+  })
   const server = await serveHttp(createAgent(support, { chat }), { port: 0 })
   onTestFinished(() => server.close())
   return { type: 'http', url: server.url }
@@ -74,9 +81,9 @@ async function midReply(gateway: Caller) {
 }
 
 describe.each([
-  { road: 'the openai back end', worker: backEnd, countsAlong: true, attempts: 2 },
-  { road: 'chatHandler', worker: agent, countsAlong: false, attempts: 1 },
-])('through $road', ({ worker, countsAlong, attempts }) => {
+  { road: 'the openai back end', worker: backEnd, attempts: 2 },
+  { road: 'chatHandler', worker: agent, attempts: 1 },
+])('through $road', ({ worker, attempts }) => {
   it('three turns stream, remember, count tokens and survive Stop', async () => {
     const gateway = await startGateway({ agents: { worker: await worker() } })
     const first = await gateway.run(turn('Write one short sentence about a cat called Biscuit.'))
@@ -106,7 +113,7 @@ describe.each([
     expect(one.output_tokens).toBeGreaterThanOrEqual(payloads(first.events, 'delta').length)
     const history = one.input_tokens + one.output_tokens + payloads(stopped, 'delta').length
     expect(three.input_tokens).toBeGreaterThan(history)
-    if (llama && countsAlong) {
+    if (llama) {
       expect(two.input_tokens).toBeGreaterThan(one.input_tokens)
       expect(two.output_tokens).toBeGreaterThan(0)
     }

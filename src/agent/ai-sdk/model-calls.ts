@@ -1,13 +1,14 @@
 /** Makes each call of a model a step, which sends its own text and usage. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gateway } from 'ai'
+import { isObject } from '../../protocol/json.js'
+import { UsageMeter } from '../../protocol/usage-meter.js'
 import type { UntypedRun } from '../action.js'
 import { modelFailure, retryDelayMs } from './failures.js'
 import { Recording } from './recording.js'
 import type { Model, ModelCallOptions, ModelResponse, Options, StreamPart } from './sdk.js'
 import { stepIfDurable } from './steps.js'
 import { transformText } from './transforms.js'
-import { UsageMeter } from './usage-meter.js'
 
 /** As in the AI SDK. */
 const DEFAULT_MAX_RETRIES = 2
@@ -85,14 +86,14 @@ export class ModelCalls {
 
   /** Gives the recording of the reply. */
   async #call(model: Model, options: ModelCallOptions, listener: Listener): Promise<string> {
-    const meter = new UsageMeter(this.#run, model.modelId)
+    const meter = new UsageMeter(this.#run.usage, model.modelId)
     const recording = new Recording()
     const write = this.#writer()
     try {
       const response = await this.#open(model, options)
       listener.opened(response)
       for await (const part of transformText(response.stream, this.#options)) {
-        meter.read(part)
+        count(meter, part)
         if (part.type === 'error') throw part.error
         if (part.type === 'text-delta') write(part.delta as string)
         if (part.type === 'reasoning-delta') this.#run.delta(part.delta as string, 'reasoning')
@@ -105,7 +106,7 @@ export class ModelCalls {
       this.providerError = error
       throw modelFailure(error, options.abortSignal)
     } finally {
-      meter.flush()
+      meter.end()
     }
   }
 
@@ -133,3 +134,11 @@ export class ModelCalls {
     }
   }
 }
+
+/** Nothing is heard from a run once it is stopped, so counts in a provider's raw chunks are taken too. */
+function count(meter: UsageMeter, { type, rawValue, usage }: StreamPart): void {
+  if (type === 'raw') meter.readChunk(rawValue)
+  else if (isObject(usage)) meter.reach(totalOf(usage.inputTokens), totalOf(usage.outputTokens))
+}
+
+const totalOf = (tokens: unknown): unknown => (isObject(tokens) ? tokens.total : tokens)

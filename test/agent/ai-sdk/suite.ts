@@ -166,6 +166,24 @@ export function chatSuite(version: 6 | 7) {
       expect((await say()).usage).toEqual({ input_tokens: 10, output_tokens: 3 })
     })
 
+    it("keeps llama.cpp's running counts of a stopped reply, with the tokens in its cache", async () => {
+      options = { providerOptions: { google: { timings_per_token: true } } }
+      const words = [1, 2].map((predicted_n) => ({
+        choices: [{ delta: { content: 'a' } }],
+        timings: { cache_n: 9, prompt_n: 1, predicted_n },
+      }))
+      server.script([...words, hang])
+      const id = await start()
+      const usage = { input_tokens: 10, output_tokens: 2 }
+      await gateway.reaches(id, { usage })
+      await gateway.cancel(id)
+      expect(await ended(id)).toMatchObject({ status: 'cancelled', usage })
+      expect(server.requests[0].timings_per_token).toBe(true)
+
+      server.script(words)
+      expect((await say()).usage).toEqual({ input_tokens: 10, output_tokens: 3 })
+    })
+
     it('asks about each call that needs approval, though the model reuses its id', async () => {
       const refund = vi.fn(() => 'refunded')
       options = { tools: { refund: toolOf(refund, { needsApproval: ({ id }) => id > 0 }) } }

@@ -1,10 +1,10 @@
 /** Reads a streamed chat completion, in the shapes that local servers and hosted APIs give it. */
 import { z } from 'zod'
 import { clip, isObject } from '../../../protocol/json.js'
+import type { UsageMeter } from '../../../protocol/usage-meter.js'
 import { eventsOf } from '../foreign/event-stream.js'
 import { parseReply, type Reply } from '../foreign/http-calls.js'
 import { Lost, tooLarge, type Job } from '../foreign/service.js'
-import type { UsageMeter } from '../foreign/usage-meter.js'
 import { failedMidway, refused } from './failures.js'
 import { ThinkingSplitter, type Channel } from './thinking.js'
 import { ToolCalls, type ToolCall } from './tool-calls.js'
@@ -12,8 +12,6 @@ import { ToolCalls, type ToolCall } from './tool-calls.js'
 const piece = z.string().nullish()
 const tokens = z.int().optional().catch(undefined)
 const usage = z.object({ prompt_tokens: tokens, completion_tokens: tokens, total_tokens: tokens })
-/** llama.cpp's running counts. `prompt_n` leaves out the tokens that were in its cache. */
-const timings = z.object({ cache_n: tokens, prompt_n: z.int(), predicted_n: tokens })
 // Lists are taken unread, as Zod would list the faults of every item.
 const list = z.custom<unknown[]>(Array.isArray)
 const delta = z.object({
@@ -27,7 +25,6 @@ const choice = z.object({ delta: delta.nullish(), finish_reason: piece })
 const chunk = z.object({
   error: z.unknown().optional(),
   usage: usage.nullish(),
-  timings: timings.optional().catch(undefined),
   choices: list
     .transform((all) => all[0])
     .pipe(choice.optional())
@@ -79,14 +76,15 @@ export async function readCompletion(
     const data = event.data.trim()
     if (!data) continue
     if (data === '[DONE]') break
-    const read = chunk.safeParse(parseReply(data)).data
+    const sent = parseReply(data)
+    const read = chunk.safeParse(sent).data
     if (!read) {
       const what = 'sent something other than a chat completion'
       throw new Lost({ how: 'garbled', what, cause: clip(data) })
     }
     const { delta, finish_reason } = read.choices ?? {}
     const failure = FAILED.exec(finish_reason ?? '')?.[0]
-    count(meter, read)
+    meter.readChunk(sent)
     if (read.error || failure) throw failedMidway(read.error, failure, data)
     write(delta?.reasoning || delta?.reasoning_content || thinkingIn(delta?.content), 'reasoning')
     content.feed(textIn(delta?.content))
@@ -101,11 +99,6 @@ export async function readCompletion(
   content.flush()
   const tool_calls = calls.report(job)
   return tool_calls.length > 0 ? { ...result, tool_calls } : result
-}
-
-function count(meter: UsageMeter, { usage, timings }: z.output<typeof chunk>): void {
-  if (usage) meter.reach(usage.prompt_tokens, usage.completion_tokens)
-  else if (timings) meter.reach(timings.prompt_n + (timings.cache_n ?? 0), timings.predicted_n)
 }
 
 /** Mistral gives `content` as a list of parts, of which those of thinking hold lists of their own. */

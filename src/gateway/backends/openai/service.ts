@@ -1,9 +1,9 @@
 /** A model behind OpenAI's chat completions API: vLLM, Ollama, llama.cpp or a hosted one. */
 import { isObject } from '../../../protocol/json.js'
+import { UsageMeter } from '../../../protocol/usage-meter.js'
 import type { BackendHost } from '../backend.js'
 import { HttpCalls, knock } from '../foreign/http-calls.js'
 import type { Job, Service } from '../foreign/service.js'
-import { UsageMeter } from '../foreign/usage-meter.js'
 import { jsonReader } from './caller-schema.js'
 import { readCompletion } from './completion.js'
 import { contract } from './contract.js'
@@ -36,7 +36,7 @@ export function openaiService(settings: OpenaiSettings, host: BackendHost): Serv
       const isJson = String(reply.headers['content-type']).includes('json')
       if (reply.statusCode >= 300 || isJson) throw notAStream(reply, await http.text(reply))
 
-      const meter = new UsageMeter(job, settings.model)
+      const meter = new UsageMeter((usage) => job.emit('paperclip_usage', usage), settings.model)
       const reading = { maxBytes: host.maxMessageBytes, meter, onText: readJson && drafter(job) }
       const data = await readCompletion(job, reply, reading).finally(() => meter.end())
       const isSilent = !data.text.trim()

@@ -1,8 +1,8 @@
 /** Turns the events of OpenClaw's turn into the run's. */
 import { isObject } from '../../../protocol/json.js'
 import type { JsonObject } from '../../../protocol/messages.js'
+import { UsageMeter } from '../../../protocol/usage-meter.js'
 import type { Job } from '../foreign/service.js'
-import { UsageMeter } from '../foreign/usage-meter.js'
 import { redacted, RedactedStream } from './redaction.js'
 import type { AgentEvent } from './socket.js'
 
@@ -26,7 +26,7 @@ export class Transcript {
 
   constructor(job: Job, token: string) {
     this.#job = job
-    this.meter = new UsageMeter(job)
+    this.meter = new UsageMeter((usage) => job.emit('paperclip_usage', usage))
     this.#stream = new RedactedStream(token)
   }
 
