@@ -123,7 +123,7 @@ export interface Run<Output = unknown, Events = Record<never, never>> {
   /** Counts from 1. */
   readonly attempt: number
   /** The caller's context, with the fields that the gateway sets, such as `user_id`. */
-  readonly context: JsonObject
+  readonly context: JsonObject & { session_id?: string }
   /** Aborts when the attempt is cancelled or times out, or its gateway is gone. */
   readonly signal: AbortSignal
   /** Sends an event that the contract declares for this action. */

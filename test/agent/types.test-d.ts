@@ -19,6 +19,8 @@ const contract = defineContract({
 const agent = createAgent(contract, {
   async summarize(input, run) {
     expectTypeOf(input).toEqualTypeOf<{ text: string; max_length: number }>()
+    expectTypeOf(run.context.session_id).toEqualTypeOf<string | undefined>()
+    expectTypeOf(run.context.timezone).toBeUnknown()
     run.emit('page', { number: 1 })
     run.emit('done')
     // @ts-expect-error no such event
