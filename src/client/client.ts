@@ -122,8 +122,8 @@ export interface Client {
   turns(conversation_id: string, filter?: TurnFilter): Promise<TurnPage>
   /**
    * Names each conversation that gains a turn, has one emptied or is deleted. No name stands for
-   * any, and comes each time that the stream opens. All watchers share one stream, which outlasts
-   * any outage. Returns the way to stop.
+   * any, and comes at first and each time that the stream opens. All watchers share one stream, which
+   * outlasts any outage. Returns the way to stop.
    */
   watchConversations(
     onChange: (conversation_id?: string) => void,

@@ -1,4 +1,4 @@
-import { describe, expect, it, onTestFinished } from 'vitest'
+import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { createClient, type Client, type Conversation } from '../../src/client/index.js'
 import { scriptedClient } from '../../src/testing/index.js'
 import { chatWork } from '../support/chat-work.js'
@@ -103,6 +103,50 @@ describe('a live turn', () => {
     expect([here.status, lines(here)]).toEqual(['idle', ['a>Hel']])
     expect(await connect().usage({ by: 'agent' })).toEqual({
       usage: [{ key: 'worker', runs: 1, ...usage }],
+    })
+  })
+
+  describe('that is new', () => {
+    /** A client whose stream of changes opens once `opens` resolves, and the statuses of its reads. */
+    async function withReads(opens?: Promise<void>) {
+      const { url, connect } = await setUp(shouts)
+      const reads: number[] = []
+      const client = createClient({
+        url,
+        async fetch(target, init) {
+          const { pathname } = new URL(String(target))
+          if (pathname.endsWith('/conversations')) await opens
+          const response = await fetch(target, init)
+          if (pathname.includes('/conversations/')) reads.push(response.status)
+          return response
+        },
+      })
+      return { client, reads, other: connect().conversation('worker', 'work', { id: 'c1' }) }
+    }
+
+    it('is read once, whether or not the stream of changes is open yet', async () => {
+      const { client, reads, other } = await withReads()
+      // However slowly the stream opens, the wait for it does not end.
+      vi.useFakeTimers({ toFake: ['setTimeout'] })
+      const chat = open(client)
+      vi.useRealTimers()
+      await expect.poll(() => chat.loading).toBe(false)
+      const second = open(client, { id: 'c2' })
+      await expect.poll(() => second.loading).toBe(false)
+      await other.send('a')
+      await shows(chat, 'a>A')
+      expect(reads.filter((status) => status === 404)).toHaveLength(2)
+    })
+
+    it('loads though the stream is slow to open, and misses no turn from before it does', async () => {
+      let letOpen!: () => void
+      const { client, other } = await withReads(new Promise((resolve) => (letOpen = resolve)))
+      const chat = open(client)
+      await expect.poll(() => chat.loading).toBe(false)
+      await other.send('a')
+      expect(chat.turns).toEqual([])
+      letOpen()
+      await shows(chat, 'a>A')
     })
   })
 

@@ -6,6 +6,8 @@ import { ignore } from '../quiet.js'
 import type { Transport } from '../transport.js'
 
 const RETRY_MS = 3000
+/** A first read waits this long for the stream, since one made before it opens must be made again. */
+const OPENING_MS = 300
 
 interface Reader {
   onChange: (conversation_id?: string) => void
@@ -16,11 +18,16 @@ interface Reader {
 export function sharedChanges(transport: Transport): (reader: Reader) => () => void {
   const readers = new Set<Reader>()
   let open: AbortController | undefined
+  let opening: ReturnType<typeof setTimeout> | undefined
+
+  function receive({ conversation_id }: { conversation_id?: string } = {}): void {
+    clearTimeout(opening)
+    opening = undefined
+    readers.forEach((reader) => reader.onChange(conversation_id))
+  }
 
   /** A chat stays open through a night with no network, so this gives up only when it is refused. */
   async function keepOpen({ signal }: AbortController): Promise<void> {
-    const receive = ({ conversation_id }: { conversation_id?: string } = {}) =>
-      readers.forEach((reader) => reader.onChange(conversation_id))
     try {
       await transport.watchConversations({ signal, opened: receive, receive })
     } catch (error) {
@@ -35,12 +42,16 @@ export function sharedChanges(transport: Transport): (reader: Reader) => () => v
 
   return (reader) => {
     readers.add(reader)
-    if (!open) void keepOpen((open = new AbortController()))
+    if (!open) {
+      opening ??= setTimeout(receive, OPENING_MS)
+      void keepOpen((open = new AbortController()))
+    } else if (!opening) queueMicrotask(() => readers.has(reader) && reader.onChange())
     return () => {
       readers.delete(reader)
       if (readers.size) return
+      clearTimeout(opening)
       open?.abort()
-      open = undefined
+      open = opening = undefined
     }
   }
 }

@@ -246,6 +246,7 @@ export function createConversation(
   }
 
   function watch(): void {
+    stale = true
     const onChange = (named?: string) => {
       told ||= named === id
       if ((named ?? id) === id) void refresh().catch(ignore)
@@ -254,8 +255,6 @@ export function createConversation(
       client.watchConversations(onChange, report),
       client.connection.subscribe(() => (stale = true)),
     ]
-    stale = true
-    onChange()
   }
 
   const conversation = {

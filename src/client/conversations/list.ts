@@ -61,7 +61,6 @@ export function conversationList(client: Client, step: number) {
     actions,
     subscribe(listener: () => void): () => void {
       changed = listener
-      void refresh()
       const stop = client.watchConversations(() => void refresh(), report)
       return () => {
         changed = undefined
