@@ -53,7 +53,26 @@ const everything = [
       // About SQLite's file: a full disk, permissions and damage.
       exclude: ['test/gateway/store-failure.test.ts'],
       globalSetup: 'test/support/redis-project.ts',
-      setupFiles: 'test/support/needs-redis.ts',
+      setupFiles: 'test/support/needs-server.ts',
+    },
+  },
+  // And with PostgreSQL.
+  {
+    extends: true,
+    test: {
+      name: 'postgres',
+      include: ['test/{gateway,auth,stores}/**/*.test.ts', 'test/bridges/*-cluster.test.ts'],
+      exclude: [
+        // About SQLite's file.
+        'test/gateway/store-{failure,full-disk,sqlite}.test.ts',
+        // About settings, sign-in, edges and agents' processes, which ask nothing new of a store.
+        'test/auth/{jwt,outgoing,own-login,providers,settings}.test.ts',
+        'test/gateway/{config,envelope,express,flat,nginx,no-auth,stdio,tracing,validation}.test.ts',
+        // Slow, and about the gateway's own memory. Large values are in large-payloads.test.ts.
+        'test/gateway/budget.test.ts',
+      ],
+      globalSetup: 'test/support/postgres-project.ts',
+      setupFiles: 'test/support/needs-server.ts',
     },
   },
 ]

@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
+import { startPostgres } from '../test/support/postgres.js'
 import { startRedis } from '../test/support/redis.js'
-import { startPostgres } from './postgres.js'
 
 export interface Server {
   url: string
@@ -63,11 +63,11 @@ export class Rig {
     return redis.url
   }
 
-  /** Gives its address. */
+  /** A PostgreSQL with its default settings. Gives its address. */
   async startPostgres(): Promise<string> {
     const postgres = await startPostgres()
-    this.#stops.push(() => postgres.stop())
-    return postgres.url
+    this.#stops.push(() => postgres.close())
+    return postgres.adminUrl
   }
 
   async close(): Promise<void> {

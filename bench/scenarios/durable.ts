@@ -1,6 +1,6 @@
 import { call } from '../calls.js'
 import { attempt, contest, errorsOf, ratios, type Rules } from '../contest.js'
-import { hasPostgres } from '../postgres.js'
+import { postgresFolder } from '../../test/support/postgres-programs.js'
 import { median, printTable, printTarget, withSpread } from '../report.js'
 import type { Scenario } from '../rig.js'
 import { paperclip, withFullSync } from '../sides/paperclip.js'
@@ -38,7 +38,7 @@ const rules: Rules<Engine> = {
 }
 
 export const durable: Scenario = async (rig) => {
-  if (!hasPostgres) {
+  if (!postgresFolder) {
     console.log('\nSkipped durable: install PostgreSQL, as with "apt install postgresql".')
     return { errors: 0 }
   }

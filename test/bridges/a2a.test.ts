@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { onRedis, startGateway } from '../support/gateway.js'
+import { onSharedStore, startGateway } from '../support/gateway.js'
 import { echo, echoOrHold, hold, rawAgent } from '../support/raw-agent.js'
 import { all, connect, outline, startBridged } from './a2a-rig.js'
 
@@ -220,7 +220,7 @@ describe('tasks', () => {
     await expect(client.list({ pageSize: 101 })).rejects.toThrow(/1 to 100/)
   })
 
-  it.runIf(onRedis)('are served by any gateway of a cluster', async () => {
+  it.runIf(onSharedStore)('are served by any gateway of a cluster', async () => {
     const { client, agent, gateway } = await startBridged((attempt) => attempt.begin().ask())
     const { id } = await client.send()
     const config = { bridges: ['a2a'], agents: { worker: agent.config } }

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest'
-import { onRedis, startGateway } from '../support/gateway.js'
+import { onSharedStore, startGateway } from '../support/gateway.js'
 import { rawAgent } from '../support/raw-agent.js'
 import { REVISIONS, textOf } from './mcp-clients.js'
 
-describe.runIf(onRedis).each(REVISIONS)('MCP $revision in a cluster', ({ connect }) => {
+describe.runIf(onSharedStore).each(REVISIONS)('MCP $revision in a cluster', ({ connect }) => {
   it('takes an answer and a cancel on another gateway than the call', async () => {
     const agent = await rawAgent((attempt) => attempt.begin())
     const config = { bridges: ['mcp'], agents: { worker: agent.config } }

@@ -1,25 +1,13 @@
-import { Redis } from 'ioredis'
-import { onTestFinished } from 'vitest'
-import { tempFolder } from '../support/folder.js'
 import { spawnGateway } from '../support/gateway-process.js'
 import { startGateway, type Setup } from '../support/gateway.js'
+import { ownRedis } from '../support/own-servers.js'
 import { findProgram } from '../support/programs.js'
 import { contractWith, rawAgent, type Script } from '../support/raw-agent.js'
-import { startRedis } from '../support/redis.js'
+
+export { ownRedis }
 
 export const missing = !findProgram('redis-server')
 export const TAKEOVER_MS = 1_500
-
-/** A Redis of the test's own, and a client with which to look into it. */
-export async function ownRedis(flags?: string[]) {
-  const server = await startRedis(tempFolder(), flags)
-  const client = new Redis(server.url, { lazyConnect: true }).on('error', () => {})
-  onTestFinished(() => {
-    client.disconnect()
-    return server.stop()
-  })
-  return { ...server, client }
-}
 
 /** A Redis, the agent `worker`, and the means to add gateways. Other keys are configuration. */
 export async function cluster(script?: Script, setup: Setup = {}) {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { describe, expect, it } from 'vitest'
 import { envelope, newId, request } from '../support/caller.js'
-import { onRedis } from '../support/gateway.js'
+import { onSharedStore } from '../support/gateway.js'
 import { names } from '../support/journal.js'
 import { echoOrHold, hold, type Script } from '../support/raw-agent.js'
 import { MB, openSocket, postBytes, sendAndStall, smallHeapPair } from '../support/small-heap.js'
@@ -10,7 +10,7 @@ import { MB, openSocket, postBytes, sendAndStall, smallHeapPair } from '../suppo
 /** Enough 9 MB messages to overfill the heap. */
 const MANY = 16
 /** For what only the edges decide, which need not be shown on each store. */
-const itOnSqlite = it.skipIf(onRedis)
+const itOnSqlite = it.skipIf(onSharedStore)
 const text = 'x'.repeat(9 * MB)
 const patiently = { timeout: 50_000, interval: 100 }
 
@@ -180,7 +180,7 @@ describe('large results', () => {
     })),
   }
 
-  it.each(Object.keys(readers).slice(0, onRedis ? 2 : undefined))(
+  it.each(Object.keys(readers).slice(0, onSharedStore ? 2 : undefined))(
     'are not copied for each stalled reader of %s',
     async (kind) => {
       const { gateway, agent, memory, bytesInFlight } = await smallHeapPair(hold, {

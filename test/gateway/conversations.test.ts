@@ -11,7 +11,7 @@ import {
   user,
 } from '../support/conversation.js'
 import { spawnGateway } from '../support/gateway-process.js'
-import { onRedis, startGateway, startPair } from '../support/gateway.js'
+import { onSharedStore, startGateway, startPair } from '../support/gateway.js'
 import { names } from '../support/journal.js'
 import { rawAgent, resumableContract } from '../support/raw-agent.js'
 import { storedIn } from '../support/stored.js'
@@ -204,7 +204,7 @@ describe('while a turn is live', () => {
     const agent = await rawAgent(reply)
     const config = { agents: { worker: agent.config } }
     const one = await startGateway(config)
-    const gateways = [one, onRedis ? await startGateway(config, one.folder) : one]
+    const gateways = [one, onSharedStore ? await startGateway(config, one.folder) : one]
     const texts = Array.from({ length: 12 }, (_, at) => `m${at}`)
     await Promise.all(texts.map((text, at) => gateways[at % 2]!.call(turn(text))))
     const order = said(await turnsOf(one))

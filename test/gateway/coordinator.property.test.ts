@@ -8,7 +8,7 @@ import { ByteBudget } from '../../src/gateway/budget/budget.js'
 import { createEngine } from '../../src/gateway/engine.js'
 import { openStore, storeConfig } from '../../src/gateway/stores/index.js'
 import { tempFolder } from '../support/folder.js'
-import { onRedis, storeFor } from '../support/gateway.js'
+import { onSharedStore, storeFor } from '../support/gateway.js'
 
 const TIMEOUT_MS = 5_000
 const ENDINGS = ['completed', 'failed', 'cancelled']
@@ -78,7 +78,7 @@ type Scenario = typeof scenario extends fc.Arbitrary<infer Value> ? Value : neve
 async function pass(ms: number) {
   vi.advanceTimersByTime(ms)
   for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate)
-  if (onRedis) await sleep(5)
+  if (onSharedStore) await sleep(5)
 }
 
 async function open(folder: string, { steps, resumable, ...settings }: Scenario, sent: Sent[]) {
@@ -150,8 +150,8 @@ async function play(folder: string, plan: Scenario) {
   const journals = []
   for (const id of ids) {
     const statusNow = async () => (await engine.service.snapshot(LOCAL, id)).status
-    // Redis keeps real time, so its timers cannot all be skipped at once.
-    for (let n = 0; onRedis && n < 2_000 && !ENDINGS.includes(await statusNow()); n++) {
+    // A server keeps real time, so its timers cannot all be skipped at once.
+    for (let n = 0; onSharedStore && n < 2_000 && !ENDINGS.includes(await statusNow()); n++) {
       await pass(TIMEOUT_MS)
     }
     const status = await statusNow()
@@ -194,11 +194,12 @@ it('keeps every journal gapless, with one ending, whatever happens in whatever o
       }
     }
   })
-  await fc.assert(property, { seed: 20261225, numRuns: onRedis ? 30 : 300 })
+  await fc.assert(property, { seed: 20261225, numRuns: onSharedStore ? 30 : 300 })
 
   // The property proves little unless the scenarios reach every way of ending.
-  // On Redis the order also depends on real time, so only what every order reaches is asked for.
-  if (onRedis) return expect([...seen]).toEqual(expect.arrayContaining(['queued', 'cancelled']))
+  // On a shared store the order also depends on real time, so only what every order reaches is asked for.
+  if (onSharedStore)
+    return expect([...seen]).toEqual(expect.arrayContaining(['queued', 'cancelled']))
   const codes = ['agent_error', 'interrupted', 'handshake_timeout', 'invalid_execution_flow']
   expect([...seen]).toEqual(
     expect.arrayContaining([

@@ -9,7 +9,7 @@ import {
   RETRY,
   step,
 } from '../support/durable-agent.js'
-import { onRedis, startPair } from '../support/gateway.js'
+import { onSharedStore, startPair } from '../support/gateway.js'
 import { names, textOf } from '../support/journal.js'
 import { contractWith, echo, hold, rawAgent } from '../support/raw-agent.js'
 
@@ -156,7 +156,7 @@ describe('an agent that is away', () => {
     park(first)
     await agent.attempt(2)
     agent.script = (attempt) => void accept(attempt).emit('started').complete()
-    if (!onRedis) travel(10 * 60_000)
+    if (!onSharedStore) travel(10 * 60_000)
     const events = await gateway.journal(id)
     expect(events.map(({ event, attempt }) => `${event} ${attempt}`)).toEqual([
       'started 1',

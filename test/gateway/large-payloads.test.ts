@@ -1,16 +1,29 @@
 /** What a run stores and reads must not grow with data that it does not touch. */
 import { expect, it, onTestFinished, vi } from 'vitest'
-import { RedisLease } from '../../src/gateway/stores/redis/lease.js'
-import { SqliteLease } from '../../src/gateway/stores/sqlite/lease.js'
+import { Scheduler } from '../../src/gateway/scheduler/scheduler.js'
+import type { Lease } from '../../src/gateway/stores/store.js'
 import { asAgent } from '../auth/rig.js'
-import { onRedis, startPair } from '../support/gateway.js'
+import { startPair } from '../support/gateway.js'
 import { hold, rawAgent } from '../support/raw-agent.js'
 import { watchStores } from '../support/store.js'
 
 const large = 'x'.repeat(2_000_000)
 const sizeOf = (value: unknown) => JSON.stringify(value).length
 
+/** The leases that this process's gateways are given from now on. */
+function watchLeases(): Lease[] {
+  const leases: Lease[] = []
+  const { start } = Scheduler.prototype
+  const spy = vi.spyOn(Scheduler.prototype, 'start')
+  spy.mockImplementation(function (this: Scheduler, take) {
+    return start.call(this, (lease) => (leases.push(lease), take(lease)))
+  })
+  onTestFinished(() => spy.mockRestore())
+  return leases
+}
+
 it('events after a 2 MB answer neither write it again nor read it', async () => {
+  const leases = watchLeases()
   const latestStore = watchStores()
   const { gateway, agent } = await startPair((attempt) => attempt.begin().ask())
   const id = await gateway.start()
@@ -20,8 +33,7 @@ it('events after a 2 MB answer neither write it again nor read it', async () => 
 
   const { runs } = await latestStore()
   const answerValue = vi.spyOn(runs, 'answerValue')
-  const commit = vi.spyOn((onRedis ? RedisLease : SqliteLease).prototype, 'commit')
-  onTestFinished(() => commit.mockRestore())
+  const commit = vi.spyOn(leases[0]!, 'commit')
   for (let last_seq = 4; last_seq < 9; last_seq++) {
     agent.attempts[0]!.emit('progress', { percent: last_seq })
     await gateway.reaches(id, { last_seq })

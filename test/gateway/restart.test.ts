@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { spawnGateway } from '../support/gateway-process.js'
-import { onRedis, startGateway } from '../support/gateway.js'
+import { onSharedStore, startGateway } from '../support/gateway.js'
 import { names } from '../support/journal.js'
 import { contractWith, echo, echoOrHold, hold, rawAgent } from '../support/raw-agent.js'
 
@@ -67,7 +67,7 @@ describe('after SIGKILL', () => {
   })
 })
 
-it.skipIf(onRedis)('a second gateway on one SQLite file is refused by name', async () => {
+it.skipIf(onSharedStore)('a second gateway on one SQLite file is refused by name', async () => {
   const config = { store: { type: 'sqlite', path: 'shared.db' }, agents: {} }
   const first = await spawnGateway(config)
   await expect(spawnGateway(config, first.folder)).rejects.toThrow(/Exit code [1-9].*shared\.db/s)

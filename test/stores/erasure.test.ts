@@ -1,27 +1,17 @@
 /** What is left of conversations and usage in the store's own bytes. */
 import { existsSync, readFileSync } from 'node:fs'
-import { Redis } from 'ioredis'
 import Database from 'libsql'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { onRedis } from '../support/gateway.js'
+import { onSharedStore } from '../support/gateway.js'
+import { inServer } from '../support/stored.js'
 import { end, open } from './rig.js'
 import { addTurn, blanked, closed, KEY, newTurn, spending, usageIn } from './turns.js'
 
-/** The file and its log, or the keys with what their hashes and sorted sets hold. */
-async function contents({ path, url, prefix }: any): Promise<string> {
-  if (!onRedis) {
-    const files = [path, `${path}-wal`].filter(existsSync)
-    return files.map((file) => readFileSync(file, 'latin1')).join()
-  }
-  const redis = new Redis(url)
-  onTestFinished(() => redis.disconnect())
-  const found = []
-  for (const key of await redis.keys(`${prefix}:*`)) {
-    const type = await redis.type(key)
-    found.push(key, type === 'hash' && (await redis.hgetall(key)))
-    found.push(type === 'zset' && (await redis.zrange(key, '0', '-1')))
-  }
-  return JSON.stringify(found)
+/** The file and its log, or what the server holds. */
+async function contents(settings: any): Promise<string> {
+  if (onSharedStore) return inServer(settings)
+  const files = [settings.path, `${settings.path}-wal`].filter(existsSync)
+  return files.map((file) => readFileSync(file, 'latin1')).join()
 }
 
 it('leaves no trace of a blanked turn, an erased conversation or an erased user', async () => {
@@ -51,7 +41,7 @@ it('leaves no trace of a blanked turn, an erased conversation or an erased user'
   expect(await usageIn(store)).toHaveLength(3)
 })
 
-describe.skipIf(onRedis)('in a file', () => {
+describe.skipIf(onSharedStore)('in a file', () => {
   function otherProgram({ path }: any) {
     const db = new Database(path)
     onTestFinished(() => void db.close())

@@ -8,14 +8,18 @@ import { contractWith, rawAgent, type Script } from './raw-agent.js'
 
 export type Config = Record<string, any>
 
-const redisUrl = inject('redisUrl')
+const [redisUrl, postgresUrl] = [inject('redisUrl'), inject('postgresUrl')]
 export const onRedis = redisUrl !== undefined
+export const onPostgres = postgresUrl !== undefined
+/** Whether many gateways can have this project's store at once. */
+export const onSharedStore = onRedis || onPostgres
 
 /** The store of every gateway under test. Gateways given the same folder share their runs. */
 export function storeFor(folder: string) {
-  if (!onRedis) return { type: 'sqlite', path: join(folder, 'runs.db') }
-  const prefix = createHash('sha256').update(folder).digest('hex').slice(0, 16)
-  return { type: 'redis', url: redisUrl, prefix, takeover_ms: 2_000 }
+  if (!onSharedStore) return { type: 'sqlite', path: join(folder, 'runs.db') }
+  const name = `t${createHash('sha256').update(folder).digest('hex').slice(0, 16)}`
+  if (onRedis) return { type: 'redis', url: redisUrl, prefix: name, takeover_ms: 2_000 }
+  return { type: 'postgres', url: postgresUrl, schema: name, takeover_ms: 2_000 }
 }
 
 /** Adds the store, a handshake deadline that a busy machine can meet, and a quick stop. */

@@ -1,5 +1,6 @@
 import { accessSync, constants } from 'node:fs'
 import { delimiter, join } from 'node:path'
+import { postgresFolder } from './postgres-programs.js'
 
 /**
  * The path of a system program that a test needs, for `describe.skipIf(!path)`.
@@ -7,6 +8,7 @@ import { delimiter, join } from 'node:path'
  */
 export function findProgram(...names: string[]): string | undefined {
   const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin']
+  if (postgresFolder) folders.push(postgresFolder)
   for (const path of names.flatMap((name) => folders.map((folder) => join(folder, name)))) {
     try {
       accessSync(path, constants.X_OK)

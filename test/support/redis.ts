@@ -1,14 +1,11 @@
 import { spawn, type ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
-import { createServer, type AddressInfo } from 'node:net'
 import { createInterface } from 'node:readline'
+import { freePort } from './free-port.js'
 
 /** A real Redis on loopback, with its files in `folder`. It needs no test runner. */
 export async function startRedis(folder: string, flags: string[] = [], program = 'redis-server') {
-  const probe = createServer().listen(0, '127.0.0.1')
-  await once(probe, 'listening')
-  const { port } = probe.address() as AddressInfo
-  await once(probe.close(), 'close')
+  const port = await freePort()
   const usual = ['--bind', '127.0.0.1', '--port', `${port}`, '--dir', folder, '--save', '']
   let child: ChildProcess
   let exited: Promise<unknown>

@@ -3,9 +3,9 @@ import Database from 'libsql'
 import { onTestFinished, vi } from 'vitest'
 import * as stores from '../../src/gateway/stores/index.js'
 import type { Store } from '../../src/gateway/stores/store.js'
-import { ownRedis } from '../cluster/rig.js'
 import { tempFolder } from './folder.js'
-import { onRedis } from './gateway.js'
+import { onPostgres, onRedis } from './gateway.js'
+import { ownPostgres, ownRedis } from './own-servers.js'
 
 /** Gives a function that gives the store of the latest gateway that this process has started. */
 export function watchStores(): () => Promise<Store> {
@@ -22,6 +22,14 @@ export async function breakableStore() {
     return {
       store: { type: 'redis', url },
       refuseWrites: () => needReplicas(1).then(() => () => needReplicas(0)),
+    }
+  }
+  if (onPostgres) {
+    const { url, set } = await ownPostgres()
+    const readOnly = (value: string) => set('default_transaction_read_only', value)
+    return {
+      store: { type: 'postgres', url },
+      refuseWrites: () => readOnly('on').then(() => () => readOnly('off')),
     }
   }
   const path = join(tempFolder(), 'runs.db')
