@@ -73,9 +73,9 @@ it('grants nothing against a guard, and nothing twice', async () => {
   const { store, submit } = await open({ limits: { a: { slots: 0 } } })
   await submit('deferred')
   await submit('deferred')
-  const [{ ready }] = await store.queue.view(Date.now(), 2)
-  const [first, second] = ready.map((run) => ({ agent_id: 'a', ...run }))
-  const guard = { caps: [{ weights: [['a', 3]], max: 2 }], first_among: ['a'] } as any
+  const [{ lanes }] = await store.queue.view(Date.now(), 2)
+  const [first, second] = lanes[0].runs.map((run) => ({ agent_id: 'a', ...run }))
+  const guard = { caps: [{ weights: [['a', 3]], max: 2 }], rivals: [] } as any
   const grant = (run) => store.queue.grant([{ ...run, guard }])
   expect([await grant(second), await grant(first), await grant(second)]).toEqual([0, 1, 0])
   expect(await store.queue.grant([first!, second!, second!])).toBe(1)

@@ -7,6 +7,8 @@ export interface RunHeader {
   id: string
   /** The owner. */
   user: string
+  /** The owner's value of `auth.tenant_claim`. A child has its parent's. */
+  tenant?: string
   /** The owner's scopes, which a fallback or a child run may require. */
   scopes: readonly string[]
   agent_id: string

@@ -2,7 +2,7 @@
 import type { Run, RunHeader } from '../runs/run.js'
 
 export interface Place {
-  /** The run's rank is this plus its number, so a retry keeps its place. The lowest goes first. */
+  /** The run's rank is this plus its number, so a retry keeps its place. See `fairOrder`. */
   base_rank: number
   /** It gets no slot before this time. */
   ready_at: number
@@ -13,10 +13,13 @@ export interface Place {
 }
 
 /** More than any run's number. */
-const BAND = 2 ** 40
+export const BAND = 2 ** 40
 const BASE_RANKS = { high: BAND, normal: 2 * BAND, low: 3 * BAND }
 
 export const baseRankOf = ({ priority }: RunHeader): number => BASE_RANKS[priority]
+
+/** 0 for an attempt in flight, and then 1 to 3 for the priorities, the highest first. */
+export const bandOf = (rank: number): number => Math.floor(rank / BAND)
 
 /** Whether the rank is that of an attempt that its agent may already be working on. */
 export const isInFlight = (rank: number): boolean => rank < BAND

@@ -5,7 +5,7 @@ import { activeIn, Policy } from './policy.js'
 
 /** The longest time between two looks at the whole queue, which other gateways change too. */
 export const TICK_MS = 250
-/** How many of an agent's ready runs one pass considers. */
+/** About how many of an agent's ready runs one pass considers. */
 const DEPTH = 32
 /** How many parked runs one pass wakes. So many may also pass the limit on live runs, which may all be waiting for them. */
 const WAKES = 64
@@ -144,16 +144,17 @@ export class Scheduler {
     this.#tickBy(now + TICK_MS)
     if (!agentIds)
       this.#tickBy(await this.#queue.leaseParked(now, WAKES, this.#maxLiveRuns + WAKES))
-    const view = await this.#queue.view(now, DEPTH, agentIds)
+    const view = await this.#queue.view(now, DEPTH, agentIds, this.#policy.perParty)
     // Only on a tick, so that a holder who keeps giving such a run back cannot starve the event loop.
     if (!agentIds) await Promise.all(view.map((agent) => this.#leaseWithoutSlot(agent, now)))
     for (const { ready_at, due_at } of view) this.#tickBy(Math.min(ready_at, due_at))
 
-    const grants = this.#policy.plan(view)
+    const policy = this.#policy
+    const grants = policy.plan(view)
     if (grants.length === 0) return
     const granted = await this.#queue.grant(grants)
     // The view was stale, or too short to show all the runs that can start.
-    if (granted > 0 && (granted < grants.length || granted >= DEPTH)) {
+    if (granted > 0 && (granted < grants.length || policy.hasRoomAfter(view, grants))) {
       for (const { agent_id } of view) this.#lookAt(agent_id)
     }
   }

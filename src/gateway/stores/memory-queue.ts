@@ -1,6 +1,8 @@
 import type { CancelSignal, RunHeader, RunKey } from '../runs/run.js'
+import { fairOrder, isCapped } from '../scheduler/fairness.js'
 import { baseRankOf, placeOf } from '../scheduler/place.js'
 import { isWithinCaps } from '../scheduler/policy.js'
+import { MemoryLanes } from './memory-lanes.js'
 import type { Numbered } from './paging.js'
 import { SortedList } from './sorted-list.js'
 import type {
@@ -25,7 +27,7 @@ interface Waiting<Live> {
 /** Each waiting run is in `due`, and in either `ready` or `delayed`. */
 class AgentQueue<Live> {
   readonly agent_id: string
-  readonly ready = new SortedList<Waiting<Live>>(({ rank }) => rank)
+  readonly ready = new MemoryLanes()
   readonly delayed = new SortedList<Waiting<Live>>(({ ready_at }) => ready_at)
   readonly due = new SortedList<Waiting<Live>>(({ due_at }) => due_at)
   active = 0
@@ -64,7 +66,12 @@ export abstract class MemoryQueue<Live extends Numbered> implements Queue {
     // There is no other gateway to tell.
   }
 
-  async view(now: number, depth: number, agentIds?: readonly string[]): Promise<AgentView[]> {
+  async view(
+    now: number,
+    depth: number,
+    agentIds?: readonly string[],
+    perParty?: ReadonlyMap<string, number>,
+  ): Promise<AgentView[]> {
     const queues = agentIds?.flatMap((id) => this.#agents.get(id) ?? []) ?? this.#agents.values()
     const view: AgentView[] = []
     for (const { agent_id, active, ready, delayed, due } of queues) {
@@ -77,7 +84,7 @@ export abstract class MemoryQueue<Live extends Numbered> implements Queue {
         agent_id,
         active,
         waiting: due.size,
-        ready: ready.first(depth).map(({ run, rank }) => ({ id: run.header.id, rank })),
+        lanes: ready.view(depth, perParty?.get(agent_id)),
         ready_at: delayed.lowest,
         due_at: due.lowest,
         served_elsewhere: false,
@@ -91,7 +98,7 @@ export abstract class MemoryQueue<Live extends Numbered> implements Queue {
     for (const { agent_id, id, rank, guard } of grants) {
       const waiting = this.#waiting.get(id)
       if (waiting?.rank !== rank || waiting.queue.agent_id !== agent_id) continue
-      if (!this.#allows(rank, guard)) continue
+      if (!this.#allows(waiting.run.header, agent_id, rank, guard)) continue
       this.#stopWaiting(waiting)
       this.start(waiting.run)
       granted++
@@ -109,13 +116,14 @@ export abstract class MemoryQueue<Live extends Numbered> implements Queue {
 
   /** Whether a new run, with the number `n`, may have a slot at once. */
   protected admits(header: RunHeader, n: number, guard?: Guard): boolean {
-    return this.#allows(baseRankOf(header) + n, guard)
+    return this.#allows(header, header.agent_id, baseRankOf(header) + n, guard)
   }
 
   /** Gives a slot, and the lease that goes with it, to a run that does not wait. */
   protected start(run: Live): void {
     const queue = this.#queueOf(run.state.agent_id)
     queue.active++
+    queue.ready.count(run.header, 1)
     this.#slots.set(run, queue)
     this.#worker!.take(this.lease(run, true))
   }
@@ -139,6 +147,7 @@ export abstract class MemoryQueue<Live extends Numbered> implements Queue {
     const slot = this.#slots.get(run)
     if (slot) {
       slot.active--
+      slot.ready.count(run.header, -1)
       this.#slots.delete(run)
       return this.#worker?.left(slot.agent_id)
     }
@@ -170,13 +179,17 @@ export abstract class MemoryQueue<Live extends Numbered> implements Queue {
     this.#worker = undefined
   }
 
-  #allows(rank: number, guard?: Guard): boolean {
+  #allows(header: RunHeader, agentId: string, rank: number, guard?: Guard): boolean {
     if (!this.#worker || this.#paused) return false
     if (!guard) return true
-    return (
-      isWithinCaps(guard, (id) => this.#agents.get(id)?.active ?? 0) &&
-      guard.first_among.every((id) => rank <= (this.#agents.get(id)?.ready.lowest ?? Infinity))
-    )
+    if (!isWithinCaps(guard, (id) => this.#agents.get(id)?.active ?? 0)) return false
+    const { ready } = this.#queueOf(agentId)
+    const [own, next] = [ready.standingOf(header, rank), ready.next(guard.per_party)]
+    if (isCapped(own, guard.per_party) || (next && fairOrder(next, own) < 0)) return false
+    return guard.rivals.every(({ agent_id, per_party, passes }) => {
+      const theirs = this.#agents.get(agent_id)?.ready.next(per_party)
+      return !theirs || theirs.rank > rank || theirs.rank === passes
+    })
   }
 
   #queueOf(agentId: string): AgentQueue<Live> {

@@ -96,8 +96,16 @@ export interface Queue {
    * that. Tells its holder. If it has none, it gets a lease without a slot.
    */
   nudge(run: RunKey, childAsked: boolean): Promise<void>
-  /** Describes each agent that has runs, or each of `agentIds` that has, with `depth` ready runs. */
-  view(now: number, depth: number, agentIds?: readonly string[]): Promise<AgentView[]>
+  /**
+   * Describes each agent that has runs, or each of `agentIds` that has, with up to `depth` lanes.
+   * `perParty` has the caps of the agents that have one. Its cost does not grow with the queue.
+   */
+  view(
+    now: number,
+    depth: number,
+    agentIds?: readonly string[],
+    perParty?: ReadonlyMap<string, number>,
+  ): Promise<AgentView[]>
   /** Gives a slot to each of these runs in turn, if it still waits and its guard holds. Counts them. */
   grant(grants: readonly Grant[]): Promise<number>
   /** Gives leases without a slot to an agent's waiting runs that are due. It may leave some over. */
@@ -132,8 +140,8 @@ export interface AgentView {
   active: number
   /** How many wait, ready or not. */
   waiting: number
-  /** The first of those that could start now, lowest rank first. */
-  ready: { id: string; rank: number }[]
+  /** The first lanes by the `fairOrder` of their first runs, without those where that `isCapped`. */
+  lanes: Lane[]
   /** When the next run becomes ready, and when the first is due. Infinity for never. */
   ready_at: number
   due_at: number
@@ -141,12 +149,37 @@ export interface AgentView {
   served_elsewhere: boolean
 }
 
-/** What must be true, in the same atomic step, for a run to get a slot. */
+/**
+ * The runs of one party (see `partyOf`) that are ready at one agent: either its children, or its other
+ * runs. An agent's **next run** is the first run of the first lane that a view would show.
+ */
+export interface Lane {
+  /** Any name that is the same for one party at every agent, such as `partyDigestOf`. */
+  party: string
+  child: boolean
+  /** How many of the party's runs have a slot at the agent, children included. */
+  running: number
+  /** The first `runsPerLane` of them, lowest rank first. */
+  runs: { id: string; rank: number }[]
+}
+
+/** The lanes that a view shows of one agent share its depth. */
+export const runsPerLane = (depth: number, lanes: number): number => Math.ceil(depth / lanes)
+
+/**
+ * What must be true, in the same atomic step, for a run to get a slot. Besides what the fields say,
+ * the next run of its own agent must not come before it in `fairOrder`.
+ */
 export interface Guard {
   /** For each cap, the active runs of its agents, times their weights, add up to at most `max`. */
   caps: { weights: [agentId: string, weight: number][]; max: number }[]
-  /** None of these agents has a ready run of a lower rank. */
-  first_among: string[]
+  /** Its agent's cap for one party, by which the run must not be `isCapped`. */
+  per_party?: number
+  /**
+   * Other agents of its pool, with their own caps. The next run of each, if it has one, has a higher
+   * rank than this run, or else has the rank `passes`: the scheduler has seen it, and chosen this one.
+   */
+  rivals: { agent_id: string; per_party?: number; passes?: number }[]
 }
 
 export interface Grant {
@@ -179,6 +212,8 @@ export interface ValueStore {
 
 export interface Limit {
   slots: number
+  /** How many of them one party may have. */
+  per_party?: number
   /** Runs that wait for one pool start in order, so that small ones cannot starve a large one. */
   share?: Share
 }

@@ -3,7 +3,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { RunHeader, Spent } from '../runs/run.js'
 
 /** What one run has used. It outlasts the run, whether that is swept or deleted. */
-export interface UsageRecord extends Pick<RunHeader, 'id' | 'created_at' | 'visible_to'> {
+export interface UsageRecord extends Pick<
+  RunHeader,
+  'id' | 'created_at' | 'tenant' | 'visible_to'
+> {
   /** Absent once the user is erased. */
   user?: string
   spent: Spent[]
@@ -21,14 +24,14 @@ export interface UsageFilter {
 export interface UsageStore {
   /** The records that fit, each once, in pages too small to stall anything. Uses an index. */
   records(filter: UsageFilter): AsyncIterable<UsageRecord[]>
-  /** Takes the user's name out of their records, and leaves no trace of it. The figures stay. */
+  /** Takes the user's name out of their records, and leaves no trace of it. The rest stays. */
   anonymize(user: string): Promise<void>
 }
 
 export const usageRecordOf = (
-  { id, created_at, user, visible_to }: RunHeader,
+  { id, created_at, user, tenant, visible_to }: RunHeader,
   spent: Spent[],
-): UsageRecord => ({ id, created_at, user, visible_to, spent })
+): UsageRecord => ({ id, created_at, user, tenant, visible_to, spent })
 
 /** How many records one step reads or changes. */
 export const USAGE_PAGE = 500

@@ -10,9 +10,7 @@ import { StartupError } from '../../startup-error.js'
 import type { RedisSettings } from '../index.js'
 import { channelOf, createRedis, FAIL_FAST } from './client.js'
 import { toFormat2, type Command, type Migration } from './to-format-2.js'
-
-/** Format 3 only adds keys. Its number keeps out the gateways that would not keep them in step. */
-const toFormat3: Migration = async () => {}
+import { toFormat3 } from './to-format-3.js'
 
 /** The first turns format 1 into format 2, and so on. */
 const MIGRATIONS: Migration[] = [toFormat2, toFormat3]

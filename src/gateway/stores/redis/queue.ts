@@ -5,6 +5,7 @@ import type { AgentView, Created, Grant, Guard, NewRun, Queue, QueueWorker } fro
 import { ignore, type Argument, type Connection } from './connection.js'
 import { turnArguments } from './conversations.js'
 import { Jobs, type NamedJob } from './jobs.js'
+import { laneOf, toLane, type LaneRow } from './lanes.js'
 import type { Parts } from './lease.js'
 import { Leases } from './leases.js'
 import { fromScore, toScore } from './rows.js'
@@ -17,7 +18,7 @@ type ViewRow = [
   agent_id: string,
   active: number,
   waiting: number,
-  idsAndRanks: string[],
+  lanes: LaneRow[],
   ready_at: string | null,
   due_at: string | null,
   servedUntil: string | null,
@@ -75,6 +76,7 @@ export class RedisQueue implements Queue {
       earlyCancelKey(connection.prefix, header.id, header.user),
       ...[header, request, state].map((part) => JSON.stringify(part)),
       ...ifWaiting,
+      laneOf(header),
       ...(turn ? turnArguments(turn) : []),
       ...this.#runs.indexes.of(run),
     )
@@ -100,16 +102,22 @@ export class RedisQueue implements Queue {
     if (moved) await this.#left(moved[0], [moved[1]])
   }
 
-  async view(now: number, depth: number, agentIds?: readonly string[]): Promise<AgentView[]> {
+  async view(
+    now: number,
+    depth: number,
+    agentIds?: readonly string[],
+    perParty?: ReadonlyMap<string, number>,
+  ): Promise<AgentView[]> {
     const only = agentIds ? [JSON.stringify(agentIds)] : []
-    const rows = await this.#connection.script<ViewRow[]>('view', now, depth, ...only)
+    const caps = JSON.stringify(Object.fromEntries(perParty ?? []))
+    const rows = await this.#connection.script<ViewRow[]>('view', now, depth, caps, ...only)
     // After a start or an outage, the other gateways need time to say which agents they have.
     const tooSoon = Date.now() < this.#connection.upSince + this.#connection.takeoverMs
-    return rows.map(([agent_id, active, waiting, scored, readyAt, dueAt, servedUntil]) => ({
+    return rows.map(([agent_id, active, waiting, lanes, readyAt, dueAt, servedUntil]) => ({
       agent_id,
       active,
       waiting,
-      ready: scored.flatMap((id, at) => (at % 2 ? [] : { id, rank: Number(scored[at + 1]) })),
+      lanes: lanes.map(toLane),
       ready_at: fromScore(readyAt),
       due_at: fromScore(dueAt),
       served_elsewhere: tooSoon || Number(servedUntil) > Date.now(),

@@ -1,5 +1,6 @@
 /** The Lua functions that every script may call. */
 import { ROW_FIELDS } from '../rows.js'
+import { laneHelpers } from './lanes.js'
 
 /** A gateway that has named a job has this long to add it, before another one does. */
 export const ADD_JOB_MS = 2_000
@@ -30,33 +31,15 @@ local function journal(id, header, last, body)
   if #body > ${PUBLISHED_BYTES} then body = '' end
   call('PUBLISH', CHANNEL, 'E' .. id .. '\\n' .. header .. '\\n' .. last .. '\\n' .. body)
 end
-
-local function holds(guard, rank)
-  for _, cap in ipairs(guard.caps) do
-    local sum = 0
-    for _, pair in ipairs(cap.weights) do
-      sum = sum + call('SCARD', P .. 'active:' .. pair[1]) * pair[2]
-    end
-    if sum > cap.max then return false end
-  end
-  for _, agent in ipairs(guard.first_among) do
-    local first = lowest('ready:' .. agent)
-    if first and tonumber(first) < rank then return false end
-  end
-  return true
-end
-
+${laneHelpers}
+-- The run's hash must have its lane.
 local function enqueue(id, agent, rank, readyAt, dueAt, now)
   call('HSET', runOf(id), 'agent', agent, 'rank', rank)
   call('ZADD', P .. 'live', '+inf', id)
   call('SADD', P .. 'agents', agent)
   call('ZADD', P .. 'due:' .. agent, dueAt, id)
-  if tonumber(readyAt) <= tonumber(now) then call('ZADD', P .. 'ready:' .. agent, rank, id)
+  if tonumber(readyAt) <= tonumber(now) then makeReady(id, agent, rank)
   else call('ZADD', P .. 'delayed:' .. agent, readyAt, id) end
-end
-
-local function stopWaiting(id, agent)
-  for _, set in ipairs({'due:', 'ready:', 'delayed:'}) do call('ZREM', P .. set .. agent, id) end
 end
 
 -- Names the run's next job, which makes any earlier one void. The caller adds it to BullMQ.
@@ -64,7 +47,7 @@ local function nextJob(id, n, slot, now)
   local job = string.format('%016d-%s-%d', n, now, call('HINCRBY', runOf(id), 'turn', 1))
   call('HSET', runOf(id), 'job', job, 'slot', slot)
   call('ZADD', P .. 'live', now + ${ADD_JOB_MS}, id)
-  if slot ~= '' then call('SADD', P .. 'active:' .. slot, id) end
+  if slot ~= '' then takeSlot(id, slot) end
   return {id, job, slot}
 end
 
@@ -74,7 +57,7 @@ local function withoutSlot(id, now)
   local named = nextJob(id, n, '', now)
   stopWaiting(id, agent)
   call('ZREM', P .. 'parked', id)
-  call('SREM', P .. 'active:' .. agent, id)
+  freeSlot(id, agent)
   if held then
     call('HDEL', runOf(id), 'held')
     call('HINCRBY', runOf(id), 'epoch', 1)

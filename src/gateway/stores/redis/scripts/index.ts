@@ -15,9 +15,11 @@
  *   agents            the agents that may have live runs
  *   served            agents, scored by the time until which some gateway says that it has them
  *   active:AGENT      the runs that have a slot
+ *   running:AGENT:PARTY  those of one party, which is named by a digest
  *   due:AGENT         the runs that wait, scored by when they are due. Each is also in one of:
- *   ready:AGENT       those that could start, scored by rank
+ *   lane:AGENT:LANE   those of one lane that could start, scored by rank: see `laneOf`
  *   delayed:AGENT     those that may not start yet, scored by when they may
+ *   lanes:AGENT       the lanes that have runs, in the order of their text: see `laneMember`
  *   outbox            a hash of messages
  *   outbox:claims     their keys, scored by when any gateway may take them over
  *   value:KEY, values a value, and the set of their keys
@@ -37,6 +39,7 @@
  *
  *   agent             whose turn it is
  *   asking, asking_in while it has an open question, its member of `asking`, and its audience's index
+ *   lane              the name of its lane, at whichever agent
  *   rank              while it waits
  *   job, slot         the id of the only job that may lease it, and the agent whose slot that has, or ''
  *   held              while it is leased, how many times BullMQ had delivered that job

@@ -9,8 +9,8 @@ const SMALL_REQUEST_BYTES = 8 * 1024
 /** The script that stores a run. A run that is no turn is spared the functions of conversations. */
 const create = (isTurn: boolean): string => `${isTurn ? conversationHelpers : ''}
 local generation, id, now, most, agent, early, header, request, state = unpack(ARGV, 1, 9)
-local guard, baseRank, dueAt, queuedEvent, queuedState = unpack(ARGV, 10, 14)
-local parked, turn = guard == 'parked', ${isTurn ? 'cjson.decode(ARGV[15])' : 'nil'}
+local guard, baseRank, dueAt, queuedEvent, queuedState, lane = unpack(ARGV, 10, 15)
+local parked, turn = guard == 'parked', ${isTurn ? 'cjson.decode(ARGV[16])' : 'nil'}
 if call('GET', P .. 'generation') ~= generation then return {'reset'} end
 if call('EXISTS', runOf(id)) == 1 then return {'exists'} end
 if turn and not admits(turn) then return {'moved'} end
@@ -19,11 +19,11 @@ if not parked and call('ZCARD', P .. 'live') >= tonumber(most) then return {'ful
 -- A Redis that is full refuses only a script's first write, and only one that takes room.
 local n = call('INCR', P .. 'count')
 local cancel = call('GETDEL', early)
-local deferred = parked or not cancel and guard ~= '' and not holds(cjson.decode(guard), baseRank + n)
+local deferred = parked or not cancel and guard ~= '' and not holds(cjson.decode(guard), agent, lane, baseRank + n)
 call('HSET', runOf(id), 'n', n, 'header', header, 'request', request, 'status', 'queued',
-  'state', deferred and queuedState or state, 'agent', agent)
-for index = turn and 17 or 15, #ARGV do call('ZADD', ARGV[index], n, id) end
-if turn then addTurn(id, turn, ARGV[16]) end
+  'state', deferred and queuedState or state, 'agent', agent, 'lane', lane)
+for index = turn and 18 or 16, #ARGV do call('ZADD', ARGV[index], n, id) end
+if turn then addTurn(id, turn, ARGV[17]) end
 if deferred then journal(id, header, 1, queuedEvent) end
 if deferred and not cancel then
   if parked then call('ZADD', P .. 'parked', dueAt, id)
@@ -39,23 +39,27 @@ export const queueScripts = {
   createTurn: create(true),
 
   view: `
-local now, depth = tonumber(ARGV[1]), tonumber(ARGV[2])
+local depth, caps = tonumber(ARGV[2]), cjson.decode(ARGV[3])
 local view = {}
-for _, agent in ipairs(ARGV[3] and cjson.decode(ARGV[3]) or call('SMEMBERS', P .. 'agents')) do
+for _, agent in ipairs(ARGV[4] and cjson.decode(ARGV[4]) or call('SMEMBERS', P .. 'agents')) do
   local active, waiting = call('SCARD', P .. 'active:' .. agent), call('ZCARD', P .. 'due:' .. agent)
-  local ready, readyAt, dueAt = {}, false, false
+  local lanes, readyAt, dueAt = {}, false, false
   if waiting > 0 then
     for _, id in ipairs(upTo('delayed:' .. agent, ARGV[1])) do
-      call('ZADD', P .. 'ready:' .. agent, fields(id, 'rank'), id)
+      makeReady(id, agent, (fields(id, 'rank')))
       call('ZREM', P .. 'delayed:' .. agent, id)
     end
-    if depth > 0 then ready = call('ZRANGE', P .. 'ready:' .. agent, 0, depth - 1, 'WITHSCORES') end
+    local members = depth > 0 and firstLanes(agent, caps[agent], depth) or {}
+    for at, member in ipairs(members) do
+      local key, last = laneKey(agent, string.sub(member, 29)), math.ceil(depth / #members) - 1
+      lanes[at] = {member, call('ZRANGE', key, 0, last, 'WITHSCORES')}
+    end
     readyAt, dueAt = lowest('delayed:' .. agent) or false, lowest('due:' .. agent) or false
   end
   if active + waiting > 0 then
     local servedUntil = call('ZSCORE', P .. 'served', agent)
-    table.insert(view, {agent, active, waiting, ready, readyAt, dueAt, servedUntil})
-  elseif not ARGV[3] then
+    table.insert(view, {agent, active, waiting, lanes, readyAt, dueAt, servedUntil})
+  elseif not ARGV[4] then
     call('SREM', P .. 'agents', agent)
   end
 end
@@ -65,9 +69,10 @@ return view`,
 local jobs = {}
 for _, grant in ipairs(cjson.decode(ARGV[2])) do
   local id, agent = grant.id, grant.agent_id
-  local waits = tonumber(call('ZSCORE', P .. 'ready:' .. agent, id)) == grant.rank
-  if waits and (not grant.guard or holds(grant.guard, grant.rank)) then
-    table.insert(jobs, nextJob(id, fields(id, 'n'), agent, ARGV[1]))
+  local n, lane = fields(id, 'n', 'lane')
+  local waits = lane and tonumber(call('ZSCORE', laneKey(agent, lane), id)) == grant.rank
+  if waits and (not grant.guard or holds(grant.guard, agent, lane, grant.rank)) then
+    table.insert(jobs, nextJob(id, n, agent, ARGV[1]))
     stopWaiting(id, agent)
   end
 end
@@ -190,7 +195,7 @@ local release = facts.release
 if not (facts.ended_at or release) then return 1 end
 
 call('HDEL', runOf(id), 'agent', 'rank', 'job', 'slot', 'held')
-call('SREM', P .. 'active:' .. agent, id)
+freeSlot(id, agent)
 if release then
   local cancel, nudges = fields(id, 'cancel', 'nudges')
   local nudged = tonumber(nudges or 0) > release.nudges_seen
@@ -204,6 +209,7 @@ if release then
   end
   return 1
 end
+call('HDEL', runOf(id), 'lane')
 call('ZREM', P .. 'live', id)
 if openTurn then call('HSET', runOf(id), 'open_turn', facts.ended_at)
 else call('ZADD', P .. 'ended', facts.ended_at, id) end

@@ -1,0 +1,75 @@
+/** In format 2, an agent's ready runs were in one sorted set, and its slots were not counted by party. */
+import type { RunHeader } from '../../runs/run.js'
+import { laneMember, laneOf } from './lanes.js'
+import type { Command, Migration, MigrationContext } from './to-format-2.js'
+
+const STEP = 100
+
+/** Each step only adds to sets, so an upgrade that was killed begins again. */
+export const toFormat3: Migration = async (context) => {
+  const { redis, prefix } = context
+  for (const set of ['live', 'parked']) await nameLanes(context, prefix + set)
+  for (const agent of await redis.smembers(`${prefix}agents`)) {
+    await countSlots(context, agent)
+    await fillLanes(context, agent)
+  }
+}
+
+async function* pagesOf({ redis }: MigrationContext, key: string): AsyncIterable<string[]> {
+  for (let from = 0; ; from += STEP) {
+    const ids = await redis.zrange(key, String(from), String(from + STEP - 1))
+    if (ids.length === 0) return
+    yield ids
+  }
+}
+
+/** Leaves out a run whose hash is gone. */
+async function lanesOf({ redis, prefix }: MigrationContext, ids: string[]) {
+  const rows = await Promise.all(
+    ids.map((id) => redis.hmget(`${prefix}run:${id}`, 'header', 'rank')),
+  )
+  return rows.flatMap(([header, rank], at) =>
+    header
+      ? { id: ids[at]!, lane: laneOf(JSON.parse(header) as RunHeader), rank: Number(rank) }
+      : [],
+  )
+}
+
+async function nameLanes(context: MigrationContext, key: string): Promise<void> {
+  const { prefix, step } = context
+  for await (const ids of pagesOf(context, key)) {
+    const runs = await lanesOf(context, ids)
+    await step(runs.map(({ id, lane }) => ['HSET', `${prefix}run:${id}`, 'lane', lane]))
+  }
+}
+
+const runningKey = (prefix: string, agent: string, lane: string): string =>
+  `${prefix}running:${agent}:${lane.slice(1)}`
+
+async function countSlots(context: MigrationContext, agent: string): Promise<void> {
+  const { redis, prefix, step } = context
+  const active = await redis.smembers(`${prefix}active:${agent}`)
+  while (active.length > 0) {
+    const runs = await lanesOf(context, active.splice(0, STEP))
+    await step(runs.map(({ id, lane }) => ['SADD', runningKey(prefix, agent, lane), id]))
+  }
+}
+
+/** The runs come by rank, so the first of each lane is its head. */
+async function fillLanes(context: MigrationContext, agent: string): Promise<void> {
+  const { redis, prefix, step } = context
+  const ready = `${prefix}ready:${agent}`
+  const indexed = new Set<string>()
+  for await (const ids of pagesOf(context, ready)) {
+    const commands: Command[] = []
+    for (const { id, lane, rank } of await lanesOf(context, ids)) {
+      commands.push(['ZADD', `${prefix}lane:${agent}:${lane}`, rank, id])
+      if (indexed.has(lane)) continue
+      indexed.add(lane)
+      const running = await redis.scard(runningKey(prefix, agent, lane))
+      commands.push(['ZADD', `${prefix}lanes:${agent}`, 0, laneMember(lane, running, rank)])
+    }
+    await step(commands)
+  }
+  await step([['UNLINK', ready]])
+}
