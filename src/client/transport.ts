@@ -36,7 +36,7 @@ export interface TurnFilter extends ConversationFilter {
 
 export interface UsageQuery {
   /** Default `user`. */
-  by?: 'user' | 'agent' | 'model'
+  by?: 'user' | 'tenant' | 'agent' | 'model'
   /** A timestamp or a UTC date. Runs created from then on count. */
   since?: string | Date
   /** Runs created before then count. */

@@ -354,7 +354,7 @@ export interface UsageEvent {
 }
 
 export interface UsageTotal {
-  /** Null for no model, and for users who were erased. */
+  /** Null for no model or tenant, and for users who were erased. */
   key: string | null
   /** How many runs reported this usage. */
   runs: number

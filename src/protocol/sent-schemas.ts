@@ -151,7 +151,10 @@ export const conversationPage = z.object({
 })
 
 export const usageTotal = z.object({
-  key: z.string().nullable().describe('Null for no model, and for users who were erased.'),
+  key: z
+    .string()
+    .nullable()
+    .describe('Null for no model or tenant, and for users who were erased.'),
   runs: z.int().min(0).describe('How many runs reported this usage.'),
   ...usage.shape,
 })

@@ -3,8 +3,11 @@ import { addUsage } from '../protocol/fold.js'
 import type { Usage, UsageReport } from '../protocol/messages.js'
 import type { Journal } from './scripted-journal.js'
 
-/** The totals of scripted runs, whose user is `local`. */
-export function usageOf(journals: Journal[], { by, since, until }: UsageQuery): UsageReport {
+/** The totals of scripted runs, whose user is `local` and has no tenant. */
+export function usageOf(
+  journals: Journal[],
+  { by = 'user', since, until }: UsageQuery,
+): UsageReport {
   const totals = new Map<string | null, { runs: Set<Journal>; sum: Usage }>()
   for (const journal of journals) {
     const { agent_id, created_at } = journal.snapshot()
@@ -12,7 +15,7 @@ export function usageOf(journals: Journal[], { by, since, until }: UsageQuery): 
     if ((since && created < new Date(since)) || (until && created >= new Date(until))) continue
     for (const { event, payload } of journal.events) {
       if (event !== 'paperclip_usage') continue
-      const key = by === 'model' ? (payload.model ?? null) : by === 'agent' ? agent_id : 'local'
+      const key = { user: 'local', tenant: null, agent: agent_id, model: payload.model ?? null }[by]
       const { runs = new Set<Journal>(), sum } = totals.get(key) ?? {}
       totals.set(key, { runs: runs.add(journal), sum: addUsage(sum, payload) })
     }

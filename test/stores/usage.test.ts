@@ -7,9 +7,9 @@ const ODD = 'é\0\ud800\n":\\'
 it('writes a record with each commit that changes what a run has spent, and keeps it', async () => {
   const first = await open()
   await end(await first.add())
-  const lease = await first.add({ user: ODD, visible_to: ODD })
+  const lease = await first.add({ user: ODD, tenant: ODD, visible_to: ODD })
   const { id } = lease.run.header
-  const record = { id, created_at: 1, user: ODD, visible_to: ODD }
+  const record = { id, created_at: 1, user: ODD, tenant: ODD, visible_to: ODD }
   await write(lease, 1, { spent: spending(1, ODD) })
   expect(await usageIn(first.store)).toEqual([{ ...record, spent: spending(1, ODD) }])
   const spent = [...spending(5, ODD), ...spending(7)]
@@ -57,7 +57,9 @@ it('finds records by user, scope and time', async () => {
 
 it('reads and anonymizes more than a page, and keeps the figures', async () => {
   const { store, add } = await open()
-  const leases = await Promise.all(Array.from({ length: 510 }, () => add({ visible_to: 'team' })))
+  const leases = await Promise.all(
+    Array.from({ length: 510 }, () => add({ tenant: 'acme', visible_to: 'team' })),
+  )
   await Promise.all(leases.map((lease) => write(lease, 1, { spent: spending(1) })))
   await end(await add({ user: 'bob' }), { spent: spending(2) })
   const pages = []
@@ -71,7 +73,9 @@ it('reads and anonymizes more than a page, and keeps the figures', async () => {
   await write(leases[0]!, 2, { spent: spending(9) })
   expect(await usageIn(store, { user: 'ada' })).toEqual([])
   const shared = await usageIn(store, { visible_to: 'team' })
-  expect(shared.map(({ user }) => user)).toEqual(Array(510).fill(undefined))
+  expect(shared.map(({ user, tenant }) => [user, tenant])).toEqual(
+    Array(510).fill([undefined, 'acme']),
+  )
   expect(shared.reduce((sum, { spent }) => sum + spent[0]!.input_tokens, 0)).toBe(518)
   expect(await usageIn(store, { user: 'bob' })).toMatchObject([{ spent: spending(2) }])
 })

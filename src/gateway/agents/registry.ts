@@ -128,7 +128,7 @@ export class AgentRegistry {
     const limits = new Map<string, Limit>()
     for (const { id, settings, backend } of this.open) {
       const slots = Math.min(settings.max_concurrent ?? Infinity, backend.capacity ?? Infinity)
-      limits.set(id, { slots, share: settings.share })
+      limits.set(id, { slots, per_party: settings.max_concurrent_per_user, share: settings.share })
     }
     return this.#scheduler.setLimits(limits)
   }

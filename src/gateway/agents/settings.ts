@@ -19,6 +19,7 @@ export interface AgentSettings {
   /** Present if the configuration gives the contract, so that the agent is not asked. */
   contract?: CompiledContract
   max_concurrent?: number
+  max_concurrent_per_user?: number
   share?: Share
   retry: RetrySettings & { outage_ms: number }
   fallback: string[]

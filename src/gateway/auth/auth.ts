@@ -41,13 +41,18 @@ export function createAuth(
 ): Auth {
   const settings = auth === 'none' ? undefined : auth
   const login = loginOf(settings, authenticate)
+  const names = {
+    shared: settings?.claims ?? [],
+    scope: login?.scopeClaim,
+    tenant: settings?.tenant_claim,
+  }
 
   async function identify(credentials: Credentials): Promise<Caller> {
     const bearer = bearerOf(credentials)
     const agent = bearer && (await service.identify(bearer))
     if (agent) return agent
     if (!login) return LOCAL
-    return callerOf(await login.claims(credentials), settings?.claims ?? [], login.scopeClaim)
+    return callerOf(await login.claims(credentials), names)
   }
 
   return {

@@ -28,8 +28,14 @@ export const expired = (): Error => refusal('unauthorized', 'The token has expir
 export const signedOut = (cause?: string): Error =>
   refusal('unauthorized', 'You are not signed in. Sign in first.', { cause })
 
-/** `shared` names the claims that agents are told. */
-export function callerOf(claims: unknown, shared: readonly string[], scopeClaim = 'scope'): Caller {
+export interface ClaimNames {
+  /** The claims that agents are told. */
+  shared: readonly string[]
+  scope?: string
+  tenant?: string
+}
+
+export function callerOf(claims: unknown, names: ClaimNames): Caller {
   if (!isObject(claims)) throw signedOut()
   const { sub, exp } = claims
   if (typeof sub !== 'string' || !USER.test(sub)) {
@@ -42,15 +48,28 @@ export function callerOf(claims: unknown, shared: readonly string[], scopeClaim 
   const expires_at = exp == null ? Date.now() + RECHECK_MS : exp * 1000
   if (!(expires_at > Date.now())) throw expired()
 
-  const scope = readClaim(claims, scopeClaim)
+  const scope = readClaim(claims, names.scope ?? 'scope')
   const listed: unknown[] =
     typeof scope === 'string' ? scope.split(' ') : Array.isArray(scope) ? scope : []
   const scopes = listed.filter((name): name is string => typeof name === 'string' && name !== '')
   return {
     user: sub,
+    tenant: names.tenant === undefined ? undefined : tenantIn(claims, names.tenant),
     scopes,
     admin: scopes.includes(ADMIN_SCOPE),
-    claims: Object.fromEntries(Object.entries(claims).filter(([name]) => shared.includes(name))),
+    claims: Object.fromEntries(
+      Object.entries(claims).filter(([name]) => names.shared.includes(name)),
+    ),
     expires_at,
   }
+}
+
+/** A user with no tenant counts alone. A larger number would be rounded, and two tenants taken for one. */
+function tenantIn(claims: unknown, name: string): string | undefined {
+  const value = readClaim(claims, name)
+  if (value == null || value === '') return undefined
+  if (Number.isSafeInteger(value)) return (value as number).toString()
+  if (typeof value === 'string' && USER.test(value)) return value
+  const message = `The login's "${name}" must be text of at most 1024 characters, or a whole number below 2^53. Mend the login, or auth.tenant_claim.`
+  throw refusal('unauthorized', message)
 }

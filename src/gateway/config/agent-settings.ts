@@ -13,6 +13,7 @@ export const commonSettings = z.strictObject({
     )
     .optional(),
   max_concurrent: whole(1).optional(),
+  max_concurrent_per_user: whole(1).optional(),
   memory_per_agent_mb: whole(1).optional(),
   resource: z.string().min(1).optional(),
   retry: section(

@@ -43,6 +43,7 @@ export const login = z
       .optional(),
     forward_url: httpUrl.optional(),
     claims: z.array(word).default([]),
+    tenant_claim: claim.optional(),
   })
   .refine(({ jwt, forward_url }) => !(jwt && forward_url), 'takes jwt or forward_url, not both')
 

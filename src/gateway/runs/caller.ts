@@ -4,6 +4,8 @@ import { isChildOf, type RunHeader, type RunKey } from './run.js'
 /** Who is asking, as an edge has established it. */
 export interface Caller {
   user: string
+  /** Users of one tenant share their slots. It gives no right to each other's runs. */
+  tenant?: string
   scopes: readonly string[]
   /** Sees every user's runs. */
   admin: boolean

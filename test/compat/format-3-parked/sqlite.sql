@@ -18,8 +18,8 @@ CREATE TABLE runs (
     signals TEXT NOT NULL,
     header TEXT NOT NULL
   );
-INSERT INTO runs VALUES (1, 'pc-01a2c3dc-8703-7615-9bdf-2c55843284e1', '"ada"', 'worker', NULL, NULL, NULL, 1798582339331, 'parked:queued', 1, NULL, NULL, '{"status":"queued","last_seq":3,"journal_bytes":536,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798585939340,"steps":{"records":2,"bytes":205,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":2,"restated_to":0},"begun":true},"parked":{"look_at":1798582939247,"wake_at":1798582939247},"sleep":{"from":1798582339476},"clock_at":1798582339485,"pauses":[[1798582339476,1798582339476]]}', '{}', '{"id":"pc-01a2c3dc-8703-7615-9bdf-2c55843284e1","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798582339331}');
-INSERT INTO runs VALUES (2, 'pc-01a2c3dc-87ba-7d55-ae6b-8306a3199cfa', '"ada"', 'worker', NULL, NULL, NULL, 1798582339514, 'parked:input_required', 1, NULL, NULL, '{"status":"input_required","last_seq":3,"journal_bytes":619,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798585939516,"question":{"question_id":"q1","seq":3,"asked_at":1798582339577,"scope":"refunds","durable":true},"steps":{"records":1,"bytes":132,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":3,"restated_to":0},"begun":true},"parked":{"look_at":1798668739577,"question":true},"clock_at":1798582339579}', '{}', '{"id":"pc-01a2c3dc-87ba-7d55-ae6b-8306a3199cfa","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798582339514}');
+INSERT INTO runs VALUES (1, 'pc-01a2ca05-e22e-7a18-afa4-15c97f29bac8', '"ada"', 'worker', NULL, NULL, NULL, 1798685712942, 'parked:queued', 1, NULL, NULL, '{"status":"queued","last_seq":3,"journal_bytes":536,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798689312945,"steps":{"records":2,"bytes":205,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":2,"restated_to":0},"begun":true},"parked":{"look_at":1798686312927,"wake_at":1798686312927},"sleep":{"from":1798685713008},"clock_at":1798685713011,"pauses":[[1798685713008,1798685713008]]}', '{}', '{"id":"pc-01a2ca05-e22e-7a18-afa4-15c97f29bac8","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798685712942}');
+INSERT INTO runs VALUES (2, 'pc-01a2ca05-e282-7dd7-bf7c-09adbed45072', '"ada"', 'worker', NULL, NULL, NULL, 1798685713026, 'parked:input_required', 1, NULL, NULL, '{"status":"input_required","last_seq":3,"journal_bytes":619,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798689313028,"question":{"question_id":"q1","seq":3,"asked_at":1798685713080,"scope":"refunds","durable":true},"steps":{"records":1,"bytes":132,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":3,"restated_to":0},"begun":true},"parked":{"look_at":1798772113080,"question":true},"clock_at":1798685713082}', '{}', '{"id":"pc-01a2ca05-e282-7dd7-bf7c-09adbed45072","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798685713026}');
 CREATE INDEX runs_by_user ON runs (user);
 CREATE INDEX runs_by_agent ON runs (agent_id);
 CREATE INDEX runs_by_user_and_agent ON runs (user, agent_id);
@@ -36,27 +36,27 @@ CREATE INDEX runs_by_scope_and_status ON runs (visible_to, status)
 CREATE TABLE tracebacks (n INTEGER, id TEXT, PRIMARY KEY (n, id)) WITHOUT ROWID;
 CREATE INDEX tracebacks_by_id ON tracebacks (id);
 CREATE TABLE chunks (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
-INSERT INTO chunks VALUES (1048576, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-24234fcd5ebd4c1c9507d03cf76c16f2-985f248ae3e67e95-01","gateway_url":"http://127.0.0.1:44757/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO chunks VALUES (1048579, '{"paperclip_id":"pc-01a2c3dc-8703-7615-9bdf-2c55843284e1","event":"started","payload":{},"timestamp":"2026-12-29T22:12:19.464Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2c3dc-8703-7615-9bdf-2c55843284e1","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-29T22:12:19.466Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2c3dc-8703-7615-9bdf-2c55843284e1","event":"queued","payload":{"wake_at":"2026-12-29T22:22:19.247Z"},"timestamp":"2026-12-29T22:12:19.476Z","seq":3,"attempt":1}');
-INSERT INTO chunks VALUES (2097152, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-934dd8ac74d145988a09ad6233674126-908a21d993bef2df-01","gateway_url":"http://127.0.0.1:44757/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO chunks VALUES (2097155, '{"paperclip_id":"pc-01a2c3dc-87ba-7d55-ae6b-8306a3199cfa","event":"started","payload":{},"timestamp":"2026-12-29T22:12:19.575Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2c3dc-87ba-7d55-ae6b-8306a3199cfa","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-29T22:12:19.576Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2c3dc-87ba-7d55-ae6b-8306a3199cfa","event":"input_required","payload":{"question_id":"q1","question":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","scope":"refunds"},"timestamp":"2026-12-29T22:12:19.577Z","seq":3,"attempt":1}');
+INSERT INTO chunks VALUES (1048576, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-544ab8399dbf4cce930fab5f40ca32ef-a1dde6d6c29b2dab-01","gateway_url":"http://127.0.0.1:38991/api/paperclip","user_id":"ada","claims":{}}}');
+INSERT INTO chunks VALUES (1048579, '{"paperclip_id":"pc-01a2ca05-e22e-7a18-afa4-15c97f29bac8","event":"started","payload":{},"timestamp":"2026-12-31T02:55:13.003Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca05-e22e-7a18-afa4-15c97f29bac8","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T02:55:13.008Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca05-e22e-7a18-afa4-15c97f29bac8","event":"queued","payload":{"wake_at":"2026-12-31T03:05:12.927Z"},"timestamp":"2026-12-31T02:55:13.008Z","seq":3,"attempt":1}');
+INSERT INTO chunks VALUES (2097152, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-00c7158780d34e51ba5dabbdff0a8bc8-b993d7d04d6e5c70-01","gateway_url":"http://127.0.0.1:38991/api/paperclip","user_id":"ada","claims":{}}}');
+INSERT INTO chunks VALUES (2097155, '{"paperclip_id":"pc-01a2ca05-e282-7dd7-bf7c-09adbed45072","event":"started","payload":{},"timestamp":"2026-12-31T02:55:13.079Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca05-e282-7dd7-bf7c-09adbed45072","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T02:55:13.080Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca05-e282-7dd7-bf7c-09adbed45072","event":"input_required","payload":{"question_id":"q1","question":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","scope":"refunds"},"timestamp":"2026-12-31T02:55:13.080Z","seq":3,"attempt":1}');
 CREATE TABLE erased (n INTEGER PRIMARY KEY);
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-INSERT INTO notes VALUES ('value:scope_key', 'OhBe284-waWIC19I3SBQ8r_IQAtA_3Gwph2vJW_nOqM');
-INSERT INTO notes VALUES ('value:id_key', 'z7KKcyE9TLDiprWVToawshsq3OxF4NGtmRiYd5nDWPc');
-INSERT INTO notes VALUES ('value:address:xyxW5ZERUZFTCnH4DQuJUP', '["http://127.0.0.1:44597","RBNvo1WzZ4oRRq0W9-hknp"]');
-INSERT INTO notes VALUES ('value:address:zJ3un9Egw5PRdIqPLqrlUc', '["http://127.0.0.1:43793","RBNvo1WzZ4oRRq0W9-hknp"]');
+INSERT INTO notes VALUES ('value:scope_key', 'dQ9JLZwHaUpXO58OhF_N7mOSF64bJFKrE93a6li9jXw');
+INSERT INTO notes VALUES ('value:id_key', '0E4RlX_9IoiMfOohqryN0tstF8wMwsGLbpqUJZede2Y');
+INSERT INTO notes VALUES ('value:address:II8EuWKLX-WmAD7s-VvjFl', '["http://127.0.0.1:43759","RBNvo1WzZ4oRRq0W9-hknp"]');
+INSERT INTO notes VALUES ('value:address:oeesimuKZNwLCeKcL3GfmM', '["http://127.0.0.1:37473","RBNvo1WzZ4oRRq0W9-hknp"]');
 INSERT INTO notes VALUES ('value:contract:M2iZda2ZlN9nhYD5gb591x', '{"agent_id":"worker","version":"1.0.0","resumable":true,"actions":{"work":{"durable":true}}}');
 INSERT INTO notes VALUES ('value:contract:238Fhxp4nLYEw6zE15fFCg', '{"agent_id":"helper","version":"1.0.0","actions":{"work":{"idempotent":true,"input":{"properties":{"n":{"type":"number"}}}}}}');
 INSERT INTO notes VALUES ('value:agent:worker', 'M2iZda2ZlN9nhYD5gb591x');
 INSERT INTO notes VALUES ('value:agent:helper', '238Fhxp4nLYEw6zE15fFCg');
 CREATE TABLE steps (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
 INSERT INTO steps VALUES (1048578, '{"kind":"step","name":"load","status":"completed","result":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}
-{"kind":"sleep","name":"rest","status":"started","wake_at":1798582939247}');
+{"kind":"sleep","name":"rest","status":"started","wake_at":1798686312927}');
 INSERT INTO steps VALUES (2097153, '{"kind":"step","name":"load","status":"completed","result":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}');
 CREATE TABLE parked (
     n INTEGER PRIMARY KEY,
@@ -66,14 +66,14 @@ CREATE TABLE parked (
     agent_id TEXT NOT NULL,
     visible_to TEXT
   );
-INSERT INTO parked VALUES (1, 1798582939247, 'queued', '"ada"', 'worker', NULL);
-INSERT INTO parked VALUES (2, 1798668739577, 'input_required', '"ada"', 'worker', NULL);
+INSERT INTO parked VALUES (1, 1798686312927, 'queued', '"ada"', 'worker', NULL);
+INSERT INTO parked VALUES (2, 1798772113080, 'input_required', '"ada"', 'worker', NULL);
 CREATE INDEX parked_by_time ON parked (look_at);
 CREATE INDEX parked_by_user ON parked (user, status);
 CREATE INDEX parked_by_agent_id ON parked (agent_id, status);
 CREATE INDEX parked_by_visible_to ON parked (visible_to, status) WHERE visible_to IS NOT NULL;
 CREATE TABLE questions (n INTEGER PRIMARY KEY, asked_at INTEGER NOT NULL, audience TEXT NOT NULL);
-INSERT INTO questions VALUES (2, 1798582339577, 'scope:"refunds"');
+INSERT INTO questions VALUES (2, 1798685713080, 'scope:"refunds"');
 CREATE INDEX questions_by_time ON questions (asked_at);
 CREATE INDEX questions_by_audience ON questions (audience, asked_at);
 CREATE TABLE passed_over (ended_at INTEGER, n INTEGER, PRIMARY KEY (ended_at, n)) WITHOUT ROWID;
@@ -112,6 +112,7 @@ CREATE TABLE usage (
     created_at INTEGER,
     id TEXT,
     user TEXT,
+    tenant TEXT,
     visible_to TEXT,
     spent TEXT NOT NULL,
     PRIMARY KEY (created_at, id)

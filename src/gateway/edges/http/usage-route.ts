@@ -1,10 +1,10 @@
-/** `GET /api/paperclip/usage`: tokens by user, agent or model. */
+/** `GET /api/paperclip/usage`: tokens by user, tenant, agent or model. */
 import { z } from 'zod'
 import { API, sendJson, type Route } from './call.js'
 import { filtersIn, instant, read } from './query.js'
 
 const usageQuery = z.strictObject({
-  by: z.enum(['user', 'agent', 'model']).default('user'),
+  by: z.enum(['user', 'tenant', 'agent', 'model']).default('user'),
   since: instant.optional(),
   until: instant.optional(),
 })

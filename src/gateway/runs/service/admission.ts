@@ -148,6 +148,7 @@ export class Admission {
     const header: RunHeader = {
       id: paperclip_id,
       user: caller.user,
+      tenant: caller.tenant,
       scopes: caller.scopes,
       agent_id: agent.id,
       action,

@@ -26,7 +26,7 @@ export async function callerOfToken(
   if (!agent || agent.id !== scope.agent_id || !tokens.signed(token, agent.settings.scope_secret)) {
     throw refusal('unauthorized', 'The scope token is not that of a live attempt.')
   }
-  const { id, created_at, user, scopes } = run.header
+  const { id, created_at, user, tenant, scopes } = run.header
   const parent = { id, created_at, attempt: scope.attempt, agent_id: agent.id }
-  return { user, scopes, admin: false, parent }
+  return { user, tenant, scopes, admin: false, parent }
 }

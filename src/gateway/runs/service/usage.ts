@@ -7,6 +7,7 @@ import type { Spent } from '../run.js'
 
 const KEYS = {
   user: (record: UsageRecord) => record.user,
+  tenant: (record: UsageRecord) => record.tenant,
   agent: (_: UsageRecord, spent: Spent) => spent.agent_id,
   model: (_: UsageRecord, spent: Spent) => spent.model,
 }

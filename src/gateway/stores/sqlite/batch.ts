@@ -22,7 +22,7 @@ const SET_STATUS = 'UPDATE OR FAIL runs SET status = ?, ended_at = ?, state = ? 
 const SET_ALL =
   'UPDATE OR FAIL runs SET status = ?, epoch = ?, ended_at = ?, cache_key = ?, state = ?, signals = ? WHERE n = ?'
 const SET_USAGE =
-  'INSERT INTO usage VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET spent = excluded.spent'
+  'INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET spent = excluded.spent'
 
 export class Batch {
   /** About how many bytes it adds to the file. */
@@ -140,10 +140,13 @@ export class Batch {
     this.#indexTracebacks(n, state, stored?.state)
 
     if (state.spent && state.spent !== stored?.state.spent) {
-      const { created_at, id, user, visible_to } = header
+      const { created_at, id, user, tenant, visible_to } = header
       const spent = JSON.stringify(state.spent)
       this.size += spent.length
-      this.#others.push([SET_USAGE, [created_at, id, indexed(user), indexed(visible_to), spent]])
+      this.#others.push([
+        SET_USAGE,
+        [created_at, id, ...[user, tenant, visible_to].map(indexed), spent],
+      ])
     }
 
     if (row.parked) {

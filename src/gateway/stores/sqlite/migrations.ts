@@ -199,6 +199,7 @@ function toFormat3(sql: Statements): void {
     created_at INTEGER,
     id TEXT,
     user TEXT,
+    tenant TEXT,
     visible_to TEXT,
     spent TEXT NOT NULL,
     PRIMARY KEY (created_at, id)

@@ -4,7 +4,7 @@ import { USAGE_PAGE, type UsageFilter, type UsagePlace, type UsageRecord } from 
 import { indexed } from './listing.js'
 import type { Statements } from './statements.js'
 
-type RawRecord = [number, string, string | null, string | null, string]
+type RawRecord = [number, string, string | null, string | null, string | null, string]
 
 const parsed = (json: string | null): string | undefined =>
   json === null ? undefined : (JSON.parse(json) as string)
@@ -20,14 +20,15 @@ export class UsageTable {
     const by = (['user', 'visible_to'] as const).find((name) => filter[name] !== undefined)
     const access = by ? `INDEXED BY usage_by_${by} WHERE ${by} = ? AND` : 'WHERE'
     const rows = this.#sql.all<RawRecord>(
-      `SELECT created_at, id, user, visible_to, spent FROM usage ${access} (created_at, id) > (?, ?)
+      `SELECT created_at, id, user, tenant, visible_to, spent FROM usage ${access} (created_at, id) > (?, ?)
         AND created_at < ? ORDER BY created_at, id LIMIT ${USAGE_PAGE}`,
       [...(by ? [indexed(filter[by])] : []), ...after, filter.until],
     )
-    return rows.map(([created_at, id, user, visible_to, spent]) => ({
+    return rows.map(([created_at, id, user, tenant, visible_to, spent]) => ({
       id,
       created_at,
       user: parsed(user),
+      tenant: parsed(tenant),
       visible_to: parsed(visible_to),
       spent: JSON.parse(spent) as Spent[],
     }))

@@ -213,7 +213,7 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       parameters: [
         query('by', 'What each total is for.', {
           ...text,
-          enum: ['user', 'agent', 'model'],
+          enum: ['user', 'tenant', 'agent', 'model'],
           default: 'user',
         }),
         query('since', 'Only the runs created from this time on.', instant),
