@@ -3,9 +3,8 @@ import { closesQuestion, fold, initialSummary } from '../protocol/fold.js'
 import { clip } from '../protocol/json.js'
 import type { RunEvent } from '../protocol/messages.js'
 import { describeTool, describeUsage } from './describe.js'
-import { line, plain } from './terminal.js'
+import { line, plain, progressBar } from './terminal.js'
 
-const BAR_WIDTH = 20
 const TOOL_CHARS = 200
 
 /** Shown after each of these events, until the agent reports a message of its own. */
@@ -29,9 +28,7 @@ export function liveView(terminal: NodeJS.WriteStream) {
 
   function drawProgress(): void {
     const { percent, message = label } = summary.progress
-    const filled = '█'.repeat(Math.round(((percent ?? 0) / 100) * BAR_WIDTH))
-    const bar =
-      percent === undefined ? '' : `${filled.padEnd(BAR_WIDTH, '░')} ${Math.round(percent)}% `
+    const bar = percent === undefined ? '' : `${progressBar(percent)} `
     // With wrapping off, a long line of any script stays on the one row that is erased next.
     terminal.write(`\r\x1b[K\x1b[?7l${bar}${line(message.slice(0, 500))}\x1b[?7h`)
   }

@@ -18,6 +18,7 @@ import { rerunCommand } from './rerun.js'
 import { runsCommand } from './runs.js'
 import { serveCommand } from './serve.js'
 import { serviceCommand } from './service.js'
+import { storeCommand } from './store.js'
 import { tokenCommand } from './token.js'
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string }
@@ -35,6 +36,7 @@ for (const command of [
   devCommand,
   serveCommand,
   serviceCommand,
+  storeCommand,
   callCommand,
   agentsCommand,
   runsCommand,
@@ -49,5 +51,7 @@ for (const command of [
   diffCommand,
   conformanceCommand,
 ]) {
-  program.addCommand(command().copyInheritedSettings(program))
+  const made = command()
+  for (const one of [made, ...made.commands]) one.copyInheritedSettings(program)
+  program.addCommand(made)
 }

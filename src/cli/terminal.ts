@@ -13,6 +13,13 @@ export function plain(text: string): string {
 
 export const line = (text: string): string => plain(text.replace(/[\t\r\n]+/g, ' '))
 
+const BAR_WIDTH = 20
+
+export function progressBar(percent: number): string {
+  const filled = '█'.repeat(Math.round((percent / 100) * BAR_WIDTH))
+  return `${filled.padEnd(BAR_WIDTH, '░')} ${Math.round(percent)}%`
+}
+
 export function print(text: string): void {
   process.stdout.write(`${plain(text)}\n`)
 }

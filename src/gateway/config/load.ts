@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path'
+import { z } from 'zod'
 import { CompiledContract } from '../../protocol/compiled-contract.js'
 import { messageOf } from '../../protocol/failures.js'
 import { check } from '../../protocol/issues.js'
@@ -46,6 +47,26 @@ export function loadConfig(from: string | GatewayConfig, ownLogin = false): Load
     if (contract !== undefined) contracts.set(id, loadContract(id, contract, directory, source))
   }
   return { ...checked.value, directory, contracts }
+}
+
+export type LoadedStore = Pick<LoadedConfig, 'store' | 'directory'>
+
+/** Reads a file's `store` alone, so that the rest needs neither its variables nor its contracts. */
+export function loadStore(file: string): LoadedStore {
+  const source = fileSource(file)
+  const { shape } = configSchema
+  // A misspelt or misplaced `store` must not pass for the default one, so the names of sections count.
+  const sections = Object.fromEntries(Object.keys(shape).map((key) => [key, z.any().optional()]))
+  const schema = z.strictObject({ ...sections, store: shape.store })
+
+  const faults: Detail[] = []
+  let value = source.value ?? {}
+  if (isObject(value)) value = { ...value, store: expand(value.store, ['store'], faults) }
+  value = asTyped(schema, value, source.typed ?? {}, faults) as object
+  if (faults.length > 0) throw source.error(faults)
+  const checked = check(schema, value)
+  if (checked.details) throw source.error(checked.details)
+  return { store: checked.value.store, directory: dirname(resolve(file)) }
 }
 
 function loadContract(

@@ -12,18 +12,30 @@ import { ConversationListeners, pageOfConversations } from '../conversations.js'
 import type { Connection } from './connection.js'
 import { sortable } from './indexes.js'
 
-type Summary = [name: string, created_at: string, updated_at: string, title: string, turns: string]
+export type Summary = [
+  name: string,
+  created_at: string,
+  updated_at: string,
+  title: string,
+  turns: string,
+]
 
 /** An id holds no quotation mark, so the last one in a name ends the user. */
-const nameOf = ({ user, conversation_id }: ConversationKey): string =>
+export const nameOf = ({ user, conversation_id }: ConversationKey): string =>
   `${JSON.stringify(user)}:${conversation_id}`
 
-function keyIn(name: string): ConversationKey {
+export function keyIn(name: string): ConversationKey {
   const end = name.lastIndexOf('"') + 1
   return { user: JSON.parse(name.slice(0, end)) as string, conversation_id: name.slice(end + 1) }
 }
 
-const toConversation = ([name, created_at, updated_at, title, turns]: Summary): Conversation => ({
+export const toConversation = ([
+  name,
+  created_at,
+  updated_at,
+  title,
+  turns,
+]: Summary): Conversation => ({
   ...keyIn(name),
   created_at: Number(created_at),
   updated_at: Number(updated_at),
@@ -31,24 +43,27 @@ const toConversation = ([name, created_at, updated_at, title, turns]: Summary): 
   turns: Number(turns),
 })
 
-const toLink = (json: string): TurnLink => JSON.parse(json) as TurnLink
+export const linkOf = ({ id, created_at, n, follows, depth, branch_id }: TurnLink): string =>
+  JSON.stringify({ id, created_at, n, follows, depth, branch_id })
+
+export const toLink = (json: string): TurnLink => JSON.parse(json) as TurnLink
 
 /** A turn is stored as its link and its body, so that links are cheap to read. */
-const bodyOf = ({ messages, ending }: StoredTurn): string => JSON.stringify({ messages, ending })
+export const bodyOf = ({ messages, ending }: StoredTurn): string =>
+  JSON.stringify({ messages, ending })
 
-const withBody = (link: TurnLink, body: string): StoredTurn =>
+export const withBody = (link: TurnLink, body: string): StoredTurn =>
   Object.assign(link, JSON.parse(body) as Omit<StoredTurn, keyof TurnLink>)
 
 /** What the script that creates a run needs to add its turn. */
 export function turnArguments({ conversation, turn }: NewTurn): [facts: string, body: string] {
-  const { id, created_at, n, follows, depth, branch_id } = turn
   const facts = {
     name: nameOf(conversation),
-    n,
+    n: turn.n,
     created_at: String(conversation.created_at),
     updated_at: String(conversation.updated_at),
     title: JSON.stringify(conversation.title),
-    link: JSON.stringify({ id, created_at, n, follows, depth, branch_id }),
+    link: linkOf(turn),
   }
   return [JSON.stringify(facts), bodyOf(turn)]
 }

@@ -16,6 +16,9 @@ import { toFormat3 } from './to-format-3.js'
 const MIGRATIONS: Migration[] = [toFormat2, toFormat3]
 export const FORMAT = MIGRATIONS.length + 1
 
+/** In place of the format's number, while `paperclip store copy` has not finished filling the store. */
+export const COPY_MARK = 'unfinished-copy'
+
 export const canRead = (format: string): boolean =>
   /^[1-9]\d*$/.test(format) && Number(format) <= FORMAT
 

@@ -2,10 +2,11 @@
 import { messageOf } from '../../../protocol/failures.js'
 import { StartupError } from '../../startup-error.js'
 import { within } from '../../within.js'
+import { unfinishedCopy } from '../copy/refusals.js'
 import type { RedisSettings } from '../index.js'
 import { aclFor, missingRights } from './acl.js'
 import { CONNECT_MS, createRedis, FAIL_FAST } from './client.js'
-import { canRead, FORMAT, unknownFormat } from './migrations.js'
+import { canRead, COPY_MARK, FORMAT, unknownFormat } from './migrations.js'
 
 export interface Weakness {
   what: string
@@ -16,10 +17,22 @@ export interface Findings {
   weaknesses: Weakness[]
   /** Whether the store has an older format. */
   needsUpgrade: boolean
+  /** The same for one server, by whatever address it is reached. */
+  serverId: string
+}
+
+/** It leaves out the address's password. */
+export function storeName({ url, prefix }: RedisSettings): string {
+  const { protocol, host, pathname } = new URL(url)
+  return `${protocol}//${host}${pathname} (prefix ${prefix})`
 }
 
 /** Looks at the server, and changes nothing. Throws a StartupError if it cannot be used. */
-export async function inspectServer({ url, prefix }: RedisSettings): Promise<Findings> {
+export async function inspectServer(
+  settings: RedisSettings,
+  purpose: 'serve' | 'copy' = 'serve',
+): Promise<Findings> {
+  const { url, prefix } = settings
   const redis = createRedis(url, FAIL_FAST)
   // The address may hold a password.
   const name = `Redis at ${new URL(url).host}`
@@ -61,7 +74,9 @@ export async function inspectServer({ url, prefix }: RedisSettings): Promise<Fin
   }
   if (fact('cluster_enabled') === '1') refuse('it is part of a Redis Cluster. Use a single server.')
   if (fact('role') === 'slave') refuse('it is a replica. Name the primary in store.url.')
-  if (format !== null && !canRead(format)) refuse(unknownFormat(prefix, format))
+  if (format === COPY_MARK) {
+    if (purpose === 'serve') throw unfinishedCopy(storeName(settings))
+  } else if (format !== null && !canRead(format)) refuse(unknownFormat(prefix, format))
 
   const weaknesses: Weakness[] = []
   const policy = fact('maxmemory_policy') ?? 'noeviction'
@@ -73,5 +88,6 @@ export async function inspectServer({ url, prefix }: RedisSettings): Promise<Fin
     const what = `${name} has no append-only file, so a restart loses runs.`
     weaknesses.push({ what, fix: 'Set appendonly to yes.' })
   }
-  return { weaknesses, needsUpgrade: format !== null && Number(format) < FORMAT }
+  const needsUpgrade = format !== null && Number(format) < FORMAT
+  return { weaknesses, needsUpgrade, serverId: fact('run_id') ?? new URL(url).host }
 }

@@ -15,7 +15,7 @@ export function usageFacts(indexes: Indexes, { user, ...rest }: UsageRecord): un
   return [sortable(created_at) + id, JSON.stringify(user), JSON.stringify(rest), keys]
 }
 
-function toRecord(text: string): UsageRecord {
+export function toRecord(text: string): UsageRecord {
   const [user, rest] = text.split('\n')
   const record = JSON.parse(rest!) as UsageRecord
   if (user) record.user = JSON.parse(user) as string

@@ -6,6 +6,7 @@ import type { Entry, RunRequest, RunState } from '../../runs/run.js'
 import { toChunks, toStepChunks } from '../chunks.js'
 import type { NewTurn } from '../conversation-store.js'
 import { audienceOf, openQuestion } from '../questions.js'
+import { usageRecordOf, type UsageRecord } from '../usage-store.js'
 import { addTurn } from './conversation-tables.js'
 import { indexed } from './listing.js'
 import { parkedAs } from './migrations.js'
@@ -23,6 +24,7 @@ const SET_ALL =
   'UPDATE OR FAIL runs SET status = ?, epoch = ?, ended_at = ?, cache_key = ?, state = ?, signals = ? WHERE n = ?'
 const SET_USAGE =
   'INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET spent = excluded.spent'
+const REPLACE_USAGE = 'INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)'
 
 export class Batch {
   /** About how many bytes it adds to the file. */
@@ -74,7 +76,7 @@ export class Batch {
       JSON.stringify(signals),
       headerJson,
     )
-    this.#chunk('chunks', n, 0, JSON.stringify(request))
+    this.chunk('chunks', n, 0, JSON.stringify(request))
     this.#index(row)
   }
 
@@ -102,11 +104,11 @@ export class Batch {
   }
 
   append(n: number, entries: readonly Entry[]): void {
-    for (const [last, body] of toChunks(entries)) this.#chunk('chunks', n, last, body)
+    for (const [last, body] of toChunks(entries)) this.chunk('chunks', n, last, body)
   }
 
   appendSteps({ n, state }: Row, records: readonly string[]): void {
-    for (const [last, body] of toStepChunks(records, state)) this.#chunk('steps', n, last, body)
+    for (const [last, body] of toStepChunks(records, state)) this.chunk('steps', n, last, body)
   }
 
   turn(turn: NewTurn): void {
@@ -120,6 +122,11 @@ export class Batch {
     this.#large.push(['INSERT OR REPLACE INTO answers', [n, seq, json]])
   }
 
+  /** Unlike a run's own write, it also replaces the user, who may have been erased. */
+  replaceUsage(record: UsageRecord): void {
+    this.#others.push([REPLACE_USAGE, usageValues(record)])
+  }
+
   /** Sets a note, or removes it if there is no value. */
   note(key: string, value: string | undefined): void {
     this.size += key.length + (value?.length ?? 0)
@@ -127,7 +134,7 @@ export class Batch {
     else this.#others.push(['INSERT OR REPLACE INTO notes VALUES (?, ?)', [key, value]])
   }
 
-  #chunk(table: ChunkTable, n: number, seq: number, body: string): void {
+  chunk(table: ChunkTable, n: number, seq: number, body: string): void {
     const [key, large] = [chunkKey(n, seq), body.length > LARGE_CHARS]
     this.size += large ? Buffer.byteLength(body) : body.length
     if (large) this.#large.push([`INSERT INTO ${table}`, [key, body]])
@@ -140,13 +147,9 @@ export class Batch {
     this.#indexTracebacks(n, state, stored?.state)
 
     if (state.spent && state.spent !== stored?.state.spent) {
-      const { created_at, id, user, tenant, visible_to } = header
-      const spent = JSON.stringify(state.spent)
-      this.size += spent.length
-      this.#others.push([
-        SET_USAGE,
-        [created_at, id, ...[user, tenant, visible_to].map(indexed), spent],
-      ])
+      const values = usageValues(usageRecordOf(header, state.spent))
+      this.size += String(values.at(-1)).length
+      this.#others.push([SET_USAGE, values])
     }
 
     if (row.parked) {
@@ -174,6 +177,10 @@ export class Batch {
       this.#others.push(['INSERT OR IGNORE INTO tracebacks VALUES (?, ?)', [n, id]])
     })
   }
+}
+
+function usageValues({ created_at, id, user, tenant, visible_to, spent }: UsageRecord): Value[] {
+  return [created_at, id, ...[user, tenant, visible_to].map(indexed), JSON.stringify(spent)]
 }
 
 const statusOf = ({ parked, state }: Row): string =>

@@ -9,6 +9,7 @@ import type {
   TurnLink,
 } from '../conversation-store.js'
 import { BRANCH_BYTES, type ConversationPlace } from '../conversations.js'
+import type { ConversationRecord, TurnRecord } from '../copy/records.js'
 import type { Statements, Value } from './statements.js'
 
 const PURGE_BYTES = 2 * 1024 * 1024
@@ -71,10 +72,41 @@ export function addTurn(sql: Statements, { conversation, turn }: NewTurn, messag
       DO UPDATE SET updated_at = excluded.updated_at, turns = turns + 1, open = open + 1`,
     [...named(conversation), created_at, updated_at, JSON.stringify(title)],
   )
+  insertTurn(sql, conversation, turn, addText(sql, messages), null)
+}
+
+export function copyConversation(sql: Statements, conversation: ConversationRecord): void {
+  const { created_at, updated_at, turns, open, ended_at, title } = conversation
+  const values = [created_at, updated_at, turns, open, ended_at, JSON.stringify(title)]
+  sql.run('INSERT OR IGNORE INTO conversations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)', [
+    ...named(conversation),
+    ...values,
+  ])
+}
+
+export function copyTurn(sql: Statements, { turn, ...key }: TurnRecord): void {
+  if (sql.first(`SELECT 1 FROM turns WHERE ${OF_NAMED} AND n = ?`, [...named(key), turn.n])) return
+  const messages = addText(sql, JSON.stringify(turn.messages))
+  insertTurn(
+    sql,
+    key,
+    turn,
+    messages,
+    turn.ending ? addText(sql, JSON.stringify(turn.ending)) : null,
+  )
+}
+
+/** `texts` are the keys of its messages and of its ending. */
+function insertTurn(
+  sql: Statements,
+  key: ConversationKey,
+  turn: TurnLink,
+  ...texts: Value[]
+): void {
   const link = [turn.n, turn.id, turn.created_at, turn.follows, turn.depth, turn.branch_id]
   sql.run(
-    `INSERT OR FAIL INTO turns SELECT c, ?, ?, ?, ?, ?, ?, ?, NULL FROM conversations WHERE ${NAMED}`,
-    [...link, addText(sql, messages), ...named(conversation)],
+    `INSERT OR FAIL INTO turns SELECT c, ?, ?, ?, ?, ?, ?, ?, ? FROM conversations WHERE ${NAMED}`,
+    [...link, ...texts, ...named(key)],
   )
 }
 

@@ -39,7 +39,10 @@ export async function openDatabase(path: string, sync: 'normal' | 'full'): Promi
     checkAccess(path)
     mkdirSync(dirname(path), { recursive: true })
     create(path)
-    unlock = lock(path)
+    unlock = lock(
+      path,
+      `The store ${path} is in use by another gateway. Stop that one, or give this one its own store.path.`,
+    )
     db = new Database(path, { timeout: 0 })
     const sql = new Statements(db)
     const reserve = new Reserve(`${realpathSync(path)}.reserve`)
@@ -71,7 +74,7 @@ export function checkAccess(path: string): void {
 }
 
 /** Makes the file readable by its owner alone. SQLite gives its side files the same mode. */
-function create(path: string): void {
+export function create(path: string): void {
   try {
     // Exclusive, because closing a file drops the locks that this process holds on it.
     closeSync(openSync(path, 'wx', 0o600))
@@ -84,16 +87,14 @@ function create(path: string): void {
  * The lock is the operating system's, so a crash releases it. It is on a file of its own, which
  * leaves the store open to `sqlite3 .backup`.
  */
-function lock(path: string): () => void {
+export function lock(path: string, inUse: string): () => void {
   const holder = new Database(lockFileOf(path), { timeout: 0 })
   try {
     holder.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE')
   } catch (error) {
     holder.close()
     if (!isBusy(error)) throw error
-    throw new StartupError(
-      `The store ${path} is in use by another gateway. Stop that one, or give this one its own store.path.`,
-    )
+    throw new StartupError(inUse)
   }
   return () => {
     holder.exec('ROLLBACK')
@@ -105,9 +106,13 @@ function prepare(sql: Statements, path: string, sync: string): void {
   // The first read is a script, which leaves nothing running if it meets a lock.
   sql.script('PRAGMA schema_version')
   const format = checkFormat(sql, path)
+  configure(sql, sync)
+  migrate(sql, format)
+}
+
+export function configure(sql: Statements, sync: string): void {
   // secure_delete overwrites what is erased, so that a deleted run cannot be read from the file.
   sql.script(`PRAGMA journal_mode = WAL; PRAGMA synchronous = ${sync}; PRAGMA secure_delete = ON;
     PRAGMA wal_autocheckpoint = ${LOG_BYTES / PAGE_BYTES};
     PRAGMA journal_size_limit = ${LOG_BYTES * 1.25}`)
-  migrate(sql, format)
 }

@@ -1,6 +1,7 @@
 /** The store's formats. A new store is made by the same steps that bring an old one up to date. */
 import type { AnswerSignal, RunHeader, RunState, Signals } from '../../runs/run.js'
 import { StartupError } from '../../startup-error.js'
+import { unfinishedCopy } from '../copy/refusals.js'
 import { messagesOfDebt, withQuestionMoved, type Debt } from '../format-1.js'
 import { audienceOf } from '../questions.js'
 import type { Statements } from './statements.js'
@@ -17,6 +18,14 @@ export const LIVE =
 
 /** Step n makes format n from the one before. A step that has been released never changes. */
 const MIGRATIONS: ((sql: Statements) => void)[] = [createTables, toFormat2, toFormat3]
+export const FORMAT = MIGRATIONS.length
+
+/** A table that a store has while `paperclip store copy` has not finished filling it. */
+export const COPY_MARK = 'unfinished_copy'
+
+export const isUnfinishedCopy = (sql: Statements): boolean =>
+  sql.number(`SELECT count(*) FROM sqlite_schema WHERE name = '${COPY_MARK}'`) > 0 &&
+  sql.number('PRAGMA application_id') === APPLICATION_ID
 
 /** Gives the file's format, which is 0 for an empty one. Throws unless this version can use it. */
 export function checkFormat(sql: Statements, path: string): number {
@@ -24,10 +33,11 @@ export function checkFormat(sql: Statements, path: string): number {
   if (!empty && sql.number('PRAGMA application_id') !== APPLICATION_ID) {
     throw new StartupError(`${path} is another program's database. Choose another store.path.`)
   }
+  if (isUnfinishedCopy(sql)) throw unfinishedCopy(path)
   const version = sql.number('PRAGMA user_version')
-  if (version > MIGRATIONS.length) {
+  if (version > FORMAT) {
     throw new StartupError(
-      `The store ${path} has format version ${version}, from a newer Paperclip; this one reads up to ${MIGRATIONS.length}. Upgrade paperclip-protocol, or choose another store.path.`,
+      `The store ${path} has format version ${version}, from a newer Paperclip; this one reads up to ${FORMAT}. Upgrade paperclip-protocol, or choose another store.path.`,
     )
   }
   return empty ? 0 : version
@@ -36,10 +46,15 @@ export function checkFormat(sql: Statements, path: string): number {
 /** The steps and the new number are one transaction, so a kill leaves the old format or the new. */
 export function migrate(sql: Statements, from: number): void {
   sql.transaction(() => {
-    for (const step of MIGRATIONS.slice(from)) step(sql)
+    upgrade(sql, from)
     // Written even if it is the same, so that a store that cannot be written is found out now.
-    sql.script(`PRAGMA user_version = ${MIGRATIONS.length}`)
+    sql.script(`PRAGMA user_version = ${FORMAT}`)
   })
+}
+
+/** Only the steps. The caller supplies the transaction. */
+export function upgrade(sql: Statements, from: number): void {
+  for (const step of MIGRATIONS.slice(from)) step(sql)
 }
 
 function createTables(sql: Statements): void {

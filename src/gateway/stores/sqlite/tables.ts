@@ -77,7 +77,8 @@ export class Tables {
 
   lastNumber(): number {
     const sql = 'SELECT max((SELECT ifnull(max(n), 0) FROM runs), ifnull(max(n), 0)) FROM erased'
-    return Math.max(this.#sql.number(sql), this.sweptTo)
+    // A copy notes the last number of its source, where that run may be gone.
+    return Math.max(this.#sql.number(sql), this.sweptTo, Number(this.note('last_number') ?? 0))
   }
 
   find(id: string): Row | undefined {

@@ -1,7 +1,7 @@
 import type { ValueStore } from '../store.js'
 import type { Parts } from './parts.js'
 
-const KIND = 'value'
+export const VALUE = 'value'
 
 export class SqliteValues implements ValueStore {
   readonly #parts: Parts
@@ -11,12 +11,12 @@ export class SqliteValues implements ValueStore {
   }
 
   async get(key: string): Promise<string | undefined> {
-    return this.#parts.file.read((tables) => tables.note(`${KIND}:${key}`))
+    return this.#parts.file.read((tables) => tables.note(`${VALUE}:${key}`))
   }
 
   async set(key: string, value: string, existing: 'keep' | 'replace'): Promise<string> {
     const { file, commits } = this.#parts
-    const name = `${KIND}:${key}`
+    const name = `${VALUE}:${key}`
     const unwritten = commits.unwritten(name)
     const earlier = unwritten ? unwritten.value : file.read((tables) => tables.note(name))
     const stands = existing === 'keep' ? (earlier ?? value) : value
@@ -27,12 +27,12 @@ export class SqliteValues implements ValueStore {
   }
 
   async delete(key: string): Promise<void> {
-    this.#parts.commits.note(`${KIND}:${key}`, undefined)
+    this.#parts.commits.note(`${VALUE}:${key}`, undefined)
     await this.#parts.commits.next
   }
 
   async keys(): Promise<string[]> {
-    const names = this.#parts.file.read((tables) => tables.noteKeys(KIND))
-    return names.map((name) => name.slice(KIND.length + 1))
+    const names = this.#parts.file.read((tables) => tables.noteKeys(VALUE))
+    return names.map((name) => name.slice(VALUE.length + 1))
   }
 }

@@ -1,7 +1,7 @@
 /**
  * Every change to the store is one script, and so is atomic. The keys of format 3, under the prefix:
  *
- *   format            the format's number
+ *   format            the format's number, or the mark of an unfinished copy
  *   migration         while an upgrade to that format is unfinished, how far it has got
  *   generation        a random id, by which a gateway notices that Redis has lost its keys
  *   count             the last number given to a run
@@ -55,6 +55,7 @@ import { helpers } from './helpers.js'
 import { queueScripts } from './queue.js'
 import { runScripts } from './runs.js'
 import { storeScripts } from './store.js'
+import { transferScripts } from './transfer.js'
 import { usageScripts } from './usage.js'
 
 const scripts = {
@@ -63,6 +64,7 @@ const scripts = {
   ...conversationScripts,
   ...usageScripts,
   ...storeScripts,
+  ...transferScripts,
 }
 
 export type ScriptName = keyof typeof scripts

@@ -1,0 +1,11 @@
+import { resolve } from 'node:path'
+import type { LoadedStore } from '../../config/load.js'
+import { withRedis } from '../index.js'
+import { sqliteTransfer } from '../sqlite/transfer.js'
+import type { Transfer } from './records.js'
+
+export async function transferFor({ store, directory }: LoadedStore): Promise<Transfer> {
+  if (store.type === 'sqlite') return sqliteTransfer(resolve(directory, store.path))
+  const { redisTransfer } = await withRedis(() => import('../redis/transfer.js'))
+  return redisTransfer(store)
+}

@@ -1,0 +1,103 @@
+/** Opens a SQLite store as one side of a copy. Either side holds the gateway's lock. */
+import { existsSync, mkdirSync, statSync } from 'node:fs'
+import { dirname } from 'node:path'
+import Database from 'libsql'
+import type { CopySource, CopyTarget, Transfer } from '../copy/records.js'
+import { inUse, noSuchSource, notEmpty } from '../copy/refusals.js'
+import { checkAccess, configure, create, lock } from './database.js'
+import { cannotOpen, throughLock } from './failures.js'
+import { checkFormat, COPY_MARK, FORMAT, isUnfinishedCopy, upgrade } from './migrations.js'
+import { Statements } from './statements.js'
+import { countRecords, readRecords } from './transfer-reader.js'
+import { recordWriter } from './transfer-writer.js'
+
+export const sqliteTransfer = (path: string): Transfer => ({
+  name: path,
+  identity() {
+    if (!existsSync(path)) return path
+    const { dev, ino } = statSync(path, { bigint: true })
+    return `file ${dev} ${ino}`
+  },
+  async openSource() {
+    if (!existsSync(path)) throw noSuchSource(path)
+    return open(path, asSource)
+  },
+  openTarget: () => open(path, asTarget),
+})
+
+async function open<Side>(
+  path: string,
+  prepare: (sql: Statements, path: string) => Side,
+): Promise<Side & { close(): void }> {
+  let db: Database.Database | undefined
+  let unlock: (() => void) | undefined
+  const close = (): void => {
+    if (db?.inTransaction) db.exec('ROLLBACK')
+    db?.close()
+    unlock?.()
+  }
+  try {
+    checkAccess(path)
+    mkdirSync(dirname(path), { recursive: true })
+    create(path)
+    unlock = lock(path, inUse(path).message)
+    const sql = new Statements((db = new Database(path, { timeout: 0 })))
+    await throughLock(() => sql.script('PRAGMA schema_version'))
+    return { ...prepare(sql, path), close }
+  } catch (cause) {
+    close()
+    throw cannotOpen(path, cause)
+  }
+}
+
+/** An older format is upgraded in a transaction that is never committed. */
+function asSource(sql: Statements, path: string): Omit<CopySource, 'close'> {
+  const format = checkFormat(sql, path)
+  if (format === 0) throw noSuchSource(path)
+  sql.script('BEGIN')
+  upgrade(sql, format)
+  return { total: countRecords(sql), records: () => readRecords(sql) }
+}
+
+function asTarget(sql: Statements, path: string): Omit<CopyTarget, 'close'> {
+  if (!isUnfinishedCopy(sql) && checkFormat(sql, path) > 0 && holdsRecords(sql)) {
+    throw notEmpty(path)
+  }
+  // Overwriting each dropped page would take as much room again. VACUUM cuts them off instead.
+  sql.script('PRAGMA secure_delete = OFF')
+  sql.transaction(() => {
+    for (const table of tablesOf(sql)) sql.script(`DROP TABLE ${table}`)
+    upgrade(sql, 0)
+    sql.script(`CREATE TABLE ${COPY_MARK} (unused); PRAGMA user_version = ${FORMAT}`)
+  })
+  sql.script('VACUUM')
+  configure(sql, 'normal')
+  // The doctor reads the file without its log.
+  const settle = (): void => sql.script('PRAGMA wal_checkpoint(TRUNCATE)')
+  settle()
+  return {
+    write: recordWriter(sql),
+    finish() {
+      sql.script(`PRAGMA synchronous = FULL; DROP TABLE ${COPY_MARK}`)
+      settle()
+    },
+  }
+}
+
+const tablesOf = (sql: Statements): string[] =>
+  sql
+    .all<[string]>(
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
+    )
+    .flat()
+
+/** A gateway that has taken no run leaves only values. */
+function holdsRecords(sql: Statements): boolean {
+  return tablesOf(sql).some((table) => {
+    const where =
+      table === 'notes'
+        ? "WHERE key NOT LIKE 'value:%' AND key NOT IN ('swept', 'last_number')"
+        : ''
+    return sql.number(`SELECT count(*) FROM (SELECT 1 FROM ${table} ${where} LIMIT 1)`) > 0
+  })
+}
