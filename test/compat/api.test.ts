@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Command } from 'commander'
 import { expect, it } from 'vitest'
 import { program } from '../../src/cli/program.js'
 import plugin from '../../src/eslint/index.js'
@@ -41,8 +42,11 @@ it.skipIf(missing)('keeps the Python API', () => {
 })
 
 it('keeps the commands and their flags', () => {
-  const lines = [program, ...program.commands].flatMap((command) => {
-    const name = command === program ? 'paperclip' : `paperclip ${command.name()}`
+  const named = (command: Command, name: string): [Command, string][] => [
+    [command, name],
+    ...command.commands.flatMap((inner) => named(inner, `${name} ${inner.name()}`)),
+  ]
+  const lines = named(program, 'paperclip').flatMap(([command, name]) => {
     const operands = command.registeredArguments.flatMap((it, at) => {
       const operand = `operand ${at + 1}`
       return [

@@ -1,11 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, it, onTestFinished, vi } from 'vitest'
+import { describe, expect, it } from 'vitest'
 import { caller } from '../support/caller.js'
-import { tempFolder } from '../support/folder.js'
 import { startGateway } from '../support/gateway.js'
 import { names, textOf } from '../support/journal.js'
-import { findProgram } from '../support/programs.js'
 import {
   contractWith,
   downAgent,
@@ -14,58 +12,63 @@ import {
   rawAgent,
   type Script,
 } from '../support/raw-agent.js'
-import { startRedis } from '../support/redis.js'
-import { restoreRedis, restoreSqlite } from './dumps.js'
+import {
+  copiedThrough,
+  lacks,
+  read,
+  sampleStore,
+  setDate,
+  STORE_TYPES,
+  type StoreType,
+} from './samples.js'
 import { configFor, contracts, durableContract, parkedCount, signIn, turn } from './scene.js'
 
 const MINUTE = 60_000
-const redisServer = findProgram('redis-server')
-const read = (folder: string, name: string) =>
-  readFileSync(join(import.meta.dirname, folder, name), 'utf8')
 
-/** Each gives the `store` setting of a fresh copy, with `format` as its version if one is given. */
-const COPIES = {
-  async sqlite(folder: string, format?: number) {
-    const path = join(tempFolder(), 'runs.db')
-    restoreSqlite(
-      path,
-      read(folder, 'sqlite.sql') + (format ? `PRAGMA user_version = ${format}` : ''),
-    )
-    return { path }
-  },
-  async redis(folder: string, format?: number) {
-    const { url, stop } = await startRedis(tempFolder(), [], redisServer)
-    onTestFinished(() => stop())
-    const version = format ? `["SET","paperclip:format","${format}"]` : ''
-    await restoreRedis(url, read(folder, 'redis.jsonl') + version)
-    return { type: 'redis', url, takeover_ms: 2_000 }
-  },
+/** Samples that are also opened after `paperclip store copy`: from the first type, through the rest. */
+const COPIED: Record<string, StoreType[][]> = {
+  'format-1': [['redis', 'sqlite']],
+  'format-3': [['sqlite', 'redis']],
+  'format-1-undelivered': [
+    ['redis', 'sqlite'],
+    ['sqlite', 'redis'],
+  ],
+  'format-2-parked': [
+    ['redis', 'sqlite'],
+    ['sqlite', 'redis'],
+  ],
+  'format-3-conversations': [
+    ['redis', 'sqlite'],
+    ['sqlite', 'redis'],
+  ],
 }
 
-/** The samples in the folders whose names fit. */
+/** The samples in the folders whose names fit. `fresh` gives the `store` setting of one to open. */
 const samples = (pattern: RegExp) =>
   readdirSync(import.meta.dirname)
     .filter((folder) => pattern.test(folder))
-    .flatMap((folder) => Object.entries(COPIES).map(([kind, copy]) => ({ folder, kind, copy })))
-    .filter(({ folder, kind }) => existsSync(join(import.meta.dirname, folder, `${kind}.json`)))
+    .flatMap((folder) =>
+      [...STORE_TYPES.map((type) => [type]), ...(COPIED[folder] ?? [])]
+        .filter(([type]) => existsSync(join(import.meta.dirname, folder, `${type}.json`)))
+        .map((types) => ({
+          suite: describe.skipIf(lacks(...types)),
+          title: `a ${folder} store in ${types.join(', copied to ')}`,
+          shown: JSON.parse(read(folder, `${types[0]}.json`)),
+          fresh: async (format?: number) =>
+            copiedThrough(await sampleStore(types[0]!, folder, format), types.slice(1)),
+        })),
+    )
 
-/** Sets the date to `later` ms after the crash, so that today's does not matter. */
-function setDate(killed_at: string, later: number): void {
-  const now = Date.parse(killed_at) + later
-  vi.useFakeTimers({ toFake: ['Date'], now, shouldAdvanceTime: true })
-  onTestFinished(() => void vi.useRealTimers())
-}
-
-for (const { folder, kind, copy } of samples(/^format-\d+$/)) {
-  describe.skipIf(kind === 'redis' && !redisServer)(`a ${folder} store in ${kind}`, () => {
-    const { killed_at, scope_token, runs } = JSON.parse(read(folder, `${kind}.json`))
+for (const { suite, title, shown, fresh } of samples(/^format-\d+$/)) {
+  suite(title, () => {
+    const { killed_at, scope_token, runs } = shown
     const all = Object.values<any>(runs)
     const ended = all.filter(({ snapshot }) => snapshot.ended_at)
     const live = all.filter(({ snapshot }) => !snapshot.ended_at)
     const idOf = (name: string): string => runs[name].snapshot.paperclip_id
 
     async function open(worker: { config: object }, helper: { config: object }, later = MINUTE) {
-      const config = configFor(await copy(folder), worker.config, helper.config)
+      const config = configFor(await fresh(), worker.config, helper.config)
       setDate(killed_at, later)
       const { url } = await startGateway(config)
       const admin = await signIn(url, 'root', 'paperclip:admin')
@@ -201,21 +204,19 @@ for (const { folder, kind, copy } of samples(/^format-\d+$/)) {
     })
 
     it('is refused once a newer release has changed its format', async () => {
-      const opened = startGateway({ store: await copy(folder, 999), agents: {} })
+      const opened = fresh(999).then((store) => startGateway({ store, agents: {} }))
       await expect(opened).rejects.toThrow(/format (version )?999.*Upgrade/)
     })
   })
 }
 
-for (const { folder, kind, copy } of samples(/^format-\d+-undelivered$/)) {
-  describe.skipIf(kind === 'redis' && !redisServer)(`a ${folder} store in ${kind}`, () => {
-    const { killed_at, value, ended, cancelled, answered } = JSON.parse(
-      read(folder, `${kind}.json`),
-    )
+for (const { suite, title, shown, fresh } of samples(/^format-\d+-undelivered$/)) {
+  suite(title, () => {
+    const { killed_at, value, ended, cancelled, answered } = shown
 
     async function open() {
       const worker = await rawAgent(holdAndResume, contracts.worker)
-      const config = configFor(await copy(folder), worker.config, (await downAgent()).config)
+      const config = configFor(await fresh(), worker.config, (await downAgent()).config)
       setDate(killed_at, 5_000)
       return { worker, ada: await signIn((await startGateway(config)).url, 'ada') }
     }
@@ -243,13 +244,13 @@ for (const { folder, kind, copy } of samples(/^format-\d+-undelivered$/)) {
   })
 }
 
-for (const { folder, kind, copy } of samples(/^format-\d+-parked$/)) {
-  describe.skipIf(kind === 'redis' && !redisServer)(`a ${folder} store in ${kind}`, () => {
-    const { killed_at, step, sleep, sleeping, asking } = JSON.parse(read(folder, `${kind}.json`))
+for (const { suite, title, shown, fresh } of samples(/^format-\d+-parked$/)) {
+  suite(title, () => {
+    const { killed_at, step, sleep, sleeping, asking } = shown
 
     async function open(later: number) {
       const worker = await rawAgent((it) => it.handshake(), durableContract)
-      const config = configFor(await copy(folder), worker.config, (await downAgent()).config)
+      const config = configFor(await fresh(), worker.config, (await downAgent()).config)
       setDate(killed_at, later)
       const { url } = await startGateway(config)
       const ada = await signIn(url, 'ada')
@@ -291,15 +292,13 @@ for (const { folder, kind, copy } of samples(/^format-\d+-parked$/)) {
   })
 }
 
-for (const { folder, kind, copy } of samples(/^format-\d+-conversations$/)) {
-  describe.skipIf(kind === 'redis' && !redisServer)(`a ${folder} store in ${kind}`, () => {
-    const { killed_at, text, unclosed, live, waiting, pages } = JSON.parse(
-      read(folder, `${kind}.json`),
-    )
+for (const { suite, title, shown, fresh } of samples(/^format-\d+-conversations$/)) {
+  suite(title, () => {
+    const { killed_at, text, unclosed, live, waiting, pages } = shown
 
     async function open(later: number, paperclip = {}) {
       const worker = await rawAgent(holdAndResume, contracts.worker)
-      const config = configFor(await copy(folder), worker.config, (await downAgent()).config)
+      const config = configFor(await fresh(), worker.config, (await downAgent()).config)
       setDate(killed_at, later)
       const { url } = await startGateway({ ...config, paperclip })
       const admin = await signIn(url, 'root', 'paperclip:admin')

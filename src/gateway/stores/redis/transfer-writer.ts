@@ -13,6 +13,7 @@ import type { UsageRecord } from '../usage-store.js'
 import type { Argument } from './connection.js'
 import { bodyOf, linkOf, nameOf } from './conversations.js'
 import { Indexes } from './indexes.js'
+import { laneOf } from './lanes.js'
 import { toScore } from './rows.js'
 import type { ScriptName } from './scripts/index.js'
 import type { TransferClient } from './transfer-client.js'
@@ -95,6 +96,7 @@ function addRun(writes: Writes, run: RunRecord): void {
     state: JSON.stringify(state),
     status: state.status,
     agent: hasEnded(run) ? undefined : state.agent_id,
+    lane: hasEnded(run) ? undefined : laneOf(header),
     cancel: signals.cancel && JSON.stringify(signals.cancel),
     nudges: signals.nudges,
     child_asked: signals.child_asked,

@@ -1,0 +1,269 @@
+/** `paperclip store copy`. That runs carry on after it is in stores.test.ts. */
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { describe, expect, it, onTestFinished } from 'vitest'
+import {
+  KIND_NAMES,
+  type RecordBatch,
+  type StoreRecord,
+} from '../../src/gateway/stores/copy/records.js'
+import { node } from '../cli/command.js'
+import { tempFolder } from '../support/folder.js'
+import { startGateway, startPair } from '../support/gateway.js'
+import { downAgent, echo } from '../support/raw-agent.js'
+import { dumpRedis, dumpSqlite } from './dumps.js'
+import {
+  copiedThrough,
+  copy,
+  emptyStore,
+  lacks,
+  read,
+  sampleStore,
+  setDate,
+  STORE_TYPES,
+  transferOf,
+  type Settings,
+  type StoreType,
+} from './samples.js'
+import { configFor, signIn } from './scene.js'
+
+const main = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
+const SHARED = STORE_TYPES.filter((type) => type !== 'sqlite')
+
+function fileFor(store: Settings): string {
+  const file = join(tempFolder(), 'paperclip.yaml')
+  writeFileSync(file, JSON.stringify({ store }))
+  return file
+}
+
+function command(from: Settings, to: Settings, nodeFlags: string[] = []) {
+  const files = ['--from', fileFor(from), '--to', fileFor(to)]
+  const started = node([...nodeFlags, main, 'store', 'copy', ...files])
+  onTestFinished(() => void started.child.kill('SIGKILL'))
+  return started
+}
+
+async function recordsOf(store: Settings): Promise<StoreRecord[]> {
+  const source = await (await transferOf(store)).openSource()
+  const records: StoreRecord[] = []
+  for await (const record of source.records()) records.push(record)
+  await source.close()
+  return records
+}
+
+/** Stores may give their records in different orders. */
+const sorted = (records: StoreRecord[]) =>
+  records
+    .map(([kind, record]) => {
+      const fields = Object.entries(record).filter(([, value]) => value !== undefined)
+      return `${kind} ${JSON.stringify(fields.length > 0 ? fields.sort() : record)}`
+    })
+    .sort()
+
+const dump = async ({ path, url }: Settings) => (path ? dumpSqlite(path) : dumpRedis(url))
+
+/** A store of ended runs, each like one of a sample, and with a journal of these chunks. */
+async function storeOfRuns(count: number, bodies: string[]): Promise<Settings> {
+  const sample = await recordsOf(await sampleStore('sqlite', 'format-3'))
+  const model = sample.find((record) => record[0] === 'run')![1]
+  const batch = Object.fromEntries(KIND_NAMES.map((kind) => [kind, []])) as unknown as RecordBatch
+  batch.lastNumber.push(count)
+  for (let n = 1; n <= count; n++) {
+    const id = `run-${n}`
+    batch.run.push({ ...model, n, header: { ...model.header, id } })
+    bodies.forEach((body, index) => batch.events.push({ n, id, chunk: [index + 1, body] }))
+  }
+  const store = await emptyStore('sqlite')
+  const target = await (await transferOf(store)).openTarget()
+  await target.write(batch)
+  await target.finish()
+  await target.close()
+  return store
+}
+
+describe.skipIf(lacks(...SHARED))('a copy there and back', () => {
+  it.for(SHARED)('through %s leaves a format-1 store reading the same', async (type) => {
+    const { killed_at, runs } = JSON.parse(read('format-1', 'sqlite.json'))
+    const ended = Object.values<any>(runs).filter(({ snapshot }) => snapshot.ended_at)
+    const source = await sampleStore('sqlite', 'format-1')
+    const [between, back] = [await emptyStore(type), await emptyStore('sqlite')]
+    const there = await command(source, between).done
+    expect(there).toMatchObject({
+      code: 0,
+      stderr: 'Copying: 0%, 0 runs\nCopying: 100%, 15 runs\n',
+    })
+    const events = Object.values<any>(runs).flatMap((run) => run.events)
+    expect(there.stdout).toMatch(new RegExp(`^Copied .*\n +15  runs\n +${events.length}  events\n`))
+    expect(await command(between, back).done).toMatchObject({ code: 0 })
+
+    setDate(killed_at, 60_000)
+    /** As text, so that the order of keys counts. A live run changes once its store is open. */
+    async function shownBy(store: Settings) {
+      const { config } = await downAgent()
+      const { url } = await startGateway(configFor(store, config, config))
+      const admin = await signIn(url, 'root', 'paperclip:admin')
+      const shown = [(await admin.get('/runs?status=completed&limit=3')).text]
+      shown.push((await admin.get(`/runs?cursor=${JSON.parse(shown[0]!).next_cursor}`)).text)
+      for (const { paperclip_id } of ended.map(({ snapshot }) => snapshot)) {
+        shown.push((await admin.get(`/runs/${paperclip_id}?include=input`)).text)
+        shown.push(JSON.stringify(await admin.journal(paperclip_id)))
+      }
+      return [...shown, ...(await admin.list())]
+    }
+    const original = await shownBy(source)
+    expect(original.join()).toContain('\\u0000 \u2028 half \\ud83e')
+    expect(await shownBy(between)).toEqual(original)
+    expect(await shownBy(back)).toEqual(original)
+  })
+
+  // This knows no table, so it also fails for one that is added later and not copied.
+  it.for(['', '-parked', '-undelivered', '-conversations'])(
+    'gives every row of format-3%s again',
+    async (suffix) => {
+      const source = await sampleStore('sqlite', `format-3${suffix}`)
+      const back = await copiedThrough(source, [...SHARED, 'sqlite'])
+      const rowsOf = ({ path }: Settings) =>
+        dumpSqlite(path)
+          .split(/^(?=INSERT|CREATE|PRAGMA)/m)
+          .filter((row) => !/^INSERT INTO (turns |notes VALUES \('last_number)/.test(row))
+          // Leases and the keys of conversations and texts are counted afresh.
+          .map((row) => row.replace(/^(INSERT INTO runs .*?, \d{13}, '[\w:]+', )\d+/, '$1'))
+          .map((row) => row.replace(/^(INSERT INTO (conversations|turn_texts) VALUES \()\d+/, '$1'))
+          .sort()
+      expect(rowsOf(back)).toEqual(rowsOf(source))
+      expect(sorted(await recordsOf(back))).toEqual(sorted(await recordsOf(source)))
+    },
+  )
+
+  it('moves a journal that is larger than its heap', async () => {
+    let store = await storeOfRuns(1, Array(120).fill(`"${'x'.repeat(512 * 1024)}"`))
+    for (const type of [...SHARED, 'sqlite'] as const) {
+      const next = await emptyStore(type)
+      const { code, stdout } = await command(store, next, ['--max-old-space-size=56']).done
+      expect([code, stdout]).toEqual([0, expect.stringContaining(' 120  events')])
+      store = next
+    }
+  })
+})
+
+it.skipIf(lacks('redis')).for([
+  ['sqlite', 'format-1-undelivered'],
+  ['sqlite', 'format-2-parked'],
+  ['redis', 'format-1-undelivered'],
+  ['redis', 'format-2-parked'],
+] as const)('leaves a source in %s of %s exactly as it was', async ([type, folder]) => {
+  const source = await sampleStore(type, folder)
+  const before = await dump(source)
+  await copiedThrough(source, ['sqlite'])
+  expect(await dump(source)).toBe(before)
+})
+
+it('reads a file as serve does, and needs only its store', async () => {
+  const folder = tempFolder()
+  const { path } = await sampleStore('sqlite', 'format-3')
+  mkdirSync(join(folder, 'new'))
+  const rest = 'auth: { jwt: { secret: "${UNSET}" } }\nagents: { a: { contract: gone.json } }\n'
+  writeFileSync(join(folder, 'old.yaml'), `store:\n  path: \${OLD_STORE}\n${rest}`)
+  writeFileSync(join(folder, 'new/new.yaml'), `store: { path: 0123 }\n${rest}`)
+  writeFileSync(join(folder, 'typo.yaml'), 'stor:\n  path: other.db\n')
+  const copyTo = (file: string) =>
+    node([main, 'store', 'copy', '--from', 'old.yaml', '--to', file], {
+      cwd: folder,
+      env: { OLD_STORE: path },
+    }).done
+
+  expect(await copyTo('new/new.yaml')).toMatchObject({ code: 0 })
+  expect(readFileSync(join(folder, 'new/0123'), 'latin1')).toMatch(/^SQLite/)
+  const typo = expect.stringMatching(/typo.yaml, line 1: stor .*store/)
+  expect(await copyTo('typo.yaml')).toMatchObject({ code: 1, stderr: typo })
+})
+
+/** The same store, by another path or address. */
+function aliasOf(store: Settings): Settings {
+  if (store.path) return { path: store.path.replace(/runs\.db$/, './runs.db') }
+  return { ...store, url: store.url.replace('127.0.0.1', 'localhost') }
+}
+
+for (const type of STORE_TYPES) {
+  describe.skipIf(lacks(type))(`with ${type}`, () => {
+    const sample = (of: StoreType = type, format?: number) => sampleStore(of, 'format-3', format)
+
+    it('refuses a source that a gateway is using, until that stops', async () => {
+      const [store, target] = [await emptyStore(type), await emptyStore('sqlite')]
+      const { gateway } = await startPair(echo, { store })
+      await gateway.run()
+      const stderr = expect.stringMatching(/is in use by a gateway.*Stop that/)
+      expect(await command(store, target).done).toMatchObject({ code: 1, stderr })
+      expect(existsSync(target.path)).toBe(false)
+      await gateway.instance.close()
+      await expect.poll(() => copy(store, target)).toMatchObject({ run: 1 })
+    })
+
+    it('refuses a source that does not exist, and does not make it', async () => {
+      const [source, target] = [await emptyStore(type), await emptyStore('sqlite')]
+      await expect(copy(source, target)).rejects.toThrow(/There is no store at .*--from/)
+      await expect(copy(source, target)).rejects.toThrow('There is no store')
+      expect([source.path ?? '', target.path].filter(existsSync)).toEqual([])
+    })
+
+    it('refuses a target that is not empty, and one store on both sides', async () => {
+      const store = await sample()
+      const before = await recordsOf(store)
+      await expect(copy(await sample('sqlite'), store)).rejects.toThrow(/is not empty.*--to/)
+      await expect(copy(store, aliasOf(store))).rejects.toThrow(/Both files name the store.*--to/)
+      expect(sorted(await recordsOf(store))).toEqual(sorted(before))
+    })
+
+    it('refuses a newer format on either side', async () => {
+      const [newer, words] = [await sample(type, 999), /format (version )?999.*Upgrade/]
+      await expect(copy(newer, await emptyStore('sqlite'))).rejects.toThrow(words)
+      await expect(copy(await sample('sqlite'), newer)).rejects.toThrow(words)
+    })
+
+    it('takes a target whose gateway took no run, once that has stopped', async () => {
+      const [source, store] = [await sample('sqlite'), await emptyStore(type)]
+      const { gateway } = await startPair(echo, { store })
+      await expect(copy(source, store)).rejects.toThrow('is in use by a gateway')
+      await gateway.instance.close()
+      await expect.poll(() => copy(source, store)).toMatchObject({ run: 15 })
+      expect(sorted(await recordsOf(store))).toEqual(sorted(await recordsOf(source)))
+    })
+
+    it('marks the target of a copy that is killed, and starts that afresh', async () => {
+      const [source, store] = [await storeOfRuns(3_000, ['{}']), await emptyStore(type)]
+      const preload = new URL('stop-in-mid-copy.js', import.meta.url).href
+      const { child, output, done } = command(source, store, [`--import=${preload}`])
+      await expect.poll(() => output.stderr).toMatch(/Copying: [1-9]0%/)
+      await expect(copy(await sample('sqlite'), store)).rejects.toThrow('by another copy')
+      child.kill('SIGKILL')
+      await done
+
+      const words = /holds an unfinished copy.*store copy/
+      const doctor = await node([main, 'doctor', '--port', '0', '--config', fileFor(store)]).done
+      expect(doctor).toMatchObject({ code: 1, stdout: expect.stringMatching(/unfinished copy/) })
+      await expect(startGateway({ store })).rejects.toThrow(words)
+      await expect(copy(store, await emptyStore('sqlite'))).rejects.toThrow(words)
+
+      await expect.poll(() => copy(source, store)).toMatchObject({ run: 3_000, events: 3_000 })
+      expect(sorted(await recordsOf(store))).toEqual(sorted(await recordsOf(source)))
+      const { gateway } = await startPair(echo, { store })
+      const { id } = await gateway.run()
+      expect((await gateway.list())[0]).toBe(id)
+    })
+  })
+}
+
+it.skipIf(lacks('redis'))(
+  'spares a Redis store whose prefix begins with the target’s',
+  async () => {
+    const outer = await emptyStore('redis')
+    const inner = { ...outer, prefix: 'paperclip:old' }
+    expect(await command(await sampleStore('sqlite', 'format-3'), inner).done).toMatchObject({
+      code: 0,
+    })
+    const before = await dump(inner)
+    expect((await command(inner, outer).done).stderr).toContain('is not empty')
+    expect(await dump(inner)).toBe(before)
+  },
+)
