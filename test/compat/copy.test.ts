@@ -61,7 +61,8 @@ const sorted = (records: StoreRecord[]) =>
     })
     .sort()
 
-const dump = async ({ path, url }: Settings) => (path ? dumpSqlite(path) : dumpRedis(url))
+const dump = async ({ path, url }: Settings) =>
+  (path ? dumpSqlite(path) : await dumpRedis(url)).split('\n').sort().join('\n')
 
 /** A store of ended runs, each like one of a sample, and with a journal of these chunks. */
 async function storeOfRuns(count: number, bodies: string[]): Promise<Settings> {
@@ -128,7 +129,7 @@ describe.skipIf(lacks(...SHARED))('a copy there and back', () => {
           .split(/^(?=INSERT|CREATE|PRAGMA)/m)
           .filter((row) => !/^INSERT INTO (turns |notes VALUES \('last_number)/.test(row))
           // Leases and the keys of conversations and texts are counted afresh.
-          .map((row) => row.replace(/^(INSERT INTO runs .*?, \d{13}, '[\w:]+', )\d+/, '$1'))
+          .map((row) => row.replace(/^(INSERT INTO runs .*?, \d{13}, '[\w:]+', )\d+/s, '$1'))
           .map((row) => row.replace(/^(INSERT INTO (conversations|turn_texts) VALUES \()\d+/, '$1'))
           .sort()
       expect(rowsOf(back)).toEqual(rowsOf(source))
