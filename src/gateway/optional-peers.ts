@@ -18,6 +18,7 @@ export const SUPPORTED: Record<string, string> = {
   bullmq: '^6.9.0',
   ioredis: '^6.2.0',
   mqtt: '^5.17.0',
+  pg: '^8.23.1',
 }
 
 /**

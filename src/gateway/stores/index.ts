@@ -14,6 +14,8 @@ const sqlite = z.strictObject({
   sync: choice(['normal', 'full']).default('normal'),
 })
 
+const takeover_ms = whole(1_000, 600_000).default(15_000)
+
 const redis = z.strictObject({
   type: z.literal('redis'),
   url: serverUrl(/^rediss?$/, 'a redis:// or rediss://').refine(
@@ -24,16 +26,35 @@ const redis = z.strictObject({
     .string()
     .regex(/^[\w.:-]{1,64}$/, 'must be 1 to 64 letters, digits, or any of _ . : -')
     .default('paperclip'),
-  takeover_ms: whole(1_000, 600_000).default(15_000),
+  takeover_ms,
 })
 
-const kinds = z.discriminatedUnion('type', [sqlite, redis])
+const postgres = z.strictObject({
+  type: z.literal('postgres'),
+  url: serverUrl(/^postgres(ql)?$/, 'a postgres:// or postgresql://'),
+  schema: z
+    .string()
+    .regex(
+      /^(?!pg_)[A-Za-z_]\w{0,62}$/,
+      'must be 1 to 63 letters, digits or _, and begin with neither a digit nor pg_',
+    )
+    .default('paperclip'),
+  takeover_ms,
+})
+
+const kinds = z.discriminatedUnion('type', [sqlite, redis, postgres])
 
 export const storeConfig = z.preprocess<unknown, typeof kinds, z.input<typeof kinds>>(
   (value, context) => {
     if (!isObject(value)) return value
-    if ('url' in value && !('type' in value)) {
-      context.addIssue({ code: 'custom', path: ['url'], message: 'needs "type: redis" beside it' })
+    const { url } = value
+    if (url !== undefined && !('type' in value)) {
+      const type = typeof url === 'string' && url.startsWith('postgres') ? 'postgres' : 'redis'
+      context.addIssue({
+        code: 'custom',
+        path: ['url'],
+        message: `needs "type: ${type}" beside it`,
+      })
     }
     return typeof value.type === 'string' ? { ...value, type: value.type.toLowerCase() } : value
   },
@@ -41,9 +62,13 @@ export const storeConfig = z.preprocess<unknown, typeof kinds, z.input<typeof ki
 )
 
 export type RedisSettings = z.output<typeof redis>
+export type PostgresSettings = z.output<typeof postgres>
 
 export const withRedis = <Part>(load: () => Promise<Part>): Promise<Part> =>
   withPeers('The Redis store', 'bullmq@6 ioredis@6', load)
+
+export const withPostgres = <Part>(load: () => Promise<Part>): Promise<Part> =>
+  withPeers('The PostgreSQL store', 'bullmq@6 pg@8', load)
 
 export async function openStore(
   config: z.output<typeof kinds>,
@@ -53,6 +78,7 @@ export async function openStore(
   if (config.type === 'sqlite') {
     return openSqliteStore(resolve(directory, config.path), config.sync, log)
   }
+  if (config.type === 'postgres') throw new Error('The PostgreSQL store is not complete.')
   const { openRedisStore } = await withRedis(() => import('./redis/store.js'))
   return openRedisStore(config, log)
 }

@@ -21,6 +21,7 @@ export async function checkStore(
 ): Promise<{ checks: Check[]; held?: boolean }> {
   const { store, directory } = config
   if (store.type === 'redis') return { checks: await checkRedis(store) }
+  if (store.type === 'postgres') return { checks: [] }
   const path = resolve(directory, store.path)
   try {
     const state = inspectDatabase(path)

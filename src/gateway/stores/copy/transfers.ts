@@ -6,6 +6,7 @@ import type { Transfer } from './records.js'
 
 export async function transferFor({ store, directory }: LoadedStore): Promise<Transfer> {
   if (store.type === 'sqlite') return sqliteTransfer(resolve(directory, store.path))
+  if (store.type === 'postgres') throw new Error('The PostgreSQL store is not complete.')
   const { redisTransfer } = await withRedis(() => import('../redis/transfer.js'))
   return redisTransfer(store)
 }
