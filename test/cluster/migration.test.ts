@@ -4,7 +4,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { createLog } from '../../src/gateway/log.js'
 import { migrate } from '../../src/gateway/stores/redis/migrations.js'
 import { dumpRedis, restoreRedis } from '../compat/dumps.js'
-import { open } from '../stores/rig.js'
+import { end, idOf, newRun, open } from '../stores/rig.js'
 import { startGateway } from '../support/gateway.js'
 import { missing, ownRedis } from './rig.js'
 
@@ -55,7 +55,7 @@ describe.skipIf(missing)('the upgrade from format 1', () => {
     const completed = Object.values<any>(scene).filter((it) => it.snapshot.status === 'completed')
     const listed = await runs.list({ status: 'completed', limit: 99 })
     expect(listed.runs).toHaveLength(completed.length)
-    const old = /^paperclip:(jobs|lane|wants|deferred|debts|migration)/
+    const old = /^paperclip:(jobs|lane:\w+$|ready|wants|deferred|debts|migration)/
     expect((await client.keys('*')).filter((key) => old.test(key))).toEqual([])
     expect(await client.get('paperclip:format')).toBe('3')
   })
@@ -68,6 +68,9 @@ describe.skipIf(missing)('the upgrade from format 1', () => {
     await upgrade()
     const [whole, count] = [await contents(), steps.mock.calls.length]
     expect(count).toBeGreaterThan(6)
+    // Each upgrade begins with the same script, which stamps it.
+    const scripts = steps.mock.calls.map(([script]) => script)
+    const stampOf3 = scripts.indexOf(scripts[0]!, 1)
 
     for (let allowed = 1; allowed < count; allowed++) {
       await restore()
@@ -76,8 +79,7 @@ describe.skipIf(missing)('the upgrade from format 1', () => {
         return left-- > 0 ? real.apply(this, args as never) : Promise.reject(new Error('killed'))
       })
       await expect(upgrade()).rejects.toThrow('killed')
-      // The upgrade to format 3 is the last three steps, and the first of them stamps it.
-      expect(await client.get('paperclip:format')).toBe(allowed < count - 2 ? '2' : '3')
+      expect(await client.get('paperclip:format')).toBe(allowed <= stampOf3 ? '2' : '3')
       left = Infinity
       await upgrade()
       expect(await contents()).toEqual(whole)
@@ -123,4 +125,32 @@ describe.skipIf(missing)('the upgrade from format 1', () => {
     )
     expect(await contents()).toEqual(before)
   })
+})
+
+it.skipIf(missing)('keeps the order and the slots of runs that format 2 left waiting', async () => {
+  const { url, client } = await ownRedis(['--appendonly', 'no'])
+  const writes = client.multi().set('paperclip:format', 2).set('paperclip:count', 999)
+  writes.sadd('paperclip:agents', 'a')
+  // The first has a slot, and the rest are more than one step of the upgrade moves.
+  for (let n = 1; n <= 151; n++) {
+    const { header, state, request } = newRun({ id: `r${n}`, user: n === 151 ? 'bob' : 'ada' })
+    const [key, rank] = [`paperclip:run:r${n}`, 2 * 2 ** 40 + n]
+    for (const [field, value] of Object.entries({ header, state, request }))
+      writes.hset(key, field, JSON.stringify(value))
+    writes.hset(key, { n, agent: 'a', status: 'queued' }).zadd('paperclip:live', n > 1 ? 'inf' : 0, `r${n}`)
+    if (n === 1) writes.hset(key, { job: 'its-job', slot: 'a' }).sadd('paperclip:active:a', 'r1')
+    else writes.hset(key, { rank }).zadd('paperclip:ready:a', rank, `r${n}`).zadd('paperclip:due:a', state.due_at, `r${n}`)
+  }
+  await writes.exec()
+  const settings = { type: 'redis', url, takeover_ms: 2_000 }
+  const { leaseOn, leases, setLimits } = await open({ settings, limits: { a: { slots: 1 } } })
+  await leaseOn('r1')
+  await setLimits({ a: { slots: 2 } })
+  for (const id of ['r151', 'r2', 'r3']) await end(await leaseOn(id))
+  expect(leases.slice(0, 4).map(idOf)).toEqual(['r1', 'r151', 'r2', 'r3'])
+
+  await setLimits({ a: { slots: Infinity } })
+  await expect.poll(() => leases.length).toBe(151)
+  await Promise.all([leases[0]!, ...leases.slice(4)].map((lease) => end(lease)))
+  expect((await client.keys('*')).filter((key) => /:(ready|lanes?|running):/.test(key))).toEqual([])
 })

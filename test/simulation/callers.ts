@@ -43,11 +43,11 @@ export class Callers {
 
   async #submit(gateway: Gateway, run: RunHistory): Promise<void> {
     const { clock, store, history } = this.#sim
-    const { request, priority, timeout_ms, parent, cancel_after_ms } = run.job
+    const { request, owner, priority, timeout_ms, parent, cancel_after_ms } = run.job
     const { agent_id, action } = request
     const header: RunHeader = {
       id: run.id,
-      user: 'u',
+      ...owner,
       scopes: [],
       agent_id,
       action,

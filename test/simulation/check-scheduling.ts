@@ -26,21 +26,31 @@ export function* checkLimits(run: Run, live: Iterable<Run>): Generator<Violation
   }
 }
 
-/** A run gets a slot. At an agent with a limit, none that is ready may have the better claim. */
-export function* checkOrder(
-  run: LiveRun,
-  live: Iterable<LiveRun>,
-  now: number,
-): Generator<Violation> {
-  const { max_concurrent, share } = settingsOf(run)
-  if (run.state.sent || !(max_concurrent || share)) return
+const isSameParty = ({ header: a }: Run, { header: b }: Run) =>
+  a.tenant === b.tenant && (a.tenant !== undefined || a.user === b.user)
+
+/**
+ * A run gets a slot. At an agent with a limit, its party must be under the cap, and no run that is
+ * ready and under the cap may have the better claim.
+ */
+export function* checkOrder(run: LiveRun, live: LiveRun[], now: number): Generator<Violation> {
+  const { id } = run.header
+  const { max_concurrent, max_concurrent_per_user, share } = settingsOf(run)
+  if (run.state.sent || !(max_concurrent || max_concurrent_per_user || share)) return
+  const rivals = live.filter((one) => one !== run && one.state.agent_id === run.state.agent_id)
+  const holders = rivals.filter(({ lease }) => lease?.slot)
+  const running = (of: Run) => holders.filter((one) => isSameParty(one, of)).length
+  const isCapped = (one: Run) =>
+    !one.header.parent && running(one) >= (max_concurrent_per_user ?? Infinity)
+  if (isCapped(run)) yield { rule: 'over_share', id, detail: `its party has ${running(run)} slots` }
+
   const urgency = ({ header }: Run) => PRIORITIES.indexOf(header.priority)
-  for (const other of live) {
-    const { agent_id, not_before = 0 } = other.state
-    if (other.lease || other.signals.cancel || agent_id !== run.state.agent_id) continue
-    if (not_before + TICK_MS > now || (urgency(other) - urgency(run) || other.n - run.n) >= 0)
+  for (const other of rivals) {
+    if (other.lease || other.signals.cancel || isCapped(other)) continue
+    if ((other.state.not_before ?? 0) + TICK_MS > now) continue
+    if ((urgency(other) - urgency(run) || running(other) - running(run) || other.n - run.n) >= 0)
       continue
-    return yield { rule: 'out_of_turn', id: run.header.id, detail: `it passed ${other.header.id}` }
+    return yield { rule: 'out_of_turn', id, detail: `it passed ${other.header.id}` }
   }
 }
 

@@ -35,16 +35,25 @@ const share = (need: number) => ({ pool: 'gpu', size: 12, need })
 
 export const AGENTS = new Map([
   agent('resumable', 'resumable', {}),
-  agent('plain', 'plain', { fallback: ['cache', 'resumable'] }),
-  agent('stdio', 'stdio', { max_concurrent: 4, fallback: ['large', 'cache'] }),
+  agent('plain', 'plain', { max_concurrent_per_user: 6, fallback: ['cache', 'resumable'] }),
+  agent('stdio', 'stdio', { max_concurrent: 4, max_concurrent_per_user: 2, fallback: ['large', 'cache'] }),
   agent('small', 'resumable', { max_concurrent: 4, share: share(1), fallback: ['plain'] }),
-  agent('large', 'plain', { share: share(3) }),
+  agent('large', 'plain', { max_concurrent_per_user: 2, share: share(3) }),
 ])
 const AGENT_IDS = [...AGENTS.keys()]
+
+/** Half of all runs are one tenant's, which has the name of a user who is not in it. */
+const OWNERS = [
+  { user: 'ada', tenant: 'cy' },
+  { user: 'bob', tenant: 'cy' },
+  { user: 'cy' },
+  { user: 'di' },
+]
 
 export interface Job {
   /** Its key is the run's id. */
   request: Request
+  owner: { user: string; tenant?: string }
   priority: Priority
   timeout_ms: number
   /** Its caller cancels it this long after it is acknowledged. */
@@ -69,6 +78,7 @@ export function newJob(random: Random, key: string, parent?: Job, attempt = 0): 
         ask: random.chance(parent ? 0.3 : 0.1),
       },
     },
+    owner: parent?.owner ?? random.pick(OWNERS),
     priority: random.pick(PRIORITIES),
     timeout_ms: random.chance(0.25) ? random.between(1, 2_500) : FAR_MS,
     cancel_after_ms: random.chance(0.08) ? random.between(0, 500) : undefined,

@@ -115,7 +115,7 @@ export class SimulatedQueue extends MemoryQueue<LiveRun> {
 
   protected lease(run: LiveRun, slot: boolean): Lease {
     const { history, clock } = this.sim
-    if (slot) history.violations.push(...checkOrder(run, this.live.values(), clock.now()))
+    if (slot) history.violations.push(...checkOrder(run, [...this.live.values()], clock.now()))
     return (run.lease = new SimulatedLease(this, run, slot))
   }
 }

@@ -181,10 +181,27 @@ describe('a rule that is broken on purpose', () => {
   it('is named out_of_turn when the last run goes first', async () => {
     const { plan } = Policy.prototype
     vi.spyOn(Policy.prototype, 'plan').mockImplementation(function (this: Policy, view) {
-      const last = view.map((agent) => ({ ...agent, ready: agent.ready.slice(-1) }))
+      const last = view.map((agent) => ({ ...agent, lanes: agent.lanes.map((lane) => ({ ...lane, runs: lane.runs.slice(-1) })) }))
       return plan.call(this, last).map((grant) => ({ ...grant, guard: undefined }))
     })
     expect(await rulesBroken()).toContain('out_of_turn')
+  })
+
+  it('is named out_of_turn when the oldest run goes first, whoever is running', async () => {
+    const { plan } = Policy.prototype
+    vi.spyOn(Policy.prototype, 'plan').mockImplementation(function (this: Policy, view) {
+      const idle = view.map((agent) => ({ ...agent, lanes: agent.lanes.map((lane) => ({ ...lane, running: 0 })) }))
+      return plan.call(this, idle).map((grant) => ({ ...grant, guard: undefined }))
+    })
+    expect(await rulesBroken()).toContain('out_of_turn')
+  })
+
+  it('is named over_share when a guard has no cap for a party', async () => {
+    const { guardFor } = Policy.prototype
+    vi.spyOn(Policy.prototype, 'guardFor').mockImplementation(function (this: Policy, ...args) {
+      return { ...guardFor.apply(this, args), per_party: undefined }
+    })
+    expect(await rulesBroken()).toContain('over_share')
   })
 
   it('is named early_retry when the queue is read ahead of time', async () => {
