@@ -5,6 +5,7 @@ import { Rig } from './rig.js'
 import { cancelLatency } from './scenarios/cancel.js'
 import { conversations } from './scenarios/conversations.js'
 import { durable } from './scenarios/durable.js'
+import { fairness } from './scenarios/fairness.js'
 import { history } from './scenarios/history.js'
 import { latency } from './scenarios/latency.js'
 import { live } from './scenarios/live.js'
@@ -40,6 +41,7 @@ const SCENARIOS = new Map([
   ['steps', steps],
   ['parked', parked],
   ['conversations', conversations],
+  ['fairness', fairness],
   ['soak', soak(values)],
 ])
 

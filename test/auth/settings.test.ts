@@ -85,6 +85,11 @@ describe('paperclip token', () => {
     expect(exp! - iat!).toBe(900)
   })
 
+  it('puts --tenant in the claim that the settings name', async () => {
+    const minted = await token({ jwt, tenant_claim: '/org/id' }, '--tenant', 'acme')
+    expect(decodeJwt(minted).org).toEqual({ id: 'acme' })
+  })
+
   it('is for the user dev by default', async () => {
     const { gateway } = await startSecured()
     const minted = await token({ jwt: { secret: SECRET } })
@@ -95,6 +100,7 @@ describe('paperclip token', () => {
   it.each([
     ['none', [], 'Add one'],
     [{ jwt: { jwks_url: url } }, [], 'the owner of jwks_url'],
+    [{ jwt }, ['--tenant', 'acme'], 'no auth.tenant_claim'],
     [{ jwt }, ['--expires-in', 'soon'], 'such as 15m'],
   ])('with auth: %j and %j, says what to do', async (auth, args, advice) => {
     await expect(token(auth, ...args)).rejects.toMatchObject({

@@ -58,7 +58,18 @@ it('caps each user when there are no tenants, and follows a reload', async () =>
 it('takes a number as its text, and counts a user with no tenant alone', async () => {
   const { as, begin } = await start({ max_concurrent_per_user: 1 })
   const seen = []
-  for (const [index, org] of [42, '42', 0, undefined, undefined, null, null, '', '', 'u3'].entries())
+  for (const [index, org] of [
+    42,
+    '42',
+    0,
+    undefined,
+    undefined,
+    null,
+    null,
+    '',
+    '',
+    'u3',
+  ].entries())
     seen.push(await begin(await as(`u${index}`, org)))
   expect(seen).toEqual(['accepted', 'deferred', ...Array(8).fill('accepted')])
 })

@@ -137,9 +137,15 @@ it.skipIf(missing)('keeps the order and the slots of runs that format 2 left wai
     const [key, rank] = [`paperclip:run:r${n}`, 2 * 2 ** 40 + n]
     for (const [field, value] of Object.entries({ header, state, request }))
       writes.hset(key, field, JSON.stringify(value))
-    writes.hset(key, { n, agent: 'a', status: 'queued' }).zadd('paperclip:live', n > 1 ? 'inf' : 0, `r${n}`)
+    writes
+      .hset(key, { n, agent: 'a', status: 'queued' })
+      .zadd('paperclip:live', n > 1 ? 'inf' : 0, `r${n}`)
     if (n === 1) writes.hset(key, { job: 'its-job', slot: 'a' }).sadd('paperclip:active:a', 'r1')
-    else writes.hset(key, { rank }).zadd('paperclip:ready:a', rank, `r${n}`).zadd('paperclip:due:a', state.due_at, `r${n}`)
+    else
+      writes
+        .hset(key, { rank })
+        .zadd('paperclip:ready:a', rank, `r${n}`)
+        .zadd('paperclip:due:a', state.due_at, `r${n}`)
   }
   await writes.exec()
   const settings = { type: 'redis', url, takeover_ms: 2_000 }

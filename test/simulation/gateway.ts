@@ -9,7 +9,11 @@ import type { Simulation } from './simulation.js'
 const LIMITS = new Map(
   [...AGENTS].map(([id, { settings }]) => [
     id,
-    { slots: settings.max_concurrent ?? Infinity, per_party: settings.max_concurrent_per_user, share: settings.share },
+    {
+      slots: settings.max_concurrent ?? Infinity,
+      per_party: settings.max_concurrent_per_user,
+      share: settings.share,
+    },
   ]),
 )
 

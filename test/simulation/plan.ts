@@ -36,7 +36,11 @@ const share = (need: number) => ({ pool: 'gpu', size: 12, need })
 export const AGENTS = new Map([
   agent('resumable', 'resumable', {}),
   agent('plain', 'plain', { max_concurrent_per_user: 6, fallback: ['cache', 'resumable'] }),
-  agent('stdio', 'stdio', { max_concurrent: 4, max_concurrent_per_user: 2, fallback: ['large', 'cache'] }),
+  agent('stdio', 'stdio', {
+    max_concurrent: 4,
+    max_concurrent_per_user: 2,
+    fallback: ['large', 'cache'],
+  }),
   agent('small', 'resumable', { max_concurrent: 4, share: share(1), fallback: ['plain'] }),
   agent('large', 'plain', { max_concurrent_per_user: 2, share: share(3) }),
 ])

@@ -181,7 +181,10 @@ describe('a rule that is broken on purpose', () => {
   it('is named out_of_turn when the last run goes first', async () => {
     const { plan } = Policy.prototype
     vi.spyOn(Policy.prototype, 'plan').mockImplementation(function (this: Policy, view) {
-      const last = view.map((agent) => ({ ...agent, lanes: agent.lanes.map((lane) => ({ ...lane, runs: lane.runs.slice(-1) })) }))
+      const last = view.map((agent) => ({
+        ...agent,
+        lanes: agent.lanes.map((lane) => ({ ...lane, runs: lane.runs.slice(-1) })),
+      }))
       return plan.call(this, last).map((grant) => ({ ...grant, guard: undefined }))
     })
     expect(await rulesBroken()).toContain('out_of_turn')
@@ -190,7 +193,10 @@ describe('a rule that is broken on purpose', () => {
   it('is named out_of_turn when the oldest run goes first, whoever is running', async () => {
     const { plan } = Policy.prototype
     vi.spyOn(Policy.prototype, 'plan').mockImplementation(function (this: Policy, view) {
-      const idle = view.map((agent) => ({ ...agent, lanes: agent.lanes.map((lane) => ({ ...lane, running: 0 })) }))
+      const idle = view.map((agent) => ({
+        ...agent,
+        lanes: agent.lanes.map((lane) => ({ ...lane, running: 0 })),
+      }))
       return plan.call(this, idle).map((grant) => ({ ...grant, guard: undefined }))
     })
     expect(await rulesBroken()).toContain('out_of_turn')

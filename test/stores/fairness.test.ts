@@ -93,7 +93,10 @@ describe('a free slot', () => {
     await queue('b1')
     // As when a slot is free, and the scheduler has not yet made its pass.
     const create = (fields: object) => store.queue.create(newRun(fields), { caps: [], rivals: [] })
-    expect([await create({ user: 'a' }), await create({ user: 'c' })]).toEqual(['deferred', 'deferred'])
+    expect([await create({ user: 'a' }), await create({ user: 'c' })]).toEqual([
+      'deferred',
+      'deferred',
+    ])
     expect(await create({ user: 'a', priority: 'high' })).toBe('accepted')
     expect((await scheduler.load()).get('a')).toEqual({ active: 2, waiting: 3 })
   })
