@@ -25,13 +25,15 @@ const fast = {
 /** Files that put one module in the place of another. */
 const mocking = ['test/react/old-react.test.ts']
 
+const onlyPostgres = 'test/cluster/postgres/*.test.ts'
+
 const everything = [
   {
     extends: true,
     test: {
       name: 'main',
       include: ['test/**/*.test.{ts,tsx}'],
-      exclude: mocking,
+      exclude: [...mocking, onlyPostgres],
       typecheck: {
         enabled: true,
         include: ['test/**/*.test-d.ts'],
@@ -61,7 +63,7 @@ const everything = [
     extends: true,
     test: {
       name: 'postgres',
-      include: ['test/{gateway,auth,stores}/**/*.test.ts', 'test/bridges/*-cluster.test.ts'],
+      include: ['test/{gateway,auth,stores}/**/*.test.ts', 'test/bridges/*-cluster.test.ts', 'test/cluster/{any-node,limits,outage,takeover}.test.ts', onlyPostgres],
       exclude: [
         // About SQLite's file.
         'test/gateway/store-{failure,full-disk,sqlite}.test.ts',

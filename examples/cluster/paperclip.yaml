@@ -6,9 +6,10 @@ paperclip:
   # Generous, because a first run on a busy laptop is slow. The default is 500.
   handshake_timeout_ms: 5000
 
+# compose.postgres.yaml sets these.
 store:
-  type: redis
-  url: redis://valkey:6379
+  type: ${STORE_TYPE:-redis}
+  url: ${STORE_URL:-redis://valkey:6379}
 
 auth:
   jwt: { secret: '${JWT_SECRET}' }

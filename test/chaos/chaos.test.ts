@@ -6,7 +6,7 @@ import { findProgram } from '../support/programs.js'
 import { ps } from './agents.js'
 import { PLAIN } from './chaos.js'
 import { check } from './check.js'
-import { cluster } from './cluster.js'
+import { cluster, postgresCluster } from './cluster.js'
 import { figures } from './figures.js'
 import { oneGateway } from './one-gateway.js'
 import { plan } from './plan.js'
@@ -61,6 +61,19 @@ describe.skipIf(!ps || !nginx || !findProgram('redis-server'))('a cluster', { ti
     const { completed, failed, retries } = figures({ ...history, runs })
     expect({ failed, retries }).toEqual({ failed: 0, retries: 0 })
     expect(completed).toBeGreaterThan(150)
+  })
+})
+
+describe.skipIf(!ps || !nginx || !findProgram('initdb'))('a cluster', { timeout }, () => {
+  it('keeps every guarantee while PostgreSQL crashes and is cut off', async () => {
+    const faults = { kill_node: 1, crash_postgres: 1, cut_postgres: 1, silence_postgres: 1 }
+    const history = await chaos(200, faults, postgresCluster)
+    expect(check(history)).toEqual([])
+
+    const { child_runs, completed, cancelled, answers } = figures(history)
+    for (const count of [child_runs, completed, cancelled, answers]) {
+      expect(count).toBeGreaterThan(0)
+    }
   })
 })
 

@@ -1,36 +1,36 @@
-import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
-import { createServer, type AddressInfo } from 'node:net'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { stringify } from 'yaml'
+import { freePort } from '../support/free-port.js'
 import { spawnNginx } from '../support/nginx-process.js'
-import { startRedis } from '../support/redis.js'
 import { gateway, ready, type Gateway } from './gateway.js'
-import type { Fault, StartSystem } from './system.js'
+import { NODES, postgres, redis, TAKEOVER_MS, type StartStore } from './shared-stores.js'
+import type { Fault, StartSystem, System } from './system.js'
 
-const NODES = 3
-const TAKEOVER_MS = 2_000
+export const cluster: StartSystem = (config, folder) => startCluster(redis, config, folder)
+export const postgresCluster: StartSystem = (config, folder) => startCluster(postgres, config, folder)
 
-/** Three `paperclip serve` on one Redis, behind an nginx that gives each request to the next. */
-export const cluster: StartSystem = async (config, folder) => {
+/** Three `paperclip serve` on one store, behind an nginx that gives each request to the next. */
+async function startCluster(startStore: StartStore, config: object, folder: string): Promise<System> {
   const closers: (() => Promise<void>)[] = []
   async function close() {
     for (const closer of closers.toReversed()) await closer()
   }
 
   try {
-    const redis = await startRedis(folder, ['--appendfsync', 'always'])
-    closers.push(redis.stop)
-    const file = join(folder, 'paperclip.yaml')
+    const shared = await startStore(folder)
+    closers.push(shared.close)
+    const fileOf = (n: number, type: string) => join(folder, `node-${n + 1}.${type}`)
     const nodes: Gateway[] = []
-    for (let n = 1; n <= NODES; n++) nodes.push(await gateway(file, join(folder, `node-${n}.log`)))
+    for (let n = 0; n < NODES; n++) nodes.push(await gateway(fileOf(n, 'yaml'), fileOf(n, 'log')))
     closers.push(...nodes.map((node) => node.close))
     const { url, stop } = await balance(nodes, folder)
     closers.push(stop)
 
-    const store = { type: 'redis', url: redis.url, takeover_ms: TAKEOVER_MS }
-    writeFileSync(file, stringify({ ...config, server: { internal_url: url }, store }))
+    for (const n of nodes.keys()) {
+      const store = { ...shared.settingsOf(n), takeover_ms: TAKEOVER_MS }
+      writeFileSync(fileOf(n, 'yaml'), stringify({ ...config, server: { internal_url: url }, store }))
+    }
     const allReady = async () => void (await Promise.all(nodes.map((node) => ready(node.url))))
     await Promise.all(nodes.map((node) => node.start()))
     await allReady()
@@ -46,13 +46,10 @@ export const cluster: StartSystem = async (config, folder) => {
       stop_next_node: () => nodes[stops++ % NODES].restart('SIGTERM').then(allReady),
       short_pause: (pick) => pause(0.1, 0.9)(pick).then(allReady),
       long_pause: (pick) => pause(1.25, 2)(pick).then(allReady),
-      async kill_redis(pick) {
-        await redis.stop('SIGKILL')
-        await sleep(pick * 1.5 * TAKEOVER_MS)
-        await redis.start()
-        await allReady()
-      },
       cut_callers: async () => void (await Promise.all(nodes.map((node) => node.cut()))),
+    }
+    for (const [name, fault] of Object.entries(shared.faults)) {
+      faults[name] = (pick) => fault(pick).then(allReady)
     }
     return { url, faults, close }
   } catch (error) {
@@ -62,10 +59,7 @@ export const cluster: StartSystem = async (config, folder) => {
 }
 
 async function balance(nodes: Gateway[], folder: string) {
-  const probe = createServer().listen(0, '127.0.0.1')
-  await once(probe, 'listening')
-  const host = `127.0.0.1:${(probe.address() as AddressInfo).port}`
-  await once(probe.close(), 'close')
+  const host = `127.0.0.1:${await freePort()}`
   // By default nginx would shun a node for 10 s after a failure, and so soon shun them all.
   const servers = nodes.map(({ url }) => `server ${new URL(url).host} max_fails=0;`)
   const http = `upstream nodes { ${servers.join(' ')} }

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
 import { PLAIN, runChaos } from './chaos.js'
 import { check } from './check.js'
-import { cluster } from './cluster.js'
+import { cluster, postgresCluster } from './cluster.js'
 import { check as checkDurable } from './durable/check.js'
 import { figures as durableFigures } from './durable/figures.js'
 import { DURABLE } from './durable/workload.js'
@@ -71,6 +71,12 @@ const DURABLE_CLUSTER = {
   },
 }
 
+/** The same cluster on PostgreSQL, which meets each of its own faults as often as Redis is killed. */
+function onPostgres({ runs, faults: { kill_redis: times, ...others } }: any) {
+  const own = ['crash', 'restart', 'cut', 'silence'].map((how) => [`${how}_postgres`, times])
+  return { startSystem: postgresCluster, runs, faults: { ...others, ...Object.fromEntries(own) } }
+}
+
 const KINDS = {
   plain: { work: PLAIN, check, figures, setups: [ONE_GATEWAY, CLUSTER] },
   durable: {
@@ -89,13 +95,14 @@ function wholeNumber(text: string): number {
 const options = new Command('npm run chaos --')
   .option('--seed <number>', 'repeat the work and the faults of an earlier run', wholeNumber)
   .option('--cluster', 'test three gateways on one Redis, behind nginx')
+  .option('--postgres', 'test the same cluster on PostgreSQL')
   .option('--durable', 'run durable actions, on TypeScript and Python agents')
   .option('--percent <number>', 'do this share of the runs and of each fault', wholeNumber, 100)
   .parse()
   .opts()
 const seed = options.seed ?? randomInt(1e9)
 const kind: any = options.durable ? KINDS.durable : KINDS.plain
-const whole = kind.setups[options.cluster ? 1 : 0]
+const whole = options.postgres ? onPostgres(kind.setups[1]) : kind.setups[options.cluster ? 1 : 0]
 const share = (count: number) => Math.ceil((count * options.percent) / 100)
 const faults = Object.entries<number>(whole.faults).map(([name, times]) => [name, share(times)])
 const setup = { ...whole, runs: share(whole.runs), faults: Object.fromEntries(faults) }

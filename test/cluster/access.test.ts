@@ -1,19 +1,17 @@
-import { execFileSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { connect, type AddressInfo } from 'node:net'
 import { once } from 'node:events'
-import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { createServer } from 'node:tls'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { aclFor } from '../../src/gateway/stores/redis/acl.js'
-import { node } from '../cli/command.js'
-import { tempFolder } from '../support/folder.js'
-import { spawnGateway, writeConfig } from '../support/gateway-process.js'
+import { openssl, privateAuthority } from '../support/certificates.js'
+import { freePort } from '../support/free-port.js'
+import { spawnGateway } from '../support/gateway-process.js'
 import { startGateway } from '../support/gateway.js'
-import { findProgram } from '../support/programs.js'
-import { echo, echoOrHold } from '../support/raw-agent.js'
-import { cluster, missing } from './rig.js'
+import { textOf } from '../support/journal.js'
+import { echo, echoOrHold, holdAndResume, type Script } from '../support/raw-agent.js'
+import { cluster, missing, run, TAKEOVER_MS } from './rig.js'
 
 const manual = readFileSync(new URL('../../docs/scaling.md', import.meta.url), 'utf8')
 const SETUSER = /^ACL (SETUSER .*)$/m.exec(manual)![1]!
@@ -61,25 +59,68 @@ describe.skipIf(missing)("the manual's ACL", () => {
 
   it('is what the doctor prescribes', async () => {
     const { admin, config } = await withUser('-@scripting')
-    const main = join(import.meta.dirname, '../../dist/cli/main.js')
-    const file = writeConfig(config, tempFolder())
-    const { code, stdout } = await node([main, 'doctor', '-c', file, '-p', '0']).done
-    expect([code, stdout]).toEqual([1, expect.stringMatching(/may not run eval.*-@dangerous/s)])
-    expect(stdout).not.toContain('PASSWORD')
+    const { code, text } = await run('doctor', config)
+    expect([code, text]).toEqual([1, expect.stringMatching(/may not run eval.*-@dangerous/s)])
+    expect(text).not.toContain('PASSWORD')
     expect(await admin.info('keyspace')).not.toContain('keys=')
   })
 })
 
-it.skipIf(missing || !findProgram('openssl'))(
-  'rediss:// names its host on every connection',
-  async () => {
-    const folder = tempFolder()
-    const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')]
-    const request =
-      'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost'
-    execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], {
-      stdio: 'pipe',
+describe.skipIf(missing || !openssl)('rediss://', () => {
+  function trust(ca: string) {
+    vi.stubEnv('NODE_EXTRA_CA_CERTS', ca)
+    onTestFinished(() => void vi.unstubAllEnvs())
+  }
+
+  /** A Redis that serves TLS itself, with a certificate from a private authority. */
+  async function overTls(script?: Script, clients = 'no', authority = privateAuthority()) {
+    const [{ ca, key, cert }, port] = [authority, await freePort()]
+    const files = ['--tls-key-file', key, '--tls-cert-file', cert, '--tls-ca-cert-file', ca]
+    const flags = ['--port', '0', '--tls-port', `${port}`, '--tls-auth-clients', clients, ...files]
+    const store = { url: `rediss://localhost:${port}`, takeover_ms: TAKEOVER_MS }
+    return { ca, authority, ...(await cluster(script, { flags, store, resumable: true })) }
+  }
+
+  it('carries a run through a restart of Redis, a takeover and a clean stop', async () => {
+    const { ca, agent, redis, spawn } = await overTls(holdAndResume)
+    trust(ca)
+    const holder = await spawn()
+    const id = await holder.start()
+    const first = await agent.attempt()
+    await holder.reaches(id, { status: 'running' })
+    await redis.stop()
+    await redis.start()
+    first.emit('delta', { text: 'a' }, { seq: 2 })
+    await holder.reaches(id, { last_seq: 2 })
+
+    const other = await spawn()
+    const watcher = await other.watch(`/runs/${id}/events`)
+    const sent = agent.attempts.length
+    await holder.stop('SIGKILL')
+    const text = 'b'.repeat(1_000_000)
+    ;(await agent.attempt(sent)).emit('delta', { text }, { seq: 3 }).complete()
+    expect(textOf(await watcher.all()) === `a${text}`).toBe(true)
+    expect(await other.stop('SIGTERM')).toBe(0)
+  })
+
+  it('names each fault of TLS, with the next step', async () => {
+    const { ca, authority, config } = await overTls()
+    const at = (from: string, to: string) => ({
+      store: { type: 'redis', url: (config.store as any).url.replace(from, to) },
     })
+    await expect(startGateway(config)).rejects.toThrow(/certificate.*NODE_EXTRA_CA_CERTS/)
+    await expect(startGateway(at('rediss', 'redis'))).rejects.toThrow(/TLS.*rediss:\/\//)
+    trust(ca)
+    const mutual = await overTls(undefined, 'yes', authority)
+    const doctors = [at('localhost', '127.0.0.1'), mutual.config].map((it) => run('doctor', it))
+    expect(await Promise.all(doctors)).toEqual([
+      { code: 1, text: expect.stringContaining('use a host that its certificate names') },
+      { code: 1, text: expect.stringContaining('tls-auth-clients to no') },
+    ])
+  })
+
+  it('names its host on every connection', async () => {
+    const { ca, key, cert } = privateAuthority()
     const { redis, config } = await cluster(echo)
     const names = new Set<unknown>()
     const proxy = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (socket) => {
@@ -88,16 +129,11 @@ it.skipIf(missing || !findProgram('openssl'))(
     }).listen(0, '127.0.0.1')
     await once(proxy, 'listening')
     onTestFinished(() => void proxy.close())
-    const store = {
-      type: 'redis',
-      url: `rediss://localhost:${(proxy.address() as AddressInfo).port}`,
-    }
+    const url = `rediss://localhost:${(proxy.address() as AddressInfo).port}`
 
-    await expect(startGateway({ store })).rejects.toThrow(/self.signed certificate/)
-    vi.stubEnv('NODE_EXTRA_CA_CERTS', cert)
-    onTestFinished(() => void vi.unstubAllEnvs())
-    const gateway = await spawnGateway({ ...config, store })
+    trust(ca)
+    const gateway = await spawnGateway({ ...config, store: { type: 'redis', url } })
     expect((await gateway.call({})).status).toBe(200)
     expect([...names]).toEqual(['localhost'])
-  },
-)
+  })
+})

@@ -2,6 +2,7 @@ import { json } from 'node:stream/consumers'
 import { describe, expect, it } from 'vitest'
 import { callBack } from '../backends/subjects/older.js'
 import { newId } from '../support/caller.js'
+import { onPostgres } from '../support/gateway.js'
 import { names, textOf } from '../support/journal.js'
 import { echo, echoOrHold, hold } from '../support/raw-agent.js'
 import { serve } from '../support/servers.js'
@@ -94,7 +95,7 @@ describe.skipIf(missing)('any gateway', () => {
       response.writeHead(202).end()
     })
     const { node, redis } = await cluster(echo, { worker: { url, protocol: '1.0' } })
-    await redis.client.config('SET', 'client-output-buffer-limit', 'pubsub 1mb 0 0')
+    await redis?.client.config('SET', 'client-output-buffer-limit', 'pubsub 1mb 0 0')
     const data = 'a'.repeat(2_000_000)
     const holder = await node()
     const id = await holder.start()
@@ -110,13 +111,13 @@ describe.skipIf(missing)('any gateway', () => {
     const events = await other.journal(id)
     expect(names(events)).toEqual(['started', 'progress', 'completed'])
     expect(events[2].payload.data === data).toBe(true)
-    expect(await redis.client.keys('*:callback:*')).toEqual([])
+    if (!onPostgres) expect(await redis.client.keys('*:callback:*')).toEqual([])
   })
 
   it('gives callers and feeds 9 MB results that come at once, in order', async () => {
     const { agent, node, redis } = await cluster(hold)
     // The limit at which Redis drops a listener, lowered so that one result passes it.
-    await redis.client.config('SET', 'client-output-buffer-limit', 'pubsub 8mb 0 0')
+    await redis?.client.config('SET', 'client-output-buffer-limit', 'pubsub 8mb 0 0')
     const [a, b] = await Promise.all([node(), node()])
     const text = 'é\n"'.repeat(1_500_000)
     const ids = [newId(), newId()]

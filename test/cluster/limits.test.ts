@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, it } from 'vitest'
-import { startGateway } from '../support/gateway.js'
+import { onPostgres, startGateway } from '../support/gateway.js'
 import { echoOrHold, hold, rawAgent, type Script } from '../support/raw-agent.js'
+import { inServer } from '../support/stored.js'
 import { cluster, missing } from './rig.js'
 
 /** An agent that works for a moment, and notes the most that its runs ever weighed together. */
@@ -65,7 +66,7 @@ describe.skipIf(missing)('across gateways', () => {
     expect((await b.call()).code).toBe('overloaded')
   })
 
-  it.each(['deletion', 'retention'])('%s leaves nothing of a run in Redis', async (how) => {
+  it.each(['deletion', 'retention'])('%s leaves nothing of a run in the store', async (how) => {
     const { agent, config, node, redis } = await cluster(echoOrHold, {
       resources: { gpu: { memory_mb: 1 } },
       work: { idempotent: true },
@@ -84,13 +85,17 @@ describe.skipIf(missing)('across gateways', () => {
     if (how === 'retention') await startGateway({ ...config, paperclip })
     else expect((await a.delete('/runs?user_id=local')).status).toBe(204)
     await expect.poll(() => b.list()).toEqual([])
+    if (onPostgres) {
+      const rows = () => inServer({ ...config.store, schema: 'paperclip' })
+      return expect.poll(rows).not.toMatch(/pc-[\da-f]{8}/)
+    }
     const lasting =
       /:(format|generation|count|served|values|value:.*|bull:[\w-]+:(meta|id|events|marker|stalled.*))$/
     const left = async () => (await redis.client.keys('*')).filter((key) => !lasting.test(key))
     await expect.poll(left).toEqual([])
   })
 
-  it('connections to Redis do not grow with watchers or runs', async () => {
+  it.skipIf(onPostgres)('connections to Redis do not grow with watchers or runs', async () => {
     const { node, redis } = await cluster(hold)
     const [a, b] = await Promise.all([node(), node()])
     const connections = async () => `${await redis.client.client('LIST')}`.split('\n').length

@@ -1,34 +1,45 @@
 import { describe, expect, it } from 'vitest'
 import { newId } from '../support/caller.js'
+import { onPostgres } from '../support/gateway.js'
 import { names, textOf } from '../support/journal.js'
 import { echoOrHold, hold, holdAndResume } from '../support/raw-agent.js'
-import { cluster, missing, readiness, type ownRedis } from './rig.js'
+import { cluster, missing, readiness } from './rig.js'
 
-type Step = (redis: Awaited<ReturnType<typeof ownRedis>>) => unknown
+type Step = (servers: Awaited<ReturnType<typeof cluster>>) => unknown
 
 const flags = ['--appendfsync', 'always']
-const outages: [string, Step, Step][] = [
-  ['killed', (redis) => redis.stop(), (redis) => redis.start()],
-  ['frozen', (redis) => redis.signal('SIGSTOP'), (redis) => redis.signal('SIGCONT')],
+const ofRedis: [string, Step, Step][] = [
+  ['killed', ({ redis }) => redis.stop(), ({ redis }) => redis.start()],
+  ['frozen', ({ redis }) => redis.signal('SIGSTOP'), ({ redis }) => redis.signal('SIGCONT')],
   [
     'full',
-    ({ client }) => client.config('SET', 'maxmemory', 1),
-    ({ client }) => client.config('SET', 'maxmemory', 0),
+    ({ redis }) => redis.client.config('SET', 'maxmemory', 1),
+    ({ redis }) => redis.client.config('SET', 'maxmemory', 0),
   ],
 ]
+/** A full disk is in postgres/faults.test.ts. */
+const ofPostgres: [string, Step, Step][] = [
+  ['crashed', ({ postgres }) => postgres.crash(), ({ postgres }) => postgres.start()],
+  ['frozen', ({ postgres }) => postgres.freeze(), ({ postgres }) => postgres.thaw()],
+  [
+    'read-only',
+    ({ postgres }) => postgres.set('default_transaction_read_only', 'on'),
+    ({ postgres }) => postgres.set('default_transaction_read_only', 'off'),
+  ],
+]
+const outages = onPostgres ? ofPostgres : ofRedis
+const itOnRedis = it.skipIf(missing || onPostgres)
 
-describe.skipIf(missing).each(outages)('while Redis is %s', (_, begin, end) => {
+describe.skipIf(missing).each(outages)('while the server is %s', (_, begin, end) => {
   it('callers get overloaded, and afterwards everything goes on', async () => {
-    const { agent, node, redis } = await cluster(echoOrHold, {
-      flags,
-      worker: { max_concurrent: 1 },
-    })
+    const servers = await cluster(echoOrHold, { flags, worker: { max_concurrent: 1 } })
+    const { agent, node } = servers
     const nodes = await Promise.all([node(), node()])
     const working = await nodes[0].start({ input: { hold: true } })
     await nodes[0].reaches(working, { status: 'running' })
     const waiting = await nodes[1].start()
 
-    await begin(redis)
+    await begin(servers)
     agent.attempts[0]!.emit('delta', { text: 'meanwhile' }).complete()
     for (const reply of await Promise.all(nodes.map((one) => one.call()))) {
       expect(reply).toMatchObject({ status: 503, code: 'overloaded' })
@@ -37,7 +48,7 @@ describe.skipIf(missing).each(outages)('while Redis is %s', (_, begin, end) => {
     expect((await nodes[0].call()).code).toBe('overloaded')
     expect((await fetch(`${nodes[0].url}/healthz`)).status).toBe(200)
 
-    await end(redis)
+    await end(servers)
     for (const one of nodes) await expect.poll(() => readiness(one)).toBe(200)
     const events = await nodes[1].journal(working)
     expect([textOf(events), events.at(-1).event]).toEqual(['meanwhile', 'completed'])
@@ -49,22 +60,23 @@ describe.skipIf(missing).each(outages)('while Redis is %s', (_, begin, end) => {
 
   it('a gateway stops cleanly, and its run is taken up later', async () => {
     const setup = { flags, resumable: true, store: { takeover_ms: 1_500 } }
-    const { agent, node, spawn, redis } = await cluster(holdAndResume, setup)
+    const servers = await cluster(holdAndResume, setup)
+    const { agent, node, spawn } = servers
     const gateway = await spawn()
     const id = await gateway.start()
     await gateway.reaches(id, { status: 'running' })
-    await begin(redis)
+    await begin(servers)
     agent.attempts[0]!.emit('delta', { text: 'a' }, { seq: 2 })
     expect(await gateway.stop('SIGTERM')).toBe(0)
 
-    await end(redis)
+    await end(servers)
     const next = await node()
     ;(await agent.attempt(1)).emit('delta', { text: 'a' }, { seq: 2 }).complete()
     expect(names(await next.journal(id))).toEqual(['started', 'delta', 'completed'])
   })
 })
 
-it.skipIf(missing)('a Redis that comes back empty takes new runs, within limits', async () => {
+itOnRedis('a Redis that comes back empty takes new runs, within limits', async () => {
   const setup = { flags: ['--appendonly', 'no'], worker: { max_concurrent: 1 } }
   const { agent, node, redis } = await cluster(echoOrHold, setup)
   const gateway = await node()
@@ -82,7 +94,7 @@ it.skipIf(missing)('a Redis that comes back empty takes new runs, within limits'
   expect((await gateway.call()).status).toBe(200)
 })
 
-it.skipIf(missing)('after FLUSHALL, callers and streams end, and limits hold', async () => {
+itOnRedis('after FLUSHALL, callers and streams end, and limits hold', async () => {
   const { agent, node, redis } = await cluster(hold, { worker: { max_concurrent: 1 } })
   const [a, b] = await Promise.all([node(), node()])
   const [running, waiting] = [newId(), newId()]

@@ -3,24 +3,14 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { describe, expect, it } from 'vitest'
 import { loadConfig } from '../../src/gateway/config/load.js'
-import { node } from '../cli/command.js'
 import { tempFolder } from '../support/folder.js'
 import { writeConfig } from '../support/gateway-process.js'
 import { startGateway } from '../support/gateway.js'
 import { echo } from '../support/raw-agent.js'
 import { reservePort } from '../support/servers.js'
-import { cluster, missing, ownRedis } from './rig.js'
+import { cluster, missing, ownRedis, run, serveAndDoctor } from './rig.js'
 
-const main = join(import.meta.dirname, '../../dist/cli/main.js')
 const at = (url: string, more?: object) => ({ store: { type: 'redis', url, ...more } })
-
-async function run(command: string, config: object, nodeFlags: string[] = []) {
-  const args = [...nodeFlags, main, command, '-c', writeConfig(config, tempFolder()), '-p', '0']
-  const { code, stdout, stderr } = await node(args).done
-  return { code, text: stdout + stderr }
-}
-const serveAndDoctor = (...args: [config: object, nodeFlags?: string[]]) =>
-  Promise.all([run('serve', ...args), run('doctor', ...args)])
 
 describe.skipIf(missing)('setting up', () => {
   it('prefixes and databases are apart', async () => {

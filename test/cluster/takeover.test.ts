@@ -1,5 +1,6 @@
 import { Queue } from 'bullmq'
 import { describe, expect, it } from 'vitest'
+import { onPostgres } from '../support/gateway.js'
 import { names, textOf } from '../support/journal.js'
 import { echo, echoOrHold, hold, holdAndResume } from '../support/raw-agent.js'
 import { cluster, missing, TAKEOVER_MS } from './rig.js'
@@ -56,7 +57,7 @@ describe.skipIf(missing)('when a gateway is killed', () => {
     await expect.poll(() => agent.cancels.map((it) => it.paperclip_id).sort()).toEqual(ids.sort())
   })
 
-  it('between granting a run its slot and adding its job, the run still starts', async () => {
+  it.skipIf(onPostgres)('between granting a run its slot and adding its job, the run still starts', async () => {
     const { agent, node, redis } = await cluster(echo, { store })
     const gateway = await node()
     const queue = new Queue('agent-worker', { connection: redis.client, prefix: 'paperclip:bull' })
@@ -108,7 +109,7 @@ describe.skipIf(missing)('a gateway that is alive', () => {
       await doomed.stop('SIGKILL')
       expect((await alive.journal(id)).at(-1).event).toBe('failed')
     }
-    expect(await redis.client.hmget(`paperclip:run:${silent}`, 'epoch', 'held')).toEqual(['1', '1'])
+    if (!onPostgres) expect(await redis.client.hmget(`paperclip:run:${silent}`, 'epoch', 'held')).toEqual(['1', '1'])
     attempt.complete()
     expect(names(await alive.journal(silent))).toEqual(['started', 'completed'])
     expect(agent.attempts.filter(({ request }) => request.paperclip_id === silent)).toHaveLength(1)

@@ -9,6 +9,7 @@ export async function cuttingProxy(target: string | URL) {
   const links = new Set<{ near: Socket; far: Socket; frozen: boolean; losing: boolean }>()
   const requests: string[] = []
   let down = false
+  let stalled = false
   let refused = 0
   let repliesToLose = 0
 
@@ -36,9 +37,14 @@ export async function cuttingProxy(target: string | URL) {
     near.on('error', () => {}).on('close', () => far.destroy())
     far.on('error', () => {}).on('close', () => link.frozen || near.end())
     near.on('close', () => links.delete(link))
+    if (stalled) stall()
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
 
+  function stall() {
+    stalled = true
+    for (const { near, far } of links) for (const socket of [near, far]) socket.pause()
+  }
   const cut = () => links.forEach(({ near }) => near.destroy())
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
@@ -53,8 +59,11 @@ export async function cuttingProxy(target: string | URL) {
     },
     /** How many connections have come while it was down. */
     refused: () => refused,
+    /** Holds back all bytes, of new connections too, and delivers them late, at `up`. */
+    stall,
     up() {
-      down = false
+      down = stalled = false
+      for (const { near, far } of links) for (const socket of [near, far]) socket.resume()
     },
     /** Leaves the open connections open, but carries nothing more on them. */
     freeze: () => links.forEach((link) => (link.frozen = true)),

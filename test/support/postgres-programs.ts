@@ -48,16 +48,17 @@ export async function runProgram(name: string, args: string[], cwd: string, inpu
 }
 
 /** Starts a server, and waits until it logs a line that matches `ready`. */
-export async function startServer(path: string, args: string[], cwd: string, ready: RegExp) {
+export async function startServer(path: string, args: string[], cwd: string, ready: RegExp, onLog?: (line: string) => void) {
   const child = spawn(path, args, { ...options, cwd, stdio: ['ignore', 'ignore', 'pipe'] })
   const exited = once(child, 'exit')
   const lines: string[] = []
   await new Promise<void>((resolve, reject) => {
     createInterface({ input: child.stderr }).on('line', (line) => {
-      if (lines.push(line.slice(0, 1_000)) > 1_000) lines.shift()
+      onLog?.(line)
+      if (lines.push(line) > 20) lines.shift()
       if (ready.test(line)) resolve()
     })
     exited.then(() => reject(new Error(`${path} did not start: ${lines.join('\n')}`)), reject)
   })
-  return { child, exited, lines }
+  return { child, exited }
 }

@@ -31,6 +31,10 @@ export async function query(url: string, text: string, values?: unknown[]): Prom
   }
 }
 
+/** The same address, through a proxy. */
+export const withPort = (url: string, port: number | string): string =>
+  Object.assign(new URL(url), { port }).href
+
 interface Options {
   /** Changes to PostgreSQL's defaults. */
   settings?: Settings
@@ -38,9 +42,10 @@ interface Options {
   tls?: { key: string; cert: string }
   /** The `adminUrl` of a primary, which this server is to follow. */
   standbyOf?: string
+  onLog?: (line: string) => void
 }
 
-export async function startPostgres({ settings, tls, standbyOf }: Options = {}) {
+export async function startPostgres({ settings, tls, standbyOf, onLog }: Options = {}) {
   const [folder, port, { data, password }] = [serverFolder(), await freePort(), await template()]
   if (standbyOf) {
     const backup = '-D data --write-recovery-conf --checkpoint fast --no-sync --no-manifest -d'
@@ -58,7 +63,7 @@ export async function startPostgres({ settings, tls, standbyOf }: Options = {}) 
 
   const args = ['-D', 'data', '-h', '127.0.0.1', '-p', String(port), '-k', '']
   const launch = () =>
-    startServer(join(postgresFolder!, 'postgres'), args, folder, /ready to accept .*connections/)
+    startServer(join(postgresFolder!, 'postgres'), args, folder, /ready to accept .*connections/, onLog)
   let server = await launch()
   const isRunning = () => server.child.exitCode === null && server.child.signalCode === null
 
@@ -85,8 +90,6 @@ export async function startPostgres({ settings, tls, standbyOf }: Options = {}) 
     ...{ port, password, folder, adminUrl, sql, crash },
     /** For the role that owns the database, and has no other right. */
     url: urlFor('paperclip'),
-    /** The latest lines of its log. */
-    log: () => server.lines,
     pids: () => [server.child.pid!, ...childrenOf(server.child.pid!)],
     /** Starts it again, on the same port and files. */
     start: async () => void (server = await launch()),

@@ -4,7 +4,7 @@ import { missing } from '../../python/python.js'
 import { nginx } from '../../support/nginx.js'
 import { findProgram } from '../../support/programs.js'
 import { ps } from '../agents.js'
-import { cluster } from '../cluster.js'
+import { cluster, postgresCluster } from '../cluster.js'
 import { chaosInTest } from '../in-test.js'
 import { oneGateway } from '../one-gateway.js'
 import type { StartSystem } from '../system.js'
@@ -36,6 +36,10 @@ describe.skipIf(!ps || missing)('durable runs', { timeout: 300_000 }, () => {
 
   it.skipIf(!nginx || !findProgram('redis-server'))('outlive kills in a cluster', () =>
     expectUnharmed(100, { kill_node: 1 }, cluster),
+  )
+
+  it.skipIf(!nginx || !findProgram('initdb'))('outlive a crash of PostgreSQL', () =>
+    expectUnharmed(100, { crash_postgres: 1 }, postgresCluster),
   )
 
   /** Plays each script once on the TypeScript stdio agent, and gives the rules that each broke. */

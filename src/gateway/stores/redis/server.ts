@@ -1,25 +1,12 @@
 /** Judging whether a Redis server is fit to hold runs. */
-import { messageOf } from '../../../protocol/failures.js'
 import { StartupError } from '../../startup-error.js'
 import { within } from '../../within.js'
 import { unfinishedCopy } from '../copy/refusals.js'
+import { certificateAdvice, inBrief, type Findings, type Weakness } from '../fitness.js'
 import type { RedisSettings } from '../index.js'
 import { aclFor, missingRights } from './acl.js'
 import { CONNECT_MS, createRedis, FAIL_FAST } from './client.js'
 import { canRead, COPY_MARK, FORMAT, unknownFormat } from './migrations.js'
-
-export interface Weakness {
-  what: string
-  fix: string
-}
-
-export interface Findings {
-  weaknesses: Weakness[]
-  /** Whether the store has an older format. */
-  needsUpgrade: boolean
-  /** The same for one server, by whatever address it is reached. */
-  serverId: string
-}
 
 /** It leaves out the address's password. */
 export function storeName({ url, prefix }: RedisSettings): string {
@@ -27,11 +14,29 @@ export function storeName({ url, prefix }: RedisSettings): string {
   return `${protocol}//${host}${pathname} (prefix ${prefix})`
 }
 
-/** Looks at the server, and changes nothing. Throws a StartupError if it cannot be used. */
+/** The next step after a connection has failed. */
+function adviceOn(fault: unknown, why: string, url: string): string {
+  if (/NOAUTH|WRONGPASS|NOPERM/.test(why)) return 'Check the user and password in store.url.'
+  if (/alert (certificate required|handshake failure)/.test(why)) {
+    return 'Set its tls-auth-clients to no or optional, since a gateway shows no certificate.'
+  }
+  const trust = "Set NODE_EXTRA_CA_CERTS to the file of its authority's certificate."
+  const advice = certificateAdvice(fault, trust)
+  if (advice) return advice
+  if (/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|^ERR /.test(why)) return 'Start it, or correct store.url.'
+  return url.startsWith('rediss:')
+    ? 'Check store.url, and if that port has no TLS, begin it with redis://.'
+    : 'Check store.url, and if that port has TLS, begin it with rediss://.'
+}
+
+/**
+ * Looks at the server, and changes nothing. Throws a StartupError if it cannot be used.
+ * `serverId` is the same for one server, by whatever address it is reached.
+ */
 export async function inspectServer(
   settings: RedisSettings,
   purpose: 'serve' | 'copy' = 'serve',
-): Promise<Findings> {
+): Promise<Findings & { serverId: string }> {
   const { url, prefix } = settings
   const redis = createRedis(url, FAIL_FAST)
   // The address may hold a password.
@@ -57,10 +62,8 @@ export async function inspectServer(
     )
   }
   if (fault || !found) {
-    const why = fault ? messageOf(fault).replace(/\.$/, '') : `no answer in ${CONNECT_MS} ms`
-    const fix = /NOAUTH|WRONGPASS|NOPERM/.test(why)
-      ? 'Check the user and password in store.url.'
-      : 'Start it, or correct store.url.'
+    const why = fault ? inBrief(fault) : `no answer in ${CONNECT_MS} ms`
+    const fix = adviceOn(fault, why, url)
     throw new StartupError(`${name} cannot be used: ${why}. ${fix}`, { cause: fault })
   }
 
