@@ -23,22 +23,22 @@ const initdb = [
 export const postgresFolder = initdb && dirname(realpathSync(initdb))
 
 /** PostgreSQL and PgBouncer refuse to run as root. */
-const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined
-const options = { ...user, env: { PATH: process.env.PATH, LC_ALL: 'C' } }
+export const serverUser = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined
+const options = { ...serverUser, env: { PATH: process.env.PATH, LC_ALL: 'C' } }
 
 export const exec = promisify(execFile)
 
 /** An empty folder that the programs may write to. */
 export function serverFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), 'paperclip-postgres-'))
-  if (user) chownSync(folder, NOBODY, NOBODY)
+  if (serverUser) chownSync(folder, NOBODY, NOBODY)
   return folder
 }
 
 /** Copies a file or a folder for the programs to own. */
 export async function copyForServer(from: string, to: string): Promise<void> {
   await exec('cp', ['-Rp', from, to])
-  if (user) await exec('chown', ['-R', `${NOBODY}:${NOBODY}`, to])
+  if (serverUser) await exec('chown', ['-R', `${NOBODY}:${NOBODY}`, to])
 }
 
 export async function runProgram(name: string, args: string[], cwd: string, input = '') {
