@@ -63,7 +63,12 @@ const everything = [
     extends: true,
     test: {
       name: 'postgres',
-      include: ['test/{gateway,auth,stores}/**/*.test.ts', 'test/bridges/*-cluster.test.ts', 'test/cluster/{any-node,limits,outage,takeover}.test.ts', onlyPostgres],
+      include: [
+        'test/{gateway,auth,stores}/**/*.test.ts',
+        'test/bridges/*-cluster.test.ts',
+        'test/cluster/{any-node,limits,outage,takeover}.test.ts',
+        onlyPostgres,
+      ],
       exclude: [
         // About SQLite's file.
         'test/gateway/store-{failure,full-disk,sqlite}.test.ts',

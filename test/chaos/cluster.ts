@@ -8,10 +8,15 @@ import { NODES, postgres, redis, TAKEOVER_MS, type StartStore } from './shared-s
 import type { Fault, StartSystem, System } from './system.js'
 
 export const cluster: StartSystem = (config, folder) => startCluster(redis, config, folder)
-export const postgresCluster: StartSystem = (config, folder) => startCluster(postgres, config, folder)
+export const postgresCluster: StartSystem = (config, folder) =>
+  startCluster(postgres, config, folder)
 
 /** Three `paperclip serve` on one store, behind an nginx that gives each request to the next. */
-async function startCluster(startStore: StartStore, config: object, folder: string): Promise<System> {
+async function startCluster(
+  startStore: StartStore,
+  config: object,
+  folder: string,
+): Promise<System> {
   const closers: (() => Promise<void>)[] = []
   async function close() {
     for (const closer of closers.toReversed()) await closer()
@@ -29,7 +34,10 @@ async function startCluster(startStore: StartStore, config: object, folder: stri
 
     for (const n of nodes.keys()) {
       const store = { ...shared.settingsOf(n), takeover_ms: TAKEOVER_MS }
-      writeFileSync(fileOf(n, 'yaml'), stringify({ ...config, server: { internal_url: url }, store }))
+      writeFileSync(
+        fileOf(n, 'yaml'),
+        stringify({ ...config, server: { internal_url: url }, store }),
+      )
     }
     const allReady = async () => void (await Promise.all(nodes.map((node) => ready(node.url))))
     await Promise.all(nodes.map((node) => node.start()))

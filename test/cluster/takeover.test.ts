@@ -57,18 +57,24 @@ describe.skipIf(missing)('when a gateway is killed', () => {
     await expect.poll(() => agent.cancels.map((it) => it.paperclip_id).sort()).toEqual(ids.sort())
   })
 
-  it.skipIf(onPostgres)('between granting a run its slot and adding its job, the run still starts', async () => {
-    const { agent, node, redis } = await cluster(echo, { store })
-    const gateway = await node()
-    const queue = new Queue('agent-worker', { connection: redis.client, prefix: 'paperclip:bull' })
-    await queue.pause()
-    const id = await gateway.start()
-    expect(await queue.remove((await redis.client.hget(`paperclip:run:${id}`, 'job'))!)).toBe(1)
-    await queue.resume()
-    await queue.close()
-    expect(names(await gateway.journal(id))).toEqual(['started', 'completed'])
-    expect(agent.attempts).toHaveLength(1)
-  })
+  it.skipIf(onPostgres)(
+    'between granting a run its slot and adding its job, the run still starts',
+    async () => {
+      const { agent, node, redis } = await cluster(echo, { store })
+      const gateway = await node()
+      const queue = new Queue('agent-worker', {
+        connection: redis.client,
+        prefix: 'paperclip:bull',
+      })
+      await queue.pause()
+      const id = await gateway.start()
+      expect(await queue.remove((await redis.client.hget(`paperclip:run:${id}`, 'job'))!)).toBe(1)
+      await queue.resume()
+      await queue.close()
+      expect(names(await gateway.journal(id))).toEqual(['started', 'completed'])
+      expect(agent.attempts).toHaveLength(1)
+    },
+  )
 })
 
 describe.skipIf(missing)('a gateway that is alive', () => {
@@ -109,7 +115,11 @@ describe.skipIf(missing)('a gateway that is alive', () => {
       await doomed.stop('SIGKILL')
       expect((await alive.journal(id)).at(-1).event).toBe('failed')
     }
-    if (!onPostgres) expect(await redis.client.hmget(`paperclip:run:${silent}`, 'epoch', 'held')).toEqual(['1', '1'])
+    if (!onPostgres)
+      expect(await redis.client.hmget(`paperclip:run:${silent}`, 'epoch', 'held')).toEqual([
+        '1',
+        '1',
+      ])
     attempt.complete()
     expect(names(await alive.journal(silent))).toEqual(['started', 'completed'])
     expect(agent.attempts.filter(({ request }) => request.paperclip_id === silent)).toHaveLength(1)

@@ -48,7 +48,13 @@ export async function runProgram(name: string, args: string[], cwd: string, inpu
 }
 
 /** Starts a server, and waits until it logs a line that matches `ready`. */
-export async function startServer(path: string, args: string[], cwd: string, ready: RegExp, onLog?: (line: string) => void) {
+export async function startServer(
+  path: string,
+  args: string[],
+  cwd: string,
+  ready: RegExp,
+  onLog?: (line: string) => void,
+) {
   const child = spawn(path, args, { ...options, cwd, stdio: ['ignore', 'ignore', 'pipe'] })
   const exited = once(child, 'exit')
   const lines: string[] = []

@@ -63,7 +63,13 @@ export async function startPostgres({ settings, tls, standbyOf, onLog }: Options
 
   const args = ['-D', 'data', '-h', '127.0.0.1', '-p', String(port), '-k', '']
   const launch = () =>
-    startServer(join(postgresFolder!, 'postgres'), args, folder, /ready to accept .*connections/, onLog)
+    startServer(
+      join(postgresFolder!, 'postgres'),
+      args,
+      folder,
+      /ready to accept .*connections/,
+      onLog,
+    )
   let server = await launch()
   const isRunning = () => server.child.exitCode === null && server.child.signalCode === null
 

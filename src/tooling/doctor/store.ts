@@ -2,7 +2,13 @@
 import { statfsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { LoadedConfig } from '../../gateway/config/load.js'
-import { withRedis, type RedisSettings } from '../../gateway/stores/index.js'
+import type { Findings } from '../../gateway/stores/fitness.js'
+import {
+  withPostgres,
+  withRedis,
+  type PostgresSettings,
+  type RedisSettings,
+} from '../../gateway/stores/index.js'
 import { failed, inGatewaysWords, ok, warning, type Check } from './check.js'
 import { inspectDatabase, nearestExisting } from './sqlite.js'
 
@@ -20,8 +26,7 @@ export async function checkStore(
   config: LoadedConfig,
 ): Promise<{ checks: Check[]; held?: boolean }> {
   const { store, directory } = config
-  if (store.type === 'redis') return { checks: await checkRedis(store) }
-  if (store.type === 'postgres') return { checks: [] }
+  if (store.type !== 'sqlite') return { checks: await checkServer(store) }
   const path = resolve(directory, store.path)
   try {
     const state = inspectDatabase(path)
@@ -32,12 +37,21 @@ export async function checkStore(
   }
 }
 
-async function checkRedis(settings: RedisSettings): Promise<Check[]> {
-  try {
+/** Loads each of the store's packages, so that a missing one is named. */
+async function inspect(settings: RedisSettings | PostgresSettings): Promise<Findings> {
+  if (settings.type === 'redis') {
     await withRedis(() => import('../../gateway/stores/redis/store.js'))
-    const { inspectServer } = await import('../../gateway/stores/redis/server.js')
-    const { weaknesses, needsUpgrade } = await inspectServer(settings)
-    const reached = ok('store', `Redis at ${new URL(settings.url).host} answers.`)
+    return (await import('../../gateway/stores/redis/server.js')).inspectServer(settings)
+  }
+  const server = await withPostgres(() => import('../../gateway/stores/postgres/server.js'))
+  return server.inspectServer(settings)
+}
+
+async function checkServer(settings: RedisSettings | PostgresSettings): Promise<Check[]> {
+  try {
+    const { weaknesses, needsUpgrade } = await inspect(settings)
+    const kind = settings.type === 'redis' ? 'Redis' : 'PostgreSQL'
+    const reached = ok('store', `${kind} at ${new URL(settings.url).host} answers.`)
     const checks = [reached, ...weaknesses.map(({ what, fix }) => warning('store', what, fix))]
     if (needsUpgrade) {
       const what = 'The store has an older format. The next start upgrades it, for good.'

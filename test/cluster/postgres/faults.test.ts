@@ -61,7 +61,9 @@ it.skipIf(!canMount)('a full disk refuses new runs, and loses nothing', async ()
   const gateway = await node()
   const id = await gateway.start({ input: { hold: true } })
   await gateway.reaches(id, { status: 'running' })
-  const stuff = spawnSync('sh', ['-c', `cat /dev/zero > "$0"`, `${disk}/ballast`], { ...serverUser })
+  const stuff = spawnSync('sh', ['-c', `cat /dev/zero > "$0"`, `${disk}/ballast`], {
+    ...serverUser,
+  })
   expect(`${stuff.stderr}`).toContain('No space left')
   // It cannot be compressed to fit in a page that has room.
   const text = randomBytes(100_000).toString('base64')
