@@ -4,7 +4,8 @@ import { loadConfig } from '../../src/gateway/config/load.js'
 import { blocksIn } from './manual.js'
 import { project } from './project.js'
 
-const valueOf = (name: string) => (name === 'REDIS_URL' ? 'redis://127.0.0.1' : randomUUID())
+const URLS = { REDIS_URL: 'redis://127.0.0.1', DATABASE_URL: 'postgres://127.0.0.1' }
+const valueOf = (name: string) => URLS[name] ?? randomUUID()
 
 afterEach(() => void vi.unstubAllEnvs())
 
