@@ -15,45 +15,55 @@ local function isBefore(a, b)
   return order(a) < order(b) or order(a) == order(b) and rankIn(a) < rankIn(b)
 end
 
--- Runs a command that may move a party's lanes, which leave the index meanwhile.
-local function moving(agent, lane, ...)
-  local index, party = P .. 'lanes:' .. agent, string.sub(lane, 2)
-  local function members()
-    local found = {}
-    for _, name in ipairs({'c' .. party, 'r' .. party}) do
-      local rank = call('ZRANGE', laneKey(agent, name), 0, 0, 'WITHSCORES')[2]
-      if rank then found[#found + 1] = memberOf(name, call('SCARD', runningKey(agent, name)), rank) end
-    end
-    return found
+local function membersOf(agent, lane)
+  local party, members = string.sub(lane, 2), {}
+  for _, name in ipairs({'c' .. party, 'r' .. party}) do
+    local rank = call('ZRANGE', laneKey(agent, name), 0, 0, 'WITHSCORES')[2]
+    if rank then members[#members + 1] = memberOf(name, call('SCARD', runningKey(agent, name)), rank) end
   end
-  local any = call('EXISTS', index) == 1
-  if not any and ... ~= 'ZADD' then return call(...) end
-  for _, member in ipairs(any and members() or {}) do call('ZREM', index, member) end
-  call(...)
-  for _, member in ipairs(members()) do call('ZADD', index, 0, member) end
+  return members
+end
+
+-- Makes a change that may move a party's lanes, which leave the index meanwhile.
+local function moving(agent, lane, change)
+  local index = P .. 'lanes:' .. agent
+  for _, member in ipairs(membersOf(agent, lane)) do call('ZREM', index, member) end
+  change()
+  for _, member in ipairs(membersOf(agent, lane)) do call('ZADD', index, 0, member) end
+end
+
+-- The same for a change that adds no lane, which at most agents has none to move.
+local function movingAny(agent, lane, change)
+  if call('EXISTS', P .. 'lanes:' .. agent) == 1 then moving(agent, lane, change) else change() end
 end
 
 local function makeReady(id, agent, rank)
   local lane = fields(id, 'lane')
-  moving(agent, lane, 'ZADD', laneKey(agent, lane), rank, id)
+  local function add() call('ZADD', laneKey(agent, lane), rank, id) end
+  local first = call('ZRANGE', laneKey(agent, lane), 0, 0, 'WITHSCORES')[2]
+  if first and tonumber(first) < tonumber(rank) then add() else moving(agent, lane, add) end
 end
 
+-- A run that was ready leaves the queue.
 local function takeSlot(id, agent)
   local lane = fields(id, 'lane')
   call('SADD', P .. 'active:' .. agent, id)
-  moving(agent, lane, 'SADD', runningKey(agent, lane), id)
+  movingAny(agent, lane, function()
+    call('SADD', runningKey(agent, lane), id)
+    if call('ZREM', P .. 'due:' .. agent, id) == 1 then call('ZREM', laneKey(agent, lane), id) end
+  end)
 end
 
 local function freeSlot(id, agent)
   if call('SREM', P .. 'active:' .. agent, id) == 0 then return end
   local lane = fields(id, 'lane')
-  moving(agent, lane, 'SREM', runningKey(agent, lane), id)
+  movingAny(agent, lane, function() call('SREM', runningKey(agent, lane), id) end)
 end
 
 local function stopWaiting(id, agent)
   if call('ZREM', P .. 'due:' .. agent, id) == 0 or call('ZREM', P .. 'delayed:' .. agent, id) == 1 then return end
   local lane = fields(id, 'lane')
-  moving(agent, lane, 'ZREM', laneKey(agent, lane), id)
+  moving(agent, lane, function() call('ZREM', laneKey(agent, lane), id) end)
 end
 
 -- The members of the first lanes that are not capped, in the fair order.

@@ -73,7 +73,6 @@ for _, grant in ipairs(cjson.decode(ARGV[2])) do
   local waits = lane and tonumber(call('ZSCORE', laneKey(agent, lane), id)) == grant.rank
   if waits and (not grant.guard or holds(grant.guard, agent, lane, grant.rank)) then
     table.insert(jobs, nextJob(id, n, agent, ARGV[1]))
-    stopWaiting(id, agent)
   end
 end
 return jobs`,
