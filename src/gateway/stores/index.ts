@@ -47,7 +47,7 @@ const kinds = z.discriminatedUnion('type', [sqlite, redis, postgres])
 export const storeConfig = z.preprocess<unknown, typeof kinds, z.input<typeof kinds>>(
   (value, context) => {
     if (!isObject(value)) return value
-    const { url } = value
+    const { url } = value as { url?: unknown }
     if (url !== undefined && !('type' in value)) {
       const type = typeof url === 'string' && url.startsWith('postgres') ? 'postgres' : 'redis'
       context.addIssue({
@@ -78,7 +78,10 @@ export async function openStore(
   if (config.type === 'sqlite') {
     return openSqliteStore(resolve(directory, config.path), config.sync, log)
   }
-  if (config.type === 'postgres') throw new Error('The PostgreSQL store is not complete.')
+  if (config.type === 'postgres') {
+    const { openPostgresStore } = await withPostgres(() => import('./postgres/store.js'))
+    return openPostgresStore(config, log)
+  }
   const { openRedisStore } = await withRedis(() => import('./redis/store.js'))
   return openRedisStore(config, log)
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto'
-import { EventEmitter, once } from 'node:events'
+import { once } from 'node:events'
 import type { Redis } from 'ioredis'
-import { LRUCache } from 'lru-cache'
 import { messageOf, refusal } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
 import { within } from '../../within.js'
 import type { RedisSettings } from '../index.js'
+import { failing, ignore, SharedConnection } from '../shared/connection.js'
 import { channelOf, createRedis, FAIL_FAST, RECONNECT_MS } from './client.js'
 import { FORMAT } from './migrations.js'
 import { scriptsFor, type ScriptName } from './scripts/index.js'
@@ -14,50 +14,27 @@ const HEARTBEAT_MS = 500
 /** Counted in heartbeats, not in time, so that a stall of the gateway's own counts only once. */
 const MISSED_HEARTBEATS = 4
 const LAST_MESSAGES_MS = 3_000
-/** A command that keeps failing in the same way is logged this often. */
-const LOG_AGAIN_MS = 60_000
 
 export type Argument = string | number
 type Scripts = Record<string, (values: Argument[]) => Promise<unknown>>
 
-const failing = (cause: unknown): Error =>
-  refusal('overloaded', "The gateway's store is out of reach or failing. Try again later.", {
-    cause,
-  })
-
-interface Events {
-  up: []
-  down: [Error]
-  /** Redis has lost all its keys, whether or not the connection broke. */
-  reset: [Error]
-  message: [string]
-}
-
 /** A gateway's connections to Redis, and whether they work. What is published while they do not is lost. */
-export class Connection extends EventEmitter<Events> {
-  /** Why the store cannot be written, while that is so. */
-  failure?: Error = failing(undefined)
-  closed = false
+export class Connection extends SharedConnection {
   /** The id that Redis held at the last heartbeat. */
   generation = ''
-  /** Since when the store has worked without a break or a reset. */
-  upSince = Infinity
   readonly prefix: string
   readonly channel: string
-  readonly takeoverMs: number
   readonly commands: Redis
   /** For BullMQ's workers, whose commands wait for Redis to come back. */
   readonly forWorkers: Redis
   readonly #subscriber: Redis
   readonly #log: Log
-  readonly #logged = new LRUCache<string, true>({ max: 100, ttl: LOG_AGAIN_MS })
   readonly #heartbeats = setInterval(() => void this.#heartbeat(), HEARTBEAT_MS)
   #subscribed = false
-  #wasUp = false
   #missed?: number
 
   constructor({ url, prefix, takeover_ms }: RedisSettings, log: Log) {
-    super()
+    super('Redis', takeover_ms, log)
     this.#log = log
     this.commands = createRedis(url, { ...FAIL_FAST, enableAutoPipelining: true })
     this.forWorkers = createRedis(url, {
@@ -68,7 +45,6 @@ export class Connection extends EventEmitter<Events> {
     this.#subscriber = createRedis(url, FAIL_FAST)
     this.prefix = `${prefix}:`
     this.channel = channelOf(this.commands, prefix)
-    this.takeoverMs = takeover_ms
     for (const { name, lua } of scriptsFor(this.prefix, this.channel, takeover_ms)) {
       this.commands.defineCommand(`paperclip_${name}`, { numberOfKeys: 0, lua })
     }
@@ -82,7 +58,7 @@ export class Connection extends EventEmitter<Events> {
       // Not 0, to which BullMQ would add.
       redis.setMaxListeners(Infinity)
       redis.on('ready', () => void this.#heartbeat())
-      redis.on('close', () => this.#down(new Error('the connection closed')))
+      redis.on('close', () => this.down(new Error('the connection closed')))
     }
   }
 
@@ -99,7 +75,7 @@ export class Connection extends EventEmitter<Events> {
     try {
       return await work(this.commands)
     } catch (cause) {
-      this.#logFailure(messageOf(cause))
+      if (this.commands.status === 'ready') this.logFailure(messageOf(cause))
       throw failing(cause)
     }
   }
@@ -120,11 +96,9 @@ export class Connection extends EventEmitter<Events> {
       await within(LAST_MESSAGES_MS, this.#subscriber.ping().then(passedOn).catch(ignore))
     }
     clearInterval(this.#heartbeats)
-    this.closed = true
     this.#subscribed = false
-    this.failure = refusal('overloaded', 'The gateway is stopping. Try again shortly.')
+    this.markClosed()
     for (const redis of this.#clients) redis.disconnect()
-    this.emit('down', this.failure)
   }
 
   get #clients(): Redis[] {
@@ -147,9 +121,9 @@ export class Connection extends EventEmitter<Events> {
       await this.#subscriber.subscribe(this.channel)
       this.#subscribed = !this.closed
       await this.#stamp()
-      if (this.#subscribed) this.#up()
+      if (this.#subscribed) this.up()
     } catch (cause) {
-      this.#down(cause)
+      this.down(cause)
     } finally {
       this.#missed = undefined
     }
@@ -163,7 +137,7 @@ export class Connection extends EventEmitter<Events> {
       // No command may touch a store of another format.
       this.#subscribed = false
       const cause = new Error(`it now holds format ${format}. Restart this gateway`)
-      this.#down(cause)
+      this.down(cause)
       throw cause
     }
     const known = this.generation
@@ -173,31 +147,4 @@ export class Connection extends EventEmitter<Events> {
     if (!this.failure) this.upSince = Date.now()
     this.emit('reset', refusal('overloaded', "The gateway's store has lost its runs."))
   }
-
-  #up(): void {
-    if (!this.failure) return
-    if (this.#wasUp) this.#log.info('the store works again')
-    this.#wasUp = true
-    this.failure = undefined
-    this.upSince = Date.now()
-    this.emit('up')
-  }
-
-  #down(cause: unknown): void {
-    if (this.closed) return
-    if (!this.failure) this.#log.error(`The store is failing: Redis: ${messageOf(cause)}.`)
-    this.failure = failing(cause)
-    this.upSince = Infinity
-    this.emit('down', this.failure)
-  }
-
-  /** An outage is logged once, by `#down`. This is for a command that fails while the rest work. */
-  #logFailure(why: string): void {
-    if (this.failure || this.commands.status !== 'ready' || this.#logged.has(why)) return
-    this.#logged.set(why, true)
-    this.#log.warn(`Redis refused a command: ${why}`)
-  }
 }
-
-/** For a failure that the connection has logged, and that a later tick makes good. */
-export function ignore(): void {}

@@ -5,15 +5,9 @@ import type { Callback } from '../../backends/backend.js'
 import type { RunHeader } from '../../runs/run.js'
 import { fromChunk, type Chunk } from '../chunks.js'
 import { Listeners } from '../listeners.js'
-import type { Lease } from '../store.js'
+import type { SharedLeases } from '../shared/leases.js'
 import type { Connection } from './connection.js'
 import { PUBLISHED_BYTES } from './scripts/helpers.js'
-
-/** The leases that this gateway holds. */
-export interface Holders {
-  holder(id: string): Lease | undefined
-  refresh(id: string): void
-}
 
 /**
  * What gateways publish to each other about runs: a letter, a run's id, and lines. `E` is for events,
@@ -32,7 +26,7 @@ export class Notifications {
     connection.on('reset', (error) => this.listeners.trouble(error))
   }
 
-  listen(holders: Holders): void {
+  listen(holders: SharedLeases): void {
     this.#connection.on('message', (message) => this.#receive(message, holders))
   }
 
@@ -51,7 +45,7 @@ export class Notifications {
     return Promise.all(this.#reading.values())
   }
 
-  #receive(message: string, holders: Holders): void {
+  #receive(message: string, holders: SharedLeases): void {
     if (message[0] === 'S') return holders.refresh(message.slice(1))
     if (message[0] === 'T') return
     const [id = '', about = '', where = ''] = message.slice(1).split('\n', 3)

@@ -1,8 +1,8 @@
 import type { CancelSignal, RunKey } from '../../runs/run.js'
 import { baseRankOf } from '../../scheduler/place.js'
-import { within } from '../../within.js'
-import type { AgentView, Created, Grant, Guard, NewRun, Queue, QueueWorker } from '../store.js'
-import { ignore, type Argument, type Connection } from './connection.js'
+import { SharedQueue } from '../shared/queue.js'
+import type { AgentView, Created, Grant, Guard, NewRun, Queue } from '../store.js'
+import type { Argument, Connection } from './connection.js'
 import { turnArguments } from './conversations.js'
 import { Jobs, type NamedJob } from './jobs.js'
 import { laneOf, toLane, type LaneRow } from './lanes.js'
@@ -10,9 +10,6 @@ import type { Parts } from './lease.js'
 import { Leases } from './leases.js'
 import { fromScore, toScore } from './rows.js'
 import { earlyCancelKey, type RedisRuns } from './runs.js'
-
-const UPKEEP_MS = 250
-const LAST_WRITES_MS = 2_000
 
 type ViewRow = [
   agent_id: string,
@@ -25,36 +22,15 @@ type ViewRow = [
 ]
 
 /** Waiting runs are in sorted sets. One that goes on becomes a job, which brings it to a gateway. */
-export class RedisQueue implements Queue {
-  readonly leases: Leases
+export class RedisQueue extends SharedQueue<Jobs> implements Queue {
+  protected readonly upkeepMs = 250
   readonly #connection: Connection
   readonly #runs: RedisRuns
-  readonly #jobs: Jobs
-  #agentIds: readonly string[] = []
-  #upkeep?: NodeJS.Timeout
-  #announceAt = 0
 
   constructor(parts: Parts) {
-    this.leases = new Leases(parts)
+    super(parts.connection, new Leases(parts), new Jobs(parts.connection, parts.log))
     this.#connection = parts.connection
     this.#runs = parts.runs
-    this.#jobs = new Jobs(parts.connection, parts.log)
-  }
-
-  async work(worker: QueueWorker): Promise<void> {
-    this.leases.worker = worker
-    this.#upkeep = setInterval(() => void this.#keepUp().catch(ignore), UPKEEP_MS)
-    await this.#jobs.work((delivery) => this.leases.process(delivery))
-  }
-
-  pause(): Promise<void> {
-    this.leases.paused = true
-    return this.#jobs.pause()
-  }
-
-  async serve(agentIds: readonly string[]): Promise<void> {
-    this.#agentIds = agentIds
-    await Promise.all([this.#announceAgents().catch(ignore), this.#jobs.serve(agentIds)])
   }
 
   async create(run: NewRun, guard?: Guard): Promise<Created> {
@@ -85,7 +61,7 @@ export class RedisQueue implements Queue {
       await connection.checkGeneration()
       return this.create(run, guard)
     }
-    if (job) await this.#jobs.add(job)
+    if (job) await this.jobs.add(job)
     if (created === 'deferred' && !parked) this.leases.worker?.queued(header.agent_id)
     return created
   }
@@ -111,8 +87,6 @@ export class RedisQueue implements Queue {
     const only = agentIds ? [JSON.stringify(agentIds)] : []
     const caps = JSON.stringify(Object.fromEntries(perParty ?? []))
     const rows = await this.#connection.script<ViewRow[]>('view', now, depth, caps, ...only)
-    // After a start or an outage, the other gateways need time to say which agents they have.
-    const tooSoon = Date.now() < this.#connection.upSince + this.#connection.takeoverMs
     return rows.map(([agent_id, active, waiting, lanes, readyAt, dueAt, servedUntil]) => ({
       agent_id,
       active,
@@ -120,14 +94,14 @@ export class RedisQueue implements Queue {
       lanes: lanes.map(toLane),
       ready_at: fromScore(readyAt),
       due_at: fromScore(dueAt),
-      served_elsewhere: tooSoon || Number(servedUntil) > Date.now(),
+      served_elsewhere: this.#connection.isNew || Number(servedUntil) > Date.now(),
     }))
   }
 
   async grant(grants: readonly Grant[]): Promise<number> {
     const text = JSON.stringify(grants)
     const jobs = await this.#connection.script<NamedJob[]>('grant', Date.now(), text)
-    for (const job of jobs) void this.#jobs.add(job)
+    for (const job of jobs) void this.jobs.add(job)
     return jobs.length
   }
 
@@ -145,7 +119,7 @@ export class RedisQueue implements Queue {
       'leaseParked',
       ...values,
     )
-    await Promise.all(jobs.map((job) => this.#jobs.add(job)))
+    await Promise.all(jobs.map((job) => this.jobs.add(job)))
     return fromScore(next)
   }
 
@@ -153,36 +127,19 @@ export class RedisQueue implements Queue {
     return this.#connection.use((redis) => redis.zcard(`${this.#connection.prefix}parked`))
   }
 
-  /** Passes the runs that this gateway still holds on to another. */
-  async close(): Promise<void> {
-    clearInterval(this.#upkeep)
-    this.leases.worker?.closed()
-    this.leases.worker = undefined
-    await this.#jobs.stop()
-    const left = this.leases.leaveAll()
-    if (!this.#connection.failure) await within(LAST_WRITES_MS, left)
-    await this.#jobs.close()
+  protected announce(agentIds: string[]): Promise<unknown> {
+    const { prefix, takeoverMs } = this.#connection
+    const scored = agentIds.flatMap((agentId) => [Date.now() + takeoverMs, agentId])
+    return this.#connection.use((redis) => redis.zadd(`${prefix}served`, 'GT', ...scored))
+  }
+
+  protected async addUntaken(): Promise<void> {
+    const untaken = await this.#connection.script<NamedJob[]>('untaken', Date.now())
+    for (const job of untaken) void this.jobs.add(job)
   }
 
   async #left(agentId: string, jobs: NamedJob[]): Promise<void> {
     this.leases.worker?.left(agentId)
-    await Promise.all(jobs.map((job) => this.#jobs.add(job)))
-  }
-
-  async #keepUp(): Promise<void> {
-    if (Date.now() >= this.#announceAt) await this.#announceAgents()
-    const untaken = await this.#connection.script<NamedJob[]>('untaken', Date.now())
-    for (const job of untaken) void this.#jobs.add(job)
-  }
-
-  /** Tells the other gateways that these agents' runs are being seen to. */
-  async #announceAgents(): Promise<void> {
-    const { prefix, takeoverMs } = this.#connection
-    const now = Date.now()
-    const agentIds = [...this.#agentIds, ...this.leases.agentIds()]
-    const scored = agentIds.flatMap((agentId) => [now + takeoverMs, agentId])
-    if (scored.length === 0) return
-    await this.#connection.use((redis) => redis.zadd(`${prefix}served`, 'GT', ...scored))
-    this.#announceAt = now + takeoverMs / 10
+    await Promise.all(jobs.map((job) => this.jobs.add(job)))
   }
 }

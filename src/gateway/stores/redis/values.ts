@@ -1,6 +1,7 @@
 import type { Log } from '../../log.js'
+import { ignore } from '../shared/connection.js'
 import type { ValueStore } from '../store.js'
-import { ignore, type Connection } from './connection.js'
+import type { Connection } from './connection.js'
 
 /** If Redis loses its keys, this gateway stores again what it has set: its secrets are still in use. */
 export class RedisValues implements ValueStore {

@@ -1,9 +1,8 @@
 /** The Lua functions that every script may call. */
+import { ADD_JOB_MS } from '../../shared/limits.js'
 import { ROW_FIELDS } from '../rows.js'
 import { laneHelpers } from './lanes.js'
 
-/** A gateway that has named a job has this long to add it, before another one does. */
-export const ADD_JOB_MS = 2_000
 /** The most runs that one script moves. */
 export const STEP = 500
 /** Redis drops a subscriber for which it holds too much, so anything larger is left to be read. */

@@ -1,10 +1,8 @@
 /** The scripts that move a run into the queue, to a holder, and out again. */
+import { ADD_JOB_MS, SMALL_REQUEST_BYTES } from '../../shared/limits.js'
 import { conversationHelpers } from './conversations.js'
-import { ADD_JOB_MS, STEP } from './helpers.js'
+import { STEP } from './helpers.js'
 import { writeUsage } from './usage.js'
-
-/** A request up to this size comes with its lease, which saves asking for it. */
-const SMALL_REQUEST_BYTES = 8 * 1024
 
 /** The script that stores a run. A run that is no turn is spared the functions of conversations. */
 const create = (isTurn: boolean): string => `${isTurn ? conversationHelpers : ''}

@@ -1,0 +1,51 @@
+/** Turns a list's filter into SQL that only the right index can serve, whatever the statistics say. */
+import type { RunFilter } from '../store.js'
+import { keyOf } from './rows.js'
+
+const COLUMNS = {
+  parent_id: 'parent_id',
+  session_id: 'session_id',
+  user: 'user_id',
+  visible_to: 'visible_to',
+  agent_id: 'agent_id',
+  status: 'status',
+} as const
+type Field = keyof typeof COLUMNS
+
+/** The last field of the index that leaves the fewest rows to read. */
+function indexedBy(filter: RunFilter): Field | undefined {
+  const first = (...fields: Field[]) => fields.find((field) => filter[field] !== undefined)
+  if (filter.traceback_id !== undefined) return undefined
+  const byStatus = filter.status === 'completed' ? undefined : first('status')
+  return first('parent_id', 'session_id') ?? byStatus ?? first('agent_id', 'user', 'visible_to')
+}
+
+/** What follows `FROM runs` in the query for the newest runs that fit and precede `before`. */
+export function listing(
+  schema: string,
+  filter: RunFilter,
+  before: number,
+): [clauses: string, values: unknown[]] {
+  const values: unknown[] = [before, filter.limit]
+  const parameter = (name: string): string => `$${values.push(keyOf(name))}`
+  const last = indexedBy(filter)
+  const tests = last ? [] : ['n < $1']
+  for (const [field, column] of Object.entries(COLUMNS) as [Field, string][]) {
+    if (filter[field] === undefined) continue
+    const value = parameter(filter[field])
+    // An equality would let the planner walk the primary key, in the hope of soon finding enough.
+    tests.push(
+      field === last
+        ? `${column} >= ${value} AND (${column}, n) < (${value}, $1)`
+        : `${column} = ${value}`,
+    )
+  }
+  if (last === 'status') tests.push("status <> 'completed'")
+  if (filter.traceback_id !== undefined) {
+    tests.push(
+      `n = ANY (ARRAY(SELECT n FROM ${schema}.tracebacks WHERE id = ${parameter(filter.traceback_id)}))`,
+    )
+  }
+  const order = last ? `${COLUMNS[last]} DESC, n DESC` : 'n DESC'
+  return [`WHERE ${tests.join(' AND ')} ORDER BY ${order} LIMIT $2`, values]
+}
