@@ -1,7 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { messageOf } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
-import { StartupError } from '../../startup-error.js'
 import { within } from '../../within.js'
 import type { PostgresSettings } from '../index.js'
 import { ignore } from '../shared/connection.js'
@@ -14,6 +12,7 @@ import { News } from './news.js'
 import { PostgresOutbox } from './outbox.js'
 import { PostgresQueue } from './queue.js'
 import { PostgresRuns } from './runs.js'
+import { cannotUse, inspectServer } from './server.js'
 import { PostgresUsage } from './usage.js'
 import { PostgresValues } from './values.js'
 
@@ -21,6 +20,8 @@ const HEARTBEAT_MS = 500
 const HAND_OVER_MS = 2_000
 
 export async function openPostgresStore(settings: PostgresSettings, log: Log): Promise<Store> {
+  const { weaknesses } = await inspectServer(settings)
+  for (const { what, fix } of weaknesses) log.warn(`${what} ${fix}`)
   let store: PostgresStore | undefined
   try {
     await migrate(settings)
@@ -29,9 +30,7 @@ export async function openPostgresStore(settings: PostgresSettings, log: Log): P
     return store
   } catch (cause) {
     await store?.close()
-    if (cause instanceof StartupError) throw cause
-    const message = `The schema "${settings.schema}" in PostgreSQL cannot be used: ${messageOf(cause)}. Check that it is the gateway's alone, and that the server has room.`
-    throw new StartupError(message, { cause })
+    throw cannotUse(settings.url, cause)
   }
 }
 
