@@ -12,6 +12,8 @@ import { Tables } from '../src/gateway/stores/sqlite/tables.js'
 /** Inside the default retention of seven days. */
 export const SPAN_MS = 6 * 24 * 60 * 60 * 1000
 export const [USERS, AGENTS, RUNS_A_SESSION] = [7, 5, 10]
+/** After so many runs, their users, agents and statuses repeat. */
+export const PERIOD = USERS * 13 * RUNS_A_SESSION
 const RUNS_A_COMMIT = 20_000
 
 /** Of each 13 sessions, the runs of one failed, and those of another were cancelled. */
@@ -19,66 +21,66 @@ const statusOf = (index: number): 'completed' | 'failed' | 'cancelled' =>
   (['failed', 'cancelled'] as const)[Math.floor(index / RUNS_A_SESSION) % 13] ?? 'completed'
 
 /**
- * Writes six days of ended runs, and gives their ids, oldest first. A session's runs have one user
- * and one status, and its first is the parent of the next four.
- * Each run has `started`, a `delta` and its ending.
+ * The ended run that follows those with these ids. A session's runs have one user and one status, and
+ * its first is the parent of the next four. Each run has `started`, a `delta` and its ending.
  */
+export function nextRun(ids: readonly string[], created_at: number) {
+  const index = ids.length
+  const [session, place] = [Math.floor(index / RUNS_A_SESSION), index % RUNS_A_SESSION]
+  const [id, agent_id, status] = [`pc-${randomUUID()}`, `agent-${index % AGENTS}`, statusOf(index)]
+  const header: RunHeader = {
+    id,
+    user: `user-${session % USERS}`,
+    scopes: [],
+    agent_id,
+    action: 'echo',
+    priority: 'normal',
+    timeout_ms: 30_000,
+    created_at,
+    session_id: `session-${session}`,
+    parent: place > 0 && place < 5 ? { id: ids[index - place]!, attempt: 1, depth: 1 } : undefined,
+  }
+  const traceback_id = status === 'completed' ? undefined : `tb-${id.slice(3)}`
+  const state: RunState = {
+    status,
+    last_seq: 0,
+    journal_bytes: 0,
+    attempt: 1,
+    agent_id,
+    fallbacks_used: 0,
+    due_at: created_at + header.timeout_ms,
+    ended_at: created_at + 5,
+    past: [{ agent_id, handshake_ms: 1, traceback_id }],
+  }
+  const text = `run ${index}`
+  const ending = {
+    completed: { status: 'success', data: { text }, metadata: { paperclip_id: id } },
+    failed: { code: 'agent_error', error: text, retryable: false, traceback_id },
+    cancelled: { reason: text },
+  }[status]
+  const events = Object.entries({ started: {}, delta: { text }, [status]: ending })
+  const entries = events.map(([event, payload]): Entry => {
+    const entry = toEntry(id, state, event, payload, created_at)
+    state.last_seq = entry.seq
+    state.journal_bytes += Buffer.byteLength(entry.json)
+    return entry
+  })
+  const request = { input: { text }, context: { session_id: header.session_id }, injected: {} }
+  return { header, state, request, entries }
+}
+
+/** Writes six days of such runs, and gives their ids, oldest first. */
 export function fill(path: string, count: number): string[] {
   const ids: string[] = []
   const start = Date.now() - SPAN_MS
-
-  function add(batch: Batch, index: number): void {
-    const [session, place] = [Math.floor(index / RUNS_A_SESSION), index % RUNS_A_SESSION]
-    const [id, agent_id, status] = [
-      `pc-${randomUUID()}`,
-      `agent-${index % AGENTS}`,
-      statusOf(index),
-    ]
-    const created_at = start + Math.floor((index / count) * SPAN_MS)
-    const header: RunHeader = {
-      id,
-      user: `user-${session % USERS}`,
-      scopes: [],
-      agent_id,
-      action: 'echo',
-      priority: 'normal',
-      timeout_ms: 30_000,
-      created_at,
-      session_id: `session-${session}`,
-      parent:
-        place > 0 && place < 5 ? { id: ids[index - place]!, attempt: 1, depth: 1 } : undefined,
-    }
-    const traceback_id = status === 'completed' ? undefined : `tb-${id.slice(3)}`
-    const state: RunState = {
-      status,
-      last_seq: 0,
-      journal_bytes: 0,
-      attempt: 1,
-      agent_id,
-      fallbacks_used: 0,
-      due_at: created_at + header.timeout_ms,
-      ended_at: created_at + 5,
-      past: [{ agent_id, handshake_ms: 1, traceback_id }],
-    }
-    const text = `run ${index}`
-    const ending = {
-      completed: { status: 'success', data: { text }, metadata: { paperclip_id: id } },
-      failed: { code: 'agent_error', error: text, retryable: false, traceback_id },
-      cancelled: { reason: text },
-    }[status]
-    const events = Object.entries({ started: {}, delta: { text }, [status]: ending })
-    const entries = events.map(([event, payload]): Entry => {
-      const entry = toEntry(id, state, event, payload, created_at)
-      state.last_seq = entry.seq
-      state.journal_bytes += Buffer.byteLength(entry.json)
-      return entry
-    })
-    const request = { input: { text }, context: { session_id: header.session_id }, injected: {} }
-    batch.insert({ n: ids.push(id), epoch: 1, header, state, signals: {} }, request)
+  writeRuns(path, count, () => (batch, index) => {
+    const { header, state, request, entries } = nextRun(
+      ids,
+      start + Math.floor((index / count) * SPAN_MS),
+    )
+    batch.insert({ n: ids.push(header.id), epoch: 1, header, state, signals: {} }, request)
     batch.append(ids.length, entries)
-  }
-
-  writeRuns(path, count, () => add)
+  })
   return ids
 }
 

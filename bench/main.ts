@@ -1,17 +1,19 @@
 /** Runs the named scenarios, or all but the soak, on loopback. docs/performance.md has the method. */
 import { availableParallelism, cpus } from 'node:os'
 import { parseArgs } from 'node:util'
+import { postgresFolder } from '../test/support/postgres-programs.js'
 import { Rig } from './rig.js'
 import { cancelLatency } from './scenarios/cancel.js'
 import { conversations } from './scenarios/conversations.js'
 import { durable } from './scenarios/durable.js'
 import { fairness } from './scenarios/fairness.js'
-import { history } from './scenarios/history.js'
+import { history, historyOnPostgres } from './scenarios/history.js'
 import { latency } from './scenarios/latency.js'
 import { live } from './scenarios/live.js'
 import { overload } from './scenarios/overload.js'
 import { paint } from './scenarios/paint.js'
 import { parked } from './scenarios/parked.js'
+import { postgres } from './scenarios/postgres.js'
 import { size } from './scenarios/size.js'
 import { soak } from './scenarios/soak.js'
 import { stdio } from './scenarios/stdio.js'
@@ -38,6 +40,8 @@ const SCENARIOS = new Map([
   ['history', history],
   ['size', size],
   ['durable', durable],
+  ['postgres', postgres],
+  ['postgres-history', historyOnPostgres],
   ['steps', steps],
   ['parked', parked],
   ['conversations', conversations],
@@ -55,7 +59,7 @@ if (unknown !== undefined) {
   )
   process.exit(1)
 }
-const needsWrk = names.find((name) => name === 'headline' || name === 'throughput')
+const needsWrk = names.find((name) => ['headline', 'throughput', 'postgres'].includes(name))
 if (needsWrk && !hasWrk()) {
   console.error(
     `The scenario "${needsWrk}" needs wrk on PATH. Install it, as with "apt install wrk" or "brew install wrk".`,
@@ -69,6 +73,10 @@ for (const signal of ['SIGINT', 'SIGTERM']) {
   process.once(signal, () => void rig.close().then(() => process.exit(1)))
 }
 for (const name of names) {
+  if (!postgresFolder && /^(durable|postgres)/.test(name)) {
+    console.log(`\nSkipped ${name}: install PostgreSQL, as with "apt install postgresql".`)
+    continue
+  }
   // A rig for each, so that no scenario shares the machine with the servers of an earlier one.
   rig = new Rig()
   try {

@@ -1,20 +1,18 @@
 import { call } from '../calls.js'
 import { attempt, contest, errorsOf, ratios, type Rules } from '../contest.js'
-import { postgresFolder } from '../../test/support/postgres-programs.js'
 import { median, printTable, printTarget, withSpread } from '../report.js'
-import type { Scenario } from '../rig.js'
-import { paperclip, withFullSync } from '../sides/paperclip.js'
+import type { Rig, Scenario } from '../rig.js'
+import { onPostgres, paperclip, withFullSync } from '../sides/paperclip.js'
 import type { Side } from '../sides/side.js'
 
 const TURN_MS = 3_000
-const TARGET_RATIO = 5
 
 type Engine = Pick<Side, 'name' | 'start'>
 
-const dbos: Engine = {
+const dbos = (url: string): Engine => ({
   name: 'DBOS, PostgreSQL',
-  start: async (rig) => rig.startProgram('dbos', await rig.startPostgres()),
-}
+  start: (rig) => rig.startProgram('dbos', url),
+})
 
 let calls = 0
 
@@ -38,12 +36,19 @@ const rules: Rules<Engine> = {
 }
 
 export const durable: Scenario = async (rig) => {
-  if (!postgresFolder) {
-    console.log('\nSkipped durable: install PostgreSQL, as with "apt install postgresql".')
-    return { errors: 0 }
-  }
-  const agent = await rig.startProgram('durable-agent')
-  const results = await contest([dbos, paperclip, withFullSync], rules, rig, agent)
+  const { errors, compare } = await raceDbos(rig, await rig.startPostgres(), [
+    paperclip,
+    withFullSync,
+  ])
+  compare('SQLite', paperclip, 5)
+  return { errors }
+}
+
+/** Measures DBOS and Paperclip on this one server, and any other sides, and prints their table. */
+export async function raceDbos(rig: Rig, url: string, others: Engine[] = []) {
+  const postgres = onPostgres(url)
+  const sides = [dbos(url), postgres, ...others]
+  const results = await contest(sides, rules, rig, await rig.startProgram('durable-agent'))
   const ofDbos = results.map(({ rates }) => ratios(rates, results[0]!.rates))
   printTable(
     `Ten-step runs at ${rules.connections} connections: median (lowest–highest) of ${rules.rounds} rounds`,
@@ -56,7 +61,10 @@ export const durable: Scenario = async (rig) => {
     })),
   )
   const errors = errorsOf(results)
-  const met = errors === 0 && median(ofDbos[1]!) >= TARGET_RATIO
-  printTarget(`SQLite at ${TARGET_RATIO} times the rate of DBOS`, met)
-  return { errors }
+  function compare(name: string, side: Engine, least: number): void {
+    const met = errors === 0 && median(ofDbos[sides.indexOf(side)]!) >= least
+    printTarget(`${name} at ${least} times the rate of DBOS`, met)
+  }
+  compare('PostgreSQL', postgres, 3)
+  return { errors, compare }
 }

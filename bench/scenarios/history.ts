@@ -5,10 +5,11 @@ import { finished } from 'node:stream/promises'
 import type { Dispatcher } from 'undici'
 import { connect, echo } from '../calls.js'
 import { AGENTS, fill, RUNS_A_SESSION, SPAN_MS, USERS } from '../fill.js'
+import { fillPostgres } from '../fill-postgres.js'
 import { eventsIn, get } from '../journals.js'
 import { ErrorCount } from '../load.js'
 import { median, percentile, printTable, printTarget } from '../report.js'
-import type { Scenario, Server } from '../rig.js'
+import type { Rig, Scenario, Server } from '../rig.js'
 import { inTurn, stop, time } from '../pairs.js'
 import { serve } from '../sides/paperclip.js'
 
@@ -21,8 +22,10 @@ const TARGET_RATIO = 1.5
 const TARGET_SLOWEST_MS = 250
 
 interface Stored {
-  path: string
+  store: object
   ids: string[]
+  /** Brings it into the system's cache. */
+  warm?(): Promise<void>
 }
 type Call = (connection: Dispatcher, ids: string[]) => Promise<unknown>
 type Filter = Record<string, string>
@@ -67,14 +70,28 @@ const CALLS: Record<string, Call> = {
   'Start a run, to its response': startRun,
 }
 
-export const history: Scenario = async (rig, worker) => {
-  const errors = new ErrorCount()
+export const history: Scenario = (rig, worker) => {
   const stores = [FEW, MANY].map((count): Stored => {
     const path = join(rig.newFolder(), 'runs.db')
-    return { path, ids: fill(path, count) }
+    const warm = () => finished(createReadStream(path, { highWaterMark: 2 ** 22 }).resume())
+    return { store: { path }, ids: fill(path, count), warm }
   })
-  const open = ({ path }: Stored, paperclip = {}) =>
-    serve(rig, worker, { store: { path }, paperclip })
+  return compare(rig, worker, stores)
+}
+
+/** The two stores are schemas of one server. */
+export const historyOnPostgres: Scenario = async (rig, worker) => {
+  const url = await rig.startPostgres()
+  const stores = [FEW, MANY].map(async (count): Promise<Stored> => {
+    const schema = `runs_${count}`
+    return { store: { type: 'postgres', url, schema }, ids: await fillPostgres(url, schema, count) }
+  })
+  return compare(rig, worker, await Promise.all(stores))
+}
+
+async function compare(rig: Rig, worker: Server, stores: Stored[]): Promise<{ errors: number }> {
+  const errors = new ErrorCount()
+  const open = ({ store }: Stored, paperclip = {}) => serve(rig, worker, { store, paperclip })
 
   const gateways: Server[] = []
   const starts: number[][] = [[], []]
@@ -87,7 +104,7 @@ export const history: Scenario = async (rig, worker) => {
   const results = new Map([['Start the gateway', starts.map(median)]])
 
   // The small file is in the system's cache, so the large one must be too.
-  await finished(createReadStream(stores[1]!.path, { highWaterMark: 2 ** 22 }).resume())
+  await stores[1]!.warm?.()
 
   const connections = gateways.map(({ url }) => connect(url, 1))
   for (const [name, call] of Object.entries(CALLS)) {

@@ -41,7 +41,7 @@ export const throughput =
   }
 
 /** Measures the sides, of which the bare proxy is one, and prints their table. */
-async function race(rig: Rig, sides: Side[]) {
+export async function race(rig: Rig, sides: Side[]) {
   const results = await contest(sides, manyAtOnce, rig, await rig.startProgram('tiny-agent'))
   const ratesOf = (side: Side) => results[sides.indexOf(side)]!.rates
   printTable(

@@ -31,3 +31,9 @@ export const onRedis = (url: string, gateways: number): Side => ({
   },
   ...paperclipDialect,
 })
+
+export const onPostgres = (url: string, schema?: string): Side => ({
+  name: 'Paperclip, PostgreSQL',
+  start: (rig, agent) => serve(rig, agent, { store: { type: 'postgres', url, schema } }),
+  ...paperclipDialect,
+})
