@@ -2,7 +2,8 @@
 import { existsSync, readFileSync } from 'node:fs'
 import Database from 'libsql'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { onSharedStore } from '../support/gateway.js'
+import { onPostgres, onSharedStore } from '../support/gateway.js'
+import { query } from '../support/postgres.js'
 import { inServer } from '../support/stored.js'
 import { end, open } from './rig.js'
 import { addTurn, blanked, closed, KEY, newTurn, spending, usageIn } from './turns.js'
@@ -35,6 +36,12 @@ it('leaves no trace of a blanked turn, an erased conversation or an erased user'
   expect(all.delete('secret-question-1') && all.delete('secret-reply-1')).toBe(true)
   expect(await secrets()).toEqual(all)
   await conversations.erase(turns[2].turn.conversation)
+  if (onPostgres) {
+    // The news that tells other gateways has the conversation's id, until it is half a minute old.
+    const { url, schema } = settings as any
+    await query(url, `UPDATE "${schema}".news SET at = at - interval '30 s'`)
+    await expect.poll(() => query(url, `SELECT FROM "${schema}".news`)).toEqual([])
+  }
   expect(await secrets()).toEqual(new Set(['secret-user']))
   await store.usage.anonymize(key.user)
   expect(await secrets()).toEqual(new Set())

@@ -5,8 +5,10 @@ import type { NamedJob } from './jobs.js'
 import type { Known, News, NewsRow } from './news.js'
 import type { ChangeName } from './routines/index.js'
 
-/** These take the arguments of many changes at once, and come last in a commit, in this order. */
-const IN_BULK: ChangeName[] = ['write_runs', 'create_runs', 'lease_runs']
+/** These come last in a commit. A lease has one call under way at a time, so their order is free. */
+const LAST: ChangeName[] = ['write_runs', 'lease_runs']
+/** These take the arguments of many changes at once, and give a result for each. */
+const IN_BULK: ChangeName[] = ['create_runs', ...LAST]
 
 interface Change {
   name: ChangeName
@@ -41,16 +43,11 @@ export class Commits {
   }
 
   async #commit(calls: Call<Change>[]): Promise<void> {
-    const singles = calls.filter(({ asked }) => !IN_BULK.includes(asked.name))
-    const groups = IN_BULK.map((name) => calls.filter(({ asked }) => asked.name === name)).filter(
-      (group) => group.length > 0,
-    )
-    const changes = [
-      ...singles.map(({ asked }) => `["${asked.name}",${asked.json}]`),
-      ...groups.map(
-        (group) => `["${group[0]!.asked.name}",[${group.map(({ asked }) => asked.json).join()}]]`,
-      ),
-    ]
+    const groups = inGroups(calls)
+    const changes = groups.map(({ name, members }) => {
+      const args = members.map(({ asked }) => asked.json).join()
+      return IN_BULK.includes(name) ? `["${name}",[${args}]]` : `["${name}",${args}]`
+    })
     let reply: Reply
     try {
       reply = await this.#connection.commit<Reply>(randomUUID(), `[${changes.join()}]`)
@@ -66,9 +63,10 @@ export class Commits {
         news,
         calls.flatMap(({ asked }) => asked.known ?? []),
       )
-    const inOrder = [...results.slice(0, singles.length), ...results.slice(singles.length).flat()]
-    for (const [index, call] of [...singles, ...groups.flat()].entries())
-      call.resolve(inOrder[index])
+    for (const [at, { name, members }] of groups.entries()) {
+      const each = IN_BULK.includes(name) ? (results[at] as unknown[]) : [results[at]]
+      members.forEach((call, index) => call.resolve(each[index]))
+    }
   }
 
   /** A change that the server refuses must not fail the others of its moment. */
@@ -78,4 +76,16 @@ export class Commits {
       await this.#commit(half).catch((error: unknown) => half.forEach((call) => call.reject(error)))
     }
   }
+}
+
+/** A group is one call of a routine. */
+function inGroups(calls: Call<Change>[]): { name: ChangeName; members: Call<Change>[] }[] {
+  const placeOf = ({ asked }: Call<Change>): number => LAST.indexOf(asked.name)
+  const groups: ReturnType<typeof inGroups> = []
+  for (const call of calls.toSorted((a, b) => placeOf(a) - placeOf(b))) {
+    const [{ name }, last] = [call.asked, groups.at(-1)]
+    if (last?.name === name && IN_BULK.includes(name)) last.members.push(call)
+    else groups.push({ name, members: [call] })
+  }
+  return groups
 }

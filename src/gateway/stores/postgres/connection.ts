@@ -40,6 +40,8 @@ export class Connection extends SharedConnection {
   readonly schema: string
   /** Whether notifications can arrive. Behind a pooler they cannot. */
   listens = false
+  /** The number of the latest news when the store last came up. */
+  newsWhenUp = 0
   readonly #config: pg.ClientConfig
   readonly #pool: pg.Pool
   readonly #sockets = new Set<Socket>()
@@ -129,8 +131,10 @@ export class Connection extends SharedConnection {
     this.#ticksLeft = ticks
     try {
       const writer = this.#writer ?? (await this.#connect())
-      await writer.query(`SELECT ${this.schema}.probe_store($1, $2)`, [FORMAT, this.#wasFull])
+      const text = `SELECT ${this.schema}.probe_store($1, $2) AS news`
+      const { rows } = await writer.query<{ news: number }>(text, [FORMAT, this.#wasFull])
       if (writer !== this.#writer || this.closed) return
+      this.newsWhenUp = rows[0]!.news
       this.#wasFull = false
       this.#readable = true
       this.up()

@@ -62,15 +62,15 @@ export class News {
   }
 
   /** Begins with what is committed from now on. */
-  async listen(holders: SharedLeases): Promise<void> {
+  listen(holders: SharedLeases): void {
     const connection = this.#connection
-    const [store] = await connection.query<{ news: number }>(
-      `SELECT news FROM ${connection.schema}.store`,
-    )
-    this.#cursor = store!.news
+    this.#cursor = connection.newsWhenUp
     this.#holders = holders
     connection.on('message', (queue) => queue || this.#catchUp())
-    connection.on('up', () => this.#catchUp())
+    connection.on('up', () => {
+      if (connection.newsWhenUp < this.#cursor) this.#skipTo(connection.newsWhenUp)
+      this.#catchUp()
+    })
     this.#poll()
   }
 

@@ -72,7 +72,8 @@ class PostgresStore implements Store {
 
   async open(): Promise<void> {
     await this.#connection.open()
-    await Promise.all([this.#news.listen(this.queue.leases), this.#heartbeat()])
+    this.#news.listen(this.queue.leases)
+    await this.#heartbeat()
     this.#heartbeats = setInterval(() => void this.#heartbeat().catch(ignore), HEARTBEAT_MS)
   }
 

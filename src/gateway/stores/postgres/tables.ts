@@ -199,7 +199,7 @@ CREATE TABLE erased_runs (n bigint PRIMARY KEY) WITH (${BUSY});
 CREATE TABLE erased_conversations (c bigint PRIMARY KEY) WITH (${BUSY});
 
 -- Written only to find out whether a disk that was full has room again.
-CREATE TABLE filler (body text);
+CREATE TABLE filler (body text) WITH (autovacuum_vacuum_threshold = 0);
 
 -- Where the server has LZ4, it compresses large values many times as fast as the default does.
 DO $$ DECLARE name text; BEGIN

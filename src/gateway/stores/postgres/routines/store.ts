@@ -26,7 +26,7 @@ BEGIN
   UPDATE store SET news = latest;
   IF was_full THEN
     INSERT INTO filler SELECT repeat('x', 1000) FROM generate_series(1, 1000);
-    TRUNCATE filler;
+    DELETE FROM filler;
   END IF;
   RETURN latest;
 END $$;
