@@ -21,6 +21,7 @@ const TARGET_RATIO = 1.5
 const STORES: Record<string, (rig: Rig) => Promise<object>> = {
   SQLite: async (rig) => ({ path: join(rig.newFolder(), 'runs.db') }),
   Redis: async (rig) => ({ type: 'redis', url: await rig.startRedis() }),
+  PostgreSQL: async (rig) => ({ type: 'postgres', url: await rig.startPostgres() }),
 }
 
 /** Whose each waiting run is, and whether a newcomer's run must pass them. */
