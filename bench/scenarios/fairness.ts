@@ -5,6 +5,7 @@ import { newRun, newWaitingRun } from '../../src/gateway/runs/machine/machine.js
 import type { RunHeader } from '../../src/gateway/runs/run.js'
 import { Scheduler } from '../../src/gateway/scheduler/scheduler.js'
 import type { Lease, Store } from '../../src/gateway/stores/store.js'
+import { postgresFolder } from '../../test/support/postgres-programs.js'
 import { withStore } from '../fill-conversations.js'
 import { inTurn } from '../pairs.js'
 import { median, printTable, printTarget } from '../report.js'
@@ -21,7 +22,9 @@ const TARGET_RATIO = 1.5
 const STORES: Record<string, (rig: Rig) => Promise<object>> = {
   SQLite: async (rig) => ({ path: join(rig.newFolder(), 'runs.db') }),
   Redis: async (rig) => ({ type: 'redis', url: await rig.startRedis() }),
-  PostgreSQL: async (rig) => ({ type: 'postgres', url: await rig.startPostgres() }),
+  ...(postgresFolder && {
+    PostgreSQL: async (rig: Rig) => ({ type: 'postgres', url: await rig.startPostgres() }),
+  }),
 }
 
 /** Whose each waiting run is, and whether a newcomer's run must pass them. */
@@ -32,6 +35,8 @@ const QUEUES = {
 type Shape = (typeof QUEUES)[keyof typeof QUEUES]
 
 export const fairness: Scenario = async (rig) => {
+  if (!postgresFolder)
+    console.log('\nSkipped PostgreSQL: install it, as with "apt install postgresql".')
   const rows = []
   let errors = 0
   for (const [Store, newStore] of Object.entries(STORES)) {
