@@ -20,7 +20,9 @@ function unboundedSettings(): Set<string> {
 }
 
 it('bounds every time in the configuration, but for those that go straight to no timer', () => {
-  expect(unboundedSettings()).toEqual(new Set(['base_delay_ms', 'outage_ms', 'retention_ms']))
+  expect(unboundedSettings()).toEqual(
+    new Set(['base_delay_ms', 'outage_ms', 'retention_ms', 'conversation_retention_ms']),
+  )
 })
 
 it.each([

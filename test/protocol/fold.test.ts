@@ -29,6 +29,11 @@ describe('fold', () => {
       question,
       text: 'Hello',
       reasoning: 'Hm',
+      parts: [
+        { type: 'text', text: 'Hel' },
+        { type: 'reasoning', text: 'Hm' },
+        { type: 'text', text: 'lo' },
+      ],
       progress: { percent: 20, message: 'Reading' },
     })
   })
