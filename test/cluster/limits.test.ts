@@ -67,7 +67,7 @@ describe.skipIf(missing)('across gateways', () => {
   })
 
   it.each(['deletion', 'retention'])('%s leaves nothing of a run in the store', async (how) => {
-    const { agent, config, node, redis } = await cluster(echoOrHold, {
+    const { agent, config, node, redis, postgres } = await cluster(echoOrHold, {
       resources: { gpu: { memory_mb: 1 } },
       work: { idempotent: true },
       worker: { fallback: ['cache'], memory_per_agent_mb: 1, retry: { base_delay_ms: 0 } },
@@ -86,8 +86,10 @@ describe.skipIf(missing)('across gateways', () => {
     else expect((await a.delete('/runs?user_id=local')).status).toBe(204)
     await expect.poll(() => b.list()).toEqual([])
     if (onPostgres) {
+      // News names its runs for half a minute.
+      await postgres.sql("UPDATE paperclip.news SET at = at - interval '1 minute'")
       const rows = () => inServer({ ...config.store, schema: 'paperclip' })
-      return expect.poll(rows).not.toMatch(/pc-[\da-f]{8}/)
+      return expect.poll(async () => (await rows()).match(/.{0,80}pc-[\da-f]{8}/g)).toBeNull()
     }
     const lasting =
       /:(format|generation|count|served|values|value:.*|bull:[\w-]+:(meta|id|events|marker|stalled.*))$/

@@ -16,9 +16,9 @@ export interface Findings {
 export function inBrief(fault: unknown): string {
   // Node tries each address of a host, and gives the failures together.
   if (fault instanceof AggregateError) return inBrief(fault.errors[0])
-  const { reason } = Object(fault) as { reason?: unknown }
-  const text = typeof reason === 'string' ? reason : messageOf(fault)
-  return text.replace(/\s+/g, ' ').replace(/[.\s]+$/, '')
+  const { library, reason } = Object(fault) as { library?: string; reason?: string }
+  const text = library && reason ? reason : messageOf(fault)
+  return text.replace(/\s+/g, ' ').replace(/[.:\s]+$/, '')
 }
 
 /** The next step if TLS refused the server's certificate. `trust` says how to add an authority. */

@@ -121,7 +121,7 @@ it('promoting a synchronous standby in mid-stream loses nothing', async () => {
   attempt.complete()
   await Promise.all(callers)
 
-  const [events, seen] = [await nodes[0].journal(id), await watcher.all()]
+  const [events, seen] = [await nodes[0].journal(id), watcher.events]
   expect(textOf(events)).toBe(said)
   expect(events.slice(0, seen.length)).toEqual(seen)
   for (const one of acknowledged) {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import { end, open, write } from '../../stores/rig.js'
+import { open, write } from '../../stores/rig.js'
 import { ownPostgres } from '../../support/own-servers.js'
 import { hold } from '../../support/raw-agent.js'
 import { cluster } from '../rig.js'
@@ -10,7 +10,7 @@ it('the tables stay the same size over rounds of filling and sweeping', async ()
   async function run() {
     const lease = await add()
     await write(lease, 1, { status: 'running' })
-    await end(lease, { last_seq: 2 })
+    await write(lease, 2, { status: 'completed', ended_at: 2 })
   }
   const sizes: number[] = []
   for (let round = 0; round < 8; round++) {
