@@ -6,15 +6,18 @@ import { cluster } from '../rig.js'
 
 it('the tables stay the same size over rounds of filling and sweeping', async () => {
   const { url, sql } = await ownPostgres()
-  const { add, runs } = await open({ settings: { type: 'postgres', url } })
+  const { add, runs, leases } = await open({ settings: { type: 'postgres', url } })
   async function run() {
     const lease = await add()
     await write(lease, 1, { status: 'running' })
     await write(lease, 2, { status: 'completed', ended_at: 2 })
   }
   const sizes: number[] = []
-  for (let round = 0; round < 8; round++) {
-    for (let batch = 0; batch < 5; batch++) await Promise.all(Array.from({ length: 100 }, run))
+  for (let round = 0; round < 6; round++) {
+    for (let batch = 0; batch < 8; batch++) {
+      await Promise.all(Array.from({ length: 50 }, run))
+      leases.length = 0
+    }
     // What half a minute and autovacuum would do.
     await sql("UPDATE paperclip.news SET at = at - interval '1 minute'")
     await runs.sweep(Date.now())
@@ -26,7 +29,7 @@ it('the tables stay the same size over rounds of filling and sweeping', async ()
     sizes.push(Number(bytes))
   }
   // An index reuses a page only some vacuums after it was emptied.
-  expect(sizes.at(-1), `${sizes}`).toBeLessThan(sizes[3]! * 1.15)
+  expect(sizes.at(-1), `${sizes}`).toBeLessThan(sizes[2]! * 1.1)
 })
 
 it('five connections serve any number of agents, runs and watchers', async () => {
