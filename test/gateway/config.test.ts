@@ -315,5 +315,7 @@ agents:
 })
 
 it('lists the kinds of store', () => {
-  expect(() => load('store: { type: pg }')).toThrow('store.type must be one of "sqlite", "redis".')
+  expect(() => load('store: { type: pg }')).toThrow(
+    'store.type must be one of "sqlite", "redis", "postgres".',
+  )
 })
