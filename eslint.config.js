@@ -56,7 +56,7 @@ export default defineConfig(
   forbid(['src/eslint/**'], only('protocol')),
   forbid(['src/gateway/**'], only('protocol')),
   forbid(['src/gateway/{runs,scheduler,outbox,agents}/**'], only('protocol'), {
-    regex: '/(edges/|backends/(?!backend.js)|stores/(?!store.js))',
+    regex: '/(edges/|backends/(?!backend.js)|stores/(?!([a-z]+-)?store.js))',
     message: 'The core knows these only through their interfaces.',
   }),
   forbid(['{examples,console}/**'], without('src|dist', 'Import only public subpaths here.')),

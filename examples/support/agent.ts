@@ -27,7 +27,7 @@ export function supportAgent({
 
   return createAgent(server ? support : { ...support, description: ON_STAND_IN }, {
     chat: chatHandler((_, run) => {
-      const shop = shopFor((run.context.session_id as string | undefined) ?? run.id)
+      const shop = shopFor(run.context.session_id ?? run.id)
       return {
         model,
         system: SYSTEM,

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../protocol/messages.js'
-import { clientOver, type Client } from './client.js'
+import { clientOver } from './client-over.js'
+import type { Client } from './client.js'
 import { connect, type Connection, type HttpOptions } from './http/connection.js'
 import { httpTransport } from './http/transport.js'
 import type { Transport } from './transport.js'

@@ -1,5 +1,6 @@
 /** What a runner remembers of earlier runs. Only ids are kept, so the gateway still checks who may read them. */
-import { forgetRuns, type Client } from './client.js'
+import { forgetRuns } from './client-over.js'
+import type { Client } from './client.js'
 
 const MAX_CACHED = 100
 

@@ -1,4 +1,5 @@
-import { clientOver, type Client } from '../client/client.js'
+import { clientOver } from '../client/client-over.js'
+import type { Client } from '../client/client.js'
 import type { FeedReader, QuestionFilter, StartPayload, Transport } from '../client/transport.js'
 import { refusal } from '../protocol/failures.js'
 import { canonicalJson, own } from '../protocol/json.js'

@@ -111,7 +111,7 @@ describe('AG-UI', () => {
         : looksUp(attempt),
     )
     const user = chat(gateway.url)
-    for (const _ of ['live', 'joined']) {
+    for (let reader = 0; reader < 2; reader++) {
       expect((await user.run({ runId: 'run' })).at(-1).usage[0].inputTokens).toBe(30)
       expect(lines(user)).toEqual(REPLY)
     }
@@ -230,7 +230,7 @@ describe('A2A', () => {
     const worker = { type: 'a2a', url: `${far.gateway.url}/a2a/worker` }
     const gateway = await startGateway({ agents: { worker } })
     const input = { messages: [{ role: 'user', content: 'Hi' }] }
-    for (const _ of ['first', 'second']) {
+    for (let turn = 0; turn < 2; turn++) {
       const { data } = await gateway.run({ action: 'chat', input, meta: { conversation_id: 'c' } })
       const text = 'Checking.Shipped.'
       expect(data).toMatchObject({ text, data: { text } })

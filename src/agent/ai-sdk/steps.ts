@@ -7,5 +7,5 @@ export function stepIfDurable<Result>(
   name: string,
   body: () => Promise<Result>,
 ): Promise<Result> {
-  return HandlerRun.isDurable(run) ? (run.step(name, body as never) as Promise<Result>) : body()
+  return HandlerRun.isDurable(run) ? run.step<Result>(name, body as never) : body()
 }

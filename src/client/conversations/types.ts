@@ -5,7 +5,7 @@ import type {
   Turn,
   UserMessage,
 } from '../../protocol/messages.js'
-import type { CallOptions } from '../client.js'
+import type { CallOptions } from '../call-options.js'
 
 export type SendOptions = Pick<
   CallOptions,
