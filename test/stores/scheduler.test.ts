@@ -1,18 +1,23 @@
 /** The scheduler's rules, on a false clock and over each store's queue. */
 import fc from 'fast-check'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { TICK_MS } from '../../src/gateway/scheduler/scheduler.js'
 import { DAY_MS, end, falseClock, giveBack, idOf, newRun, open, UNLIMITED } from './rig.js'
 
 async function start(limits: Record<string, any>) {
   const clock = falseClock()
   const opened = await open({ limits, clock })
+  const calls = (['leaseParked', 'view', 'leaseDue', 'grant'] as const).map(
+    (name) => vi.spyOn(opened.store.queue, name).mock,
+  )
+  const isPassing = () =>
+    calls.some((mock) => mock.settledResults.some(({ type }) => type === 'incomplete'))
   /** Resolves once the scheduler has made a whole pass at the new time. */
   async function skip(ms: number) {
     for (const step of [ms, 0]) {
       clock.skip(step)
       await opened.scheduler.load()
-      await expect.poll(() => clock.timers.size).toBe(1)
+      await expect.poll(() => !isPassing() && clock.timers.size).toBe(1)
     }
   }
   const loadOf = async (agentId: string) => (await opened.scheduler.load()).get(agentId)

@@ -19,6 +19,7 @@ export function clientConfig(url: string): pg.ClientConfig {
     fallback_application_name: 'paperclip',
     connectionTimeoutMillis: CONNECT_MS,
     keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
     types,
   }
 }

@@ -13,7 +13,8 @@ const TICK_MS = 250
 const PATIENCE_TICKS = 10
 /** A large write has one more tick for each so many characters. */
 const CHARS_A_TICK = 256 * 1024
-const READ_MS = 30_000
+/** A read that takes this long may be on a connection that has died in silence. */
+const READ_TICKS = 120
 const IDLE_MS = 60_000
 const GOODBYE_MS = 500
 
@@ -22,6 +23,12 @@ const [READ_ONLY, DISK_FULL] = ['25006', '53100']
 export const isRefusal = (cause: unknown): boolean => /^(22|23|54|P0)/.test(sqlStateOf(cause))
 /** BullMQ's functions report with these, such as for a lock that has run out. */
 export const isBullmqError = (cause: unknown): boolean => sqlStateOf(cause).startsWith('BM')
+
+/** A statement that is under way on the pool. */
+interface Read {
+  ticksLeft: number
+  fail(cause: unknown): void
+}
 
 /** A gateway that stalls in the middle of a statement would keep the store's lock from all the others. */
 const endStalledHolder = (schema: string): string => `
@@ -45,8 +52,7 @@ export class Connection extends SharedConnection {
   readonly #config: pg.ClientConfig
   readonly #pool: pg.Pool
   readonly #sockets = new Set<Socket>()
-  /** Fails each read that is under way. */
-  readonly #reads = new Set<(cause: unknown) => void>()
+  readonly #reads = new Set<Read>()
   readonly #ticks = setInterval(() => this.#tick(), TICK_MS)
   #writer?: pg.Client
   /** While a write or a probe is under way, how many more ticks it may take. */
@@ -58,11 +64,14 @@ export class Connection extends SharedConnection {
   constructor({ url, schema, takeover_ms }: PostgresSettings, log: Log) {
     super('PostgreSQL', takeover_ms, log)
     this.schema = pg.escapeIdentifier(schema)
-    this.#config = { ...clientConfig(url), stream: () => this.#newSocket() }
+    this.#config = {
+      ...clientConfig(url),
+      connectionTimeoutMillis: 0,
+      stream: () => this.#newSocket(),
+    }
     this.#pool = new pg.Pool({
       ...this.#config,
       max: POOL_SIZE,
-      query_timeout: READ_MS,
       idleTimeoutMillis: IDLE_MS,
     })
     this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore))
@@ -76,11 +85,11 @@ export class Connection extends SharedConnection {
   /** Gives the rows of a statement, or of the last of several. Turns any failure into `overloaded`. */
   async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
     if (!this.#readable) throw this.failure!
-    let fail!: (cause: unknown) => void
+    let read!: Read
     try {
-      const result = await new Promise<pg.QueryResult | pg.QueryResult[]>((resolve, reject) => {
-        this.#reads.add((fail = reject))
-        this.#pool.query(text, values).then(resolve, reject)
+      const result = await new Promise<pg.QueryResult | pg.QueryResult[]>((resolve, fail) => {
+        this.#reads.add((read = { ticksLeft: READ_TICKS, fail }))
+        this.#pool.query(text, values).then(resolve, fail)
       })
       return (Array.isArray(result) ? result.at(-1)! : result).rows as Row[]
     } catch (cause) {
@@ -88,7 +97,7 @@ export class Connection extends SharedConnection {
       if (/^(?!57|BM)./.test(sqlStateOf(cause))) this.logFailure(messageOf(cause))
       throw failing(cause)
     } finally {
-      this.#reads.delete(fail)
+      this.#reads.delete(read)
     }
   }
 
@@ -120,10 +129,11 @@ export class Connection extends SharedConnection {
   }
 
   #tick(): void {
-    if (this.#ticksLeft === undefined) {
-      if (this.failure) void this.#probe(PATIENCE_TICKS)
-    } else if (--this.#ticksLeft <= 0) {
+    const writeIsLate = this.#ticksLeft !== undefined && --this.#ticksLeft <= 0
+    if (writeIsLate || [...this.#reads].some((read) => --read.ticksLeft <= 0)) {
       this.#fail(new Error('it does not answer in time'))
+    } else if (this.failure && this.#ticksLeft === undefined) {
+      void this.#probe(PATIENCE_TICKS)
     }
   }
 
@@ -181,7 +191,7 @@ export class Connection extends SharedConnection {
 
   #cutOff(cause: unknown): void {
     for (const socket of this.#sockets) socket.destroy()
-    for (const fail of this.#reads) fail(cause)
+    for (const read of this.#reads) read.fail(cause)
   }
 
   #newSocket(): Socket {
