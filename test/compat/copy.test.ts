@@ -21,6 +21,7 @@ import {
   read,
   sampleStore,
   setDate,
+  stopServersAfterAll,
   STORE_TYPES,
   transferOf,
   type Settings,
@@ -30,6 +31,8 @@ import { configFor, signIn } from './scene.js'
 
 const main = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 const SHARED = STORE_TYPES.filter((type) => type !== 'sqlite')
+
+stopServersAfterAll()
 
 function fileFor(store: Settings): string {
   const file = join(tempFolder(), 'paperclip.yaml')

@@ -1,6 +1,12 @@
 /** A store as text, and back. Nothing here knows Paperclip's tables or keys. */
+import { execFileSync } from 'node:child_process'
+import { join } from 'node:path'
+import { runMigrations } from 'bullmq'
 import { Redis } from 'ioredis'
 import Database from 'libsql'
+import pg from 'pg'
+import { query } from '../support/postgres.js'
+import { postgresFolder } from '../support/postgres-programs.js'
 
 export function dumpSqlite(path: string): string {
   const db = new Database(path)
@@ -60,4 +66,34 @@ export async function restoreRedis(url: string, dump: string): Promise<void> {
     .map((line) => JSON.parse(line))
   await Promise.all(commands.map((command) => redis.call(...command)))
   redis.disconnect()
+}
+
+/** What pg_dump says of each object, without the comments and psql commands around them. */
+function objectsIn(url: string): string[] {
+  const flags = '--schema=paperclip --column-inserts --on-conflict-do-nothing --no-owner --no-acl'
+  const args = [...flags.split(' '), url]
+  return execFileSync(join(postgresFolder!, 'pg_dump'), args, { encoding: 'utf8' })
+    .split(/^--\n-- [^\n]*\n--\n/m)
+    .slice(2, -1)
+    .map((object) => object.trim())
+}
+
+/** BullMQ's rows are in it, but its tables and functions are left to BullMQ. It empties the store. */
+export async function dumpPostgres(url: string): Promise<string> {
+  const objects = objectsIn(url)
+  await query(url, 'DROP SCHEMA paperclip CASCADE')
+  await restorePostgres(url, '')
+  const bullmqs = new Set(objectsIn(url))
+  return `${objects.filter((object) => object && !bullmqs.has(object)).join('\n')}\n`
+}
+
+export async function restorePostgres(url: string, dump: string): Promise<void> {
+  const client = new pg.Client(url)
+  await client.connect()
+  try {
+    await runMigrations(client, 'paperclip')
+    await client.query(`SET check_function_bodies = off; ${dump}`)
+  } finally {
+    await client.end()
+  }
 }

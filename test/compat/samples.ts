@@ -1,16 +1,18 @@
 /** Real stores for one test: empty, filled from a sample, or copied from another. */
+import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { onTestFinished, vi } from 'vitest'
+import { afterAll, onTestFinished, vi } from 'vitest'
 import { copyStore } from '../../src/gateway/stores/copy/copy.js'
 import { transferFor } from '../../src/gateway/stores/copy/transfers.js'
 import { storeConfig } from '../../src/gateway/stores/index.js'
 import { tempFolder } from '../support/folder.js'
 import { ownRedis } from '../support/own-servers.js'
+import { QUICK, startPostgres, type Postgres } from '../support/postgres.js'
 import { findProgram } from '../support/programs.js'
-import { restoreRedis, restoreSqlite } from './dumps.js'
+import { restorePostgres, restoreRedis, restoreSqlite } from './dumps.js'
 
-export type StoreType = 'sqlite' | 'redis'
+export type StoreType = 'sqlite' | 'redis' | 'postgres'
 /** The `store` of a configuration. */
 export type Settings = Record<string, any>
 
@@ -22,6 +24,17 @@ interface Type {
   empty(): Promise<Settings>
   /** With `format` as its version, if one is given. */
   restore(store: Settings, folder: string, format?: number): unknown
+}
+
+/** A test file's tests share one server, and each store has a database in it. */
+let postgres: Promise<Postgres> | undefined
+
+/** Call it at the top of each file that uses these stores. */
+export function stopServersAfterAll(): void {
+  afterAll(async () => {
+    await (await postgres)?.close()
+    postgres = undefined
+  })
 }
 
 const TYPES: Record<StoreType, Type> = {
@@ -39,6 +52,19 @@ const TYPES: Record<StoreType, Type> = {
     restore({ url }, folder, format) {
       const version = format ? `["SET","paperclip:format","${format}"]` : ''
       return restoreRedis(url, read(folder, 'redis.jsonl') + version)
+    },
+  },
+  postgres: {
+    installed: findProgram('initdb'),
+    async empty() {
+      const { url, sql } = await (postgres ??= startPostgres({ settings: QUICK }))
+      const name = randomUUID()
+      await sql(`CREATE DATABASE "${name}" OWNER paperclip`)
+      return { type: 'postgres', url: new URL(name, url).href, takeover_ms: 2_000 }
+    },
+    restore({ url }, folder, format) {
+      const version = format ? `UPDATE paperclip.store SET format = ${format}` : ''
+      return restorePostgres(url, read(folder, 'postgres.sql') + version)
     },
   },
 }

@@ -18,6 +18,7 @@ import {
   read,
   sampleStore,
   setDate,
+  stopServersAfterAll,
   STORE_TYPES,
   type StoreType,
 } from './samples.js'
@@ -27,21 +28,26 @@ const MINUTE = 60_000
 
 /** Samples that are also opened after `paperclip store copy`: from the first type, through the rest. */
 const COPIED: Record<string, StoreType[][]> = {
-  'format-1': [['redis', 'sqlite']],
-  'format-3': [['sqlite', 'redis']],
+  'format-1': [['redis', 'postgres']],
+  'format-3': [['postgres', 'redis']],
   'format-1-undelivered': [
     ['redis', 'sqlite'],
-    ['sqlite', 'redis'],
+    ['sqlite', 'postgres'],
   ],
+  'format-3-undelivered': [['postgres', 'redis']],
   'format-2-parked': [
-    ['redis', 'sqlite'],
+    ['redis', 'postgres'],
     ['sqlite', 'redis'],
   ],
+  'format-3-parked': [['postgres', 'sqlite']],
   'format-3-conversations': [
-    ['redis', 'sqlite'],
     ['sqlite', 'redis'],
+    ['redis', 'postgres'],
+    ['postgres', 'sqlite'],
   ],
 }
+
+stopServersAfterAll()
 
 /** The samples in the folders whose names fit. `fresh` gives the `store` setting of one to open. */
 const samples = (pattern: RegExp) =>

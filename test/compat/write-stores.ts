@@ -5,9 +5,10 @@ import { expect, it, onTestFinished } from 'vitest'
 import { caller } from '../support/caller.js'
 import { tempFolder } from '../support/folder.js'
 import { spawnGateway } from '../support/gateway-process.js'
+import { ownPostgres } from '../support/own-servers.js'
 import { echoOrHold, hold, rawAgent, type Attempt } from '../support/raw-agent.js'
 import { startRedis } from '../support/redis.js'
-import { dumpRedis, dumpSqlite } from './dumps.js'
+import { dumpPostgres, dumpRedis, dumpSqlite } from './dumps.js'
 import { configFor, contracts, durableContract, parkedCount, signIn, turn } from './scene.js'
 
 const ODD = `合同 é 🧷 'a' "b" \\ ; -- \r\n\t\0 \u2028 half \ud83e`
@@ -50,6 +51,13 @@ for (const [suffix, scene] of Object.entries(SCENES)) {
     const dump = await dumpRedis(url)
     const format = /"paperclip:format","(\d+)"/.exec(dump)![1]!
     save(format, suffix, { 'redis.json': shown, 'redis.jsonl': dump })
+  })
+
+  it(`writes the PostgreSQL store of format-N${suffix}`, async () => {
+    const { url, sql } = await ownPostgres()
+    const shown = await scene({ type: 'postgres', url, takeover_ms: 2_000 })
+    const [{ format }] = await sql('SELECT format FROM paperclip.store')
+    save(format, suffix, { 'postgres.json': shown, 'postgres.sql': await dumpPostgres(url) })
   })
 }
 

@@ -1,10 +1,11 @@
 /** Reads a whole PostgreSQL store as records. The caller's transaction gives the schema. */
 import type pg from 'pg'
-import type { StoredTurn } from '../conversation-store.js'
-import type { ConversationRecord, StoreRecord } from '../copy/records.js'
+import type { ConversationKey } from '../conversation-store.js'
+import type { StoreRecord } from '../copy/records.js'
 import type { OutboxMessage } from '../store.js'
-import type { UsageRecord } from '../usage-store.js'
+import { SUMMARY_COLUMNS, toConversation, toTurn, type Summary } from './conversations.js'
 import { toRun, type Row } from './rows.js'
+import { toUsageRecord } from './usage.js'
 
 const PAGE_ROWS = 500
 /** A page ends with the row that takes it past this size. */
@@ -56,10 +57,11 @@ async function* pages<Found>(client: pg.Client, { select, after, large }: Walk) 
       WHERE (${key.join()}) > (${key.map((_, at) => `$${at + 1}`).join()})
       ORDER BY ${key.join()} LIMIT ${PAGE_ROWS}) page) sized
     WHERE bytes_before < ${PAGE_BYTES} ORDER BY ${key.join()}`
-  for (let values: unknown[] = Object.values(after); ; ) {
+  for (let values: unknown[] = Object.values(after); ;) {
     const { rows } = await client.query<Found & Record<string, unknown>>(text, values)
     const last = rows.at(-1)
     if (!last) return
+    for (const row of rows) delete row.bytes_before
     yield rows
     values = key.map((column) => last[column])
   }
@@ -82,7 +84,10 @@ async function* runs(client: pg.Client): Stream {
       ids.set(run.n, run.header.id)
       yield ['run', { ...run, request: row.request, answer }]
     }
-    for (const [kind, table] of [['events', 'chunks'], ['steps', 'steps']] as const) {
+    for (const [kind, table] of [
+      ['events', 'chunks'],
+      ['steps', 'steps'],
+    ] as const) {
       const select = `* FROM ${table} WHERE n <= ${page.at(-1)!.n}`
       const walk = { select, after: { n: page[0]!.n, last: 0 }, large: ['body'] }
       for await (const chunks of pages<{ n: number; last: number; body: string }>(client, walk)) {
@@ -96,34 +101,36 @@ async function* runs(client: pg.Client): Stream {
 }
 
 async function* conversations(client: pg.Client): Stream {
-  type Found = Omit<ConversationRecord, 'user' | 'open'> & { c: number; owner: string; open_turns: number }
-  const all = { select: '* FROM conversations', after: { c: 0 }, large: ['owner', 'title'] }
-  for await (const page of pages<Found>(client, all)) {
-    const keys = new Map<number, { user: string; conversation_id: string }>()
-    for (const row of page) {
-      const { c, conversation_id, created_at, updated_at, ended_at, turns, open_turns: open } = row
-      const key = { user: JSON.parse(row.owner) as string, conversation_id }
-      const title = JSON.parse(row.title) as string
-      keys.set(c, key)
-      yield ['conversation', { ...key, created_at, updated_at, title, turns, open, ended_at }]
+  type Found = Summary & { c: number; open: number; ended_at: number }
+  const select = `c, ${SUMMARY_COLUMNS}, open_turns AS open, ended_at FROM conversations`
+  for await (const page of pages<Found>(client, {
+    select,
+    after: { c: 0 },
+    large: ['owner', 'title'],
+  })) {
+    const keys = new Map<number, ConversationKey>()
+    for (const { c, open, ended_at, ...summary } of page) {
+      const conversation = toConversation(summary)
+      keys.set(c, { user: conversation.user, conversation_id: conversation.conversation_id })
+      yield ['conversation', { ...conversation, open, ended_at }]
     }
     const select = `c, n, link, body FROM turns WHERE c <= ${page.at(-1)!.c}`
     const walk = { select, after: { c: page[0]!.c, n: 0 }, large: ['body'] }
     for await (const turns of pages<{ c: number; link: string; body: string }>(client, walk)) {
-      for (const { c, link, body } of turns) {
-        const turn = { ...JSON.parse(link), ...JSON.parse(body) } as StoredTurn
-        if (keys.has(c)) yield ['turn', { ...keys.get(c)!, turn }]
+      for (const row of turns) {
+        if (keys.has(row.c)) yield ['turn', { ...keys.get(row.c)!, turn: toTurn(row) }]
       }
     }
   }
 }
 
 async function* usage(client: pg.Client): Stream {
-  const all = { select: '* FROM usage_records', after: { created_at: 0, id: '' }, large: ['record'] }
+  const all = {
+    select: '* FROM usage_records',
+    after: { created_at: 0, id: '' },
+    large: ['record'],
+  }
   for await (const page of pages<{ owner: string | null; record: string }>(client, all)) {
-    for (const { owner, record } of page) {
-      const user = owner === null ? undefined : (JSON.parse(owner) as string)
-      yield ['usage', { ...(JSON.parse(record) as UsageRecord), user }]
-    }
+    for (const row of page) yield ['usage', toUsageRecord(row)]
   }
 }

@@ -77,18 +77,21 @@ function* rowsOf(run: RunRecord): Generator<[table: string, row: object]> {
   const { n, header, state, signals, request, answer } = run
   const { party, child, ...columns } = headerColumns(header)
   const [ended, json] = [hasEnded(run), JSON.stringify(state)]
-  yield ['runs', {
-    n,
-    ...columns,
-    status: state.status,
-    state: ended ? json : undefined,
-    ended_at: state.ended_at,
-    cache_key: optionalKeyOf(state.cache_key),
-    cancel: signals.cancel && JSON.stringify(signals.cancel),
-    answer: signals.answer && JSON.stringify(signals.answer),
-    nudges: signals.nudges,
-    child_asked: signals.child_asked,
-  }]
+  yield [
+    'runs',
+    {
+      n,
+      ...columns,
+      status: state.status,
+      state: ended ? json : undefined,
+      ended_at: state.ended_at,
+      cache_key: optionalKeyOf(state.cache_key),
+      cancel: signals.cancel && JSON.stringify(signals.cancel),
+      answer: signals.answer && JSON.stringify(signals.answer),
+      nudges: signals.nudges,
+      child_asked: signals.child_asked,
+    },
+  ]
   yield ['requests', { n, body: request }]
   if (answer) yield ['answers', { n, seq: signals.answer!.seq, body: `{"value":${answer}}` }]
   for (const { traceback_id } of state.past ?? []) {
@@ -120,7 +123,7 @@ async function insertTurns(client: pg.Client, records: TurnRecord[]): Promise<vo
     FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS named (id, owner, place) ORDER BY place`,
     [records.map(({ conversation_id }) => conversation_id), records.map(({ user }) => keyOf(user))],
   )
-  const rows = records.map(({ turn }, at) => ({ ...turnColumns(turn), ...numbers[at]!, open: !turn.ending }))
+  const rows = records.map(({ turn }, at) => ({ ...turnColumns(turn), ...numbers[at]! }))
   await insert(client, 'turns', rows)
 
   const open = records.map(({ turn }) => turn).filter(({ ending }) => !ending)

@@ -1,14 +1,21 @@
 /** Opens a PostgreSQL store as one side of a copy. Either side is one transaction. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
-import { messageOf } from '../../../protocol/failures.js'
 import { StartupError } from '../../startup-error.js'
 import type { CopySource, CopyTarget, Transfer } from '../copy/records.js'
 import { inUse, noSuchSource, notEmpty } from '../copy/refusals.js'
 import type { PostgresSettings } from '../index.js'
 import { clientConfig, sqlStateOf } from './client.js'
-import { COPY_MARK, FORMAT, hasTable, migrateWithin, readStamps, TABLE_NAMES, unknownFormat } from './migrations.js'
-import { inspectServer } from './server.js'
+import {
+  COPY_MARK,
+  FORMAT,
+  hasTable,
+  migrateWithin,
+  readStamps,
+  TABLE_NAMES,
+  unknownFormat,
+} from './migrations.js'
+import { cannotUse, inspectServer } from './server.js'
 import { countRecords, readRecords } from './transfer-reader.js'
 import { writeRecords } from './transfer-writer.js'
 
@@ -39,12 +46,8 @@ export function postgresTransfer(settings: PostgresSettings): Transfer {
       return { ...(await prepare({ client, settings, name })), close }
     } catch (cause) {
       await close()
-      if (cause instanceof StartupError) throw cause
       if (sqlStateOf(cause) === LOCK_NOT_AVAILABLE) throw inUse(name)
-      // It knows the next step for most faults.
-      await inspectServer(settings)
-      const message = `The store ${name} cannot be used: ${messageOf(cause)}. Check the server's log.`
-      throw new StartupError(message, { cause })
+      throw cannotUse(settings.url, cause)
     }
   }
 
@@ -62,7 +65,10 @@ export function postgresTransfer(settings: PostgresSettings): Transfer {
 }
 
 /** Its settings end with it, so it works behind a pooler. */
-async function begin({ client, settings }: Opened, mode = ''): Promise<void> {
+async function begin(
+  { client, settings }: Opened,
+  mode = 'ISOLATION LEVEL READ COMMITTED',
+): Promise<void> {
   await client.query(`BEGIN ${mode}; SET LOCAL search_path = ${pg.escapeIdentifier(settings.schema)};
     SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
     SET LOCAL jit = off`)
