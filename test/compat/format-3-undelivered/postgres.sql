@@ -1,645 +1,5 @@
-SET statement_timeout = 0;
-SET lock_timeout = 0;
-SET idle_in_transaction_session_timeout = 0;
-SET client_encoding = 'UTF8';
-SET standard_conforming_strings = on;
-SELECT pg_catalog.set_config('search_path', '', false);
-SET check_function_bodies = false;
-SET xmloption = content;
-SET client_min_messages = warning;
-SET row_security = off;
-CREATE SCHEMA paperclip;
-CREATE TYPE paperclip.dep_status AS ENUM (
-    'pending',
-    'processed',
-    'ignored',
-    'failed'
-);
-CREATE TYPE paperclip.job_state AS ENUM (
-    'waiting',
-    'active',
-    'completed',
-    'failed',
-    'delayed',
-    'waiting-children'
-);
 CREATE DOMAIN paperclip.key AS text COLLATE pg_catalog."C";
 CREATE DOMAIN paperclip.moment AS double precision;
-CREATE FUNCTION paperclip.add_flow(p_entries jsonb) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM lock_producer_queues(p_entries);
-  RETURN QUERY SELECT * FROM add_flow_unlocked(p_entries);
-END;
-$$;
-CREATE FUNCTION paperclip.add_flow_unlocked(p_entries jsonb) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  e              jsonb;
-  v_id           text;
-  v_seq          bigint;
-  v_state        job_state;
-  v_process_at   bigint;
-  v_queue        text;
-  v_delay        bigint;
-  v_timestamp    bigint;
-  v_lifo         boolean;
-  v_parent_queue text;
-  v_parent_id    text;
-  v_awc          boolean;
-  v_dedup_id     text;
-  v_dedup        jsonb;
-  v_winner       text;
-  v_inserted     boolean;
-  v_code         integer;
-  v_lock_key     integer;
-  v_ev_queue     text[]  := '{}';
-  v_ev_event     text[]  := '{}';
-  v_ev_data      jsonb[] := '{}';
-  v_notify_jobs  text[]  := '{}';
-  v_max          integer;
-  v_parents_q    text[]  := '{}';
-  v_parents_id   text[]  := '{}';
-  v_failed_parents_q  text[] := '{}';
-  v_failed_parents_id text[] := '{}';
-  v_pq           text;
-  v_pid          text;
-  v_remaining    integer;
-  v_now          bigint;
-BEGIN
-  -- Finish-and-fetch holds its dedup advisory lock while promoting delayed
-  -- jobs. Take all batch locks before any job/sequence mutation, ordered by
-  -- the actual lock key so reversed batches and hash collisions agree.
-  FOR v_lock_key IN
-    SELECT DISTINCT hashtext(
-      'bullmq:dedup:' || (value ->> 'queue') || ':' || (value ->> 'dedupId'))
-      FROM jsonb_array_elements(p_entries)
-     WHERE value ->> 'dedupId' IS NOT NULL AND value ->> 'dedupId' <> ''
-     ORDER BY 1
-  LOOP
-    PERFORM pg_advisory_xact_lock(v_lock_key);
-  END LOOP;
-  FOR e IN SELECT value FROM jsonb_array_elements(p_entries)
-  LOOP
-    v_queue        := e ->> 'queue';
-    v_id           := COALESCE(e ->> 'id', '');
-    v_delay        := COALESCE((e ->> 'delay')::bigint, 0);
-    v_timestamp    := COALESCE((e ->> 'timestamp')::bigint, 0);
-    v_lifo         := COALESCE((e ->> 'lifo')::boolean, false);
-    v_parent_queue := e ->> 'parentQueue';
-    v_parent_id    := e ->> 'parentId';
-    v_awc          := COALESCE((e ->> 'addToWaitingChildren')::boolean, false);
-    v_dedup_id     := e ->> 'dedupId';
-    IF v_id IS NULL OR v_id = '' THEN
-      v_id := next_job_id(v_queue);
-    END IF;
-    IF v_dedup_id IS NOT NULL AND v_dedup_id <> '' THEN
-      v_dedup := COALESCE(e -> 'opts' -> 'deduplication',
-                          e -> 'opts' -> 'debounce',
-                          jsonb_build_object('id', v_dedup_id));
-      v_winner := deduplicate_job(v_queue, v_dedup, v_id, v_timestamp,
-        e ->> 'name', COALESCE((e ->> 'data')::jsonb, '{}'::jsonb),
-        COALESCE(e -> 'opts', '{}'::jsonb));
-      IF v_winner IS NOT NULL THEN
-        RETURN NEXT v_winner;
-        CONTINUE;
-      END IF;
-    END IF;
-    IF v_parent_id IS NOT NULL AND v_parent_queue IS NOT NULL
-       AND NOT EXISTS (
-         SELECT 1 FROM job
-          WHERE queue = v_parent_queue AND id = v_parent_id
-       ) THEN
-      RETURN NEXT '-5';
-      CONTINUE;
-    END IF;
-    v_seq := nextval('job_seq');
-    IF v_lifo THEN
-      v_seq := -v_seq;
-    END IF;
-    IF v_awc THEN
-      v_state := 'waiting-children';
-      v_process_at := NULL;
-    ELSIF v_delay > 0 THEN
-      v_state := 'delayed';
-      v_process_at := v_timestamp + v_delay;
-    ELSE
-      v_state := 'waiting';
-      v_process_at := NULL;
-    END IF;
-    INSERT INTO job (
-      queue, id, seq, name, state,
-      data, opts, priority, delay_ms, max_attempts,
-      added_at_ms, process_at_ms,
-      dedup_id, scheduler_id,
-      parent_queue, parent_id, parent_key, pending_deps
-    ) VALUES (
-      v_queue, v_id, v_seq, e ->> 'name', v_state,
-      COALESCE((e ->> 'data')::jsonb, '{}'::jsonb),
-      COALESCE(e -> 'opts', '{}'::jsonb),
-      COALESCE((e ->> 'priority')::integer, 0), v_delay,
-      COALESCE((e ->> 'attempts')::integer, 1),
-      v_timestamp, v_process_at,
-      e ->> 'dedupId', e ->> 'schedulerId',
-      v_parent_queue, v_parent_id, e ->> 'parentKey', 0
-    )
-    ON CONFLICT (queue, id) DO NOTHING;
-    GET DIAGNOSTICS v_inserted = ROW_COUNT;
-    IF v_parent_id IS NOT NULL AND v_parent_queue IS NOT NULL THEN
-      v_parents_q  := array_append(v_parents_q, v_parent_queue);
-      v_parents_id := array_append(v_parents_id, v_parent_id);
-      IF v_inserted THEN
-        INSERT INTO job_dependency (
-          parent_queue, parent_id, child_queue, child_id, child_key, status
-        ) VALUES (
-          v_parent_queue, v_parent_id, v_queue, v_id,
-          v_queue || ':' || v_id, 'pending'
-        )
-        ON CONFLICT (parent_queue, parent_id, child_key) DO NOTHING;
-        UPDATE job
-           SET pending_deps = pending_deps + 1
-         WHERE queue = v_parent_queue AND id = v_parent_id;
-      ELSE
-        v_code := handle_duplicated_job(v_queue, v_id,
-          v_parent_queue, v_parent_id, e ->> 'parentKey', v_timestamp, true);
-        IF v_code = -7 THEN
-          v_failed_parents_q  := array_append(v_failed_parents_q, v_parent_queue);
-          v_failed_parents_id := array_append(v_failed_parents_id, v_parent_id);
-          RETURN NEXT '-7';
-          CONTINUE;
-        END IF;
-      END IF;
-    END IF;
-    IF v_inserted THEN
-      v_ev_queue := array_append(v_ev_queue, v_queue);
-      v_ev_event := array_append(v_ev_event, 'added');
-      v_ev_data  := array_append(v_ev_data,
-        jsonb_build_object('jobId', v_id, 'name', e ->> 'name'));
-      IF v_state = 'waiting' THEN
-        v_ev_queue    := array_append(v_ev_queue, v_queue);
-        v_ev_event    := array_append(v_ev_event, 'waiting');
-        v_ev_data     := array_append(v_ev_data,
-          jsonb_build_object('jobId', v_id));
-        v_notify_jobs := array_append(v_notify_jobs, v_queue);
-      ELSIF v_state = 'delayed' THEN
-        v_ev_queue    := array_append(v_ev_queue, v_queue);
-        v_ev_event    := array_append(v_ev_event, 'delayed');
-        v_ev_data     := array_append(v_ev_data,
-          jsonb_build_object('jobId', v_id, 'delay', v_process_at));
-        v_notify_jobs := array_append(v_notify_jobs, v_queue);
-      ELSIF v_state = 'waiting-children' THEN
-        v_ev_queue := array_append(v_ev_queue, v_queue);
-        v_ev_event := array_append(v_ev_event, 'waiting-children');
-        v_ev_data  := array_append(v_ev_data,
-          jsonb_build_object('jobId', v_id));
-      END IF;
-    END IF;
-    RETURN NEXT v_id;
-  END LOOP;
-  IF array_length(v_ev_queue, 1) > 0 THEN
-    INSERT INTO event (queue, event, data, created_at_ms)
-    SELECT q, ev, dat, (extract(epoch FROM clock_timestamp()) * 1000)::bigint
-      FROM unnest(v_ev_queue, v_ev_event, v_ev_data)
-             WITH ORDINALITY AS t(q, ev, dat, ord)
-     ORDER BY ord;
-    FOR v_queue IN SELECT DISTINCT q FROM unnest(v_ev_queue) AS q LOOP
-      PERFORM pg_notify('bullmq_events', v_queue);
-      SELECT value::integer INTO v_max
-        FROM meta
-       WHERE queue = v_queue AND field = 'opts.maxLenEvents';
-      IF v_max IS NULL THEN
-        v_max := 10000;
-      END IF;
-      IF v_max > 0
-         AND pg_try_advisory_xact_lock(hashtext('bullmq:evtrim:' || v_queue))
-      THEN
-        DELETE FROM event
-         WHERE queue = v_queue
-           AND id <= (SELECT max(id) FROM event WHERE queue = v_queue)
-                     - v_max;
-      END IF;
-    END LOOP;
-    FOR v_queue IN SELECT DISTINCT q FROM unnest(v_notify_jobs) AS q LOOP
-      PERFORM pg_notify('bullmq_jobs', v_queue);
-    END LOOP;
-  END IF;
-  IF array_length(v_parents_q, 1) > 0 THEN
-    v_now := (extract(epoch FROM clock_timestamp()) * 1000)::bigint;
-    FOR v_pq, v_pid IN
-      SELECT DISTINCT pq, pid
-        FROM unnest(v_parents_q, v_parents_id) AS t(pq, pid)
-       WHERE NOT EXISTS (
-         SELECT 1
-           FROM unnest(v_failed_parents_q, v_failed_parents_id) AS f(pq, pid)
-          WHERE f.pq = t.pq AND f.pid = t.pid
-       )
-    LOOP
-      SELECT pending_deps INTO v_remaining
-        FROM job WHERE queue = v_pq AND id = v_pid;
-      IF COALESCE(v_remaining, 0) = 0 THEN
-        PERFORM move_parent_to_wait(v_pq, v_pid, v_now);
-      END IF;
-    END LOOP;
-  END IF;
-END;
-$$;
-CREATE FUNCTION paperclip.add_job(p_queue text, p_id text, p_name text, p_data jsonb, p_opts jsonb, p_priority integer, p_delay bigint, p_timestamp bigint, p_max_attempts integer, p_parent_queue text, p_parent_id text, p_parent_key text, p_dedup_id text, p_scheduler_id text, p_lifo boolean) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM lock_producer_queues(jsonb_build_array(jsonb_build_object(
-    'queue', p_queue, 'parentQueue', p_parent_queue)));
-  RETURN add_job_unlocked(
-    p_queue, p_id, p_name, p_data, p_opts, p_priority, p_delay, p_timestamp,
-    p_max_attempts, p_parent_queue, p_parent_id, p_parent_key, p_dedup_id,
-    p_scheduler_id, p_lifo);
-END;
-$$;
-CREATE FUNCTION paperclip.add_job_scheduler(p_queue text, p_scheduler_id text, p_next_millis bigint, p_template_data jsonb, p_template_opts jsonb, p_opts jsonb, p_delayed_opts jsonb, p_now bigint, p_producer_id text) RETURNS TABLE(job_id text, delay bigint)
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_name    text    := p_opts ->> 'name';
-  v_tz      text    := p_opts ->> 'tz';
-  v_pattern text    := p_opts ->> 'pattern';
-  v_every   bigint  := (p_opts ->> 'every')::bigint;
-  v_offset  bigint  := COALESCE((p_opts ->> 'offset')::bigint,
-                                (p_delayed_opts #>> '{repeat,offset}')::bigint, 0);
-  v_offset_provided boolean := (p_opts ->> 'offset') IS NOT NULL
-                            OR (p_delayed_opts #>> '{repeat,offset}') IS NOT NULL;
-  v_start   bigint  := (p_opts ->> 'startDate')::bigint;
-  v_end     bigint  := (p_opts ->> 'endDate')::bigint;
-  v_limit   integer := (p_opts ->> 'limit')::integer;
-  v_prev    bigint;
-  v_millis  bigint;
-  v_prev_every bigint;
-  v_existing_offset bigint;
-  v_ic      integer;
-  v_next    bigint  := p_next_millis;
-  v_updated_every boolean := false;
-  v_removed boolean := false;
-  v_collision boolean := false;
-  v_new_offset bigint := v_offset;
-  v_em      bigint[];
-  v_jobid   text;
-  v_delay   bigint;
-  v_state   job_state;
-  v_seq     bigint;
-BEGIN
-  SELECT next_run_ms, every_ms, iteration_count, offset_ms
-    INTO v_prev, v_prev_every, v_ic, v_existing_offset
-    FROM scheduler WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  -- `v_prev` is the previous iteration (used for removal); `v_millis` seeds the
-  -- `every` formula and is reset to NULL when the interval itself changed.
-  v_millis := v_prev;
-  IF v_every IS NOT NULL THEN
-    IF v_prev IS NOT NULL AND v_prev_every IS DISTINCT FROM v_every THEN
-      v_millis := NULL;
-      v_updated_every := true;
-    END IF;
-    v_em := scheduler_every_next_millis(v_millis, v_every, p_now, v_offset, v_start);
-    v_next := v_em[1];
-    v_new_offset := v_em[2];
-    -- Preserve the offset established at scheduler creation. On re-upsert of an
-    -- existing scheduler without an explicit offset, keep the stored offset
-    -- instead of recomputing it against the (possibly changed) `every`. Mirrors
-    -- Redis storeJobScheduler, which writes a freshly-computed offset only on
-    -- first creation and otherwise preserves the existing hash field.
-    IF NOT v_offset_provided AND v_existing_offset IS NOT NULL THEN
-      v_new_offset := v_existing_offset;
-    END IF;
-  END IF;
-  -- Remove the previous iteration's (still-pending) job, if any.
-  IF v_prev IS NOT NULL THEN
-    DELETE FROM job
-     WHERE queue = p_queue
-       AND id = 'repeat:' || p_scheduler_id || ':' || v_prev
-       AND state IN ('delayed', 'waiting');
-    IF FOUND THEN
-      v_removed := true;
-    END IF;
-  END IF;
-  IF v_removed AND v_every IS NOT NULL AND NOT v_updated_every THEN
-    v_next := v_prev;
-  END IF;
-  -- Collision: a job with the next id already exists in a non-replaceable state
-  -- (e.g. it is active). For `every` we try the following slot; for `pattern`
-  -- we fail — unless we just removed the previous job (override replaces it).
-  v_jobid := 'repeat:' || p_scheduler_id || ':' || v_next;
-  IF EXISTS (SELECT 1 FROM job WHERE queue = p_queue AND id = v_jobid) THEN
-    IF v_every IS NOT NULL THEN
-      v_next := v_next + v_every;
-      v_jobid := 'repeat:' || p_scheduler_id || ':' || v_next;
-      IF EXISTS (SELECT 1 FROM job WHERE queue = p_queue AND id = v_jobid) THEN
-        RAISE EXCEPTION 'scheduler job slots busy'
-          USING ERRCODE = 'BM001', DETAIL = '-11';
-      END IF;
-    ELSIF NOT v_removed THEN
-      RAISE EXCEPTION 'scheduler job id collision'
-        USING ERRCODE = 'BM001', DETAIL = '-10';
-    ELSE
-      v_collision := true;
-    END IF;
-  END IF;
-  v_delay := GREATEST(v_next - p_now, 0);
-  -- Upsert the scheduler row (iteration count preserved, or 1 the first time).
-  INSERT INTO scheduler (
-    queue, scheduler_id, name, next_run_ms, pattern, every_ms, tz,
-    start_date_ms, end_date_ms, limit_count, iteration_count, offset_ms,
-    template_data, template_opts, producer_id
-  ) VALUES (
-    p_queue, p_scheduler_id, v_name, v_next, v_pattern, v_every, v_tz,
-    v_start, v_end, v_limit, COALESCE(v_ic, 1), v_new_offset,
-    p_template_data, p_template_opts, p_producer_id
-  )
-  ON CONFLICT (queue, scheduler_id) DO UPDATE SET
-    name = EXCLUDED.name,
-    next_run_ms = EXCLUDED.next_run_ms,
-    pattern = EXCLUDED.pattern,
-    every_ms = EXCLUDED.every_ms,
-    tz = EXCLUDED.tz,
-    start_date_ms = EXCLUDED.start_date_ms,
-    end_date_ms = EXCLUDED.end_date_ms,
-    limit_count = EXCLUDED.limit_count,
-    offset_ms = EXCLUDED.offset_ms,
-    template_data = EXCLUDED.template_data,
-    template_opts = EXCLUDED.template_opts,
-    producer_id = EXCLUDED.producer_id;
-  -- Create the next delayed (or immediately-ready) job. When `v_collision` we
-  -- are replacing an existing (removed-prev) row, so fully reset it.
-  v_seq := nextval('job_seq');
-  IF v_delay > 0 THEN
-    v_state := 'delayed';
-  ELSE
-    v_state := 'waiting';
-  END IF;
-  INSERT INTO job (
-    queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts,
-    added_at_ms, process_at_ms, scheduler_id
-  ) VALUES (
-    p_queue, v_jobid, v_seq, v_name, v_state,
-    COALESCE(p_template_data, '{}'::jsonb),
-    COALESCE(p_delayed_opts, '{}'::jsonb)
-      || jsonb_build_object('delay', v_delay, 'jobId', v_jobid),
-    COALESCE((p_delayed_opts ->> 'priority')::integer, 0), v_delay,
-    COALESCE((p_delayed_opts ->> 'attempts')::integer, 1),
-    COALESCE((p_delayed_opts ->> 'timestamp')::bigint, p_now),
-    CASE WHEN v_delay > 0 THEN v_next ELSE NULL END, p_scheduler_id
-  )
-  ON CONFLICT (queue, id) DO UPDATE SET
-    seq = EXCLUDED.seq,
-    name = EXCLUDED.name,
-    state = EXCLUDED.state,
-    data = EXCLUDED.data,
-    opts = EXCLUDED.opts,
-    priority = EXCLUDED.priority,
-    delay_ms = EXCLUDED.delay_ms,
-    max_attempts = EXCLUDED.max_attempts,
-    attempts_made = 0,
-    attempts_started = 0,
-    added_at_ms = EXCLUDED.added_at_ms,
-    process_at_ms = EXCLUDED.process_at_ms,
-    processed_at_ms = NULL,
-    finished_at_ms = NULL,
-    return_value = NULL,
-    failed_reason = NULL,
-    stacktrace = NULL,
-    lock_token = NULL,
-    locked_until_ms = NULL,
-    stalled_count = 0,
-    processed_by = NULL,
-    scheduler_id = EXCLUDED.scheduler_id;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  job_id := v_jobid;
-  delay := v_delay;
-  RETURN NEXT;
-END;
-$$;
-CREATE FUNCTION paperclip.add_job_unlocked(p_queue text, p_id text, p_name text, p_data jsonb, p_opts jsonb, p_priority integer, p_delay bigint, p_timestamp bigint, p_max_attempts integer, p_parent_queue text, p_parent_id text, p_parent_key text, p_dedup_id text, p_scheduler_id text, p_lifo boolean) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_id    text := p_id;
-  v_seq   bigint;
-  v_state job_state;
-  v_process_at bigint;
-  v_inserted boolean;
-  v_dedup    jsonb;
-  v_existing text;
-BEGIN
-  -- Serialize all dedup operations for this id (mirrors Redis's single-threaded
-  -- atomicity: two READ COMMITTED adds could otherwise both read "no live key"
-  -- and both insert). Acquired FIRST — before the id-counter INCR below — so the
-  -- add and finish paths always take the locks in the same order (advisory then
-  -- the id-counter row), which rules out a deadlock with requeue's own INCR.
-  -- Transaction-scoped: released when this add commits.
-  IF p_dedup_id IS NOT NULL AND p_dedup_id <> '' THEN
-    PERFORM pg_advisory_xact_lock(
-      hashtext('bullmq:dedup:' || p_queue || ':' || p_dedup_id));
-  END IF;
-  IF v_id IS NULL OR v_id = '' THEN
-    v_id := next_job_id(p_queue);
-  END IF;
-  -- Deduplication: if a live key wins, skip the insert and return its id.
-  IF p_dedup_id IS NOT NULL AND p_dedup_id <> '' THEN
-    v_dedup := COALESCE(p_opts->'deduplication', p_opts->'debounce',
-                        jsonb_build_object('id', p_dedup_id));
-    v_existing := deduplicate_job(p_queue, v_dedup, v_id, p_timestamp,
-      p_name, COALESCE(p_data, '{}'::jsonb), COALESCE(p_opts, '{}'::jsonb));
-    IF v_existing IS NOT NULL THEN
-      RETURN v_existing;
-    END IF;
-  END IF;
-  -- Verify the parent exists before inserting (atomic: a failure rolls back).
-  IF p_parent_id IS NOT NULL AND p_parent_queue IS NOT NULL THEN
-    IF NOT EXISTS (
-      SELECT 1 FROM job WHERE queue = p_parent_queue AND id = p_parent_id
-    ) THEN
-      RAISE EXCEPTION 'bullmq: missing parent %', p_parent_key
-        USING ERRCODE = 'BM001', DETAIL = '-5';
-    END IF;
-  END IF;
-  v_seq := nextval('job_seq');
-  IF p_lifo THEN
-    v_seq := -v_seq;
-  END IF;
-  IF p_delay > 0 THEN
-    v_state := 'delayed';
-    v_process_at := p_timestamp + p_delay;
-  ELSE
-    v_state := 'waiting';
-    v_process_at := NULL;
-  END IF;
-  INSERT INTO job (
-    queue, id, seq, name, state,
-    data, opts, priority, delay_ms, max_attempts,
-    added_at_ms, process_at_ms,
-    dedup_id, scheduler_id,
-    parent_queue, parent_id, parent_key
-  ) VALUES (
-    p_queue, v_id, v_seq, p_name, v_state,
-    COALESCE(p_data, '{}'::jsonb), COALESCE(p_opts, '{}'::jsonb),
-    COALESCE(p_priority, 0), COALESCE(p_delay, 0), COALESCE(p_max_attempts, 1),
-    p_timestamp, v_process_at,
-    p_dedup_id, p_scheduler_id,
-    p_parent_queue, p_parent_id, p_parent_key
-  )
-  ON CONFLICT (queue, id) DO NOTHING;
-  GET DIAGNOSTICS v_inserted = ROW_COUNT;
-  IF v_inserted AND p_parent_id IS NOT NULL AND p_parent_queue IS NOT NULL THEN
-    INSERT INTO job_dependency (
-      parent_queue, parent_id, child_queue, child_id, child_key, status
-    ) VALUES (
-      p_parent_queue, p_parent_id, p_queue, v_id,
-      p_queue || ':' || v_id, 'pending'
-    )
-    ON CONFLICT (parent_queue, parent_id, child_key) DO NOTHING;
-    UPDATE job
-       SET pending_deps = pending_deps + 1
-     WHERE queue = p_parent_queue AND id = p_parent_id;
-  END IF;
-  -- The job already existed: re-attach it to the new parent (or, with no
-  -- parent, just announce the duplicate). -7 = it already has a different one.
-  IF NOT v_inserted THEN
-    IF handle_duplicated_job(p_queue, v_id, p_parent_queue,
-         p_parent_id, p_parent_key, p_timestamp) = -7 THEN
-      RAISE EXCEPTION 'bullmq: parent cannot be replaced'
-        USING ERRCODE = 'BM001', DETAIL = '-7';
-    END IF;
-  END IF;
-  IF v_inserted THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-    -- Every stored job announces itself (mirrors storeJob.lua's 'added').
-    PERFORM publish_event(p_queue, 'added',
-      jsonb_build_object('jobId', v_id, 'name', p_name));
-    IF v_state = 'delayed' THEN
-      PERFORM publish_event(p_queue, 'delayed',
-        jsonb_build_object('jobId', v_id, 'delay', v_process_at));
-    ELSE
-      PERFORM publish_event(p_queue, 'waiting',
-        jsonb_build_object('jobId', v_id));
-    END IF;
-  END IF;
-  RETURN v_id;
-END;
-$$;
-CREATE FUNCTION paperclip.add_jobs_bulk(p_queue text, p_entries jsonb) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM lock_producer_queues(jsonb_build_array(
-    jsonb_build_object('queue', p_queue)));
-  RETURN QUERY SELECT * FROM add_jobs_bulk_unlocked(p_queue, p_entries);
-END;
-$$;
-CREATE FUNCTION paperclip.add_jobs_bulk_unlocked(p_queue text, p_entries jsonb) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_seq_name text := job_id_seq_name(p_queue);
-BEGIN
-  -- Ensure the per-queue id sequence exists (mirrors next_job_id).
-  IF to_regclass(v_seq_name) IS NULL THEN
-    PERFORM pg_advisory_xact_lock(hashtext('bullmq:jidseq:' || p_queue));
-    EXECUTE format('CREATE SEQUENCE IF NOT EXISTS %I', v_seq_name);
-  END IF;
-  DROP TABLE IF EXISTS pg_temp._bulk_inserted;
-  DROP TABLE IF EXISTS pg_temp._bulk_result;
-  CREATE TEMP TABLE _bulk_result ON COMMIT DROP AS
-  WITH elems AS (
-    SELECT value AS j, ord
-      FROM jsonb_array_elements(p_entries) WITH ORDINALITY AS e(value, ord)
-  ),
-  prepared AS (
-    SELECT
-      ord,
-      COALESCE(NULLIF(j->>'id', ''), nextval(v_seq_name::regclass)::text) AS id,
-      j->>'name'                                        AS name,
-      COALESCE((j->>'data')::jsonb, '{}'::jsonb)        AS data,
-      COALESCE(j->'opts', '{}'::jsonb)                  AS opts,
-      COALESCE((j->>'priority')::integer, 0)            AS priority,
-      COALESCE((j->>'delay')::bigint, 0)                AS delay,
-      COALESCE((j->>'timestamp')::bigint, 0)            AS ts,
-      COALESCE((j->>'attempts')::integer, 1)            AS attempts,
-      j->>'schedulerId'                                 AS scheduler_id,
-      COALESCE((j->>'lifo')::boolean, false)            AS lifo
-      FROM elems
-  ),
-  -- Reserve one global FIFO seq per row and pair the ord-th smallest reserved
-  -- value with the ord-th entry, so seq is strictly monotonic in input order
-  -- regardless of evaluation order.
-  reserved AS (
-    SELECT ord, nextval('job_seq') AS s FROM prepared
-  ),
-  rr AS (SELECT s, row_number() OVER (ORDER BY s) AS rn FROM reserved),
-  rp AS (SELECT prepared.*, row_number() OVER (ORDER BY ord) AS rn FROM prepared),
-  final AS (
-    SELECT rp.ord, rp.id, rp.name, rp.data, rp.opts, rp.priority, rp.delay,
-           rp.ts, rp.attempts, rp.scheduler_id,
-           CASE WHEN rp.lifo THEN -rr.s ELSE rr.s END AS seq,
-           CASE WHEN rp.delay > 0 THEN 'delayed'::job_state
-                ELSE 'waiting'::job_state END   AS state,
-           CASE WHEN rp.delay > 0 THEN rp.ts + rp.delay ELSE NULL END AS process_at
-      FROM rp JOIN rr ON rp.rn = rr.rn
-  )
-  SELECT * FROM final ORDER BY ord;
-  -- Insert the batch, capturing ONLY the rows actually inserted: ON CONFLICT
-  -- skips ids that already exist and in-batch duplicate ids. Events and the
-  -- wakeup are driven from this set, so a batch that repeats or reuses an id
-  -- does not emit spurious added/waiting/delayed events or a bogus NOTIFY —
-  -- mirroring add_flow's per-row `IF v_inserted` gating.
-  CREATE TEMP TABLE _bulk_inserted ON COMMIT DROP AS
-  WITH ins AS (
-    INSERT INTO job (
-      queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts,
-      added_at_ms, process_at_ms, scheduler_id, pending_deps
-    )
-    SELECT p_queue, id, seq, name, state, data, opts, priority, delay, attempts,
-           ts, process_at, scheduler_id, 0
-      FROM _bulk_result
-    ON CONFLICT (queue, id) DO NOTHING
-    RETURNING id, seq, name, state, process_at_ms
-  )
-  SELECT * FROM ins;
-  -- One set-based event flush ('added' then the state event per inserted job),
-  -- ordered by each inserted job's first input ordinality so stream ordering
-  -- matches caller payload order even when seq is negated by LIFO.
-  INSERT INTO event (queue, event, data, created_at_ms)
-  WITH inserted AS (
-    SELECT i.id, i.name, i.state, i.process_at_ms, MIN(r.ord) AS ord
-      FROM _bulk_inserted i
-      JOIN _bulk_result r USING (id)
-     GROUP BY i.id, i.name, i.state, i.process_at_ms
-  )
-  SELECT p_queue, ev, dat, (extract(epoch FROM clock_timestamp()) * 1000)::bigint
-    FROM (
-      SELECT ord * 2       AS o, 'added' AS ev,
-             jsonb_build_object('jobId', id, 'name', name) AS dat
-        FROM inserted
-      UNION ALL
-      SELECT ord * 2 + 1,
-             CASE WHEN state = 'waiting' THEN 'waiting' ELSE 'delayed' END,
-             CASE WHEN state = 'waiting'
-                  THEN jsonb_build_object('jobId', id)
-                  ELSE jsonb_build_object('jobId', id, 'delay', process_at_ms) END
-        FROM inserted
-    ) q
-   ORDER BY o;
-  IF EXISTS (SELECT 1 FROM _bulk_inserted) THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  RETURN QUERY SELECT id FROM _bulk_result ORDER BY ord;
-END;
-$$;
 CREATE FUNCTION paperclip.add_turn(args jsonb) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -702,61 +62,6 @@ BEGIN
   RETURN 'true';
 END
 $$;
-CREATE FUNCTION paperclip.apply_retention(p_queue text, p_id text, p_state paperclip.job_state, p_now bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_pq        text;
-  v_pid       text;
-  v_remaining integer;
-BEGIN
-  IF p_remove_all THEN
-    -- If this job is a still-pending child (e.g. a default-failed child with
-    -- removeOnFail), detach it and release its parent when it was the last
-    -- pending dependency (mirrors removeParentDependencyKey on removal). A
-    -- processed/failed dependency is left untouched so the parent keeps it.
-    SELECT parent_queue, parent_id INTO v_pq, v_pid
-      FROM job WHERE queue = p_queue AND id = p_id;
-    IF v_pq IS NOT NULL AND v_pid IS NOT NULL THEN
-      DELETE FROM job_dependency
-       WHERE parent_queue = v_pq AND parent_id = v_pid
-         AND child_key = p_queue || ':' || p_id
-         AND status = 'pending';
-      IF FOUND THEN
-        UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-         WHERE queue = v_pq AND id = v_pid
-        RETURNING pending_deps INTO v_remaining;
-        IF v_remaining = 0 THEN
-          PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-        END IF;
-      END IF;
-    END IF;
-    DELETE FROM job WHERE queue = p_queue AND id = p_id;
-    RETURN;
-  END IF;
-  IF p_keep_age IS NOT NULL AND p_keep_age >= 0 THEN
-    DELETE FROM job
-     WHERE queue = p_queue
-       AND state = p_state
-       AND finished_at_ms <= p_now - p_keep_age * 1000;
-  END IF;
-  -- A negative keep-count is the "keep everything" sentinel (mirrors Redis,
-  -- where -1 disables count-based trimming); skip it — a negative SQL LIMIT is
-  -- a hard error.
-  IF p_keep_count IS NOT NULL AND p_keep_count >= 0 THEN
-    DELETE FROM job
-     WHERE queue = p_queue
-       AND state = p_state
-       AND id NOT IN (
-         SELECT id FROM job
-          WHERE queue = p_queue AND state = p_state
-          ORDER BY finished_at_ms DESC, seq DESC
-          LIMIT p_keep_count
-       );
-  END IF;
-END;
-$$;
 CREATE FUNCTION paperclip.call_back(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -792,56 +97,6 @@ BEGIN
   RETURN to_jsonb(run.agent_id);
 END
 $$;
-CREATE FUNCTION paperclip.change_delay(p_queue text, p_id text, p_delay bigint, p_now bigint) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-BEGIN
-  SELECT state INTO v_state FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF v_state <> 'delayed' THEN
-    RETURN -3;
-  END IF;
-  UPDATE job
-     SET delay_ms = p_delay,
-         process_at_ms = p_now + p_delay
-   WHERE queue = p_queue AND id = p_id;
-  -- Wake any worker blocked on an older (longer) delay so it recomputes.
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.change_priority(p_queue text, p_id text, p_priority integer, p_lifo boolean) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-BEGIN
-  SELECT state INTO v_state FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF v_state = 'waiting' THEN
-    -- Reposition: lifo → head (negative seq), otherwise → tail (new seq).
-    UPDATE job
-       SET priority = p_priority,
-           seq = CASE WHEN p_lifo
-                      THEN -nextval('job_seq')
-                      ELSE nextval('job_seq') END
-     WHERE queue = p_queue AND id = p_id;
-  ELSE
-    UPDATE job
-       SET priority = p_priority
-     WHERE queue = p_queue AND id = p_id;
-  END IF;
-  RETURN 0;
-END;
-$$;
 CREATE FUNCTION paperclip.claim_messages(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -851,136 +106,6 @@ BEGIN
   WHERE name = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'names')));
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.clean(p_queue text, p_type text, p_ts bigint, p_limit integer) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_where             text;
-  v_scheduler_filter  text := 'AND scheduler_id IS NULL';
-  v_ids               text[];
-  v_pq                text[];
-  v_pid               text[];
-  i                   integer;
-BEGIN
-  IF p_type IN ('completed', 'failed') THEN
-    v_where := format('state = %L AND finished_at_ms <= %s', p_type, p_ts);
-    -- Finished jobs are cleaned regardless of scheduler origin (mirrors
-    -- cleanJobsInSet-3.lua omitting the repeat key for finished states).
-    v_scheduler_filter := '';
-  ELSIF p_type = 'delayed' THEN
-    v_where := format('state = ''delayed'' AND added_at_ms <= %s', p_ts);
-  ELSIF p_type = 'prioritized' THEN
-    v_where := format('state = ''waiting'' AND priority > 0 AND added_at_ms <= %s', p_ts);
-  ELSIF p_type IN ('wait', 'waiting', 'paused') THEN
-    v_where := format('state = ''waiting'' AND priority = 0 AND added_at_ms <= %s', p_ts);
-  ELSIF p_type = 'active' THEN
-    v_where := format('state = ''active'' AND added_at_ms <= %s', p_ts);
-  ELSE
-    RETURN;
-  END IF;
-  -- Collect the ids to clean (respecting FIFO order + limit).
-  EXECUTE format(
-    'SELECT array_agg(id) FROM (SELECT id FROM job '
-    || 'WHERE queue = %L AND %s %s ORDER BY seq %s) s',
-    p_queue, v_where, v_scheduler_filter,
-    CASE WHEN p_limit > 0 THEN 'LIMIT ' || p_limit ELSE '' END
-  ) INTO v_ids;
-  IF v_ids IS NULL THEN
-    RETURN;
-  END IF;
-  -- Distinct parents of the cleaned jobs, for flow-aware release.
-  SELECT array_agg(pq), array_agg(pid) INTO v_pq, v_pid FROM (
-    SELECT DISTINCT parent_queue AS pq, parent_id AS pid
-      FROM job
-     WHERE queue = p_queue AND id = ANY(v_ids)
-       AND parent_queue IS NOT NULL AND parent_id IS NOT NULL
-  ) s;
-  -- Break the cleaned jobs' dependency links, then delete the jobs.
-  DELETE FROM job_dependency
-   WHERE child_queue = p_queue AND child_id = ANY(v_ids);
-  DELETE FROM job WHERE queue = p_queue AND id = ANY(v_ids);
-  -- Release affected parents: a parent with no remaining pending dependencies
-  -- is removed when it lives in the cleaned queue, else moved to wait.
-  IF v_pq IS NOT NULL THEN
-    FOR i IN 1 .. array_length(v_pq, 1) LOOP
-      UPDATE job p SET pending_deps = (
-        SELECT count(*) FROM job_dependency d
-         WHERE d.parent_queue = v_pq[i] AND d.parent_id = v_pid[i]
-           AND d.status = 'pending'
-      ) WHERE p.queue = v_pq[i] AND p.id = v_pid[i];
-      PERFORM 1 FROM job p
-       WHERE p.queue = v_pq[i] AND p.id = v_pid[i]
-         AND p.state = 'waiting-children' AND p.pending_deps = 0;
-      IF FOUND THEN
-        IF v_pq[i] = p_queue THEN
-          DELETE FROM job WHERE queue = v_pq[i] AND id = v_pid[i];
-        ELSE
-          UPDATE job
-             SET state = 'waiting', seq = nextval('job_seq')
-           WHERE queue = v_pq[i] AND id = v_pid[i];
-          PERFORM pg_notify('bullmq_jobs', v_pq[i]);
-          PERFORM publish_event(v_pq[i], 'waiting',
-            jsonb_build_object('jobId', v_pid[i], 'prev', 'waiting-children'));
-        END IF;
-      END IF;
-    END LOOP;
-  END IF;
-  -- Announce how many jobs were cleaned (mirrors cleanJobsInSet-3.lua's
-  -- `cleaned` event; count is a string, as on the Redis stream).
-  PERFORM publish_event(p_queue, 'cleaned',
-    jsonb_build_object('count', array_length(v_ids, 1)::text));
-  RETURN QUERY SELECT unnest(v_ids);
-END;
-$$;
-CREATE FUNCTION paperclip.collect_metrics(p_queue text, p_kind text, p_max integer, p_ts bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_count      bigint;
-  v_prev_ts    bigint;
-  v_prev_count bigint;
-  v_data       bigint[];
-  v_n          bigint;
-  v_delta      bigint;
-BEGIN
-  -- Increment the cumulative count; v_count is the value BEFORE this job
-  -- (matches Lua's `HINCRBY count 1) - 1`).
-  INSERT INTO metrics (queue, kind, count, prev_ts, prev_count, data)
-    VALUES (p_queue, p_kind, 1, NULL, 0, '{}')
-  ON CONFLICT (queue, kind) DO UPDATE SET count = metrics.count + 1
-  RETURNING count - 1, prev_ts, prev_count, data
-    INTO v_count, v_prev_ts, v_prev_count, v_data;
-  -- First data point only establishes the baseline.
-  IF v_prev_ts IS NULL THEN
-    UPDATE metrics SET prev_ts = p_ts, prev_count = 0
-     WHERE queue = p_queue AND kind = p_kind;
-    RETURN;
-  END IF;
-  -- Number of one-minute buckets elapsed since the last data point, capped.
-  v_n := LEAST(p_ts / 60000 - v_prev_ts / 60000, p_max);
-  IF v_n > 0 THEN
-    v_delta := v_count - v_prev_count;
-    -- Prepend N-1 zeros for the skipped (empty) minutes, then the delta for the
-    -- minute of the previous data point. Mirrors Redis collectMetrics, which
-    -- LPUSHes the delta first and then the zeros, leaving the zeros newest and
-    -- the delta oldest within this chunk (data is newest-first).
-    IF v_n > 1 THEN
-      v_data := array_fill(0::bigint, ARRAY[(v_n - 1)::int])
-                || ARRAY[v_delta]
-                || v_data;
-    ELSE
-      v_data := ARRAY[v_delta] || v_data;
-    END IF;
-    -- Trim to the max number of data points.
-    v_data := v_data[1 : p_max];
-    UPDATE metrics
-       SET data = v_data, prev_count = v_count, prev_ts = p_ts
-     WHERE queue = p_queue AND kind = p_kind;
-  END IF;
-END;
 $$;
 CREATE FUNCTION paperclip.commit_changes(known_format integer, commit_id text, changes jsonb) RETURNS jsonb
     LANGUAGE plpgsql
@@ -1033,6 +158,7 @@ BEGIN
     END CASE;
     results := array_append(results, result);
   END LOOP;
+
   jobs := jobs_named(commit_id);
   IF jobs IS NOT NULL THEN
     INSERT INTO handoffs SELECT commit_id, job ->> 'slot', now() FROM jsonb_array_elements(jobs) job
@@ -1043,7 +169,10 @@ BEGIN
   IF told IS NOT NULL THEN PERFORM pg_notify(current_schema(), ''); END IF;
   RETURN jsonb_build_object('results', results, 'jobs', jobs, 'news', told);
 END $$;
+
+
 SET default_tablespace = '';
+
 SET default_table_access_method = heap;
 CREATE TABLE paperclip.conversations (
     c bigint NOT NULL,
@@ -1107,6 +236,7 @@ BEGIN
       outcomes := outcomes || 'full'::text;
       CONTINUE;
     END IF;
+
     IF NOT asked.fresh THEN
       DELETE FROM early_cancels WHERE id = asked.id AND user_id = asked.user_id
       RETURNING CASE WHEN at > from_now('-60000') THEN signal END INTO early;
@@ -1121,6 +251,7 @@ BEGIN
     END IF;
       deferred := NOT guard_holds(asked.guard, place);
     END IF;
+
     IF early IS NOT NULL THEN place.agent_id := ''; END IF;
     IF early IS NOT NULL OR NOT deferred THEN slots := slots || place;
     ELSIF asked.parked THEN INSERT INTO parked VALUES (run.n, asked.due_at);
@@ -1132,6 +263,7 @@ BEGIN
       new_chunks := new_chunks || (run.n, 1, asked.queued_event)::chunks;
       told := told || jsonb_build_array('events', asked.id, run.n, 1);
     END IF;
+
     run.id := asked.id; run.created_at := asked.created_at; run.header := asked.header;
     run.user_id := asked.user_id; run.agent_id := asked.agent_id; run.session_id := asked.session_id;
     run.parent_id := asked.parent_id; run.visible_to := asked.visible_to;
@@ -1143,6 +275,7 @@ BEGIN
     ids := ids || asked.id;
     outcomes := outcomes || CASE WHEN deferred THEN 'deferred' ELSE 'accepted' END;
   END LOOP;
+
     IF cardinality(slots) > 0 THEN
       INSERT INTO granted (n, id, agent_id, party, job) SELECT n, id, agent_id, party, commit_id FROM unnest(slots);
       slots := '{}';
@@ -1155,190 +288,6 @@ BEGIN
   RETURN to_jsonb(outcomes);
 END
 $$;
-CREATE FUNCTION paperclip.dedup_finalize(p_queue text, p_dedup_id text, p_job_id text, p_now bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_cur text;
-  v_exp bigint;
-BEGIN
-  IF p_dedup_id IS NULL OR p_dedup_id = '' THEN
-    RETURN;
-  END IF;
-  SELECT job_id, expire_at_ms INTO v_cur, v_exp
-    FROM dedup WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  IF NOT FOUND THEN
-    RETURN;
-  END IF;
-  IF v_exp IS NULL THEN
-    -- No expiry: only the current winner clears its own key.
-    IF v_cur = p_job_id THEN
-      DELETE FROM dedup WHERE queue = p_queue AND dedup_id = p_dedup_id;
-    END IF;
-  ELSIF v_exp <= p_now THEN
-    -- Already expired: reap it.
-    DELETE FROM dedup WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  END IF;
-END;
-$$;
-CREATE FUNCTION paperclip.dedup_on_removal(p_queue text, p_job_id text, p_dedup_id text) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  IF p_dedup_id IS NULL OR p_dedup_id = '' THEN
-    RETURN;
-  END IF;
-  DELETE FROM dedup
-   WHERE queue = p_queue AND dedup_id = p_dedup_id AND job_id = p_job_id;
-END;
-$$;
-CREATE FUNCTION paperclip.dedup_store_next(p_queue text, p_dedup_id text, p_winner text, p_job_id text, p_keeplast boolean, p_name text, p_data jsonb, p_opts jsonb) RETURNS boolean
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  IF NOT p_keeplast OR p_winner IS NULL THEN
-    RETURN false;
-  END IF;
-  IF NOT EXISTS (
-    SELECT 1 FROM job
-     WHERE queue = p_queue AND id = p_winner AND state = 'active'
-  ) THEN
-    RETURN false;
-  END IF;
-  INSERT INTO dedup_next (queue, dedup_id, payload)
-    VALUES (p_queue, p_dedup_id, jsonb_build_object(
-      'name', p_name, 'data', p_data, 'opts', p_opts, 'jobId', p_job_id))
-  ON CONFLICT (queue, dedup_id) DO UPDATE SET payload = EXCLUDED.payload;
-  -- Persist the dedup key so it outlives the active job's duration.
-  UPDATE dedup SET expire_at_ms = NULL
-   WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  RETURN true;
-END;
-$$;
-CREATE FUNCTION paperclip.deduplicate_job(p_queue text, p_dedup jsonb, p_job_id text, p_now bigint, p_name text, p_data jsonb, p_opts jsonb) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_id       text    := p_dedup->>'id';
-  v_ttl      bigint  := NULLIF(p_dedup->>'ttl', '')::bigint;
-  v_extend   boolean := COALESCE((p_dedup->>'extend')::boolean, false);
-  v_replace  boolean := COALESCE((p_dedup->>'replace')::boolean, false);
-  v_keeplast boolean := COALESCE((p_dedup->>'keepLastIfActive')::boolean, false);
-  v_delay    bigint;
-  v_cur      text;
-  v_exp      bigint;
-  v_state    job_state;
-BEGIN
-  IF v_id IS NULL OR v_id = '' THEN
-    RETURN NULL;
-  END IF;
-  -- Lock the dedup row before touching the winner job row, matching the
-  -- dedup -> job lock order used by removal (dedup_on_removal, then DELETE job).
-  SELECT job_id, expire_at_ms INTO v_cur, v_exp
-    FROM dedup WHERE queue = p_queue AND dedup_id = v_id
-    FOR UPDATE;
-  IF v_cur IS NULL OR (v_exp IS NOT NULL AND v_exp <= p_now) THEN
-    v_cur := NULL;
-  ELSIF v_exp IS NULL AND NOT EXISTS (
-    SELECT 1 FROM job WHERE queue = p_queue AND id = v_cur
-  ) THEN
-    DELETE FROM dedup WHERE queue = p_queue AND dedup_id = v_id;
-    DELETE FROM dedup_next WHERE queue = p_queue AND dedup_id = v_id;
-    v_cur := NULL;
-  END IF;
-  IF v_replace THEN
-    IF v_cur IS NOT NULL THEN
-      SELECT state INTO v_state
-        FROM job WHERE queue = p_queue AND id = v_cur;
-      IF v_state = 'delayed' THEN
-        DELETE FROM job WHERE queue = p_queue AND id = v_cur;
-        PERFORM publish_event(p_queue, 'removed',
-          jsonb_build_object('jobId', v_cur, 'prev', 'delayed'));
-        PERFORM publish_event(p_queue, 'deduplicated',
-          jsonb_build_object('jobId', p_job_id, 'deduplicationId', v_id,
-            'deduplicatedJobId', v_cur));
-        DELETE FROM dedup_next WHERE queue = p_queue AND dedup_id = v_id;
-        IF v_keeplast THEN
-          UPDATE dedup SET job_id = p_job_id, expire_at_ms = NULL
-           WHERE queue = p_queue AND dedup_id = v_id;
-        ELSIF NOT v_extend AND COALESCE(v_ttl, 0) > 0 THEN
-          UPDATE dedup SET job_id = p_job_id
-           WHERE queue = p_queue AND dedup_id = v_id;
-        ELSE
-          UPDATE dedup
-             SET job_id = p_job_id,
-                 expire_at_ms = CASE WHEN COALESCE(v_ttl, 0) > 0
-                                     THEN p_now + v_ttl ELSE NULL END
-           WHERE queue = p_queue AND dedup_id = v_id;
-        END IF;
-        RETURN NULL;
-      ELSE
-        PERFORM dedup_store_next(p_queue, v_id, v_cur, p_job_id,
-          v_keeplast, p_name, p_data, p_opts);
-        RETURN v_cur;
-      END IF;
-    ELSE
-      INSERT INTO dedup (queue, dedup_id, job_id, expire_at_ms)
-        VALUES (p_queue, v_id, p_job_id,
-          CASE WHEN NOT v_keeplast AND COALESCE(v_ttl, 0) > 0
-               THEN p_now + v_ttl ELSE NULL END)
-      ON CONFLICT (queue, dedup_id) DO UPDATE
-        SET job_id = EXCLUDED.job_id, expire_at_ms = EXCLUDED.expire_at_ms;
-      RETURN NULL;
-    END IF;
-  END IF;
-  IF v_cur IS NOT NULL AND COALESCE((p_dedup->>'reschedule')::boolean, false) THEN
-    v_delay := COALESCE((p_opts->>'delay')::bigint, 0);
-    UPDATE job SET delay_ms = v_delay,
-                   process_at_ms = p_now + GREATEST(v_delay, 0)
-     WHERE queue = p_queue AND id = v_cur AND state = 'delayed';
-    IF FOUND THEN
-      PERFORM publish_event(p_queue, 'delayed',
-        jsonb_build_object('jobId', v_cur, 'delay', p_now + GREATEST(v_delay, 0)));
-      PERFORM pg_notify('bullmq_jobs', p_queue);
-    END IF;
-  END IF;
-  IF COALESCE(v_ttl, 0) > 0 AND v_extend THEN
-    IF v_cur IS NOT NULL THEN
-      IF NOT dedup_store_next(p_queue, v_id, v_cur, p_job_id,
-               v_keeplast, p_name, p_data, p_opts) THEN
-        UPDATE dedup
-           SET expire_at_ms = CASE WHEN v_keeplast THEN NULL ELSE p_now + v_ttl END
-         WHERE queue = p_queue AND dedup_id = v_id;
-      END IF;
-      PERFORM publish_event(p_queue, 'deduplicated',
-        jsonb_build_object('jobId', v_cur, 'deduplicationId', v_id,
-          'deduplicatedJobId', p_job_id));
-      RETURN v_cur;
-    END IF;
-    INSERT INTO dedup (queue, dedup_id, job_id, expire_at_ms)
-      VALUES (p_queue, v_id, p_job_id,
-        CASE WHEN v_keeplast THEN NULL ELSE p_now + v_ttl END)
-    ON CONFLICT (queue, dedup_id) DO UPDATE
-      SET job_id = EXCLUDED.job_id, expire_at_ms = EXCLUDED.expire_at_ms;
-    RETURN NULL;
-  END IF;
-  IF v_cur IS NOT NULL THEN
-    PERFORM dedup_store_next(p_queue, v_id, v_cur, p_job_id,
-      v_keeplast, p_name, p_data, p_opts);
-    PERFORM publish_event(p_queue, 'deduplicated',
-      jsonb_build_object('jobId', v_cur, 'deduplicationId', v_id,
-        'deduplicatedJobId', p_job_id));
-    RETURN v_cur;
-  END IF;
-  INSERT INTO dedup (queue, dedup_id, job_id, expire_at_ms)
-    VALUES (p_queue, v_id, p_job_id,
-      CASE WHEN NOT v_keeplast AND COALESCE(v_ttl, 0) > 0
-           THEN p_now + v_ttl ELSE NULL END)
-  ON CONFLICT (queue, dedup_id) DO UPDATE
-    SET job_id = EXCLUDED.job_id, expire_at_ms = EXCLUDED.expire_at_ms;
-  RETURN NULL;
-END;
-$$;
 CREATE FUNCTION paperclip.delete_value(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -1347,69 +296,6 @@ BEGIN
   DELETE FROM named_values WHERE name = args ->> 'name';
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.drain(p_queue text, p_delayed boolean) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_pq  text[];
-  v_pid text[];
-  i     integer;
-BEGIN
-  SELECT array_agg(parent_queue), array_agg(parent_id)
-    INTO v_pq, v_pid
-  FROM (
-    SELECT DISTINCT parent_queue, parent_id
-      FROM job
-     WHERE queue = p_queue
-       AND parent_id IS NOT NULL
-       AND scheduler_id IS NULL
-       AND (state = 'waiting' OR (p_delayed AND state = 'delayed'))
-  ) s;
-  DELETE FROM job_dependency d
-   USING job j
-   WHERE j.queue = p_queue
-     AND (j.state = 'waiting' OR (p_delayed AND j.state = 'delayed'))
-     AND j.parent_id IS NOT NULL
-     AND j.scheduler_id IS NULL
-     AND d.parent_queue = j.parent_queue
-     AND d.parent_id = j.parent_id
-     AND d.child_queue = j.queue
-     AND d.child_id = j.id;
-  DELETE FROM job
-   WHERE queue = p_queue
-     AND scheduler_id IS NULL
-     AND (state = 'waiting' OR (p_delayed AND state = 'delayed'));
-  IF v_pq IS NOT NULL THEN
-    FOR i IN 1 .. array_length(v_pq, 1) LOOP
-      UPDATE job p
-         SET pending_deps = (
-           SELECT count(*) FROM job_dependency d
-            WHERE d.parent_queue = v_pq[i]
-              AND d.parent_id = v_pid[i]
-              AND d.status = 'pending'
-         )
-       WHERE p.queue = v_pq[i] AND p.id = v_pid[i];
-      PERFORM 1 FROM job p
-       WHERE p.queue = v_pq[i] AND p.id = v_pid[i]
-         AND p.state = 'waiting-children'
-         AND p.pending_deps = 0;
-      IF FOUND THEN
-        IF v_pq[i] = p_queue THEN
-          DELETE FROM job WHERE queue = v_pq[i] AND id = v_pid[i];
-        ELSE
-          UPDATE job
-             SET state = 'waiting', seq = nextval('job_seq')
-           WHERE queue = v_pq[i] AND id = v_pid[i];
-          PERFORM pg_notify('bullmq_jobs', v_pq[i]);
-          PERFORM publish_event(v_pq[i], 'waiting',
-            jsonb_build_object('jobId', v_pid[i], 'prev', 'waiting-children'));
-        END IF;
-      END IF;
-    END LOOP;
-  END IF;
-END;
 $$;
 CREATE FUNCTION paperclip.erase_conversation(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
@@ -1450,23 +336,6 @@ BEGIN
   RETURN to_jsonb(cardinality(numbers));
 END
 $$;
-CREATE FUNCTION paperclip.extend_lock(p_queue text, p_id text, p_token text, p_lock_ms bigint, p_now bigint) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_updated integer;
-BEGIN
-  UPDATE job
-     SET locked_until_ms = p_now + p_lock_ms
-   WHERE queue = p_queue
-     AND id = p_id
-     AND state = 'active'
-     AND lock_token = p_token;
-  GET DIAGNOSTICS v_updated = ROW_COUNT;
-  RETURN v_updated;
-END;
-$$;
 CREATE TABLE paperclip.lanes (
     agent_id paperclip.key NOT NULL,
     party paperclip.key NOT NULL,
@@ -1502,55 +371,6 @@ $$;
 CREATE FUNCTION paperclip.from_now(ms jsonb) RETURNS timestamp with time zone
     LANGUAGE sql STABLE
     AS $$ SELECT now() + ms::float8 * interval '1 ms' $$;
-CREATE FUNCTION paperclip.get_range(p_queue text, p_type text, p_start integer, p_end integer, p_asc boolean) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_where  text;
-  v_order  text;
-  v_dir    text := CASE WHEN p_asc THEN 'ASC' ELSE 'DESC' END;
-  v_offset integer := GREATEST(COALESCE(p_start, 0), 0);
-  v_limit  text;
-  v_list   boolean := false;
-BEGIN
-  IF p_type IN ('wait', 'waiting') THEN
-    v_where := 'state = ''waiting'' AND priority = 0'; v_order := 'seq'; v_list := true;
-  ELSIF p_type = 'prioritized' THEN
-    v_where := 'state = ''waiting'' AND priority > 0'; v_order := 'priority, seq';
-  ELSIF p_type = 'active' THEN
-    v_where := 'state = ''active'''; v_order := 'seq'; v_list := true;
-  ELSIF p_type = 'delayed' THEN
-    v_where := 'state = ''delayed'''; v_order := 'process_at_ms';
-  ELSIF p_type IN ('completed', 'failed') THEN
-    v_where := format('state = %L', p_type); v_order := 'finished_at_ms';
-  ELSIF p_type = 'waiting-children' THEN
-    v_where := 'state = ''waiting-children'''; v_order := 'seq'; v_dir := 'ASC';
-  ELSE
-    RETURN; -- paused/repeat/unknown
-  END IF;
-  IF p_end IS NULL OR p_end < 0 THEN
-    v_limit := 'ALL';
-  ELSE
-    IF (p_end - v_offset + 1) <= 0 THEN
-      RETURN;
-    END IF;
-    v_limit := (p_end - v_offset + 1)::text;
-  END IF;
-  IF v_list THEN
-    -- Slice in the requested direction, return newest first (see above).
-    RETURN QUERY EXECUTE format(
-      'SELECT id FROM (SELECT id, seq FROM job WHERE queue = %L AND %s ORDER BY seq %s OFFSET %s LIMIT %s) page ORDER BY seq DESC',
-      p_queue, v_where, v_dir, v_offset, v_limit
-    );
-    RETURN;
-  END IF;
-  RETURN QUERY EXECUTE format(
-    'SELECT id FROM job WHERE queue = %L AND %s ORDER BY %s %s OFFSET %s LIMIT %s',
-    p_queue, v_where, v_order, v_dir, v_offset, v_limit
-  );
-END;
-$$;
 CREATE FUNCTION paperclip.grant_slots(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -1595,6 +415,7 @@ BEGIN
       FROM jsonb_array_elements(cap -> 'weights') pair)
     THEN RETURN false; END IF;
   END LOOP;
+
   head := (first_lanes(run.agent_id, per_party, 1))[1];
   IF per_party IS NOT NULL OR head.rank <> run.rank THEN
     own_running := running_of(run.agent_id, run.party);
@@ -1603,6 +424,7 @@ BEGIN
       RETURN false;
     END IF;
   END IF;
+
   FOR place IN 0 .. jsonb_array_length(guard -> 'rivals') - 1 LOOP
     rival := guard -> 'rivals' -> place;
     head := (first_lanes(rival ->> 'agent_id', (rival ->> 'per_party')::numeric, 1))[1];
@@ -1612,165 +434,6 @@ BEGIN
   END LOOP;
   RETURN true;
 END $$;
-CREATE FUNCTION paperclip.handle_child_failure(p_queue text, p_id text, p_reason text, p_now bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_pq        text;
-  v_pid       text;
-  v_opts      jsonb;
-  v_child_key text;
-  v_remaining integer;
-BEGIN
-  SELECT parent_queue, parent_id, opts INTO v_pq, v_pid, v_opts
-    FROM job WHERE queue = p_queue AND id = p_id;
-  IF v_pid IS NULL OR v_pq IS NULL THEN
-    RETURN;
-  END IF;
-  v_child_key := p_queue || ':' || p_id;
-  -- Serialize this child→parent mutation with any sibling resolving concurrently
-  -- (completion or failure). Mirrors the single-threaded atomicity Redis relies
-  -- on and prevents the `pending_deps` UPDATE from deadlocking against a
-  -- sibling's decrement (SQLSTATE 40P01). Taken on the direct parent only, so it
-  -- never nests and auto-releases at commit (see move_to_completed).
-  PERFORM pg_advisory_xact_lock(
-    hashtext('bullmq:parent:' || v_pq || ':' || v_pid));
-  IF COALESCE((v_opts->>'failParentOnFailure')::boolean, false) THEN
-    UPDATE job_dependency
-       SET status = 'failed', value = to_jsonb(p_reason)
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = v_child_key AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid;
-      -- Defer the failure onto the parent; when a worker activates it the
-      -- deferred failure fails it immediately (worker checks job.deferredFailure).
-      UPDATE job
-         SET deferred_failure = 'child ' || v_child_key || ' failed'
-       WHERE queue = v_pq AND id = v_pid;
-      PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-    END IF;
-  ELSIF COALESCE((v_opts->>'continueParentOnFailure')::boolean, false) THEN
-    UPDATE job_dependency
-       SET status = 'ignored', value = to_jsonb(p_reason)
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = v_child_key AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid;
-      PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-    END IF;
-  ELSIF COALESCE((v_opts->>'ignoreDependencyOnFailure')::boolean, false) THEN
-    UPDATE job_dependency
-       SET status = 'ignored', value = to_jsonb(p_reason)
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = v_child_key AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid
-      RETURNING pending_deps INTO v_remaining;
-      IF v_remaining = 0 THEN
-        PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-      END IF;
-    END IF;
-  ELSIF COALESCE((v_opts->>'removeDependencyOnFailure')::boolean, false) THEN
-    DELETE FROM job_dependency
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = v_child_key AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid
-      RETURNING pending_deps INTO v_remaining;
-      IF v_remaining = 0 THEN
-        PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-      END IF;
-    END IF;
-  END IF;
-END;
-$$;
-CREATE FUNCTION paperclip.handle_duplicated_job(p_queue text, p_id text, p_parent_queue text, p_parent_id text, p_parent_key text, p_now bigint, p_defer_release boolean DEFAULT false) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_ex_pq     text;
-  v_ex_pid    text;
-  v_state     job_state;
-  v_rv        jsonb;
-  v_remaining integer;
-  v_added     boolean;
-BEGIN
-  -- No new parent to attach: still a duplicate add, so announce it.
-  IF p_parent_id IS NULL OR p_parent_queue IS NULL THEN
-    PERFORM publish_event(p_queue, 'duplicated',
-      jsonb_build_object('jobId', p_id));
-    RETURN 0;
-  END IF;
-  SELECT parent_queue, parent_id, state, return_value
-    INTO v_ex_pq, v_ex_pid, v_state, v_rv
-    FROM job WHERE queue = p_queue AND id = p_id;
-  -- The existing job already belongs to a different (still-existing) parent.
-  IF v_ex_pq IS NOT NULL
-     AND (v_ex_pq IS DISTINCT FROM p_parent_queue
-          OR v_ex_pid IS DISTINCT FROM p_parent_id)
-     AND EXISTS (
-       SELECT 1 FROM job WHERE queue = v_ex_pq AND id = v_ex_pid
-     ) THEN
-    RETURN -7;
-  END IF;
-  IF v_state = 'completed' THEN
-    -- Already finished: record a processed dependency (no pending increment)
-    -- and release the parent if this was its last outstanding dependency.
-    INSERT INTO job_dependency (
-      parent_queue, parent_id, child_queue, child_id, child_key, status, value
-    ) VALUES (
-      p_parent_queue, p_parent_id, p_queue, p_id,
-      p_queue || ':' || p_id, 'processed', v_rv
-    )
-    ON CONFLICT (parent_queue, parent_id, child_key)
-      DO UPDATE SET status = 'processed', value = v_rv;
-    -- Within a flow insert the parent may still be waiting for siblings that
-    -- have not been inserted yet, so the release is validated by the caller
-    -- once the whole tree is in.
-    IF NOT p_defer_release THEN
-      SELECT pending_deps INTO v_remaining
-        FROM job WHERE queue = p_parent_queue AND id = p_parent_id;
-      IF COALESCE(v_remaining, 0) = 0 THEN
-        PERFORM move_parent_to_wait(p_parent_queue, p_parent_id, p_now);
-      END IF;
-    END IF;
-  ELSE
-    -- Still pending: register a pending dependency and count it on the parent.
-    INSERT INTO job_dependency (
-      parent_queue, parent_id, child_queue, child_id, child_key, status
-    ) VALUES (
-      p_parent_queue, p_parent_id, p_queue, p_id,
-      p_queue || ':' || p_id, 'pending'
-    )
-    ON CONFLICT (parent_queue, parent_id, child_key) DO NOTHING;
-    GET DIAGNOSTICS v_added = ROW_COUNT;
-    IF v_added THEN
-      UPDATE job SET pending_deps = pending_deps + 1
-       WHERE queue = p_parent_queue AND id = p_parent_id;
-    END IF;
-  END IF;
-  -- Point the existing job at its new parent.
-  UPDATE job
-     SET parent_queue = p_parent_queue,
-         parent_id    = p_parent_id,
-         parent_key   = p_parent_key
-   WHERE queue = p_queue AND id = p_id;
-  PERFORM publish_event(p_queue, 'duplicated',
-    jsonb_build_object('jobId', p_id));
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.job_id_seq_name(p_queue text) RETURNS text
-    LANGUAGE sql IMMUTABLE
-    AS $$
-  SELECT 'bullmq_jid_' || md5(p_queue)
-$$;
 CREATE FUNCTION paperclip.jobs_named(job_id text) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
@@ -1834,6 +497,7 @@ BEGIN
       replies := replies || '"void"'::jsonb;
       CONTINUE;
     END IF;
+
     IF handed IS DISTINCT FROM stored.job || stored.agent_id THEN
       DELETE FROM handoffs WHERE job = stored.job AND agent_id = stored.agent_id;
       handed := stored.job || stored.agent_id;
@@ -1852,51 +516,6 @@ BEGIN
   PERFORM tell(VARIADIC told);
   RETURN to_jsonb(replies);
 END
-$$;
-CREATE FUNCTION paperclip.lock_finalization_queues(p_queue text, p_id text) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_key integer;
-BEGIN
-  FOR v_key IN
-    SELECT DISTINCT hashtext(q)
-      FROM (
-        SELECT p_queue AS q
-        UNION ALL
-        SELECT parent_queue FROM job WHERE queue = p_queue AND id = p_id
-      ) AS queues
-     WHERE q IS NOT NULL
-     ORDER BY 1
-  LOOP
-    PERFORM pg_advisory_xact_lock_shared(hashtext('bullmq:finalization'), v_key);
-  END LOOP;
-END;
-$$;
-CREATE FUNCTION paperclip.lock_producer_queues(p_entries jsonb) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_key integer;
-BEGIN
-  FOR v_key IN
-    SELECT DISTINCT hashtext(q)
-      FROM (
-        SELECT entry ->> 'queue' AS q
-          FROM jsonb_array_elements(p_entries) AS entries(entry)
-        UNION ALL
-        SELECT entry ->> 'parentQueue'
-          FROM jsonb_array_elements(p_entries) AS entries(entry)
-      ) AS queues
-     WHERE q IS NOT NULL
-     ORDER BY 1
-  LOOP
-    PERFORM pg_advisory_xact_lock_shared(
-      hashtext('bullmq:finalization'), v_key);
-  END LOOP;
-END;
 $$;
 CREATE FUNCTION paperclip.lock_store(known_format integer) RETURNS bigint
     LANGUAGE plpgsql
@@ -1924,95 +543,6 @@ BEGIN
   RETURN NULL;
 END
 $$;
-CREATE FUNCTION paperclip.move_active_to_wait(p_queue text, p_id text, p_token text, p_now bigint) RETURNS bigint
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state    job_state;
-  v_lock     text;
-  v_until    bigint;
-  v_priority integer;
-  v_seq      bigint;
-  v_expire   bigint;
-BEGIN
-  SELECT state, lock_token, locked_until_ms, priority
-    INTO v_state, v_lock, v_until, v_priority
-    FROM job WHERE queue = p_queue AND id = p_id
-    FOR UPDATE;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF p_token <> '0' THEN
-    IF v_lock IS NULL OR v_until IS NULL OR v_until <= p_now THEN
-      RETURN -2;
-    ELSIF v_lock <> p_token THEN
-      RETURN -6;
-    END IF;
-  END IF;
-  IF v_state = 'active' THEN
-    IF v_priority > 0 THEN
-      v_seq := -nextval('job_seq');
-    ELSE
-      v_seq := nextval('job_seq');
-    END IF;
-    UPDATE job
-       SET state = 'waiting',
-           seq = v_seq,
-           lock_token = NULL,
-           locked_until_ms = NULL
-     WHERE queue = p_queue AND id = p_id;
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-    PERFORM publish_event(p_queue, 'waiting',
-      jsonb_build_object('jobId', p_id, 'prev', 'active'));
-  END IF;
-  -- Remaining limiter window (mirrors Redis returning PTTL of the limiter key).
-  SELECT expire_at_ms INTO v_expire
-    FROM rate_limit WHERE queue = p_queue;
-  IF v_expire IS NOT NULL AND v_expire > p_now THEN
-    RETURN v_expire - p_now;
-  END IF;
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.move_parent_to_wait(p_parent_queue text, p_parent_id text, p_now bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_delay      bigint;
-  v_process_at bigint;
-BEGIN
-  SELECT delay_ms INTO v_delay
-    FROM job
-   WHERE queue = p_parent_queue AND id = p_parent_id
-     AND state = 'waiting-children';
-  IF NOT FOUND THEN
-    RETURN;
-  END IF;
-  IF v_delay > 0 THEN
-    -- The parent carries a delay: release it into the delayed set (mirrors the
-    -- delay branch of moveParentToWait), scored from the release moment.
-    v_process_at := p_now + v_delay;
-    UPDATE job
-       SET state = 'delayed', process_at_ms = v_process_at,
-           seq = nextval('job_seq')
-     WHERE queue = p_parent_queue AND id = p_parent_id;
-    PERFORM pg_notify('bullmq_jobs', p_parent_queue);
-    PERFORM publish_event(p_parent_queue, 'delayed',
-      jsonb_build_object('jobId', p_parent_id, 'delay', v_process_at));
-  ELSE
-    -- No delay: release to wait. Priority is preserved by the row's `priority`
-    -- column, so a prioritized parent stays prioritized.
-    UPDATE job
-       SET state = 'waiting', seq = nextval('job_seq')
-     WHERE queue = p_parent_queue AND id = p_parent_id;
-    PERFORM pg_notify('bullmq_jobs', p_parent_queue);
-    PERFORM publish_event(p_parent_queue, 'waiting',
-      jsonb_build_object('jobId', p_parent_id, 'prev', 'waiting-children'));
-  END IF;
-END;
-$$;
 CREATE FUNCTION paperclip.move_stalled_jobs_to_wait(p_queue text, p_max_stalled integer, p_now bigint, p_max_check_time bigint) RETURNS SETOF text
     LANGUAGE plpgsql
     SET search_path TO 'paperclip'
@@ -2034,6 +564,7 @@ BEGIN
   INSERT INTO meta (queue, field, value)
     VALUES (p_queue, 'stalled-check', p_now::text)
     ON CONFLICT (queue, field) DO UPDATE SET value = EXCLUDED.value;
+
   -- Phase 1 (sweep): reclaim jobs that were marked on a PREVIOUS pass and are
   -- still active with an expired lock.
   FOR r IN
@@ -2047,11 +578,13 @@ BEGIN
      FOR UPDATE SKIP LOCKED
   LOOP
     v_count := r.stalled_count + 1;
+
     -- Scheduler jobs are recovered but never permanently failed.
     v_repeatable := r.scheduler_id IS NOT NULL AND EXISTS (
       SELECT 1 FROM scheduler
        WHERE queue = p_queue AND scheduler_id = r.scheduler_id
     );
+
     UPDATE job
        SET state = 'waiting',
            lock_token = NULL,
@@ -2065,469 +598,29 @@ BEGIN
              ELSE deferred_failure
            END
      WHERE queue = p_queue AND id = r.id;
+
     PERFORM publish_event(p_queue, 'stalled',
       jsonb_build_object('jobId', r.id));
     v_reclaimed := true;
     RETURN NEXT r.id;
   END LOOP;
+
   -- Clear all old marks (mirrors `DEL stalledKey`) …
   UPDATE job SET stalled_marked = false
    WHERE queue = p_queue AND stalled_marked;
+
   -- … then mark every currently-active job for the NEXT pass (mirrors
   -- `SADD stalledKey <active>`). Freshly-claimed jobs are therefore never
   -- reclaimed on the pass that first observes them.
   UPDATE job SET stalled_marked = true
    WHERE queue = p_queue AND state = 'active';
+
   -- Wake a worker for any jobs pushed back to wait.
   IF v_reclaimed THEN
     PERFORM pg_notify('bullmq_jobs', p_queue);
   END IF;
   RETURN;
 END;
-$$;
-CREATE TABLE paperclip.job (
-    queue text NOT NULL,
-    id text NOT NULL,
-    seq bigint NOT NULL,
-    name text NOT NULL,
-    state paperclip.job_state NOT NULL,
-    data jsonb DEFAULT '{}'::jsonb NOT NULL,
-    opts jsonb DEFAULT '{}'::jsonb NOT NULL,
-    priority integer DEFAULT 0 NOT NULL,
-    delay_ms bigint DEFAULT 0 NOT NULL,
-    max_attempts integer DEFAULT 1 NOT NULL,
-    attempts_made integer DEFAULT 0 NOT NULL,
-    attempts_started integer DEFAULT 0 NOT NULL,
-    progress jsonb,
-    return_value jsonb,
-    failed_reason text,
-    stacktrace jsonb,
-    deferred_failure text,
-    processed_by text,
-    added_at_ms bigint NOT NULL,
-    process_at_ms bigint,
-    processed_at_ms bigint,
-    finished_at_ms bigint,
-    lock_token text,
-    locked_until_ms bigint,
-    stalled_count integer DEFAULT 0 NOT NULL,
-    dedup_id text,
-    scheduler_id text,
-    parent_queue text,
-    parent_id text,
-    parent_key text,
-    pending_deps integer DEFAULT 0 NOT NULL,
-    stalled_marked boolean DEFAULT false NOT NULL
-);
-CREATE FUNCTION paperclip.move_to_active(p_queue text, p_token text, p_lock_ms bigint, p_now bigint, p_name text, p_limiter_max integer, p_limiter_duration bigint) RETURNS SETOF paperclip.job
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_id       text;
-  v_job      job;
-  v_meta_max integer;
-  v_max      integer;
-  v_duration bigint;
-  v_concurrency integer;
-BEGIN
-  -- Promote due delayed jobs first, regardless of pause. Redis promotes delayed
-  -- jobs via a delay timer that routes through getTargetQueueList, so while the
-  -- queue is paused they land in the paused list and still surface (counted as
-  -- paused) even though they are not processed. Running this before the pause
-  -- early-return reproduces that: the jobs become 'waiting' (reported as paused)
-  -- but the claim/activate below is skipped.
-  FOR v_id IN
-    WITH promoted AS (
-      UPDATE job
-         SET state = 'waiting', delay_ms = 0
-       WHERE queue = p_queue
-         AND state = 'delayed'
-         AND process_at_ms <= p_now
-      RETURNING id
-    )
-    SELECT id FROM promoted
-  LOOP
-    PERFORM publish_event(p_queue, 'waiting',
-      jsonb_build_object('jobId', v_id, 'prev', 'delayed'));
-  END LOOP;
-  IF EXISTS (
-    SELECT 1 FROM meta
-     WHERE queue = p_queue AND field = 'paused' AND value = '1'
-  ) THEN
-    RETURN;
-  END IF;
-  -- Global concurrency: never run more than meta.concurrency jobs active at
-  -- once (mirrors isQueueMaxed). Serialized per queue with a transaction-scoped
-  -- advisory lock so concurrent workers cannot all pass the check and overshoot;
-  -- it releases at commit, once this claim is reflected in the active count.
-  SELECT value::integer INTO v_concurrency
-    FROM meta WHERE queue = p_queue AND field = 'concurrency';
-  IF v_concurrency IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(hashtext('bullmq:concurrency:' || p_queue));
-    IF (
-      SELECT count(*) FROM job
-       WHERE queue = p_queue AND state = 'active'
-    ) >= v_concurrency THEN
-      RETURN;
-    END IF;
-  END IF;
-  -- Rate limit: meta `max` wins, else the worker's `limiter.max`.
-  SELECT value::integer INTO v_meta_max
-    FROM meta WHERE queue = p_queue AND field = 'max';
-  v_max := COALESCE(v_meta_max, p_limiter_max);
-  IF v_max IS NOT NULL THEN
-    -- Redis evaluates moveToActive atomically on a single-threaded server, so a
-    -- worker's limiter check and its token consumption can never interleave with
-    -- another worker's. Postgres runs each worker's call under its own snapshot,
-    -- so without serialization several concurrent workers could all read
-    -- counter < max, each claim a (distinct) job, and each consume a token —
-    -- overshooting the limit. A transaction-scoped advisory lock serializes the
-    -- check-and-consume per queue exactly like Redis; under READ COMMITTED the
-    -- effective check below then runs on a fresh snapshot that sees the token a
-    -- preceding worker just committed. The lock auto-releases at statement end
-    -- (this function is always called standalone) and is only taken when a
-    -- limiter actually applies, so unlimited queues pay nothing.
-    PERFORM pg_advisory_xact_lock(hashtext('bullmq:limiter:' || p_queue));
-    IF rate_limit_effective(p_queue, p_limiter_max, p_now) > 0 THEN
-      RETURN;
-    END IF;
-  END IF;
-  SELECT id INTO v_id
-    FROM job
-   WHERE queue = p_queue AND state = 'waiting'
-   ORDER BY priority, seq
-   FOR UPDATE SKIP LOCKED
-   LIMIT 1;
-  IF v_id IS NULL THEN
-    RETURN;
-  END IF;
-  -- Consume a token now that a job is actually being claimed. Duration: the
-  -- worker's `limiter.duration` wins, else meta `duration`.
-  IF v_max IS NOT NULL THEN
-    SELECT value::bigint INTO v_duration
-      FROM meta WHERE queue = p_queue AND field = 'duration';
-    v_duration := COALESCE(p_limiter_duration, v_duration);
-    IF v_duration IS NOT NULL THEN
-      PERFORM rate_limit_consume(p_queue, v_duration, p_now);
-    END IF;
-  END IF;
-  UPDATE job
-     SET state = 'active',
-         lock_token = p_token,
-         locked_until_ms = p_now + p_lock_ms,
-         processed_at_ms = p_now,
-         processed_by = p_name,
-         attempts_started = attempts_started + 1
-   WHERE queue = p_queue AND id = v_id
-  RETURNING * INTO v_job;
-  PERFORM publish_event(p_queue, 'active',
-    jsonb_build_object('jobId', v_id, 'prev', 'waiting'));
-  RETURN NEXT v_job;
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_completed(p_queue text, p_id text, p_token text, p_return_value jsonb, p_finished_on bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer) RETURNS bigint
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_lock text;
-  v_pq text;
-  v_pid text;
-  v_dedup_id text;
-  v_remaining integer;
-BEGIN
-  PERFORM lock_finalization_queues(p_queue, p_id);
-  SELECT parent_queue, parent_id INTO v_pq, v_pid
-    FROM job WHERE queue = p_queue AND id = p_id;
-  IF v_pq IS NOT NULL AND v_pid IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(
-      hashtext('bullmq:parent:' || v_pq || ':' || v_pid));
-  END IF;
-  SELECT state, lock_token, parent_queue, parent_id, dedup_id
-    INTO v_state, v_lock, v_pq, v_pid, v_dedup_id
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF p_token <> '0' AND v_lock IS DISTINCT FROM p_token THEN
-    RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id USING ERRCODE = 'BM001', DETAIL = '-6';
-  END IF;
-  IF EXISTS (
-    SELECT 1 FROM job_dependency
-     WHERE parent_queue = p_queue AND parent_id = p_id AND status = 'pending'
-  ) THEN
-    RAISE EXCEPTION 'bullmq: job % has pending dependencies', p_id
-      USING ERRCODE = 'BM001', DETAIL = '-4';
-  END IF;
-  IF EXISTS (
-    SELECT 1 FROM job_dependency
-     WHERE parent_queue = p_queue AND parent_id = p_id AND status = 'failed'
-  ) THEN
-    RAISE EXCEPTION 'bullmq: job % has failed dependencies', p_id
-      USING ERRCODE = 'BM001', DETAIL = '-9';
-  END IF;
-  UPDATE job
-     SET state = 'completed',
-         return_value = p_return_value,
-         finished_at_ms = p_finished_on,
-         lock_token = NULL,
-         locked_until_ms = NULL,
-         attempts_made = attempts_made + 1
-   WHERE queue = p_queue AND id = p_id;
-  PERFORM publish_event(p_queue, 'completed',
-    jsonb_build_object('jobId', p_id, 'returnvalue',
-      COALESCE(p_return_value, 'null'::jsonb)::text, 'prev', 'active'));
-  IF v_pid IS NOT NULL AND v_pq IS NOT NULL THEN
-    UPDATE job_dependency
-       SET status = 'processed', value = p_return_value
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = p_queue || ':' || p_id;
-    UPDATE job
-       SET pending_deps = GREATEST(pending_deps - 1, 0)
-     WHERE queue = v_pq AND id = v_pid
-    RETURNING pending_deps INTO v_remaining;
-    IF v_remaining = 0 THEN
-      PERFORM move_parent_to_wait(v_pq, v_pid, p_finished_on);
-    END IF;
-  END IF;
-  PERFORM apply_retention(
-    p_queue, p_id, 'completed', p_finished_on, p_remove_all, p_keep_age, p_keep_count
-  );
-  IF v_dedup_id IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(
-      hashtext('bullmq:dedup:' || p_queue || ':' || v_dedup_id));
-  END IF;
-  PERFORM dedup_finalize(p_queue, v_dedup_id, p_id, p_finished_on);
-  PERFORM requeue_dedup_next(p_queue, v_dedup_id, p_finished_on);
-  IF NOT EXISTS (
-       SELECT 1 FROM job WHERE queue = p_queue AND state = 'active'
-     )
-     AND (
-       EXISTS (
-         SELECT 1 FROM meta
-          WHERE queue = p_queue AND field = 'paused' AND value = '1'
-       )
-       OR NOT EXISTS (
-         SELECT 1 FROM job WHERE queue = p_queue AND state = 'waiting'
-       )
-     ) THEN
-    PERFORM publish_event(p_queue, 'drained', '{}'::jsonb);
-  END IF;
-  RETURN p_finished_on;
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_completed_fetch(p_queue text, p_id text, p_token text, p_return_value jsonb, p_finished_on bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer, p_lock_ms bigint, p_now bigint, p_name text, p_limiter_max integer, p_limiter_duration bigint) RETURNS SETOF paperclip.job
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM move_to_completed(
-    p_queue, p_id, p_token, p_return_value,
-    p_finished_on, p_remove_all, p_keep_age, p_keep_count);
-  RETURN QUERY SELECT * FROM move_to_active(
-    p_queue, p_token, p_lock_ms, p_now, p_name, p_limiter_max, p_limiter_duration);
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_delayed(p_queue text, p_id text, p_token text, p_process_at bigint, p_delay bigint, p_skip_attempt boolean, p_failed_reason text, p_stacktrace jsonb) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_lock  text;
-BEGIN
-  SELECT state, lock_token INTO v_state, v_lock
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF p_token <> '0' AND v_lock IS DISTINCT FROM p_token THEN
-    RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id USING ERRCODE = 'BM001', DETAIL = '-6';
-  END IF;
-  UPDATE job
-     SET state = 'delayed',
-         process_at_ms = p_process_at,
-         delay_ms = p_delay,
-         failed_reason = COALESCE(p_failed_reason, failed_reason),
-         stacktrace = COALESCE(p_stacktrace, stacktrace),
-         lock_token = NULL,
-         locked_until_ms = NULL,
-         attempts_made = attempts_made + (CASE WHEN p_skip_attempt THEN 0 ELSE 1 END)
-   WHERE queue = p_queue AND id = p_id;
-  -- Announce the delay on the event stream (mirrors moveToDelayed's XADD
-  -- 'delayed'); QueueEvents consumers rely on this. `delay` carries the
-  -- absolute timestamp the job becomes due, matching the Redis payload.
-  PERFORM publish_event(p_queue, 'delayed',
-    jsonb_build_object('jobId', p_id, 'delay', p_process_at));
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  RETURN 1;
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_failed(p_queue text, p_id text, p_token text, p_failed_reason text, p_stacktrace jsonb, p_finished_on bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer) RETURNS bigint
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_lock text;
-  v_dedup_id text;
-  v_attempts integer;
-BEGIN
-  PERFORM lock_finalization_queues(p_queue, p_id);
-  PERFORM pg_advisory_xact_lock(
-    hashtext('bullmq:parent:' || p_queue || ':' || p_id));
-  SELECT state, lock_token, dedup_id INTO v_state, v_lock, v_dedup_id
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF p_token <> '0' AND v_lock IS DISTINCT FROM p_token THEN
-    RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id USING ERRCODE = 'BM001', DETAIL = '-6';
-  END IF;
-  UPDATE job
-     SET state = 'failed',
-         failed_reason = p_failed_reason,
-         stacktrace = COALESCE(p_stacktrace, stacktrace),
-         finished_at_ms = p_finished_on,
-         lock_token = NULL,
-         locked_until_ms = NULL,
-         deferred_failure = NULL,
-         attempts_made = attempts_made + 1
-   WHERE queue = p_queue AND id = p_id
-  RETURNING attempts_made INTO v_attempts;
-  PERFORM publish_event(p_queue, 'failed',
-    jsonb_build_object('jobId', p_id, 'failedReason', p_failed_reason, 'prev', 'active'));
-  PERFORM publish_event(p_queue, 'retries-exhausted',
-    jsonb_build_object('jobId', p_id, 'attemptsMade', v_attempts));
-  PERFORM handle_child_failure(p_queue, p_id, p_failed_reason, p_finished_on);
-  PERFORM apply_retention(
-    p_queue, p_id, 'failed', p_finished_on, p_remove_all, p_keep_age, p_keep_count
-  );
-  IF v_dedup_id IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(
-      hashtext('bullmq:dedup:' || p_queue || ':' || v_dedup_id));
-  END IF;
-  PERFORM dedup_finalize(p_queue, v_dedup_id, p_id, p_finished_on);
-  PERFORM requeue_dedup_next(p_queue, v_dedup_id, p_finished_on);
-  IF NOT EXISTS (
-       SELECT 1 FROM job WHERE queue = p_queue AND state = 'active'
-     )
-     AND (
-       EXISTS (
-         SELECT 1 FROM meta
-          WHERE queue = p_queue AND field = 'paused' AND value = '1'
-       )
-       OR NOT EXISTS (
-         SELECT 1 FROM job WHERE queue = p_queue AND state = 'waiting'
-       )
-     ) THEN
-    PERFORM publish_event(p_queue, 'drained', '{}'::jsonb);
-  END IF;
-  RETURN p_finished_on;
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_failed_fetch(p_queue text, p_id text, p_token text, p_failed_reason text, p_stacktrace jsonb, p_finished_on bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer, p_lock_ms bigint, p_now bigint, p_name text, p_limiter_max integer, p_limiter_duration bigint) RETURNS SETOF paperclip.job
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM move_to_failed(
-    p_queue, p_id, p_token, p_failed_reason, p_stacktrace,
-    p_finished_on, p_remove_all, p_keep_age, p_keep_count);
-  RETURN QUERY SELECT * FROM move_to_active(
-    p_queue, p_token, p_lock_ms, p_now, p_name, p_limiter_max, p_limiter_duration);
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_waiting_children(p_queue text, p_id text, p_token text) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state   job_state;
-  v_lock    text;
-  v_pending integer;
-BEGIN
-  SELECT state, lock_token, pending_deps INTO v_state, v_lock, v_pending
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  -- A parent with a failed child (failParentOnFailure) can never complete its
-  -- children step; surface it as an unrecoverable failure (mirrors the
-  -- `:unsuccessful` set check in moveToWaitingChildren-7.lua).
-  IF EXISTS (
-    SELECT 1 FROM job_dependency
-     WHERE parent_queue = p_queue AND parent_id = p_id AND status = 'failed'
-  ) THEN
-    RAISE EXCEPTION 'bullmq: job % has failed children', p_id
-      USING ERRCODE = 'BM001', DETAIL = '-9';
-  END IF;
-  -- Lock check (mirrors removeLock, taken before the active-state check): a
-  -- missing lock is -2, a mismatched one is -6; token '0' skips the check.
-  IF p_token <> '0' THEN
-    IF v_lock IS NULL THEN
-      RAISE EXCEPTION 'bullmq: job % missing lock', p_id
-        USING ERRCODE = 'BM001', DETAIL = '-2';
-    ELSIF v_lock <> p_token THEN
-      RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id
-        USING ERRCODE = 'BM001', DETAIL = '-6';
-    END IF;
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF v_pending > 0 THEN
-    UPDATE job
-       SET state = 'waiting-children', lock_token = NULL, locked_until_ms = NULL
-     WHERE queue = p_queue AND id = p_id;
-    RETURN 1; -- should wait
-  END IF;
-  RETURN 0; -- no pending children: proceed
-END;
-$$;
-CREATE FUNCTION paperclip.next_delay(p_queue text) RETURNS bigint
-    LANGUAGE sql
-    SET search_path TO 'paperclip'
-    AS $$
-  SELECT MIN(process_at_ms)
-    FROM job
-   WHERE queue = p_queue AND state = 'delayed';
-$$;
-CREATE FUNCTION paperclip.next_job_id(p_queue text) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_seq text := job_id_seq_name(p_queue);
-BEGIN
-  -- Fast path once the sequence exists: a cached catalog lookup + a lock-free
-  -- `nextval`. Only the first add(s) for a queue take the creation path; the
-  -- advisory lock serializes those racing first-adds so exactly one issues the
-  -- DDL (and it is released the moment that add commits).
-  IF to_regclass(v_seq) IS NULL THEN
-    PERFORM pg_advisory_xact_lock(hashtext('bullmq:jidseq:' || p_queue));
-    EXECUTE format('CREATE SEQUENCE IF NOT EXISTS %I', v_seq);
-  END IF;
-  RETURN nextval(v_seq::regclass)::text;
-END;
-$$;
-CREATE FUNCTION paperclip.next_signal(p_queue text, p_limiter_max integer, p_now bigint) RETURNS TABLE(rate_limit_ttl bigint, next_delay bigint)
-    LANGUAGE sql STABLE
-    SET search_path TO 'paperclip'
-    AS $$
-  SELECT rate_limit_effective(p_queue, p_limiter_max, p_now),
-         next_delay(p_queue);
 $$;
 CREATE FUNCTION paperclip.nudge_run(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
@@ -2548,84 +641,6 @@ BEGIN
   PERFORM without_slot(ARRAY[run.n], commit_id);
   RETURN to_jsonb(run.agent_id);
 END
-$$;
-CREATE FUNCTION paperclip.obliterate(p_queue text, p_count integer, p_force boolean) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_ids text[];
-  v_final boolean;
-BEGIN
-  PERFORM pg_advisory_xact_lock(hashtext('bullmq:finalization'), hashtext(p_queue));
-  IF NOT EXISTS (
-    SELECT 1 FROM meta
-     WHERE queue = p_queue AND field = 'paused' AND value = '1'
-  ) THEN
-    RETURN -1;
-  END IF;
-  IF NOT p_force AND EXISTS (
-    SELECT 1 FROM job WHERE queue = p_queue AND state = 'active'
-  ) THEN
-    RETURN -2;
-  END IF;
-  SELECT COALESCE(array_agg(id), ARRAY[]::text[]) INTO v_ids
-    FROM (
-      SELECT id FROM job WHERE queue = p_queue ORDER BY id LIMIT p_count
-    ) AS batch;
-  v_final := cardinality(v_ids) < p_count;
-  IF v_final THEN
-    PERFORM dedup_id FROM dedup
-     WHERE queue = p_queue
-     ORDER BY dedup_id
-     FOR UPDATE;
-  ELSE
-    PERFORM dedup_id FROM dedup
-     WHERE queue = p_queue AND job_id = ANY(v_ids)
-     ORDER BY dedup_id
-     FOR UPDATE;
-  END IF;
-  DELETE FROM job WHERE queue = p_queue AND id = ANY(v_ids);
-  IF NOT v_final THEN
-    RETURN 1;
-  END IF;
-  DELETE FROM scheduler  WHERE queue = p_queue;
-  DELETE FROM rate_limit WHERE queue = p_queue;
-  DELETE FROM event      WHERE queue = p_queue;
-  DELETE FROM metrics    WHERE queue = p_queue;
-  DELETE FROM dedup      WHERE queue = p_queue;
-  DELETE FROM dedup_next WHERE queue = p_queue;
-  DELETE FROM meta       WHERE queue = p_queue;
-  EXECUTE format(
-    'DROP SEQUENCE IF EXISTS %I', job_id_seq_name(p_queue));
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.pause(p_queue text, p_paused boolean) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  IF p_paused THEN
-    INSERT INTO meta (queue, field, value)
-    VALUES (p_queue, 'paused', '1')
-    ON CONFLICT (queue, field) DO UPDATE SET value = '1';
-  ELSE
-    -- Resume mirrors Redis `HDEL meta paused`: the field is removed entirely,
-    -- so `isPaused` (hasQueueMetaField 'paused') reports false rather than
-    -- finding a lingering '0'.
-    DELETE FROM meta WHERE queue = p_queue AND field = 'paused';
-    -- Wake any worker blocked in waitForJob (LISTEN bullmq_jobs): jobs that were
-    -- unclaimable only because the queue was paused are now claimable, but no
-    -- `add` (which would notify) is involved. Without this the worker sleeps
-    -- until its drainDelay times out. The Redis backend wakes the blocking
-    -- fetch via a marker on resume; this is the LISTEN/NOTIFY analogue.
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  PERFORM publish_event(
-    p_queue, CASE WHEN p_paused THEN 'paused' ELSE 'resumed' END, '{}'::jsonb
-  );
-END;
 $$;
 CREATE FUNCTION paperclip.place_lanes(agent text, whose text) RETURNS void
     LANGUAGE plpgsql
@@ -2664,190 +679,6 @@ BEGIN
   END IF;
   RETURN latest;
 END $$;
-CREATE FUNCTION paperclip.promote(p_queue text, p_id text) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-BEGIN
-  SELECT state INTO v_state FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF v_state <> 'delayed' THEN
-    RETURN -3;
-  END IF;
-  UPDATE job
-     SET state = 'waiting',
-         process_at_ms = NULL,
-         delay_ms = 0,
-         seq = nextval('job_seq')
-   WHERE queue = p_queue AND id = p_id;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  PERFORM publish_event(p_queue, 'waiting',
-    jsonb_build_object('jobId', p_id, 'prev', 'delayed'));
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.promote_jobs(p_queue text, p_count integer) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_moved integer;
-BEGIN
-  WITH batch AS (
-    SELECT id FROM job
-     WHERE queue = p_queue AND state = 'delayed'
-     ORDER BY process_at_ms
-     LIMIT p_count
-  )
-  UPDATE job j
-     SET state = 'waiting', process_at_ms = NULL, seq = nextval('job_seq')
-    FROM batch
-   WHERE j.queue = p_queue AND j.id = batch.id;
-  GET DIAGNOSTICS v_moved = ROW_COUNT;
-  IF v_moved > 0 THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  RETURN v_moved;
-END;
-$$;
-CREATE FUNCTION paperclip.publish_event(p_queue text, p_event text, p_data jsonb) RETURNS bigint
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_id      bigint;
-  v_max     integer;
-BEGIN
-  INSERT INTO event (queue, event, data, created_at_ms)
-  VALUES (
-    p_queue, p_event, COALESCE(p_data, '{}'::jsonb),
-    (extract(epoch FROM clock_timestamp()) * 1000)::bigint
-  )
-  RETURNING id INTO v_id;
-  -- Wake event consumers — but coalesce the wakeup under concurrency. Postgres
-  -- serializes *every* transaction that issues NOTIFY on a single database-wide
-  -- lock at commit (to deliver notifications in commit order), so a NOTIFY on
-  -- each of N concurrent workers' commits forces them single-file through that
-  -- lock — the dominant processing bottleneck under load (and it caps throughput
-  -- across *all* queues and processes, since the lock is global).
-  --
-  -- A per-queue, transaction-scoped try-lock collapses that: only one committer
-  -- per queue actually issues the NOTIFY at a time; concurrent committers skip
-  -- it. Skipping is safe because a consumer reads *all* pending events by cursor
-  -- on any wake (see readEvents/waitForEvent), and waitForEvent also polls on a
-  -- timeout — so a skipped wakeup only defers to the next committer's NOTIFY,
-  -- and as concurrency winds down the final committer is uncontended and always
-  -- fires. Under low concurrency (e.g. tests) the lock is always free, so every
-  -- event notifies exactly as before.
-  IF pg_try_advisory_xact_lock(hashtext('bullmq:evnotify:' || p_queue)) THEN
-    PERFORM pg_notify('bullmq_events', p_queue);
-  END IF;
-  SELECT value::integer INTO v_max
-    FROM meta
-   WHERE queue = p_queue AND field = 'opts.maxLenEvents';
-  IF v_max IS NULL THEN
-    v_max := 10000;
-  END IF;
-  -- Trim to (approximately) the most recent `v_max` events. `event.id`
-  -- comes from a monotonic sequence, so the cutoff is simply `id - v_max` — an
-  -- O(number-of-deleted-rows) DELETE.
-  --
-  -- Trimming is *chunked*, not per-publish: only every 256th event even attempts
-  -- it. Redis's `XADD MAXLEN ~` likewise trims a whole macro-node at a time
-  -- rather than on every add — trimming eagerly turns a bulk/concurrent insert
-  -- into a stream of DELETEs that contend (and previously deadlocked) with the
-  -- concurrent INSERTs on `event`. At 1/256 the table stays within
-  -- `v_max + 256`, which is well inside the "approximate" contract. A
-  -- non-blocking, per-queue advisory lock further ensures at most one trimmer
-  -- per queue at a time; publishers that miss it simply skip (the next one
-  -- covers the same rows).
-  IF v_max > 0 AND v_id > v_max AND (v_id % 256) = 0 THEN
-    IF pg_try_advisory_xact_lock(hashtext('bullmq:evtrim:' || p_queue)) THEN
-      DELETE FROM event
-       WHERE queue = p_queue AND id <= v_id - v_max;
-    END IF;
-  END IF;
-  RETURN v_id;
-END;
-$$;
-CREATE FUNCTION paperclip.rate_limit_consume(p_queue text, p_duration bigint, p_now bigint) RETURNS void
-    LANGUAGE sql
-    SET search_path TO 'paperclip'
-    AS $$
-  INSERT INTO rate_limit (queue, points, expire_at_ms)
-    VALUES (p_queue, 1, p_now + p_duration)
-  ON CONFLICT (queue) DO UPDATE SET
-    points = CASE WHEN rate_limit.expire_at_ms <= p_now
-                  THEN 1 ELSE rate_limit.points + 1 END,
-    expire_at_ms = CASE WHEN rate_limit.expire_at_ms <= p_now
-                        THEN p_now + p_duration
-                        ELSE rate_limit.expire_at_ms END;
-$$;
-CREATE FUNCTION paperclip.rate_limit_effective(p_queue text, p_limiter_max integer, p_now bigint) RETURNS bigint
-    LANGUAGE plpgsql STABLE
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_meta_max integer;
-  v_max      integer;
-  v_points   bigint;
-  v_expire   bigint;
-BEGIN
-  SELECT value::integer INTO v_meta_max
-    FROM meta WHERE queue = p_queue AND field = 'max';
-  v_max := COALESCE(v_meta_max, p_limiter_max);
-  IF v_max IS NULL THEN
-    RETURN 0;
-  END IF;
-  SELECT points, expire_at_ms INTO v_points, v_expire
-    FROM rate_limit WHERE queue = p_queue;
-  IF v_expire IS NULL OR v_expire <= p_now THEN
-    RETURN 0;
-  END IF;
-  IF v_max <= v_points THEN
-    RETURN v_expire - p_now;
-  END IF;
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.rate_limit_ttl(p_queue text, p_max_jobs integer, p_now bigint) RETURNS bigint
-    LANGUAGE plpgsql STABLE
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_points  bigint;
-  v_expire  bigint;
-  v_active  boolean;
-  v_counter bigint;
-  v_pttl    bigint;
-  v_max     integer;
-BEGIN
-  SELECT points, expire_at_ms INTO v_points, v_expire
-    FROM rate_limit WHERE queue = p_queue;
-  v_active  := v_expire IS NOT NULL AND v_expire > p_now;
-  v_counter := CASE WHEN v_active THEN v_points ELSE 0 END;
-  v_pttl    := CASE WHEN v_active THEN v_expire - p_now ELSE -2 END;
-  IF p_max_jobs IS NOT NULL AND p_max_jobs > 0 THEN
-    IF p_max_jobs <= v_counter AND v_pttl > 0 THEN
-      RETURN v_pttl;
-    END IF;
-    RETURN 0;
-  END IF;
-  SELECT value::integer INTO v_max
-    FROM meta WHERE queue = p_queue AND field = 'max';
-  IF v_max IS NOT NULL THEN
-    IF v_max <= v_counter AND v_pttl > 0 THEN
-      RETURN v_pttl;
-    END IF;
-    RETURN 0;
-  END IF;
-  RETURN v_pttl;
-END;
-$$;
 CREATE FUNCTION paperclip.recount() RETURNS trigger
     LANGUAGE plpgsql
     SET search_path TO 'paperclip'
@@ -2873,470 +704,6 @@ BEGIN
   END LOOP;
   RETURN NULL;
 END $$;
-CREATE FUNCTION paperclip.relay_delete_retained(p_ns text, p_topic text) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  IF relay_parse_topic(p_topic, false) IS NULL THEN
-    RAISE EXCEPTION 'bullmq: relay invalid topic %', p_topic
-      USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  -- Same lock as publishes and exact subscriptions of the topic.
-  PERFORM pg_advisory_xact_lock(hashtext(p_ns), hashtext(p_topic));
-  DELETE FROM relay_retained
-   WHERE ns = p_ns AND topic = p_topic
-     AND expires_at >= clock_timestamp();
-  RETURN FOUND;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_get_counts(p_ns text) RETURNS TABLE(nodes integer, subscriptions integer, patterns integer, retained integer)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT
-    (SELECT count(*)::integer FROM relay_node WHERE ns = p_ns),
-    (SELECT count(*)::integer FROM relay_subscription WHERE ns = p_ns),
-    (SELECT count(DISTINCT pattern)::integer
-       FROM relay_subscription WHERE ns = p_ns),
-    (SELECT count(*)::integer FROM relay_retained
-      WHERE ns = p_ns AND expires_at > clock_timestamp());
-$$;
-CREATE FUNCTION paperclip.relay_get_namespaces() RETURNS SETOF text
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT u.ns FROM (
-    SELECT ns FROM relay_node WHERE lease_until > clock_timestamp()
-    UNION
-    SELECT ns FROM relay_retained WHERE expires_at > clock_timestamp()
-  ) u
-  ORDER BY u.ns COLLATE "C";
-$$;
-CREATE FUNCTION paperclip.relay_get_nodes(p_ns text, p_start integer, p_end integer) RETURNS TABLE(node_id text, registered_at bigint, lease_until bigint, info jsonb, last_heartbeat bigint, backlog integer, dropped bigint, subscriptions integer)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT n.node_id, relay_ms(n.registered_at), relay_ms(n.lease_until),
-         CASE WHEN n.lease_until > clock_timestamp() THEN n.info END,
-         CASE WHEN n.lease_until > clock_timestamp()
-              THEN relay_ms(n.last_heartbeat) END,
-         CASE WHEN n.lease_until > clock_timestamp() THEN n.backlog ELSE 0 END,
-         CASE WHEN n.lease_until > clock_timestamp() THEN n.dropped ELSE 0 END,
-         (SELECT count(*)::integer FROM relay_subscription s
-           WHERE s.ns = n.ns AND s.node_id = n.node_id)
-    FROM relay_node n
-   WHERE n.ns = p_ns
-   ORDER BY n.registered_at, n.node_id COLLATE "C"
-  OFFSET p_start
-   LIMIT relay_page_limit(p_start, p_end);
-$$;
-CREATE FUNCTION paperclip.relay_get_patterns(p_ns text, p_start integer, p_end integer) RETURNS TABLE(pattern text, subscriptions integer)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT s.pattern, count(*)::integer
-    FROM relay_subscription s
-   WHERE s.ns = p_ns
-   GROUP BY s.pattern
-   ORDER BY s.pattern COLLATE "C"
-  OFFSET p_start
-   LIMIT relay_page_limit(p_start, p_end);
-$$;
-CREATE FUNCTION paperclip.relay_get_retained(p_ns text, p_start integer, p_end integer) RETURNS TABLE(topic text, expires_at bigint, mid bigint, ts bigint, data text)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT r.topic, relay_ms(r.expires_at), r.mid, r.ts, r.data
-    FROM relay_retained r
-   WHERE r.ns = p_ns AND r.expires_at > clock_timestamp()
-   ORDER BY r.expires_at, r.topic COLLATE "C"
-  OFFSET p_start
-   LIMIT relay_page_limit(p_start, p_end);
-$$;
-CREATE FUNCTION paperclip.relay_get_subscriptions(p_ns text, p_node text, p_pattern text, p_start integer, p_end integer) RETURNS TABLE(node_id text, endpoint_id text, pattern text)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT s.node_id, s.endpoint_id, s.pattern
-    FROM relay_subscription s
-   WHERE s.ns = p_ns
-     AND (p_node IS NULL OR s.node_id = p_node)
-     AND (p_pattern IS NULL OR s.pattern = p_pattern)
-   ORDER BY (CASE
-              WHEN p_node IS NOT NULL THEN s.endpoint_id || '|' || s.pattern
-              WHEN p_pattern IS NOT NULL THEN s.node_id || '|' || s.endpoint_id
-              ELSE s.node_id || '|' || s.endpoint_id || '|' || s.pattern
-            END) COLLATE "C"
-  OFFSET p_start
-   LIMIT relay_page_limit(p_start, p_end);
-$$;
-CREATE FUNCTION paperclip.relay_heartbeat(p_ns text, p_node text, p_lease_ms bigint) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  UPDATE relay_node
-     SET lease_until = clock_timestamp() + p_lease_ms * interval '1 millisecond',
-         last_heartbeat = clock_timestamp()
-   WHERE ns = p_ns AND node_id = p_node
-     AND lease_until > clock_timestamp();
-  RETURN FOUND;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_is_valid_id(p_id text) RETURNS boolean
-    LANGUAGE sql IMMUTABLE
-    AS $_$
-  SELECT p_id IS NOT NULL AND p_id ~ '^[A-Za-z0-9_-]{1,64}$';
-$_$;
-CREATE FUNCTION paperclip.relay_match_topic(p_pattern text[], p_topic text[]) RETURNS boolean
-    LANGUAGE plpgsql IMMUTABLE
-    AS $$
-DECLARE
-  v_topic_count integer := cardinality(p_topic);
-  v_pattern_count integer := cardinality(p_pattern);
-BEGIN
-  FOR i IN 1..v_pattern_count LOOP
-    IF p_pattern[i] = '>' THEN
-      RETURN v_topic_count >= i;
-    END IF;
-    IF i > v_topic_count THEN
-      RETURN false;
-    END IF;
-    IF p_pattern[i] <> '*' AND p_pattern[i] <> p_topic[i] THEN
-      RETURN false;
-    END IF;
-  END LOOP;
-  RETURN v_pattern_count = v_topic_count;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_ms(p_time timestamp with time zone) RETURNS bigint
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT floor(extract(epoch FROM p_time) * 1000)::bigint;
-$$;
-CREATE FUNCTION paperclip.relay_page_limit(p_start integer, p_end integer) RETURNS bigint
-    LANGUAGE sql IMMUTABLE
-    AS $$
-  SELECT CASE WHEN p_end < 0 THEN NULL ELSE greatest(p_end - p_start + 1, 0) END;
-$$;
-CREATE FUNCTION paperclip.relay_parse_topic(p_value text, p_allow_wildcards boolean) RETURNS text[]
-    LANGUAGE plpgsql IMMUTABLE
-    AS $_$
-DECLARE
-  v_segments text[];
-  v_count integer;
-  v_segment text;
-BEGIN
-  IF p_value IS NULL OR octet_length(p_value) = 0
-     OR octet_length(p_value) > 512 THEN
-    RETURN NULL;
-  END IF;
-  v_segments := string_to_array(p_value, '.');
-  v_count := cardinality(v_segments);
-  IF v_count > 16 THEN
-    RETURN NULL;
-  END IF;
-  FOR i IN 1..v_count LOOP
-    v_segment := v_segments[i];
-    IF p_allow_wildcards AND v_segment = '*' THEN
-      CONTINUE;
-    END IF;
-    IF p_allow_wildcards AND v_segment = '>' THEN
-      IF i <> v_count THEN
-        RETURN NULL;
-      END IF;
-      CONTINUE;
-    END IF;
-    IF v_segment !~ '^[A-Za-z0-9_:%-]+$' THEN
-      RETURN NULL;
-    END IF;
-  END LOOP;
-  RETURN v_segments;
-END;
-$_$;
-CREATE FUNCTION paperclip.relay_publish(p_ns text, p_topic text, p_data text, p_ts bigint, p_retain_ms bigint, p_max_size integer) RETURNS TABLE(message_id bigint, node_count integer, endpoint_count integer)
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_segments text[];
-  v_row record;
-BEGIN
-  v_segments := relay_parse_topic(p_topic, false);
-  IF v_segments IS NULL THEN
-    RAISE EXCEPTION 'bullmq: relay invalid topic %', p_topic
-      USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF octet_length(p_data) > p_max_size THEN
-    RAISE EXCEPTION 'bullmq: relay data too large'
-      USING ERRCODE = 'BM001', DETAIL = '-4';
-  END IF;
-  -- See relay_subscribe.
-  PERFORM pg_advisory_xact_lock(hashtext(p_ns), hashtext(p_topic));
-  message_id := nextval('relay_mid_seq');
-  node_count := 0;
-  endpoint_count := 0;
-  IF p_retain_ms > 0 THEN
-    INSERT INTO relay_retained (ns, topic, mid, ts, data, expires_at)
-    VALUES (
-      p_ns, p_topic, message_id, p_ts, p_data,
-      clock_timestamp() + p_retain_ms * interval '1 millisecond'
-    )
-    ON CONFLICT (ns, topic) DO UPDATE
-      SET mid = EXCLUDED.mid, ts = EXCLUDED.ts, data = EXCLUDED.data,
-          expires_at = EXCLUDED.expires_at;
-  END IF;
-  FOR v_row IN
-    WITH matched AS (
-      -- Exact subscriptions: a primary-key lookup, whatever their number.
-      SELECT s.node_id, s.endpoint_id
-        FROM relay_subscription s
-       WHERE s.ns = p_ns AND s.pattern = p_topic
-      UNION ALL
-      -- Wildcard subscriptions: only those indexed under the topic's first
-      -- segment (or a wildcard root) are matched one by one.
-      SELECT s.node_id, s.endpoint_id
-        FROM relay_subscription s
-       WHERE s.ns = p_ns
-         AND s.root IN (v_segments[1], '*')
-         AND relay_match_topic(string_to_array(s.pattern, '.'), v_segments)
-    ), live AS (
-      -- Locks the target nodes so a concurrent sweep can't delete them before
-      -- their inbox rows are inserted (the sweep skips locked nodes; a node it
-      -- deleted first is simply not returned here).
-      SELECT n.node_id
-        FROM relay_node n
-       WHERE n.ns = p_ns
-         AND n.node_id IN (SELECT matched.node_id FROM matched)
-         AND n.lease_until >= clock_timestamp()
-         FOR KEY SHARE
-    )
-    INSERT INTO relay_inbox (ns, node_id, kind, topic, mid, ts, data, endpoints)
-    SELECT p_ns, m.node_id, 'msg', p_topic, message_id, p_ts, p_data,
-           array_agg(DISTINCT m.endpoint_id ORDER BY m.endpoint_id)
-      FROM matched m
-      JOIN live l ON l.node_id = m.node_id
-     GROUP BY m.node_id
-    RETURNING relay_inbox.node_id AS node_id,
-              cardinality(relay_inbox.endpoints) AS endpoint_total
-  LOOP
-    node_count := node_count + 1;
-    endpoint_count := endpoint_count + v_row.endpoint_total;
-    PERFORM pg_notify('bullmq_relay', p_ns || ':' || v_row.node_id);
-  END LOOP;
-  RETURN NEXT;
-END;
-$$;
-CREATE TABLE paperclip.relay_inbox (
-    id bigint NOT NULL,
-    ns text NOT NULL,
-    node_id text NOT NULL,
-    kind text NOT NULL,
-    topic text NOT NULL,
-    mid bigint NOT NULL,
-    ts bigint NOT NULL,
-    data text NOT NULL,
-    endpoints text[] NOT NULL
-);
-CREATE FUNCTION paperclip.relay_read_inbox(p_ns text, p_node text, p_ack bigint[], p_limit integer) RETURNS SETOF paperclip.relay_inbox
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_rows relay_inbox[];
-BEGIN
-  -- Lock the node before its inbox rows, as relay_trim_inbox does.
-  PERFORM 1 FROM relay_node
-    WHERE ns = p_ns AND node_id = p_node
-    FOR NO KEY UPDATE;
-  IF cardinality(p_ack) > 0 THEN
-    DELETE FROM relay_inbox
-     WHERE ns = p_ns AND node_id = p_node AND id = ANY (p_ack);
-  END IF;
-  SELECT coalesce(array_agg(b ORDER BY b.id), '{}') INTO v_rows
-    FROM (
-      SELECT i.*
-        FROM relay_inbox i
-       WHERE i.ns = p_ns AND i.node_id = p_node
-         AND EXISTS (
-           SELECT 1
-             FROM relay_node n
-            WHERE n.ns = p_ns AND n.node_id = p_node
-              AND n.lease_until > clock_timestamp()
-         )
-       ORDER BY i.id
-       LIMIT p_limit
-    ) b;
-  UPDATE relay_node
-     SET in_flight = ARRAY(SELECT r.id FROM unnest(v_rows) r)
-   WHERE ns = p_ns AND node_id = p_node;
-  RETURN QUERY SELECT r.* FROM unnest(v_rows) r ORDER BY r.id;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_register_node(p_ns text, p_node text, p_lease_ms bigint, p_info jsonb) RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  IF NOT relay_is_valid_id(p_node) THEN
-    RAISE EXCEPTION 'bullmq: relay invalid node id %', p_node
-      USING ERRCODE = 'BM001', DETAIL = '-5';
-  END IF;
-  DELETE FROM relay_node
-   WHERE ns = p_ns AND node_id = p_node
-     AND lease_until <= clock_timestamp();
-  INSERT INTO relay_node (ns, node_id, lease_until, last_heartbeat, info)
-  VALUES (
-    p_ns, p_node, clock_timestamp() + p_lease_ms * interval '1 millisecond',
-    clock_timestamp(), p_info
-  )
-  ON CONFLICT (ns, node_id)
-  DO UPDATE SET lease_until = EXCLUDED.lease_until,
-                last_heartbeat = EXCLUDED.last_heartbeat,
-                info = EXCLUDED.info;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_remove_endpoint(p_ns text, p_node text, p_endpoint text) RETURNS integer
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_count integer;
-BEGIN
-  WITH removed AS (
-    DELETE FROM relay_subscription
-     WHERE ns = p_ns AND node_id = p_node AND endpoint_id = p_endpoint
-    RETURNING 1
-  )
-  SELECT count(*) INTO v_count FROM removed;
-  RETURN v_count;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_subscribe(p_ns text, p_node text, p_endpoint text, p_pattern text) RETURNS TABLE(added boolean, retained_mid bigint, retained_ts bigint, retained_data text)
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_segments text[];
-  v_has_wildcards boolean;
-BEGIN
-  IF NOT relay_is_valid_id(p_node) OR NOT relay_is_valid_id(p_endpoint) THEN
-    RAISE EXCEPTION 'bullmq: relay invalid id'
-      USING ERRCODE = 'BM001', DETAIL = '-5';
-  END IF;
-  v_segments := relay_parse_topic(p_pattern, true);
-  IF v_segments IS NULL THEN
-    RAISE EXCEPTION 'bullmq: relay invalid pattern %', p_pattern
-      USING ERRCODE = 'BM001', DETAIL = '-2';
-  END IF;
-  v_has_wildcards := '*' = ANY (v_segments) OR '>' = ANY (v_segments);
-  IF NOT v_has_wildcards THEN
-    PERFORM pg_advisory_xact_lock(hashtext(p_ns), hashtext(p_pattern));
-  END IF;
-  -- Keep the live node registered until its subscription is stored.
-  PERFORM 1 FROM relay_node
-    WHERE ns = p_ns AND node_id = p_node
-      AND lease_until > clock_timestamp()
-    FOR KEY SHARE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: relay node % not registered', p_node
-      USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  INSERT INTO relay_subscription (ns, node_id, endpoint_id, pattern, root)
-  VALUES (
-    p_ns, p_node, p_endpoint, p_pattern,
-    CASE
-      WHEN NOT v_has_wildcards THEN NULL
-      WHEN v_segments[1] IN ('*', '>') THEN '*'
-      ELSE v_segments[1]
-    END
-  )
-  ON CONFLICT DO NOTHING;
-  added := FOUND;
-  IF NOT v_has_wildcards THEN
-    SELECT r.mid, r.ts, r.data
-      INTO retained_mid, retained_ts, retained_data
-      FROM relay_retained r
-     WHERE r.ns = p_ns AND r.topic = p_pattern
-       AND r.expires_at >= clock_timestamp();
-  END IF;
-  RETURN NEXT;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_sweep(p_ns text, p_limit integer) RETURNS SETOF text
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  WITH expired AS (
-    SELECT r.ns, r.topic
-      FROM relay_retained r
-     WHERE r.expires_at < statement_timestamp()
-     ORDER BY r.expires_at
-     LIMIT p_limit
-       FOR UPDATE SKIP LOCKED
-  )
-  DELETE FROM relay_retained r
-   USING expired e
-   WHERE r.ns = e.ns AND r.topic = e.topic;
-  RETURN QUERY
-    WITH expired AS (
-      SELECT n.ns, n.node_id
-        FROM relay_node n
-       WHERE n.lease_until < clock_timestamp()
-       ORDER BY n.lease_until
-       LIMIT p_limit
-         FOR UPDATE SKIP LOCKED
-    ), removed AS (
-      DELETE FROM relay_node n
-       USING expired e
-       WHERE n.ns = e.ns AND n.node_id = e.node_id
-      RETURNING n.ns, n.node_id
-    )
-    SELECT removed.node_id FROM removed WHERE removed.ns = p_ns;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_trim_inbox(p_ns text, p_node text, p_ack bigint[], p_max_len integer) RETURNS integer
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_oldest_kept bigint;
-  v_dropped integer := 0;
-  v_count integer;
-  v_in_flight bigint[];
-BEGIN
-  -- Lock the node before its inbox rows, in the same order as unregistering
-  -- and sweeping (which delete the node, then cascade to its inbox).
-  SELECT in_flight INTO v_in_flight FROM relay_node
-    WHERE ns = p_ns AND node_id = p_node
-    FOR NO KEY UPDATE;
-  IF NOT FOUND THEN
-    RETURN 0;
-  END IF;
-  IF cardinality(p_ack) > 0 THEN
-    DELETE FROM relay_inbox
-     WHERE ns = p_ns AND node_id = p_node AND id = ANY (p_ack);
-  END IF;
-  SELECT id INTO v_oldest_kept
-    FROM relay_inbox
-   WHERE ns = p_ns AND node_id = p_node
-   ORDER BY id DESC
-  OFFSET p_max_len - 1
-   LIMIT 1;
-  IF v_oldest_kept IS NOT NULL THEN
-    WITH removed AS (
-      DELETE FROM relay_inbox
-       WHERE ns = p_ns AND node_id = p_node AND id < v_oldest_kept
-      RETURNING id
-    )
-    SELECT count(*)::integer INTO v_dropped
-      FROM removed
-     WHERE removed.id <> ALL (v_in_flight);
-  END IF;
-  SELECT count(*)::integer INTO v_count
-    FROM relay_inbox
-   WHERE ns = p_ns AND node_id = p_node;
-  UPDATE relay_node
-     SET backlog = v_count, dropped = dropped + v_dropped
-   WHERE ns = p_ns AND node_id = p_node;
-  RETURN v_count;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_unregister_node(p_ns text, p_node text) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  DELETE FROM relay_node WHERE ns = p_ns AND node_id = p_node;
-  RETURN FOUND;
-END;
-$$;
 CREATE FUNCTION paperclip.release_run(number bigint, places jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -3355,148 +722,6 @@ BEGIN
       nullif((place -> 'ready_at')::float8, 0), (place -> 'due_at')::float8, run.child, run.id, run.agent_id, run.party);
   END IF;
 END $$;
-CREATE FUNCTION paperclip.remove(p_queue text, p_id text, p_remove_children boolean) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_found     boolean := false;
-  v_scheduler text;
-  v_pq        text;
-  v_pid       text;
-  v_locked    boolean;
-  v_remaining integer;
-  v_deleted   integer := 0;
-  v_now       bigint := (extract(epoch from clock_timestamp()) * 1000)::bigint;
-  r           RECORD;
-BEGIN
-  SELECT true, scheduler_id, parent_queue, parent_id
-    INTO v_found, v_scheduler, v_pq, v_pid
-    FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT COALESCE(v_found, false) THEN
-    RETURN 0;
-  END IF;
-  IF v_scheduler IS NOT NULL THEN
-    RAISE EXCEPTION 'job belongs to a scheduler'
-      USING ERRCODE = 'BM001', DETAIL = '-8';
-  END IF;
-  -- Lock check. A job cannot be removed while it is locked; with removeChildren
-  -- the check recurses through still-pending descendants (mirrors isLocked()).
-  IF p_remove_children THEN
-    WITH RECURSIVE subtree AS (
-      SELECT p_queue AS q, p_id AS id
-      UNION
-      SELECT d.child_queue, d.child_id
-        FROM subtree s
-        JOIN job_dependency d
-          ON d.parent_queue = s.q AND d.parent_id = s.id
-         AND d.status = 'pending'
-    )
-    SELECT EXISTS (
-      SELECT 1 FROM subtree s
-       JOIN job j ON j.queue = s.q AND j.id = s.id
-      WHERE j.lock_token IS NOT NULL AND j.locked_until_ms > v_now
-    ) INTO v_locked;
-  ELSE
-    SELECT lock_token IS NOT NULL AND locked_until_ms > v_now INTO v_locked
-      FROM job WHERE queue = p_queue AND id = p_id;
-  END IF;
-  IF v_locked THEN
-    RETURN 0;
-  END IF;
-  -- Detach the removed root from its parent's pending dependency set; if that
-  -- clears the parent's last pending dependency, promote it to wait. Only
-  -- pending links matter (a processed/failed child was already accounted for).
-  IF v_pq IS NOT NULL AND v_pid IS NOT NULL THEN
-    DELETE FROM job_dependency
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = p_queue || ':' || p_id
-       AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid
-      RETURNING pending_deps INTO v_remaining;
-      IF v_remaining = 0 THEN
-        PERFORM move_parent_to_wait(v_pq, v_pid, v_now);
-      END IF;
-    END IF;
-  END IF;
-  IF p_remove_children THEN
-    -- Delete the whole subtree (root + descendants via parent_queue/parent_id).
-    FOR r IN
-      WITH RECURSIVE subtree AS (
-        SELECT p_queue AS q, p_id AS id, dedup_id AS dd
-          FROM job WHERE queue = p_queue AND id = p_id
-        UNION
-        SELECT j.queue, j.id, j.dedup_id
-          FROM subtree s
-          JOIN job j ON j.parent_queue = s.q AND j.parent_id = s.id
-      )
-      SELECT q, id, dd FROM subtree
-    LOOP
-      PERFORM dedup_on_removal(r.q, r.id, r.dd);
-      DELETE FROM job WHERE queue = r.q AND id = r.id;
-      v_deleted := v_deleted + 1;
-    END LOOP;
-  ELSE
-    PERFORM dedup_on_removal(
-      p_queue, p_id,
-      (SELECT dedup_id FROM job WHERE queue = p_queue AND id = p_id));
-    DELETE FROM job WHERE queue = p_queue AND id = p_id;
-    GET DIAGNOSTICS v_deleted = ROW_COUNT;
-  END IF;
-  RETURN v_deleted;
-END;
-$$;
-CREATE FUNCTION paperclip.remove_child_dependency(p_queue text, p_id text, p_parent_key text, p_now bigint) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_pq        text;
-  v_pid       text;
-  v_deleted   integer;
-  v_remaining integer;
-BEGIN
-  SELECT parent_queue, parent_id INTO v_pq, v_pid
-    FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id
-      USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_pq IS NULL OR v_pid IS NULL THEN
-    RETURN 1; -- no relationship
-  END IF;
-  IF NOT EXISTS (
-    SELECT 1 FROM job WHERE queue = v_pq AND id = v_pid
-  ) THEN
-    RAISE EXCEPTION 'bullmq: missing parent %', p_parent_key
-      USING ERRCODE = 'BM001', DETAIL = '-5';
-  END IF;
-  DELETE FROM job_dependency
-   WHERE parent_queue = v_pq AND parent_id = v_pid
-     AND child_key = p_queue || ':' || p_id;
-  GET DIAGNOSTICS v_deleted = ROW_COUNT;
-  IF v_deleted = 0 THEN
-    RETURN 1;
-  END IF;
-  -- Detach the child and release the parent if it has no more pending deps.
-  UPDATE job
-     SET parent_queue = NULL, parent_id = NULL, parent_key = NULL
-   WHERE queue = p_queue AND id = p_id;
-  -- Serialize with concurrent child resolutions of the same parent (see
-  -- move_to_completed) to avoid a pending_deps deadlock.
-  PERFORM pg_advisory_xact_lock(
-    hashtext('bullmq:parent:' || v_pq || ':' || v_pid));
-  UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-   WHERE queue = v_pq AND id = v_pid
-  RETURNING pending_deps INTO v_remaining;
-  IF v_remaining = 0 THEN
-    PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-  END IF;
-  RETURN 0;
-END;
-$$;
 CREATE FUNCTION paperclip.remove_erased(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -3522,40 +747,6 @@ BEGIN
   RETURN to_jsonb(EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
 END
 $$;
-CREATE FUNCTION paperclip.remove_job_scheduler(p_queue text, p_scheduler_id text) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_next    bigint;
-  v_jobid   text;
-  v_removed integer;
-BEGIN
-  -- Remove only the scheduler's *next* programmed job, and only while it is
-  -- still delayed (mirrors removeJobScheduler-3.lua, which ZREMs the id
-  -- `repeat:<id>:<next_run_ms>` from the delayed set). A job that has already
-  -- been promoted (waiting/active/…) or processed survives — that surviving
-  -- job is what later collides with a re-created scheduler to emit
-  -- 'duplicated'. Deleting every delayed/waiting job of the scheduler would
-  -- wrongly reap the promoted job.
-  SELECT next_run_ms INTO v_next
-    FROM scheduler
-   WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  IF v_next IS NOT NULL THEN
-    v_jobid := 'repeat:' || p_scheduler_id || ':' || v_next;
-    DELETE FROM job
-     WHERE queue = p_queue AND id = v_jobid AND state = 'delayed';
-    IF FOUND THEN
-      PERFORM publish_event(p_queue, 'removed',
-        jsonb_build_object('jobId', v_jobid, 'prev', 'delayed'));
-    END IF;
-  END IF;
-  DELETE FROM scheduler
-   WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  GET DIAGNOSTICS v_removed = ROW_COUNT;
-  RETURN CASE WHEN v_removed > 0 THEN 0 ELSE 1 END;
-END;
-$$;
 CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -3564,44 +755,6 @@ BEGIN
   DELETE FROM outbox WHERE name = args ->> 'name';
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.remove_unprocessed_children(p_queue text, p_id text) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  r RECORD;
-BEGIN
-  FOR r IN
-    WITH RECURSIVE subtree AS (
-      SELECT j.queue AS q, j.id AS id
-        FROM job_dependency d
-        JOIN job j ON j.queue = d.child_queue AND j.id = d.child_id
-       WHERE d.parent_queue = p_queue AND d.parent_id = p_id
-         AND d.status = 'pending'
-         AND j.state NOT IN ('active', 'failed', 'completed')
-         AND j.lock_token IS NULL
-      UNION
-      SELECT j.queue, j.id
-        FROM subtree s
-        JOIN job_dependency d
-          ON d.parent_queue = s.q AND d.parent_id = s.id AND d.status = 'pending'
-        JOIN job j ON j.queue = d.child_queue AND j.id = d.child_id
-       WHERE j.state NOT IN ('active', 'failed', 'completed')
-         AND j.lock_token IS NULL
-    )
-    SELECT q, id FROM subtree
-  LOOP
-    -- Decrement the (live) parent's pending counter for direct children.
-    UPDATE job p SET pending_deps = GREATEST(pending_deps - 1, 0)
-      FROM job_dependency d
-     WHERE d.child_queue = r.q AND d.child_id = r.id AND d.status = 'pending'
-       AND p.queue = d.parent_queue AND p.id = d.parent_id;
-    DELETE FROM job WHERE queue = r.q AND id = r.id;
-    PERFORM publish_event(r.q, 'removed',
-      jsonb_build_object('jobId', r.id, 'prev', 'waiting'));
-  END LOOP;
-END;
 $$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
@@ -3621,218 +774,6 @@ BEGIN
   IF blank THEN PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id')); END IF;
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.reprocess_job(p_queue text, p_id text, p_state text, p_lifo boolean, p_reset_made boolean, p_reset_started boolean) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_seq   bigint;
-  v_pq    text;
-  v_pid   text;
-BEGIN
-  SELECT state, parent_queue, parent_id INTO v_state, v_pq, v_pid
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF v_state <> p_state::job_state THEN
-    RETURN -3;
-  END IF;
-  v_seq := nextval('job_seq');
-  IF p_lifo THEN
-    v_seq := -v_seq;
-  END IF;
-  UPDATE job
-     SET state = 'waiting',
-         seq = v_seq,
-         process_at_ms = NULL,
-         processed_at_ms = NULL,
-         finished_at_ms = NULL,
-         return_value = NULL,
-         failed_reason = NULL,
-         stacktrace = NULL,
-         attempts_made = CASE WHEN p_reset_made THEN 0 ELSE attempts_made END,
-         attempts_started =
-           CASE WHEN p_reset_started THEN 0 ELSE attempts_started END
-   WHERE queue = p_queue AND id = p_id;
-  -- A retried child must be awaited again by its parent: move its dependency
-  -- back to pending and re-count it (mirrors reprocessJob-8.lua re-adding the
-  -- job to the parent's :dependencies set).
-  IF v_pq IS NOT NULL AND v_pid IS NOT NULL
-     AND EXISTS (SELECT 1 FROM job WHERE queue = v_pq AND id = v_pid) THEN
-    UPDATE job_dependency
-       SET status = 'pending', value = NULL
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = p_queue || ':' || p_id
-       AND status = (CASE WHEN p_state = 'failed' THEN 'failed'
-                          ELSE 'processed' END)::dep_status;
-    IF FOUND THEN
-      UPDATE job SET pending_deps = pending_deps + 1
-       WHERE queue = v_pq AND id = v_pid;
-    END IF;
-  END IF;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  PERFORM publish_event(p_queue, 'waiting',
-    jsonb_build_object('jobId', p_id, 'prev', p_state));
-  RETURN 1;
-END;
-$$;
-CREATE FUNCTION paperclip.requeue_dedup_next(p_queue text, p_dedup_id text, p_now bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_payload  jsonb;
-  v_name     text;
-  v_data     jsonb;
-  v_opts     jsonb;
-  v_job_id   text;
-  v_de       jsonb;
-  v_delay    bigint;
-  v_priority integer;
-  v_lifo     boolean;
-  v_keeplast boolean;
-  v_ttl      bigint;
-  v_seq      bigint;
-  v_state    job_state;
-  v_process_at bigint;
-BEGIN
-  IF p_dedup_id IS NULL OR p_dedup_id = '' THEN
-    RETURN;
-  END IF;
-  SELECT payload INTO v_payload
-    FROM dedup_next WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  IF NOT FOUND THEN
-    RETURN;
-  END IF;
-  v_name   := v_payload->>'name';
-  v_data   := COALESCE(v_payload->'data', '{}'::jsonb);
-  v_opts   := COALESCE(v_payload->'opts', '{}'::jsonb);
-  v_job_id := v_payload->>'jobId';
-  IF v_job_id IS NULL OR v_job_id = '' THEN
-    v_job_id := next_job_id(p_queue);
-  END IF;
-  v_de       := COALESCE(v_opts->'deduplication', v_opts->'debounce');
-  v_delay    := COALESCE((v_opts->>'delay')::bigint, 0);
-  v_priority := COALESCE((v_opts->>'priority')::integer, 0);
-  v_lifo     := COALESCE((v_opts->>'lifo')::boolean, false);
-  v_keeplast := COALESCE((v_de->>'keepLastIfActive')::boolean, false);
-  v_ttl      := NULLIF(v_de->>'ttl', '')::bigint;
-  v_seq := nextval('job_seq');
-  IF v_lifo THEN
-    v_seq := -v_seq;
-  END IF;
-  IF v_delay > 0 THEN
-    v_state := 'delayed';
-    v_process_at := p_now + v_delay;
-  ELSE
-    v_state := 'waiting';
-    v_process_at := NULL;
-  END IF;
-  INSERT INTO job (
-    queue, id, seq, name, state, data, opts, priority, delay_ms,
-    max_attempts, added_at_ms, process_at_ms, dedup_id
-  ) VALUES (
-    p_queue, v_job_id, v_seq, v_name, v_state, v_data, v_opts, v_priority,
-    v_delay, COALESCE((v_opts->>'attempts')::integer, 1), p_now, v_process_at,
-    p_dedup_id
-  )
-  ON CONFLICT (queue, id) DO NOTHING;
-  -- New winner key (no expiry while keepLastIfActive, else honour ttl).
-  INSERT INTO dedup (queue, dedup_id, job_id, expire_at_ms)
-    VALUES (p_queue, p_dedup_id, v_job_id,
-      CASE WHEN v_keeplast OR COALESCE(v_ttl, 0) <= 0
-           THEN NULL ELSE p_now + v_ttl END)
-  ON CONFLICT (queue, dedup_id) DO UPDATE
-    SET job_id = EXCLUDED.job_id, expire_at_ms = EXCLUDED.expire_at_ms;
-  DELETE FROM dedup_next WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  IF v_state = 'delayed' THEN
-    PERFORM publish_event(p_queue, 'delayed',
-      jsonb_build_object('jobId', v_job_id, 'delay', v_process_at));
-  ELSE
-    PERFORM publish_event(p_queue, 'waiting',
-      jsonb_build_object('jobId', v_job_id));
-  END IF;
-END;
-$$;
-CREATE FUNCTION paperclip.retry_job(p_queue text, p_id text, p_token text, p_lifo boolean, p_failed_reason text, p_stacktrace jsonb) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_lock  text;
-  v_seq   bigint;
-BEGIN
-  SELECT state, lock_token INTO v_state, v_lock
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF p_token <> '0' AND v_lock IS DISTINCT FROM p_token THEN
-    RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id USING ERRCODE = 'BM001', DETAIL = '-6';
-  END IF;
-  v_seq := nextval('job_seq');
-  IF p_lifo THEN
-    v_seq := -v_seq;
-  END IF;
-  UPDATE job
-     SET state = 'waiting',
-         seq = v_seq,
-         process_at_ms = NULL,
-         failed_reason = COALESCE(p_failed_reason, failed_reason),
-         stacktrace = COALESCE(p_stacktrace, stacktrace),
-         lock_token = NULL,
-         locked_until_ms = NULL,
-         attempts_made = attempts_made + 1
-   WHERE queue = p_queue AND id = p_id;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  PERFORM publish_event(p_queue, 'waiting',
-    jsonb_build_object('jobId', p_id, 'prev', 'active'));
-  RETURN 1;
-END;
-$$;
-CREATE FUNCTION paperclip.retry_jobs(p_queue text, p_state text, p_count integer, p_timestamp bigint) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_moved integer;
-BEGIN
-  WITH batch AS (
-    SELECT id FROM job
-     WHERE queue = p_queue
-       AND state = p_state::job_state
-       AND (p_timestamp IS NULL OR finished_at_ms <= p_timestamp)
-     ORDER BY finished_at_ms
-     LIMIT p_count
-  )
-  UPDATE job j
-     SET state = 'waiting',
-         seq = nextval('job_seq'),
-         finished_at_ms = NULL,
-         processed_at_ms = NULL,
-         return_value = NULL,
-         failed_reason = NULL,
-         stacktrace = NULL,
-         attempts_made = 0,
-         attempts_started = 0,
-         lock_token = NULL,
-         locked_until_ms = NULL
-    FROM batch
-   WHERE j.queue = p_queue AND j.id = batch.id;
-  GET DIAGNOSTICS v_moved = ROW_COUNT;
-  IF v_moved > 0 THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  RETURN v_moved;
-END;
 $$;
 CREATE TABLE paperclip.turns (
     c bigint NOT NULL,
@@ -3858,37 +799,6 @@ CREATE FUNCTION paperclip.running_of(agent text, whose text) RETURNS integer
 BEGIN
   RETURN (SELECT count(*) FROM granted WHERE agent_id = agent AND party = whose);
 END $$;
-CREATE FUNCTION paperclip.scheduler_every_next_millis(p_prev bigint, p_every bigint, p_now bigint, p_offset bigint, p_start bigint) RETURNS bigint[]
-    LANGUAGE plpgsql IMMUTABLE
-    AS $$
-DECLARE
-  v_next   bigint;
-  v_offset bigint := p_offset;
-BEGIN
-  IF p_prev IS NULL THEN
-    IF p_start IS NOT NULL THEN
-      v_next := GREATEST(p_start, p_now);
-    ELSE
-      v_next := p_now;
-      IF p_offset IS NOT NULL AND p_offset > 0 THEN
-        v_next := (p_now / p_every) * p_every + p_offset;
-        IF v_next <= p_now THEN
-          v_next := v_next + p_every;
-        END IF;
-      END IF;
-    END IF;
-  ELSE
-    v_next := p_prev + p_every;
-    IF v_next < p_now THEN
-      v_next := (p_now / p_every) * p_every + p_every + COALESCE(p_offset, 0);
-    END IF;
-  END IF;
-  IF v_offset IS NULL OR v_offset = 0 THEN
-    v_offset := v_next - (v_next / p_every) * p_every;
-  END IF;
-  RETURN ARRAY[v_next, v_offset];
-END;
-$$;
 CREATE FUNCTION paperclip.serve_agents(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -3900,16 +810,6 @@ BEGIN
   DELETE FROM agents WHERE active + waiting = 0 AND served_until < now();
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.set_rate_limit(p_queue text, p_expire_ms bigint, p_now bigint) RETURNS void
-    LANGUAGE sql
-    SET search_path TO 'paperclip'
-    AS $$
-  INSERT INTO rate_limit (queue, points, expire_at_ms)
-    VALUES (p_queue, 9007199254740991, p_now + p_expire_ms)
-  ON CONFLICT (queue) DO UPDATE SET
-    points = 9007199254740991,
-    expire_at_ms = p_now + p_expire_ms;
 $$;
 CREATE FUNCTION paperclip.set_value(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
@@ -3965,102 +865,6 @@ BEGIN
   END LOOP;
   RETURN to_jsonb(jobs);
 END
-$$;
-CREATE FUNCTION paperclip.update_job_scheduler_next_millis(p_queue text, p_scheduler_id text, p_next_millis bigint, p_template_data jsonb, p_delayed_opts jsonb, p_now bigint, p_producer_id text) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_name   text;
-  v_prev   bigint;
-  v_every  bigint;
-  v_start  bigint;
-  v_offset bigint;
-  v_data   jsonb;
-  v_next   bigint := p_next_millis;
-  v_new_offset bigint;
-  v_em     bigint[];
-  v_jobid  text;
-  v_current text;
-  v_delay  bigint;
-  v_state  job_state;
-  v_seq    bigint;
-BEGIN
-  SELECT name, next_run_ms, every_ms, start_date_ms, offset_ms, template_data
-    INTO v_name, v_prev, v_every, v_start, v_offset, v_data
-    FROM scheduler WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  IF NOT FOUND THEN
-    RETURN NULL;
-  END IF;
-  IF v_every IS NULL THEN
-    v_every := (p_delayed_opts #>> '{repeat,every}')::bigint;
-  END IF;
-  IF v_every IS NOT NULL THEN
-    v_offset := COALESCE(v_offset, (p_delayed_opts #>> '{repeat,offset}')::bigint, 0);
-    v_em := scheduler_every_next_millis(v_prev, v_every, p_now, v_offset, v_start);
-    v_next := v_em[1];
-    v_new_offset := v_em[2];
-  END IF;
-  -- Only the producer of the current iteration may advance the scheduler;
-  -- this guards against duplicate iterations from stale/concurrent finishes.
-  v_current := 'repeat:' || p_scheduler_id || ':' || v_prev;
-  IF p_producer_id IS DISTINCT FROM v_current THEN
-    RETURN NULL;
-  END IF;
-  v_jobid := 'repeat:' || p_scheduler_id || ':' || v_next;
-  -- If the next iteration's job already exists, this is a duplicate.
-  IF EXISTS (SELECT 1 FROM job WHERE queue = p_queue AND id = v_jobid) THEN
-    PERFORM publish_event(p_queue, 'duplicated',
-      jsonb_build_object('jobId', v_jobid));
-    RETURN NULL;
-  END IF;
-  v_delay := GREATEST(v_next - p_now, 0);
-  UPDATE scheduler
-     SET next_run_ms = v_next,
-         iteration_count = iteration_count + 1,
-         offset_ms = COALESCE(offset_ms, v_new_offset),
-         template_data = CASE
-           WHEN p_template_data IS NOT NULL AND p_template_data <> '{}'::jsonb
-             THEN p_template_data
-           ELSE template_data
-         END
-   WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  v_seq := nextval('job_seq');
-  v_state := CASE WHEN v_delay > 0 THEN 'delayed' ELSE 'waiting' END;
-  INSERT INTO job (
-    queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts,
-    added_at_ms, process_at_ms, scheduler_id
-  ) VALUES (
-    p_queue, v_jobid, v_seq, v_name, v_state,
-    COALESCE(NULLIF(v_data, '{}'::jsonb), p_template_data, '{}'::jsonb),
-    COALESCE(p_delayed_opts, '{}'::jsonb)
-      || jsonb_build_object('delay', v_delay, 'jobId', v_jobid),
-    COALESCE((p_delayed_opts ->> 'priority')::integer, 0), v_delay,
-    COALESCE((p_delayed_opts ->> 'attempts')::integer, 1),
-    COALESCE((p_delayed_opts ->> 'timestamp')::bigint, p_now),
-    CASE WHEN v_delay > 0 THEN v_next ELSE NULL END, p_scheduler_id
-  )
-  ON CONFLICT (queue, id) DO NOTHING;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  RETURN v_jobid;
-END;
-$$;
-CREATE FUNCTION paperclip.update_progress(p_queue text, p_id text, p_progress jsonb) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_updated integer;
-BEGIN
-  UPDATE job SET progress = p_progress
-   WHERE queue = p_queue AND id = p_id;
-  GET DIAGNOSTICS v_updated = ROW_COUNT;
-  IF v_updated > 0 THEN
-    PERFORM publish_event(p_queue, 'progress',
-      jsonb_build_object('jobId', p_id, 'data', p_progress::text));
-  END IF;
-  RETURN v_updated;
-END;
 $$;
 CREATE FUNCTION paperclip.view_queue(depth integer, agent_ids text[], caps jsonb) RETURNS jsonb
     LANGUAGE plpgsql STABLE
@@ -4164,6 +968,7 @@ BEGIN
       CONTINUE;
     END IF;
     stored := stored || true;
+
     FOR place IN 0 .. jsonb_array_length(asked.chunks) - 1 LOOP
       chunk := asked.chunks -> place;
       new_chunks := new_chunks || (asked.n, (chunk -> 0)::integer, chunk ->> 1)::chunks;
@@ -4189,6 +994,7 @@ BEGIN
       releases := array_append(releases, asked.release);
     END IF;
   END LOOP;
+
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
   IF cardinality(new_steps) > 0 THEN INSERT INTO steps SELECT * FROM unnest(new_steps); END IF;
   IF cardinality(relisted) > 0 THEN
@@ -4240,17 +1046,6 @@ ALTER TABLE paperclip.conversations ALTER COLUMN c ADD GENERATED BY DEFAULT AS I
     NO MAXVALUE
     CACHE 1
 );
-CREATE TABLE paperclip.dedup (
-    queue text NOT NULL,
-    dedup_id text NOT NULL,
-    job_id text NOT NULL,
-    expire_at_ms bigint
-);
-CREATE TABLE paperclip.dedup_next (
-    queue text NOT NULL,
-    dedup_id text NOT NULL,
-    payload jsonb NOT NULL
-);
 CREATE TABLE paperclip.early_cancels (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
@@ -4266,19 +1061,6 @@ CREATE TABLE paperclip.erased_runs (
     n bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-CREATE SEQUENCE paperclip.event_seq
-    START WITH 1
-    INCREMENT BY 1
-    NO MINVALUE
-    NO MAXVALUE
-    CACHE 1;
-CREATE TABLE paperclip.event (
-    queue text NOT NULL,
-    id bigint DEFAULT nextval('paperclip.event_seq'::regclass) NOT NULL,
-    event text NOT NULL,
-    data jsonb DEFAULT '{}'::jsonb NOT NULL,
-    created_at_ms bigint NOT NULL
-);
 CREATE TABLE paperclip.filler (
     body text
 );
@@ -4310,27 +1092,6 @@ CREATE TABLE paperclip.handoffs (
     named_at timestamp with time zone NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-CREATE TABLE paperclip.job_dependency (
-    parent_queue text NOT NULL,
-    parent_id text NOT NULL,
-    child_queue text NOT NULL,
-    child_id text NOT NULL,
-    child_key text NOT NULL,
-    status paperclip.dep_status DEFAULT 'pending'::paperclip.dep_status NOT NULL,
-    value jsonb
-);
-CREATE TABLE paperclip.job_log (
-    queue text NOT NULL,
-    job_id text NOT NULL,
-    idx bigint NOT NULL,
-    "row" text NOT NULL
-);
-CREATE SEQUENCE paperclip.job_seq
-    START WITH 1
-    INCREMENT BY 1
-    NO MINVALUE
-    NO MAXVALUE
-    CACHE 1;
 CREATE TABLE paperclip.live (
     n bigint NOT NULL,
     wrote bigint DEFAULT 0 NOT NULL,
@@ -4343,25 +1104,6 @@ CREATE TABLE paperclip.live (
     state text NOT NULL
 )
 WITH (fillfactor='40', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-CREATE TABLE paperclip.meta (
-    queue text NOT NULL,
-    field text NOT NULL,
-    value text
-);
-CREATE TABLE paperclip.metrics (
-    queue text NOT NULL,
-    kind text NOT NULL,
-    count bigint DEFAULT 0 NOT NULL,
-    prev_ts bigint,
-    prev_count bigint DEFAULT 0 NOT NULL,
-    data bigint[] DEFAULT '{}'::bigint[] NOT NULL
-);
-CREATE TABLE paperclip.migration (
-    version integer NOT NULL,
-    name text NOT NULL,
-    min_client_version integer NOT NULL,
-    applied_at timestamp with time zone DEFAULT now() NOT NULL
-);
 CREATE TABLE paperclip.named_values (
     name paperclip.key NOT NULL,
     entry text NOT NULL
@@ -4390,50 +1132,6 @@ CREATE TABLE paperclip.questions (
     audience paperclip.key NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-CREATE TABLE paperclip.rate_limit (
-    queue text NOT NULL,
-    points bigint DEFAULT 0 NOT NULL,
-    expire_at_ms bigint NOT NULL
-);
-CREATE SEQUENCE paperclip.relay_inbox_id_seq
-    START WITH 1
-    INCREMENT BY 1
-    NO MINVALUE
-    NO MAXVALUE
-    CACHE 1;
-ALTER SEQUENCE paperclip.relay_inbox_id_seq OWNED BY paperclip.relay_inbox.id;
-CREATE SEQUENCE paperclip.relay_mid_seq
-    START WITH 1
-    INCREMENT BY 1
-    NO MINVALUE
-    NO MAXVALUE
-    CACHE 1;
-CREATE TABLE paperclip.relay_node (
-    ns text NOT NULL,
-    node_id text NOT NULL,
-    lease_until timestamp with time zone NOT NULL,
-    registered_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
-    last_heartbeat timestamp with time zone,
-    info jsonb DEFAULT '{}'::jsonb NOT NULL,
-    backlog integer DEFAULT 0 NOT NULL,
-    dropped bigint DEFAULT 0 NOT NULL,
-    in_flight bigint[] DEFAULT '{}'::bigint[] NOT NULL
-);
-CREATE TABLE paperclip.relay_retained (
-    ns text NOT NULL,
-    topic text NOT NULL,
-    mid bigint NOT NULL,
-    ts bigint NOT NULL,
-    data text NOT NULL,
-    expires_at timestamp with time zone NOT NULL
-);
-CREATE TABLE paperclip.relay_subscription (
-    ns text NOT NULL,
-    node_id text NOT NULL,
-    endpoint_id text NOT NULL,
-    pattern text NOT NULL,
-    root text
-);
 CREATE TABLE paperclip.requests (
     n bigint NOT NULL,
     body text NOT NULL
@@ -4468,23 +1166,6 @@ CREATE TABLE paperclip.runs (
     answer text
 )
 WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
-CREATE TABLE paperclip.scheduler (
-    queue text NOT NULL,
-    scheduler_id text NOT NULL,
-    name text,
-    next_run_ms bigint,
-    pattern text,
-    every_ms bigint,
-    tz text,
-    start_date_ms bigint,
-    end_date_ms bigint,
-    limit_count integer,
-    iteration_count integer DEFAULT 0 NOT NULL,
-    template_data jsonb,
-    template_opts jsonb,
-    producer_id text,
-    offset_ms bigint
-);
 CREATE TABLE paperclip.steps (
     n bigint NOT NULL,
     last integer NOT NULL,
@@ -4512,89 +1193,86 @@ CREATE TABLE paperclip.usage_records (
     record text NOT NULL
 )
 WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
-ALTER TABLE ONLY paperclip.relay_inbox ALTER COLUMN id SET DEFAULT nextval('paperclip.relay_inbox_id_seq'::regclass);
-INSERT INTO paperclip.agents VALUES ('helper', 0, 0, '2026-12-31 03:08:59.264665+00');
-INSERT INTO paperclip.agents VALUES ('worker', 1, 0, '2026-12-31 03:08:59.264665+00');
-INSERT INTO paperclip.answers VALUES (1, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}');
-INSERT INTO paperclip.answers VALUES (3, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}');
-INSERT INTO paperclip.chunks VALUES (1, 2, '{"paperclip_id":"pc-01a2ca12-74a1-70d7-a52c-c5e205157bed","event":"started","payload":{},"timestamp":"2026-12-31T03:08:56.993Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca12-74a1-70d7-a52c-c5e205157bed","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:08:56.994Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (1, 3, '{"paperclip_id":"pc-01a2ca12-74a1-70d7-a52c-c5e205157bed","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:08:57.054Z","seq":3,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (1, 4, '{"paperclip_id":"pc-01a2ca12-74a1-70d7-a52c-c5e205157bed","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":215,"paperclip_id":"pc-01a2ca12-74a1-70d7-a52c-c5e205157bed"}},"timestamp":"2026-12-31T03:08:57.080Z","seq":4,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (2, 2, '{"paperclip_id":"pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3","event":"started","payload":{},"timestamp":"2026-12-31T03:08:57.185Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:08:57.185Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (3, 2, '{"paperclip_id":"pc-01a2ca12-760e-7429-8e84-d47e0e375c0f","event":"started","payload":{},"timestamp":"2026-12-31T03:08:57.263Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca12-760e-7429-8e84-d47e0e375c0f","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:08:57.264Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (2, 3, '{"paperclip_id":"pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T03:08:57.321Z","seq":3,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (3, 3, '{"paperclip_id":"pc-01a2ca12-760e-7429-8e84-d47e0e375c0f","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:08:57.364Z","seq":3,"attempt":1}');
-INSERT INTO paperclip.event VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "a9488c37-4515-4d40-beaa-825d1f1a632e"}', 1798686536933);
-INSERT INTO paperclip.event VALUES ('agent-worker', 2, 'waiting', '{"jobId": "a9488c37-4515-4d40-beaa-825d1f1a632e"}', 1798686536934);
-INSERT INTO paperclip.event VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "a9488c37-4515-4d40-beaa-825d1f1a632e"}', 1798686536942);
-INSERT INTO paperclip.event VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "a9488c37-4515-4d40-beaa-825d1f1a632e", "returnvalue": "null"}', 1798686537098);
-INSERT INTO paperclip.event VALUES ('agent-worker', 5, 'drained', '{}', 1798686537099);
-INSERT INTO paperclip.event VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "23680f04-7ab6-4f97-b4be-cddee2c11d03"}', 1798686537160);
-INSERT INTO paperclip.event VALUES ('agent-worker', 7, 'waiting', '{"jobId": "23680f04-7ab6-4f97-b4be-cddee2c11d03"}', 1798686537160);
-INSERT INTO paperclip.event VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "23680f04-7ab6-4f97-b4be-cddee2c11d03"}', 1798686537161);
-INSERT INTO paperclip.event VALUES ('agent-worker', 9, 'added', '{"name": "run", "jobId": "f1b66521-4513-4ec2-8714-c4a436227b4b"}', 1798686537234);
-INSERT INTO paperclip.event VALUES ('agent-worker', 10, 'waiting', '{"jobId": "f1b66521-4513-4ec2-8714-c4a436227b4b"}', 1798686537234);
-INSERT INTO paperclip.event VALUES ('agent-worker', 11, 'active', '{"prev": "waiting", "jobId": "f1b66521-4513-4ec2-8714-c4a436227b4b"}', 1798686537244);
-INSERT INTO paperclip.event VALUES ('agent-worker', 12, 'completed', '{"prev": "active", "jobId": "23680f04-7ab6-4f97-b4be-cddee2c11d03", "returnvalue": "null"}', 1798686537331);
-INSERT INTO paperclip.gateways VALUES ('027691d6-29c8-4a61-aa75-d7939cfeba8a', '2026-12-31 03:08:59.016669+00');
-INSERT INTO paperclip.granted OVERRIDING SYSTEM VALUE VALUES (3, 3, 'pc-01a2ca12-760e-7429-8e84-d47e0e375c0f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'f1b66521-4513-4ec2-8714-c4a436227b4b');
-INSERT INTO paperclip.job VALUES ('agent-worker', 'f1b66521-4513-4ec2-8714-c4a436227b4b', 3, 'run', 'active', '{"ids": ["pc-01a2ca12-760e-7429-8e84-d47e0e375c0f"]}', '{"jobId": "f1b66521-4513-4ec2-8714-c4a436227b4b", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798686537233, NULL, 1798686537238, NULL, 'b66351e4-00d8-4ea3-b6b7-533306f4d397:6', 1798686538438, 0, NULL, NULL, NULL, NULL, NULL, 0, true);
-INSERT INTO paperclip.live VALUES (3, 4294967300, 1, 1, false, 'pc-01a2ca12-760e-7429-8e84-d47e0e375c0f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690137330,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"4V6IIFI2-aNvHt8zN_HRTW","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798686537246,"handshake_ms":6.9},"clock_at":1798686537366,"pauses":[[1798686537264,1798686537364]],"answered":2}');
-INSERT INTO paperclip.meta VALUES ('agent-worker', 'opts.maxLenEvents', '100');
-INSERT INTO paperclip.meta VALUES ('agent-worker', 'version', 'bullmq:6.9.0');
-INSERT INTO paperclip.meta VALUES ('no-slot', 'stalled-check', '1798686537375');
-INSERT INTO paperclip.meta VALUES ('agent-worker', 'stalled-check', '1798686537379');
-INSERT INTO paperclip.meta VALUES ('agent-helper', 'stalled-check', '1798686537379');
-INSERT INTO paperclip.migration VALUES (1, '0001_schema', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (2, '0002_functions', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (3, '0003_dedup_stale_key', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (4, '0004_relay', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (5, '0005_flow_parent_release', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (6, '0006_dedup_reschedule', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (7, '0007_obliterate_dedup_lock_order', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (8, '0008_bulk_dedup_lock_order', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (9, '0009_obliterate_bounded_dedup_locks', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (10, '0010_obliterate_finalization_lock', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (11, '0011_obliterate_producer_lock', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (12, '0012_move_active_to_wait_lock_check', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.migration VALUES (13, '0013_get_range_ascending', 6, '2026-12-31 03:08:56.210227+00');
-INSERT INTO paperclip.named_values VALUES ('scope_key', '["scope_key","sDRxWJMpDYrlQ4T3wONJdnkKiOm2qJ3HgYtJYHFclao"]');
-INSERT INTO paperclip.named_values VALUES ('id_key', '["id_key","JJgOUq9hjeY3zG8xbb6vL25q7rg58eqQ_zslYulWwCA"]');
-INSERT INTO paperclip.named_values VALUES ('address:4V6IIFI2-aNvHt8zN_HRTW', '["address:4V6IIFI2-aNvHt8zN_HRTW","[\"http://127.0.0.1:36309\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]');
-INSERT INTO paperclip.named_values VALUES ('address:lo_vtV3VmwfY1YYE_nkzkH', '["address:lo_vtV3VmwfY1YYE_nkzkH","[\"http://127.0.0.1:45801\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]');
-INSERT INTO paperclip.named_values VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]');
-INSERT INTO paperclip.named_values VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]');
-INSERT INTO paperclip.named_values VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]');
-INSERT INTO paperclip.named_values VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]');
-INSERT INTO paperclip.news VALUES (1, '2026-12-31 03:08:56.999653+00', '[["events", "pc-01a2ca12-74a1-70d7-a52c-c5e205157bed", 1, 2]]');
-INSERT INTO paperclip.news VALUES (2, '2026-12-31 03:08:57.051283+00', '[["signal", "pc-01a2ca12-74a1-70d7-a52c-c5e205157bed"]]');
-INSERT INTO paperclip.news VALUES (3, '2026-12-31 03:08:57.056564+00', '[["events", "pc-01a2ca12-74a1-70d7-a52c-c5e205157bed", 1, 3]]');
-INSERT INTO paperclip.news VALUES (4, '2026-12-31 03:08:57.082413+00', '[["events", "pc-01a2ca12-74a1-70d7-a52c-c5e205157bed", 1, 4]]');
-INSERT INTO paperclip.news VALUES (5, '2026-12-31 03:08:57.185969+00', '[["events", "pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3", 2, 2]]');
-INSERT INTO paperclip.news VALUES (6, '2026-12-31 03:08:57.264665+00', '[["events", "pc-01a2ca12-760e-7429-8e84-d47e0e375c0f", 3, 2]]');
-INSERT INTO paperclip.news VALUES (7, '2026-12-31 03:08:57.319488+00', '[["signal", "pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3"]]');
-INSERT INTO paperclip.news VALUES (8, '2026-12-31 03:08:57.324993+00', '[["events", "pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3", 2, 3]]');
-INSERT INTO paperclip.news VALUES (9, '2026-12-31 03:08:57.354687+00', '[["signal", "pc-01a2ca12-760e-7429-8e84-d47e0e375c0f"]]');
-INSERT INTO paperclip.news VALUES (10, '2026-12-31 03:08:57.365713+00', '[["events", "pc-01a2ca12-760e-7429-8e84-d47e0e375c0f", 3, 3]]');
-INSERT INTO paperclip.outbox VALUES ('cancel:pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3:1798686537156:1:', '2026-12-31 03:08:59.324993+00', '{"key":"cancel:pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3:1798686537156:1:","kind":"cancel","body":{"id":"pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3","created_at":1798686537156,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"4V6IIFI2-aNvHt8zN_HRTW","reason":"no longer needed"},"until":1798686597321}');
-INSERT INTO paperclip.outbox VALUES ('answer:pc-01a2ca12-760e-7429-8e84-d47e0e375c0f:1798686537230:1:2', '2026-12-31 03:08:59.365713+00', '{"key":"answer:pc-01a2ca12-760e-7429-8e84-d47e0e375c0f:1798686537230:1:2","kind":"answer","body":{"id":"pc-01a2ca12-760e-7429-8e84-d47e0e375c0f","created_at":1798686537230,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"4V6IIFI2-aNvHt8zN_HRTW","seq":2,"question_id":"q1","user_id":"ada"},"until":1798686597364}');
-INSERT INTO paperclip.requests VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-8b5743f2c6f24f0780d5dba5e09684c7-aca0e56d9edf1d89-01","gateway_url":"http://127.0.0.1:35129/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-0b1d7eafaaec44148acbbcb6e1c48488-be4635e35cc50771-01","gateway_url":"http://127.0.0.1:35129/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (3, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-770cca2cf06345528259d016f2539750-a98b2f4a3c3843a0-01","gateway_url":"http://127.0.0.1:35129/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.runs VALUES (1, 1798686536865, 1798686537080, 4294967301, NULL, NULL, false, 'pc-01a2ca12-74a1-70d7-a52c-c5e205157bed', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca12-74a1-70d7-a52c-c5e205157bed","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686536865}', '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690136925,"past":[{"agent_id":"worker","handshake_ms":6.7}],"clock_at":1798686537060,"pauses":[[1798686536994,1798686537054]],"answered":2,"ended_at":1798686537080}', NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}');
-INSERT INTO paperclip.runs VALUES (2, 1798686537156, 1798686537321, 4294967299, NULL, NULL, false, 'pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3', 'ada', 'worker', NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca12-75c4-74c8-aeab-0465c216d6d3","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686537156}', '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690137156,"past":[{"agent_id":"worker","handshake_ms":2.7,"traceback_id":"tb-1798686537321-d6d3"}],"pauses":[[1798686537185,1798686537321]],"ended_at":1798686537321}', '{"reason":"no longer needed"}', NULL);
-INSERT INTO paperclip.runs VALUES (3, 1798686537230, NULL, NULL, NULL, NULL, false, 'pc-01a2ca12-760e-7429-8e84-d47e0e375c0f', 'ada', 'worker', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca12-760e-7429-8e84-d47e0e375c0f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686537230}', NULL, NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}');
-INSERT INTO paperclip.store VALUES (3, 'x7PY3nBo_bTRrndgx8l5M0Hfi1MUdQMcVyZv8mmNuSE', 10);
-INSERT INTO paperclip.tracebacks VALUES (2, 'tb-1798686537321-d6d3');
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 1, 0, '2026-12-31 03:15:24.201519+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, '2026-12-31 03:15:24.201519+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.answers (n, seq, body) VALUES (1, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.answers (n, seq, body) VALUES (3, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 2, '{"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","event":"started","payload":{},"timestamp":"2026-12-31T03:15:21.872Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:15:21.873Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:15:21.929Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 4, '{"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":178,"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83"}},"timestamp":"2026-12-31T03:15:21.948Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","event":"started","payload":{},"timestamp":"2026-12-31T03:15:22.046Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:15:22.046Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","event":"started","payload":{},"timestamp":"2026-12-31T03:15:22.118Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:15:22.118Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T03:15:22.168Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 3, '{"paperclip_id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:15:22.204Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "4e3129b5-097e-4aab-9100-8aa32fe2f74d"}', 1798686921821) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "4e3129b5-097e-4aab-9100-8aa32fe2f74d"}', 1798686921822) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "4e3129b5-097e-4aab-9100-8aa32fe2f74d"}', 1798686921828) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "4e3129b5-097e-4aab-9100-8aa32fe2f74d", "returnvalue": "null"}', 1798686921956) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798686921957) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "b7664152-a20d-49f3-bfd0-ab5e08f94e77"}', 1798686922031) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "b7664152-a20d-49f3-bfd0-ab5e08f94e77"}', 1798686922031) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "b7664152-a20d-49f3-bfd0-ab5e08f94e77"}', 1798686922034) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'added', '{"name": "run", "jobId": "46477014-bc42-434b-b6be-1d5e41ecc9f7"}', 1798686922103) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'waiting', '{"jobId": "46477014-bc42-434b-b6be-1d5e41ecc9f7"}', 1798686922104) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'active', '{"prev": "waiting", "jobId": "46477014-bc42-434b-b6be-1d5e41ecc9f7"}', 1798686922105) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'completed', '{"prev": "active", "jobId": "b7664152-a20d-49f3-bfd0-ab5e08f94e77", "returnvalue": "null"}', 1798686922183) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('e148996b-3564-40c0-894f-8c60bacd26d8', '2026-12-31 03:15:23.884709+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (3, 3, 'pc-01a2ca18-5572-785f-b79e-c683c3f43f5e', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '46477014-bc42-434b-b6be-1d5e41ecc9f7') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '46477014-bc42-434b-b6be-1d5e41ecc9f7', 3, 'run', 'active', '{"ids": ["pc-01a2ca18-5572-785f-b79e-c683c3f43f5e"]}', '{"jobId": "46477014-bc42-434b-b6be-1d5e41ecc9f7", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798686922101, NULL, 1798686922103, NULL, '9c328395-7e7d-432a-8ecc-7c0cb29492f1:6', 1798686923303, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (3, 4294967300, 1, 1, false, 'pc-01a2ca18-5572-785f-b79e-c683c3f43f5e', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690522184,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"skVsvSLo9ovFXIodWxt0a2","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798686922113,"handshake_ms":1.6},"clock_at":1798686922206,"pauses":[[1798686922118,1798686922204]],"answered":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798686922112') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798686922112') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798686922112') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (4, '0004_relay', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (5, '0005_flow_parent_release', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (6, '0006_dedup_reschedule', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (7, '0007_obliterate_dedup_lock_order', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (8, '0008_bulk_dedup_lock_order', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (9, '0009_obliterate_bounded_dedup_locks', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (10, '0010_obliterate_finalization_lock', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","GfEM2Tr_vO0sSMOoK9A8lx_xQysHRYbiCw_Jwtcc5Ss"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","RVxc617IgS7bIamlA0giSARZ9BzTw-T_Sdp-RV3yWmg"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:skVsvSLo9ovFXIodWxt0a2', '["address:skVsvSLo9ovFXIodWxt0a2","[\"http://127.0.0.1:34643\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:KImGoe9YaBxJU3Ue1JGsvB', '["address:KImGoe9YaBxJU3Ue1JGsvB","[\"http://127.0.0.1:33179\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, '2026-12-31 03:15:21.87484+00', '[["events", "pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83", 1, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, '2026-12-31 03:15:21.924814+00', '[["signal", "pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (3, '2026-12-31 03:15:21.933035+00', '[["events", "pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (4, '2026-12-31 03:15:21.949661+00', '[["events", "pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83", 1, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (5, '2026-12-31 03:15:22.047181+00', '[["events", "pc-01a2ca18-552c-76f5-86e3-15b59e101f18", 2, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (6, '2026-12-31 03:15:22.118949+00', '[["events", "pc-01a2ca18-5572-785f-b79e-c683c3f43f5e", 3, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (7, '2026-12-31 03:15:22.166712+00', '[["signal", "pc-01a2ca18-552c-76f5-86e3-15b59e101f18"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (8, '2026-12-31 03:15:22.170478+00', '[["events", "pc-01a2ca18-552c-76f5-86e3-15b59e101f18", 2, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (9, '2026-12-31 03:15:22.199907+00', '[["signal", "pc-01a2ca18-5572-785f-b79e-c683c3f43f5e"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (10, '2026-12-31 03:15:22.207091+00', '[["events", "pc-01a2ca18-5572-785f-b79e-c683c3f43f5e", 3, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('cancel:pc-01a2ca18-552c-76f5-86e3-15b59e101f18:1798686922028:1:', '2026-12-31 03:15:24.170478+00', '{"key":"cancel:pc-01a2ca18-552c-76f5-86e3-15b59e101f18:1798686922028:1:","kind":"cancel","body":{"id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","created_at":1798686922028,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"skVsvSLo9ovFXIodWxt0a2","reason":"no longer needed"},"until":1798686982168}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('answer:pc-01a2ca18-5572-785f-b79e-c683c3f43f5e:1798686922098:1:2', '2026-12-31 03:15:24.207091+00', '{"key":"answer:pc-01a2ca18-5572-785f-b79e-c683c3f43f5e:1798686922098:1:2","kind":"answer","body":{"id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","created_at":1798686922098,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"skVsvSLo9ovFXIodWxt0a2","seq":2,"question_id":"q1","user_id":"ada"},"until":1798686982204}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-e9aa9ac16b934e049951ecf08d6e8ceb-959980e214fa261d-01","gateway_url":"http://127.0.0.1:34291/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-710020981e284fb7bab2b6ae3bede9d1-a886146fe4cd99f7-01","gateway_url":"http://127.0.0.1:34291/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-a2352098b94641c49d5db2b4d09a0620-bdaa6c12c6cb1e8f-01","gateway_url":"http://127.0.0.1:34291/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798686921770, 1798686921948, 4294967301, NULL, NULL, false, 'pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686921770}', '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690521826,"past":[{"agent_id":"worker","handshake_ms":1.8}],"clock_at":1798686921932,"pauses":[[1798686921873,1798686921929]],"answered":2,"ended_at":1798686921948}', NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798686922028, 1798686922168, 4294967299, NULL, NULL, false, 'pc-01a2ca18-552c-76f5-86e3-15b59e101f18', 'ada', 'worker', NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686922028}', '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690522028,"past":[{"agent_id":"worker","handshake_ms":0.3,"traceback_id":"tb-1798686922168-1f18"}],"pauses":[[1798686922046,1798686922168]],"ended_at":1798686922168}', '{"reason":"no longer needed"}', NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798686922098, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-5572-785f-b79e-c683c3f43f5e', 'ada', 'worker', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686922098}', NULL, NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'x7PY3nBo_bTRrndgx8l5M0Hfi1MUdQMcVyZv8mmNuSE', 10) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798686922168-1f18') ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 12, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 3, true);
 SELECT pg_catalog.setval('paperclip.job_seq', 3, true);
-SELECT pg_catalog.setval('paperclip.relay_inbox_id_seq', 1, false);
-SELECT pg_catalog.setval('paperclip.relay_mid_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.run_numbers', 3, true);
 ALTER TABLE ONLY paperclip.agents
     ADD CONSTRAINT agents_pkey PRIMARY KEY (agent_id);
@@ -4608,40 +1286,22 @@ ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_conversation_id_user_id_key UNIQUE (conversation_id, user_id);
 ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_pkey PRIMARY KEY (c);
-ALTER TABLE ONLY paperclip.dedup_next
-    ADD CONSTRAINT dedup_next_pkey PRIMARY KEY (queue, dedup_id);
-ALTER TABLE ONLY paperclip.dedup
-    ADD CONSTRAINT dedup_pkey PRIMARY KEY (queue, dedup_id);
 ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
     ADD CONSTRAINT erased_conversations_pkey PRIMARY KEY (c);
 ALTER TABLE ONLY paperclip.erased_runs
     ADD CONSTRAINT erased_runs_pkey PRIMARY KEY (n);
-ALTER TABLE ONLY paperclip.event
-    ADD CONSTRAINT event_pkey PRIMARY KEY (queue, id);
 ALTER TABLE ONLY paperclip.gateways
     ADD CONSTRAINT gateways_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.granted
     ADD CONSTRAINT granted_pkey PRIMARY KEY (n);
 ALTER TABLE ONLY paperclip.handoffs
     ADD CONSTRAINT handoffs_pkey PRIMARY KEY (job, agent_id);
-ALTER TABLE ONLY paperclip.job_dependency
-    ADD CONSTRAINT job_dependency_pkey PRIMARY KEY (parent_queue, parent_id, child_key);
-ALTER TABLE ONLY paperclip.job_log
-    ADD CONSTRAINT job_log_pkey PRIMARY KEY (queue, job_id, idx);
-ALTER TABLE ONLY paperclip.job
-    ADD CONSTRAINT job_pkey PRIMARY KEY (queue, id);
 ALTER TABLE ONLY paperclip.lanes
     ADD CONSTRAINT lanes_pkey PRIMARY KEY (party, agent_id, child);
 ALTER TABLE ONLY paperclip.live
     ADD CONSTRAINT live_pkey PRIMARY KEY (n);
-ALTER TABLE ONLY paperclip.meta
-    ADD CONSTRAINT meta_pkey PRIMARY KEY (queue, field);
-ALTER TABLE ONLY paperclip.metrics
-    ADD CONSTRAINT metrics_pkey PRIMARY KEY (queue, kind);
-ALTER TABLE ONLY paperclip.migration
-    ADD CONSTRAINT migration_pkey PRIMARY KEY (version);
 ALTER TABLE ONLY paperclip.named_values
     ADD CONSTRAINT named_values_pkey PRIMARY KEY (name);
 ALTER TABLE ONLY paperclip.news
@@ -4652,24 +1312,12 @@ ALTER TABLE ONLY paperclip.parked
     ADD CONSTRAINT parked_pkey PRIMARY KEY (n);
 ALTER TABLE ONLY paperclip.questions
     ADD CONSTRAINT questions_pkey PRIMARY KEY (n);
-ALTER TABLE ONLY paperclip.rate_limit
-    ADD CONSTRAINT rate_limit_pkey PRIMARY KEY (queue);
-ALTER TABLE ONLY paperclip.relay_inbox
-    ADD CONSTRAINT relay_inbox_pkey PRIMARY KEY (id);
-ALTER TABLE ONLY paperclip.relay_node
-    ADD CONSTRAINT relay_node_pkey PRIMARY KEY (ns, node_id);
-ALTER TABLE ONLY paperclip.relay_retained
-    ADD CONSTRAINT relay_retained_pkey PRIMARY KEY (ns, topic);
-ALTER TABLE ONLY paperclip.relay_subscription
-    ADD CONSTRAINT relay_subscription_pkey PRIMARY KEY (ns, pattern, node_id, endpoint_id);
 ALTER TABLE ONLY paperclip.requests
     ADD CONSTRAINT requests_pkey PRIMARY KEY (n);
 ALTER TABLE ONLY paperclip.runs
     ADD CONSTRAINT runs_id_key UNIQUE (id);
 ALTER TABLE ONLY paperclip.runs
     ADD CONSTRAINT runs_pkey PRIMARY KEY (n);
-ALTER TABLE ONLY paperclip.scheduler
-    ADD CONSTRAINT scheduler_pkey PRIMARY KEY (queue, scheduler_id);
 ALTER TABLE ONLY paperclip.steps
     ADD CONSTRAINT steps_pkey PRIMARY KEY (n, last);
 ALTER TABLE ONLY paperclip.tracebacks
@@ -4682,31 +1330,14 @@ ALTER TABLE ONLY paperclip.waiting
     ADD CONSTRAINT waiting_pkey PRIMARY KEY (n);
 CREATE INDEX conversations_by_ending ON paperclip.conversations USING btree (ended_at) WHERE (open_turns = 0);
 CREATE INDEX conversations_by_user ON paperclip.conversations USING btree (user_id, updated_at, conversation_id);
-CREATE INDEX dedup_expire_idx ON paperclip.dedup USING btree (queue, expire_at_ms) WHERE (expire_at_ms IS NOT NULL);
-CREATE INDEX dedup_job_idx ON paperclip.dedup USING btree (queue, job_id);
-CREATE INDEX dep_child_idx ON paperclip.job_dependency USING btree (child_queue, child_id);
-CREATE INDEX dep_parent_status_idx ON paperclip.job_dependency USING btree (parent_queue, parent_id, status);
 CREATE INDEX early_cancels_by_time ON paperclip.early_cancels USING btree (at);
 CREATE INDEX granted_by_job ON paperclip.granted USING btree (job);
 CREATE INDEX granted_by_party ON paperclip.granted USING btree (agent_id, party);
-CREATE INDEX job_active_idx ON paperclip.job USING btree (queue, locked_until_ms) WHERE (state = 'active'::paperclip.job_state);
-CREATE INDEX job_delayed_idx ON paperclip.job USING btree (queue, process_at_ms) WHERE (state = 'delayed'::paperclip.job_state);
-CREATE INDEX job_finished_idx ON paperclip.job USING btree (queue, state, finished_at_ms) WHERE (state = ANY (ARRAY['completed'::paperclip.job_state, 'failed'::paperclip.job_state]));
-CREATE INDEX job_parent_idx ON paperclip.job USING btree (parent_queue, parent_id) WHERE (parent_id IS NOT NULL);
-CREATE INDEX job_ready_idx ON paperclip.job USING btree (queue, priority, seq) WHERE (state = 'waiting'::paperclip.job_state);
-CREATE INDEX job_scheduler_idx ON paperclip.job USING btree (queue, scheduler_id) WHERE (scheduler_id IS NOT NULL);
-CREATE INDEX job_waiting_children_idx ON paperclip.job USING btree (queue, seq) WHERE (state = 'waiting-children'::paperclip.job_state);
 CREATE INDEX lanes_in_order ON paperclip.lanes USING btree (agent_id, band, running, rank);
 CREATE INDEX outbox_by_claim ON paperclip.outbox USING btree (claimed_until);
 CREATE INDEX parked_by_time ON paperclip.parked USING btree (look_at, n);
 CREATE INDEX questions_by_audience ON paperclip.questions USING btree (audience, asked_at, n);
 CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
-CREATE INDEX relay_inbox_node_idx ON paperclip.relay_inbox USING btree (ns, node_id, id);
-CREATE INDEX relay_node_lease_idx ON paperclip.relay_node USING btree (lease_until);
-CREATE INDEX relay_node_registered_idx ON paperclip.relay_node USING btree (ns, registered_at);
-CREATE INDEX relay_retained_expiry_idx ON paperclip.relay_retained USING btree (expires_at);
-CREATE INDEX relay_subscription_endpoint_idx ON paperclip.relay_subscription USING btree (ns, node_id, endpoint_id);
-CREATE INDEX relay_subscription_root_idx ON paperclip.relay_subscription USING btree (ns, root);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
@@ -4720,7 +1351,6 @@ CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((st
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
-CREATE INDEX scheduler_next_idx ON paperclip.scheduler USING btree (queue, next_run_ms);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);
 CREATE INDEX turns_by_run ON paperclip.turns USING btree (run_id, c);
 CREATE INDEX turns_that_are_open ON paperclip.turns USING btree (c, n) WHERE open;
@@ -4733,11 +1363,3 @@ CREATE TRIGGER added AFTER INSERT ON paperclip.granted REFERENCING NEW TABLE AS 
 CREATE TRIGGER added AFTER INSERT ON paperclip.waiting REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER removed AFTER DELETE ON paperclip.granted REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER removed AFTER DELETE ON paperclip.waiting REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
-ALTER TABLE ONLY paperclip.job_dependency
-    ADD CONSTRAINT job_dependency_parent_queue_parent_id_fkey FOREIGN KEY (parent_queue, parent_id) REFERENCES paperclip.job(queue, id) ON DELETE CASCADE;
-ALTER TABLE ONLY paperclip.job_log
-    ADD CONSTRAINT job_log_queue_job_id_fkey FOREIGN KEY (queue, job_id) REFERENCES paperclip.job(queue, id) ON DELETE CASCADE;
-ALTER TABLE ONLY paperclip.relay_inbox
-    ADD CONSTRAINT relay_inbox_ns_node_id_fkey FOREIGN KEY (ns, node_id) REFERENCES paperclip.relay_node(ns, node_id) ON DELETE CASCADE;
-ALTER TABLE ONLY paperclip.relay_subscription
-    ADD CONSTRAINT relay_subscription_ns_node_id_fkey FOREIGN KEY (ns, node_id) REFERENCES paperclip.relay_node(ns, node_id) ON DELETE CASCADE;

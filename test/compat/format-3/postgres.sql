@@ -1,645 +1,5 @@
-SET statement_timeout = 0;
-SET lock_timeout = 0;
-SET idle_in_transaction_session_timeout = 0;
-SET client_encoding = 'UTF8';
-SET standard_conforming_strings = on;
-SELECT pg_catalog.set_config('search_path', '', false);
-SET check_function_bodies = false;
-SET xmloption = content;
-SET client_min_messages = warning;
-SET row_security = off;
-CREATE SCHEMA paperclip;
-CREATE TYPE paperclip.dep_status AS ENUM (
-    'pending',
-    'processed',
-    'ignored',
-    'failed'
-);
-CREATE TYPE paperclip.job_state AS ENUM (
-    'waiting',
-    'active',
-    'completed',
-    'failed',
-    'delayed',
-    'waiting-children'
-);
 CREATE DOMAIN paperclip.key AS text COLLATE pg_catalog."C";
 CREATE DOMAIN paperclip.moment AS double precision;
-CREATE FUNCTION paperclip.add_flow(p_entries jsonb) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM lock_producer_queues(p_entries);
-  RETURN QUERY SELECT * FROM add_flow_unlocked(p_entries);
-END;
-$$;
-CREATE FUNCTION paperclip.add_flow_unlocked(p_entries jsonb) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  e              jsonb;
-  v_id           text;
-  v_seq          bigint;
-  v_state        job_state;
-  v_process_at   bigint;
-  v_queue        text;
-  v_delay        bigint;
-  v_timestamp    bigint;
-  v_lifo         boolean;
-  v_parent_queue text;
-  v_parent_id    text;
-  v_awc          boolean;
-  v_dedup_id     text;
-  v_dedup        jsonb;
-  v_winner       text;
-  v_inserted     boolean;
-  v_code         integer;
-  v_lock_key     integer;
-  v_ev_queue     text[]  := '{}';
-  v_ev_event     text[]  := '{}';
-  v_ev_data      jsonb[] := '{}';
-  v_notify_jobs  text[]  := '{}';
-  v_max          integer;
-  v_parents_q    text[]  := '{}';
-  v_parents_id   text[]  := '{}';
-  v_failed_parents_q  text[] := '{}';
-  v_failed_parents_id text[] := '{}';
-  v_pq           text;
-  v_pid          text;
-  v_remaining    integer;
-  v_now          bigint;
-BEGIN
-  -- Finish-and-fetch holds its dedup advisory lock while promoting delayed
-  -- jobs. Take all batch locks before any job/sequence mutation, ordered by
-  -- the actual lock key so reversed batches and hash collisions agree.
-  FOR v_lock_key IN
-    SELECT DISTINCT hashtext(
-      'bullmq:dedup:' || (value ->> 'queue') || ':' || (value ->> 'dedupId'))
-      FROM jsonb_array_elements(p_entries)
-     WHERE value ->> 'dedupId' IS NOT NULL AND value ->> 'dedupId' <> ''
-     ORDER BY 1
-  LOOP
-    PERFORM pg_advisory_xact_lock(v_lock_key);
-  END LOOP;
-  FOR e IN SELECT value FROM jsonb_array_elements(p_entries)
-  LOOP
-    v_queue        := e ->> 'queue';
-    v_id           := COALESCE(e ->> 'id', '');
-    v_delay        := COALESCE((e ->> 'delay')::bigint, 0);
-    v_timestamp    := COALESCE((e ->> 'timestamp')::bigint, 0);
-    v_lifo         := COALESCE((e ->> 'lifo')::boolean, false);
-    v_parent_queue := e ->> 'parentQueue';
-    v_parent_id    := e ->> 'parentId';
-    v_awc          := COALESCE((e ->> 'addToWaitingChildren')::boolean, false);
-    v_dedup_id     := e ->> 'dedupId';
-    IF v_id IS NULL OR v_id = '' THEN
-      v_id := next_job_id(v_queue);
-    END IF;
-    IF v_dedup_id IS NOT NULL AND v_dedup_id <> '' THEN
-      v_dedup := COALESCE(e -> 'opts' -> 'deduplication',
-                          e -> 'opts' -> 'debounce',
-                          jsonb_build_object('id', v_dedup_id));
-      v_winner := deduplicate_job(v_queue, v_dedup, v_id, v_timestamp,
-        e ->> 'name', COALESCE((e ->> 'data')::jsonb, '{}'::jsonb),
-        COALESCE(e -> 'opts', '{}'::jsonb));
-      IF v_winner IS NOT NULL THEN
-        RETURN NEXT v_winner;
-        CONTINUE;
-      END IF;
-    END IF;
-    IF v_parent_id IS NOT NULL AND v_parent_queue IS NOT NULL
-       AND NOT EXISTS (
-         SELECT 1 FROM job
-          WHERE queue = v_parent_queue AND id = v_parent_id
-       ) THEN
-      RETURN NEXT '-5';
-      CONTINUE;
-    END IF;
-    v_seq := nextval('job_seq');
-    IF v_lifo THEN
-      v_seq := -v_seq;
-    END IF;
-    IF v_awc THEN
-      v_state := 'waiting-children';
-      v_process_at := NULL;
-    ELSIF v_delay > 0 THEN
-      v_state := 'delayed';
-      v_process_at := v_timestamp + v_delay;
-    ELSE
-      v_state := 'waiting';
-      v_process_at := NULL;
-    END IF;
-    INSERT INTO job (
-      queue, id, seq, name, state,
-      data, opts, priority, delay_ms, max_attempts,
-      added_at_ms, process_at_ms,
-      dedup_id, scheduler_id,
-      parent_queue, parent_id, parent_key, pending_deps
-    ) VALUES (
-      v_queue, v_id, v_seq, e ->> 'name', v_state,
-      COALESCE((e ->> 'data')::jsonb, '{}'::jsonb),
-      COALESCE(e -> 'opts', '{}'::jsonb),
-      COALESCE((e ->> 'priority')::integer, 0), v_delay,
-      COALESCE((e ->> 'attempts')::integer, 1),
-      v_timestamp, v_process_at,
-      e ->> 'dedupId', e ->> 'schedulerId',
-      v_parent_queue, v_parent_id, e ->> 'parentKey', 0
-    )
-    ON CONFLICT (queue, id) DO NOTHING;
-    GET DIAGNOSTICS v_inserted = ROW_COUNT;
-    IF v_parent_id IS NOT NULL AND v_parent_queue IS NOT NULL THEN
-      v_parents_q  := array_append(v_parents_q, v_parent_queue);
-      v_parents_id := array_append(v_parents_id, v_parent_id);
-      IF v_inserted THEN
-        INSERT INTO job_dependency (
-          parent_queue, parent_id, child_queue, child_id, child_key, status
-        ) VALUES (
-          v_parent_queue, v_parent_id, v_queue, v_id,
-          v_queue || ':' || v_id, 'pending'
-        )
-        ON CONFLICT (parent_queue, parent_id, child_key) DO NOTHING;
-        UPDATE job
-           SET pending_deps = pending_deps + 1
-         WHERE queue = v_parent_queue AND id = v_parent_id;
-      ELSE
-        v_code := handle_duplicated_job(v_queue, v_id,
-          v_parent_queue, v_parent_id, e ->> 'parentKey', v_timestamp, true);
-        IF v_code = -7 THEN
-          v_failed_parents_q  := array_append(v_failed_parents_q, v_parent_queue);
-          v_failed_parents_id := array_append(v_failed_parents_id, v_parent_id);
-          RETURN NEXT '-7';
-          CONTINUE;
-        END IF;
-      END IF;
-    END IF;
-    IF v_inserted THEN
-      v_ev_queue := array_append(v_ev_queue, v_queue);
-      v_ev_event := array_append(v_ev_event, 'added');
-      v_ev_data  := array_append(v_ev_data,
-        jsonb_build_object('jobId', v_id, 'name', e ->> 'name'));
-      IF v_state = 'waiting' THEN
-        v_ev_queue    := array_append(v_ev_queue, v_queue);
-        v_ev_event    := array_append(v_ev_event, 'waiting');
-        v_ev_data     := array_append(v_ev_data,
-          jsonb_build_object('jobId', v_id));
-        v_notify_jobs := array_append(v_notify_jobs, v_queue);
-      ELSIF v_state = 'delayed' THEN
-        v_ev_queue    := array_append(v_ev_queue, v_queue);
-        v_ev_event    := array_append(v_ev_event, 'delayed');
-        v_ev_data     := array_append(v_ev_data,
-          jsonb_build_object('jobId', v_id, 'delay', v_process_at));
-        v_notify_jobs := array_append(v_notify_jobs, v_queue);
-      ELSIF v_state = 'waiting-children' THEN
-        v_ev_queue := array_append(v_ev_queue, v_queue);
-        v_ev_event := array_append(v_ev_event, 'waiting-children');
-        v_ev_data  := array_append(v_ev_data,
-          jsonb_build_object('jobId', v_id));
-      END IF;
-    END IF;
-    RETURN NEXT v_id;
-  END LOOP;
-  IF array_length(v_ev_queue, 1) > 0 THEN
-    INSERT INTO event (queue, event, data, created_at_ms)
-    SELECT q, ev, dat, (extract(epoch FROM clock_timestamp()) * 1000)::bigint
-      FROM unnest(v_ev_queue, v_ev_event, v_ev_data)
-             WITH ORDINALITY AS t(q, ev, dat, ord)
-     ORDER BY ord;
-    FOR v_queue IN SELECT DISTINCT q FROM unnest(v_ev_queue) AS q LOOP
-      PERFORM pg_notify('bullmq_events', v_queue);
-      SELECT value::integer INTO v_max
-        FROM meta
-       WHERE queue = v_queue AND field = 'opts.maxLenEvents';
-      IF v_max IS NULL THEN
-        v_max := 10000;
-      END IF;
-      IF v_max > 0
-         AND pg_try_advisory_xact_lock(hashtext('bullmq:evtrim:' || v_queue))
-      THEN
-        DELETE FROM event
-         WHERE queue = v_queue
-           AND id <= (SELECT max(id) FROM event WHERE queue = v_queue)
-                     - v_max;
-      END IF;
-    END LOOP;
-    FOR v_queue IN SELECT DISTINCT q FROM unnest(v_notify_jobs) AS q LOOP
-      PERFORM pg_notify('bullmq_jobs', v_queue);
-    END LOOP;
-  END IF;
-  IF array_length(v_parents_q, 1) > 0 THEN
-    v_now := (extract(epoch FROM clock_timestamp()) * 1000)::bigint;
-    FOR v_pq, v_pid IN
-      SELECT DISTINCT pq, pid
-        FROM unnest(v_parents_q, v_parents_id) AS t(pq, pid)
-       WHERE NOT EXISTS (
-         SELECT 1
-           FROM unnest(v_failed_parents_q, v_failed_parents_id) AS f(pq, pid)
-          WHERE f.pq = t.pq AND f.pid = t.pid
-       )
-    LOOP
-      SELECT pending_deps INTO v_remaining
-        FROM job WHERE queue = v_pq AND id = v_pid;
-      IF COALESCE(v_remaining, 0) = 0 THEN
-        PERFORM move_parent_to_wait(v_pq, v_pid, v_now);
-      END IF;
-    END LOOP;
-  END IF;
-END;
-$$;
-CREATE FUNCTION paperclip.add_job(p_queue text, p_id text, p_name text, p_data jsonb, p_opts jsonb, p_priority integer, p_delay bigint, p_timestamp bigint, p_max_attempts integer, p_parent_queue text, p_parent_id text, p_parent_key text, p_dedup_id text, p_scheduler_id text, p_lifo boolean) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM lock_producer_queues(jsonb_build_array(jsonb_build_object(
-    'queue', p_queue, 'parentQueue', p_parent_queue)));
-  RETURN add_job_unlocked(
-    p_queue, p_id, p_name, p_data, p_opts, p_priority, p_delay, p_timestamp,
-    p_max_attempts, p_parent_queue, p_parent_id, p_parent_key, p_dedup_id,
-    p_scheduler_id, p_lifo);
-END;
-$$;
-CREATE FUNCTION paperclip.add_job_scheduler(p_queue text, p_scheduler_id text, p_next_millis bigint, p_template_data jsonb, p_template_opts jsonb, p_opts jsonb, p_delayed_opts jsonb, p_now bigint, p_producer_id text) RETURNS TABLE(job_id text, delay bigint)
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_name    text    := p_opts ->> 'name';
-  v_tz      text    := p_opts ->> 'tz';
-  v_pattern text    := p_opts ->> 'pattern';
-  v_every   bigint  := (p_opts ->> 'every')::bigint;
-  v_offset  bigint  := COALESCE((p_opts ->> 'offset')::bigint,
-                                (p_delayed_opts #>> '{repeat,offset}')::bigint, 0);
-  v_offset_provided boolean := (p_opts ->> 'offset') IS NOT NULL
-                            OR (p_delayed_opts #>> '{repeat,offset}') IS NOT NULL;
-  v_start   bigint  := (p_opts ->> 'startDate')::bigint;
-  v_end     bigint  := (p_opts ->> 'endDate')::bigint;
-  v_limit   integer := (p_opts ->> 'limit')::integer;
-  v_prev    bigint;
-  v_millis  bigint;
-  v_prev_every bigint;
-  v_existing_offset bigint;
-  v_ic      integer;
-  v_next    bigint  := p_next_millis;
-  v_updated_every boolean := false;
-  v_removed boolean := false;
-  v_collision boolean := false;
-  v_new_offset bigint := v_offset;
-  v_em      bigint[];
-  v_jobid   text;
-  v_delay   bigint;
-  v_state   job_state;
-  v_seq     bigint;
-BEGIN
-  SELECT next_run_ms, every_ms, iteration_count, offset_ms
-    INTO v_prev, v_prev_every, v_ic, v_existing_offset
-    FROM scheduler WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  -- `v_prev` is the previous iteration (used for removal); `v_millis` seeds the
-  -- `every` formula and is reset to NULL when the interval itself changed.
-  v_millis := v_prev;
-  IF v_every IS NOT NULL THEN
-    IF v_prev IS NOT NULL AND v_prev_every IS DISTINCT FROM v_every THEN
-      v_millis := NULL;
-      v_updated_every := true;
-    END IF;
-    v_em := scheduler_every_next_millis(v_millis, v_every, p_now, v_offset, v_start);
-    v_next := v_em[1];
-    v_new_offset := v_em[2];
-    -- Preserve the offset established at scheduler creation. On re-upsert of an
-    -- existing scheduler without an explicit offset, keep the stored offset
-    -- instead of recomputing it against the (possibly changed) `every`. Mirrors
-    -- Redis storeJobScheduler, which writes a freshly-computed offset only on
-    -- first creation and otherwise preserves the existing hash field.
-    IF NOT v_offset_provided AND v_existing_offset IS NOT NULL THEN
-      v_new_offset := v_existing_offset;
-    END IF;
-  END IF;
-  -- Remove the previous iteration's (still-pending) job, if any.
-  IF v_prev IS NOT NULL THEN
-    DELETE FROM job
-     WHERE queue = p_queue
-       AND id = 'repeat:' || p_scheduler_id || ':' || v_prev
-       AND state IN ('delayed', 'waiting');
-    IF FOUND THEN
-      v_removed := true;
-    END IF;
-  END IF;
-  IF v_removed AND v_every IS NOT NULL AND NOT v_updated_every THEN
-    v_next := v_prev;
-  END IF;
-  -- Collision: a job with the next id already exists in a non-replaceable state
-  -- (e.g. it is active). For `every` we try the following slot; for `pattern`
-  -- we fail — unless we just removed the previous job (override replaces it).
-  v_jobid := 'repeat:' || p_scheduler_id || ':' || v_next;
-  IF EXISTS (SELECT 1 FROM job WHERE queue = p_queue AND id = v_jobid) THEN
-    IF v_every IS NOT NULL THEN
-      v_next := v_next + v_every;
-      v_jobid := 'repeat:' || p_scheduler_id || ':' || v_next;
-      IF EXISTS (SELECT 1 FROM job WHERE queue = p_queue AND id = v_jobid) THEN
-        RAISE EXCEPTION 'scheduler job slots busy'
-          USING ERRCODE = 'BM001', DETAIL = '-11';
-      END IF;
-    ELSIF NOT v_removed THEN
-      RAISE EXCEPTION 'scheduler job id collision'
-        USING ERRCODE = 'BM001', DETAIL = '-10';
-    ELSE
-      v_collision := true;
-    END IF;
-  END IF;
-  v_delay := GREATEST(v_next - p_now, 0);
-  -- Upsert the scheduler row (iteration count preserved, or 1 the first time).
-  INSERT INTO scheduler (
-    queue, scheduler_id, name, next_run_ms, pattern, every_ms, tz,
-    start_date_ms, end_date_ms, limit_count, iteration_count, offset_ms,
-    template_data, template_opts, producer_id
-  ) VALUES (
-    p_queue, p_scheduler_id, v_name, v_next, v_pattern, v_every, v_tz,
-    v_start, v_end, v_limit, COALESCE(v_ic, 1), v_new_offset,
-    p_template_data, p_template_opts, p_producer_id
-  )
-  ON CONFLICT (queue, scheduler_id) DO UPDATE SET
-    name = EXCLUDED.name,
-    next_run_ms = EXCLUDED.next_run_ms,
-    pattern = EXCLUDED.pattern,
-    every_ms = EXCLUDED.every_ms,
-    tz = EXCLUDED.tz,
-    start_date_ms = EXCLUDED.start_date_ms,
-    end_date_ms = EXCLUDED.end_date_ms,
-    limit_count = EXCLUDED.limit_count,
-    offset_ms = EXCLUDED.offset_ms,
-    template_data = EXCLUDED.template_data,
-    template_opts = EXCLUDED.template_opts,
-    producer_id = EXCLUDED.producer_id;
-  -- Create the next delayed (or immediately-ready) job. When `v_collision` we
-  -- are replacing an existing (removed-prev) row, so fully reset it.
-  v_seq := nextval('job_seq');
-  IF v_delay > 0 THEN
-    v_state := 'delayed';
-  ELSE
-    v_state := 'waiting';
-  END IF;
-  INSERT INTO job (
-    queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts,
-    added_at_ms, process_at_ms, scheduler_id
-  ) VALUES (
-    p_queue, v_jobid, v_seq, v_name, v_state,
-    COALESCE(p_template_data, '{}'::jsonb),
-    COALESCE(p_delayed_opts, '{}'::jsonb)
-      || jsonb_build_object('delay', v_delay, 'jobId', v_jobid),
-    COALESCE((p_delayed_opts ->> 'priority')::integer, 0), v_delay,
-    COALESCE((p_delayed_opts ->> 'attempts')::integer, 1),
-    COALESCE((p_delayed_opts ->> 'timestamp')::bigint, p_now),
-    CASE WHEN v_delay > 0 THEN v_next ELSE NULL END, p_scheduler_id
-  )
-  ON CONFLICT (queue, id) DO UPDATE SET
-    seq = EXCLUDED.seq,
-    name = EXCLUDED.name,
-    state = EXCLUDED.state,
-    data = EXCLUDED.data,
-    opts = EXCLUDED.opts,
-    priority = EXCLUDED.priority,
-    delay_ms = EXCLUDED.delay_ms,
-    max_attempts = EXCLUDED.max_attempts,
-    attempts_made = 0,
-    attempts_started = 0,
-    added_at_ms = EXCLUDED.added_at_ms,
-    process_at_ms = EXCLUDED.process_at_ms,
-    processed_at_ms = NULL,
-    finished_at_ms = NULL,
-    return_value = NULL,
-    failed_reason = NULL,
-    stacktrace = NULL,
-    lock_token = NULL,
-    locked_until_ms = NULL,
-    stalled_count = 0,
-    processed_by = NULL,
-    scheduler_id = EXCLUDED.scheduler_id;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  job_id := v_jobid;
-  delay := v_delay;
-  RETURN NEXT;
-END;
-$$;
-CREATE FUNCTION paperclip.add_job_unlocked(p_queue text, p_id text, p_name text, p_data jsonb, p_opts jsonb, p_priority integer, p_delay bigint, p_timestamp bigint, p_max_attempts integer, p_parent_queue text, p_parent_id text, p_parent_key text, p_dedup_id text, p_scheduler_id text, p_lifo boolean) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_id    text := p_id;
-  v_seq   bigint;
-  v_state job_state;
-  v_process_at bigint;
-  v_inserted boolean;
-  v_dedup    jsonb;
-  v_existing text;
-BEGIN
-  -- Serialize all dedup operations for this id (mirrors Redis's single-threaded
-  -- atomicity: two READ COMMITTED adds could otherwise both read "no live key"
-  -- and both insert). Acquired FIRST — before the id-counter INCR below — so the
-  -- add and finish paths always take the locks in the same order (advisory then
-  -- the id-counter row), which rules out a deadlock with requeue's own INCR.
-  -- Transaction-scoped: released when this add commits.
-  IF p_dedup_id IS NOT NULL AND p_dedup_id <> '' THEN
-    PERFORM pg_advisory_xact_lock(
-      hashtext('bullmq:dedup:' || p_queue || ':' || p_dedup_id));
-  END IF;
-  IF v_id IS NULL OR v_id = '' THEN
-    v_id := next_job_id(p_queue);
-  END IF;
-  -- Deduplication: if a live key wins, skip the insert and return its id.
-  IF p_dedup_id IS NOT NULL AND p_dedup_id <> '' THEN
-    v_dedup := COALESCE(p_opts->'deduplication', p_opts->'debounce',
-                        jsonb_build_object('id', p_dedup_id));
-    v_existing := deduplicate_job(p_queue, v_dedup, v_id, p_timestamp,
-      p_name, COALESCE(p_data, '{}'::jsonb), COALESCE(p_opts, '{}'::jsonb));
-    IF v_existing IS NOT NULL THEN
-      RETURN v_existing;
-    END IF;
-  END IF;
-  -- Verify the parent exists before inserting (atomic: a failure rolls back).
-  IF p_parent_id IS NOT NULL AND p_parent_queue IS NOT NULL THEN
-    IF NOT EXISTS (
-      SELECT 1 FROM job WHERE queue = p_parent_queue AND id = p_parent_id
-    ) THEN
-      RAISE EXCEPTION 'bullmq: missing parent %', p_parent_key
-        USING ERRCODE = 'BM001', DETAIL = '-5';
-    END IF;
-  END IF;
-  v_seq := nextval('job_seq');
-  IF p_lifo THEN
-    v_seq := -v_seq;
-  END IF;
-  IF p_delay > 0 THEN
-    v_state := 'delayed';
-    v_process_at := p_timestamp + p_delay;
-  ELSE
-    v_state := 'waiting';
-    v_process_at := NULL;
-  END IF;
-  INSERT INTO job (
-    queue, id, seq, name, state,
-    data, opts, priority, delay_ms, max_attempts,
-    added_at_ms, process_at_ms,
-    dedup_id, scheduler_id,
-    parent_queue, parent_id, parent_key
-  ) VALUES (
-    p_queue, v_id, v_seq, p_name, v_state,
-    COALESCE(p_data, '{}'::jsonb), COALESCE(p_opts, '{}'::jsonb),
-    COALESCE(p_priority, 0), COALESCE(p_delay, 0), COALESCE(p_max_attempts, 1),
-    p_timestamp, v_process_at,
-    p_dedup_id, p_scheduler_id,
-    p_parent_queue, p_parent_id, p_parent_key
-  )
-  ON CONFLICT (queue, id) DO NOTHING;
-  GET DIAGNOSTICS v_inserted = ROW_COUNT;
-  IF v_inserted AND p_parent_id IS NOT NULL AND p_parent_queue IS NOT NULL THEN
-    INSERT INTO job_dependency (
-      parent_queue, parent_id, child_queue, child_id, child_key, status
-    ) VALUES (
-      p_parent_queue, p_parent_id, p_queue, v_id,
-      p_queue || ':' || v_id, 'pending'
-    )
-    ON CONFLICT (parent_queue, parent_id, child_key) DO NOTHING;
-    UPDATE job
-       SET pending_deps = pending_deps + 1
-     WHERE queue = p_parent_queue AND id = p_parent_id;
-  END IF;
-  -- The job already existed: re-attach it to the new parent (or, with no
-  -- parent, just announce the duplicate). -7 = it already has a different one.
-  IF NOT v_inserted THEN
-    IF handle_duplicated_job(p_queue, v_id, p_parent_queue,
-         p_parent_id, p_parent_key, p_timestamp) = -7 THEN
-      RAISE EXCEPTION 'bullmq: parent cannot be replaced'
-        USING ERRCODE = 'BM001', DETAIL = '-7';
-    END IF;
-  END IF;
-  IF v_inserted THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-    -- Every stored job announces itself (mirrors storeJob.lua's 'added').
-    PERFORM publish_event(p_queue, 'added',
-      jsonb_build_object('jobId', v_id, 'name', p_name));
-    IF v_state = 'delayed' THEN
-      PERFORM publish_event(p_queue, 'delayed',
-        jsonb_build_object('jobId', v_id, 'delay', v_process_at));
-    ELSE
-      PERFORM publish_event(p_queue, 'waiting',
-        jsonb_build_object('jobId', v_id));
-    END IF;
-  END IF;
-  RETURN v_id;
-END;
-$$;
-CREATE FUNCTION paperclip.add_jobs_bulk(p_queue text, p_entries jsonb) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM lock_producer_queues(jsonb_build_array(
-    jsonb_build_object('queue', p_queue)));
-  RETURN QUERY SELECT * FROM add_jobs_bulk_unlocked(p_queue, p_entries);
-END;
-$$;
-CREATE FUNCTION paperclip.add_jobs_bulk_unlocked(p_queue text, p_entries jsonb) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_seq_name text := job_id_seq_name(p_queue);
-BEGIN
-  -- Ensure the per-queue id sequence exists (mirrors next_job_id).
-  IF to_regclass(v_seq_name) IS NULL THEN
-    PERFORM pg_advisory_xact_lock(hashtext('bullmq:jidseq:' || p_queue));
-    EXECUTE format('CREATE SEQUENCE IF NOT EXISTS %I', v_seq_name);
-  END IF;
-  DROP TABLE IF EXISTS pg_temp._bulk_inserted;
-  DROP TABLE IF EXISTS pg_temp._bulk_result;
-  CREATE TEMP TABLE _bulk_result ON COMMIT DROP AS
-  WITH elems AS (
-    SELECT value AS j, ord
-      FROM jsonb_array_elements(p_entries) WITH ORDINALITY AS e(value, ord)
-  ),
-  prepared AS (
-    SELECT
-      ord,
-      COALESCE(NULLIF(j->>'id', ''), nextval(v_seq_name::regclass)::text) AS id,
-      j->>'name'                                        AS name,
-      COALESCE((j->>'data')::jsonb, '{}'::jsonb)        AS data,
-      COALESCE(j->'opts', '{}'::jsonb)                  AS opts,
-      COALESCE((j->>'priority')::integer, 0)            AS priority,
-      COALESCE((j->>'delay')::bigint, 0)                AS delay,
-      COALESCE((j->>'timestamp')::bigint, 0)            AS ts,
-      COALESCE((j->>'attempts')::integer, 1)            AS attempts,
-      j->>'schedulerId'                                 AS scheduler_id,
-      COALESCE((j->>'lifo')::boolean, false)            AS lifo
-      FROM elems
-  ),
-  -- Reserve one global FIFO seq per row and pair the ord-th smallest reserved
-  -- value with the ord-th entry, so seq is strictly monotonic in input order
-  -- regardless of evaluation order.
-  reserved AS (
-    SELECT ord, nextval('job_seq') AS s FROM prepared
-  ),
-  rr AS (SELECT s, row_number() OVER (ORDER BY s) AS rn FROM reserved),
-  rp AS (SELECT prepared.*, row_number() OVER (ORDER BY ord) AS rn FROM prepared),
-  final AS (
-    SELECT rp.ord, rp.id, rp.name, rp.data, rp.opts, rp.priority, rp.delay,
-           rp.ts, rp.attempts, rp.scheduler_id,
-           CASE WHEN rp.lifo THEN -rr.s ELSE rr.s END AS seq,
-           CASE WHEN rp.delay > 0 THEN 'delayed'::job_state
-                ELSE 'waiting'::job_state END   AS state,
-           CASE WHEN rp.delay > 0 THEN rp.ts + rp.delay ELSE NULL END AS process_at
-      FROM rp JOIN rr ON rp.rn = rr.rn
-  )
-  SELECT * FROM final ORDER BY ord;
-  -- Insert the batch, capturing ONLY the rows actually inserted: ON CONFLICT
-  -- skips ids that already exist and in-batch duplicate ids. Events and the
-  -- wakeup are driven from this set, so a batch that repeats or reuses an id
-  -- does not emit spurious added/waiting/delayed events or a bogus NOTIFY —
-  -- mirroring add_flow's per-row `IF v_inserted` gating.
-  CREATE TEMP TABLE _bulk_inserted ON COMMIT DROP AS
-  WITH ins AS (
-    INSERT INTO job (
-      queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts,
-      added_at_ms, process_at_ms, scheduler_id, pending_deps
-    )
-    SELECT p_queue, id, seq, name, state, data, opts, priority, delay, attempts,
-           ts, process_at, scheduler_id, 0
-      FROM _bulk_result
-    ON CONFLICT (queue, id) DO NOTHING
-    RETURNING id, seq, name, state, process_at_ms
-  )
-  SELECT * FROM ins;
-  -- One set-based event flush ('added' then the state event per inserted job),
-  -- ordered by each inserted job's first input ordinality so stream ordering
-  -- matches caller payload order even when seq is negated by LIFO.
-  INSERT INTO event (queue, event, data, created_at_ms)
-  WITH inserted AS (
-    SELECT i.id, i.name, i.state, i.process_at_ms, MIN(r.ord) AS ord
-      FROM _bulk_inserted i
-      JOIN _bulk_result r USING (id)
-     GROUP BY i.id, i.name, i.state, i.process_at_ms
-  )
-  SELECT p_queue, ev, dat, (extract(epoch FROM clock_timestamp()) * 1000)::bigint
-    FROM (
-      SELECT ord * 2       AS o, 'added' AS ev,
-             jsonb_build_object('jobId', id, 'name', name) AS dat
-        FROM inserted
-      UNION ALL
-      SELECT ord * 2 + 1,
-             CASE WHEN state = 'waiting' THEN 'waiting' ELSE 'delayed' END,
-             CASE WHEN state = 'waiting'
-                  THEN jsonb_build_object('jobId', id)
-                  ELSE jsonb_build_object('jobId', id, 'delay', process_at_ms) END
-        FROM inserted
-    ) q
-   ORDER BY o;
-  IF EXISTS (SELECT 1 FROM _bulk_inserted) THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  RETURN QUERY SELECT id FROM _bulk_result ORDER BY ord;
-END;
-$$;
 CREATE FUNCTION paperclip.add_turn(args jsonb) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -702,61 +62,6 @@ BEGIN
   RETURN 'true';
 END
 $$;
-CREATE FUNCTION paperclip.apply_retention(p_queue text, p_id text, p_state paperclip.job_state, p_now bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_pq        text;
-  v_pid       text;
-  v_remaining integer;
-BEGIN
-  IF p_remove_all THEN
-    -- If this job is a still-pending child (e.g. a default-failed child with
-    -- removeOnFail), detach it and release its parent when it was the last
-    -- pending dependency (mirrors removeParentDependencyKey on removal). A
-    -- processed/failed dependency is left untouched so the parent keeps it.
-    SELECT parent_queue, parent_id INTO v_pq, v_pid
-      FROM job WHERE queue = p_queue AND id = p_id;
-    IF v_pq IS NOT NULL AND v_pid IS NOT NULL THEN
-      DELETE FROM job_dependency
-       WHERE parent_queue = v_pq AND parent_id = v_pid
-         AND child_key = p_queue || ':' || p_id
-         AND status = 'pending';
-      IF FOUND THEN
-        UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-         WHERE queue = v_pq AND id = v_pid
-        RETURNING pending_deps INTO v_remaining;
-        IF v_remaining = 0 THEN
-          PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-        END IF;
-      END IF;
-    END IF;
-    DELETE FROM job WHERE queue = p_queue AND id = p_id;
-    RETURN;
-  END IF;
-  IF p_keep_age IS NOT NULL AND p_keep_age >= 0 THEN
-    DELETE FROM job
-     WHERE queue = p_queue
-       AND state = p_state
-       AND finished_at_ms <= p_now - p_keep_age * 1000;
-  END IF;
-  -- A negative keep-count is the "keep everything" sentinel (mirrors Redis,
-  -- where -1 disables count-based trimming); skip it — a negative SQL LIMIT is
-  -- a hard error.
-  IF p_keep_count IS NOT NULL AND p_keep_count >= 0 THEN
-    DELETE FROM job
-     WHERE queue = p_queue
-       AND state = p_state
-       AND id NOT IN (
-         SELECT id FROM job
-          WHERE queue = p_queue AND state = p_state
-          ORDER BY finished_at_ms DESC, seq DESC
-          LIMIT p_keep_count
-       );
-  END IF;
-END;
-$$;
 CREATE FUNCTION paperclip.call_back(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -792,56 +97,6 @@ BEGIN
   RETURN to_jsonb(run.agent_id);
 END
 $$;
-CREATE FUNCTION paperclip.change_delay(p_queue text, p_id text, p_delay bigint, p_now bigint) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-BEGIN
-  SELECT state INTO v_state FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF v_state <> 'delayed' THEN
-    RETURN -3;
-  END IF;
-  UPDATE job
-     SET delay_ms = p_delay,
-         process_at_ms = p_now + p_delay
-   WHERE queue = p_queue AND id = p_id;
-  -- Wake any worker blocked on an older (longer) delay so it recomputes.
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.change_priority(p_queue text, p_id text, p_priority integer, p_lifo boolean) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-BEGIN
-  SELECT state INTO v_state FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF v_state = 'waiting' THEN
-    -- Reposition: lifo → head (negative seq), otherwise → tail (new seq).
-    UPDATE job
-       SET priority = p_priority,
-           seq = CASE WHEN p_lifo
-                      THEN -nextval('job_seq')
-                      ELSE nextval('job_seq') END
-     WHERE queue = p_queue AND id = p_id;
-  ELSE
-    UPDATE job
-       SET priority = p_priority
-     WHERE queue = p_queue AND id = p_id;
-  END IF;
-  RETURN 0;
-END;
-$$;
 CREATE FUNCTION paperclip.claim_messages(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -851,136 +106,6 @@ BEGIN
   WHERE name = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'names')));
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.clean(p_queue text, p_type text, p_ts bigint, p_limit integer) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_where             text;
-  v_scheduler_filter  text := 'AND scheduler_id IS NULL';
-  v_ids               text[];
-  v_pq                text[];
-  v_pid               text[];
-  i                   integer;
-BEGIN
-  IF p_type IN ('completed', 'failed') THEN
-    v_where := format('state = %L AND finished_at_ms <= %s', p_type, p_ts);
-    -- Finished jobs are cleaned regardless of scheduler origin (mirrors
-    -- cleanJobsInSet-3.lua omitting the repeat key for finished states).
-    v_scheduler_filter := '';
-  ELSIF p_type = 'delayed' THEN
-    v_where := format('state = ''delayed'' AND added_at_ms <= %s', p_ts);
-  ELSIF p_type = 'prioritized' THEN
-    v_where := format('state = ''waiting'' AND priority > 0 AND added_at_ms <= %s', p_ts);
-  ELSIF p_type IN ('wait', 'waiting', 'paused') THEN
-    v_where := format('state = ''waiting'' AND priority = 0 AND added_at_ms <= %s', p_ts);
-  ELSIF p_type = 'active' THEN
-    v_where := format('state = ''active'' AND added_at_ms <= %s', p_ts);
-  ELSE
-    RETURN;
-  END IF;
-  -- Collect the ids to clean (respecting FIFO order + limit).
-  EXECUTE format(
-    'SELECT array_agg(id) FROM (SELECT id FROM job '
-    || 'WHERE queue = %L AND %s %s ORDER BY seq %s) s',
-    p_queue, v_where, v_scheduler_filter,
-    CASE WHEN p_limit > 0 THEN 'LIMIT ' || p_limit ELSE '' END
-  ) INTO v_ids;
-  IF v_ids IS NULL THEN
-    RETURN;
-  END IF;
-  -- Distinct parents of the cleaned jobs, for flow-aware release.
-  SELECT array_agg(pq), array_agg(pid) INTO v_pq, v_pid FROM (
-    SELECT DISTINCT parent_queue AS pq, parent_id AS pid
-      FROM job
-     WHERE queue = p_queue AND id = ANY(v_ids)
-       AND parent_queue IS NOT NULL AND parent_id IS NOT NULL
-  ) s;
-  -- Break the cleaned jobs' dependency links, then delete the jobs.
-  DELETE FROM job_dependency
-   WHERE child_queue = p_queue AND child_id = ANY(v_ids);
-  DELETE FROM job WHERE queue = p_queue AND id = ANY(v_ids);
-  -- Release affected parents: a parent with no remaining pending dependencies
-  -- is removed when it lives in the cleaned queue, else moved to wait.
-  IF v_pq IS NOT NULL THEN
-    FOR i IN 1 .. array_length(v_pq, 1) LOOP
-      UPDATE job p SET pending_deps = (
-        SELECT count(*) FROM job_dependency d
-         WHERE d.parent_queue = v_pq[i] AND d.parent_id = v_pid[i]
-           AND d.status = 'pending'
-      ) WHERE p.queue = v_pq[i] AND p.id = v_pid[i];
-      PERFORM 1 FROM job p
-       WHERE p.queue = v_pq[i] AND p.id = v_pid[i]
-         AND p.state = 'waiting-children' AND p.pending_deps = 0;
-      IF FOUND THEN
-        IF v_pq[i] = p_queue THEN
-          DELETE FROM job WHERE queue = v_pq[i] AND id = v_pid[i];
-        ELSE
-          UPDATE job
-             SET state = 'waiting', seq = nextval('job_seq')
-           WHERE queue = v_pq[i] AND id = v_pid[i];
-          PERFORM pg_notify('bullmq_jobs', v_pq[i]);
-          PERFORM publish_event(v_pq[i], 'waiting',
-            jsonb_build_object('jobId', v_pid[i], 'prev', 'waiting-children'));
-        END IF;
-      END IF;
-    END LOOP;
-  END IF;
-  -- Announce how many jobs were cleaned (mirrors cleanJobsInSet-3.lua's
-  -- `cleaned` event; count is a string, as on the Redis stream).
-  PERFORM publish_event(p_queue, 'cleaned',
-    jsonb_build_object('count', array_length(v_ids, 1)::text));
-  RETURN QUERY SELECT unnest(v_ids);
-END;
-$$;
-CREATE FUNCTION paperclip.collect_metrics(p_queue text, p_kind text, p_max integer, p_ts bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_count      bigint;
-  v_prev_ts    bigint;
-  v_prev_count bigint;
-  v_data       bigint[];
-  v_n          bigint;
-  v_delta      bigint;
-BEGIN
-  -- Increment the cumulative count; v_count is the value BEFORE this job
-  -- (matches Lua's `HINCRBY count 1) - 1`).
-  INSERT INTO metrics (queue, kind, count, prev_ts, prev_count, data)
-    VALUES (p_queue, p_kind, 1, NULL, 0, '{}')
-  ON CONFLICT (queue, kind) DO UPDATE SET count = metrics.count + 1
-  RETURNING count - 1, prev_ts, prev_count, data
-    INTO v_count, v_prev_ts, v_prev_count, v_data;
-  -- First data point only establishes the baseline.
-  IF v_prev_ts IS NULL THEN
-    UPDATE metrics SET prev_ts = p_ts, prev_count = 0
-     WHERE queue = p_queue AND kind = p_kind;
-    RETURN;
-  END IF;
-  -- Number of one-minute buckets elapsed since the last data point, capped.
-  v_n := LEAST(p_ts / 60000 - v_prev_ts / 60000, p_max);
-  IF v_n > 0 THEN
-    v_delta := v_count - v_prev_count;
-    -- Prepend N-1 zeros for the skipped (empty) minutes, then the delta for the
-    -- minute of the previous data point. Mirrors Redis collectMetrics, which
-    -- LPUSHes the delta first and then the zeros, leaving the zeros newest and
-    -- the delta oldest within this chunk (data is newest-first).
-    IF v_n > 1 THEN
-      v_data := array_fill(0::bigint, ARRAY[(v_n - 1)::int])
-                || ARRAY[v_delta]
-                || v_data;
-    ELSE
-      v_data := ARRAY[v_delta] || v_data;
-    END IF;
-    -- Trim to the max number of data points.
-    v_data := v_data[1 : p_max];
-    UPDATE metrics
-       SET data = v_data, prev_count = v_count, prev_ts = p_ts
-     WHERE queue = p_queue AND kind = p_kind;
-  END IF;
-END;
 $$;
 CREATE FUNCTION paperclip.commit_changes(known_format integer, commit_id text, changes jsonb) RETURNS jsonb
     LANGUAGE plpgsql
@@ -1033,6 +158,7 @@ BEGIN
     END CASE;
     results := array_append(results, result);
   END LOOP;
+
   jobs := jobs_named(commit_id);
   IF jobs IS NOT NULL THEN
     INSERT INTO handoffs SELECT commit_id, job ->> 'slot', now() FROM jsonb_array_elements(jobs) job
@@ -1043,7 +169,10 @@ BEGIN
   IF told IS NOT NULL THEN PERFORM pg_notify(current_schema(), ''); END IF;
   RETURN jsonb_build_object('results', results, 'jobs', jobs, 'news', told);
 END $$;
+
+
 SET default_tablespace = '';
+
 SET default_table_access_method = heap;
 CREATE TABLE paperclip.conversations (
     c bigint NOT NULL,
@@ -1107,6 +236,7 @@ BEGIN
       outcomes := outcomes || 'full'::text;
       CONTINUE;
     END IF;
+
     IF NOT asked.fresh THEN
       DELETE FROM early_cancels WHERE id = asked.id AND user_id = asked.user_id
       RETURNING CASE WHEN at > from_now('-60000') THEN signal END INTO early;
@@ -1121,6 +251,7 @@ BEGIN
     END IF;
       deferred := NOT guard_holds(asked.guard, place);
     END IF;
+
     IF early IS NOT NULL THEN place.agent_id := ''; END IF;
     IF early IS NOT NULL OR NOT deferred THEN slots := slots || place;
     ELSIF asked.parked THEN INSERT INTO parked VALUES (run.n, asked.due_at);
@@ -1132,6 +263,7 @@ BEGIN
       new_chunks := new_chunks || (run.n, 1, asked.queued_event)::chunks;
       told := told || jsonb_build_array('events', asked.id, run.n, 1);
     END IF;
+
     run.id := asked.id; run.created_at := asked.created_at; run.header := asked.header;
     run.user_id := asked.user_id; run.agent_id := asked.agent_id; run.session_id := asked.session_id;
     run.parent_id := asked.parent_id; run.visible_to := asked.visible_to;
@@ -1143,6 +275,7 @@ BEGIN
     ids := ids || asked.id;
     outcomes := outcomes || CASE WHEN deferred THEN 'deferred' ELSE 'accepted' END;
   END LOOP;
+
     IF cardinality(slots) > 0 THEN
       INSERT INTO granted (n, id, agent_id, party, job) SELECT n, id, agent_id, party, commit_id FROM unnest(slots);
       slots := '{}';
@@ -1155,190 +288,6 @@ BEGIN
   RETURN to_jsonb(outcomes);
 END
 $$;
-CREATE FUNCTION paperclip.dedup_finalize(p_queue text, p_dedup_id text, p_job_id text, p_now bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_cur text;
-  v_exp bigint;
-BEGIN
-  IF p_dedup_id IS NULL OR p_dedup_id = '' THEN
-    RETURN;
-  END IF;
-  SELECT job_id, expire_at_ms INTO v_cur, v_exp
-    FROM dedup WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  IF NOT FOUND THEN
-    RETURN;
-  END IF;
-  IF v_exp IS NULL THEN
-    -- No expiry: only the current winner clears its own key.
-    IF v_cur = p_job_id THEN
-      DELETE FROM dedup WHERE queue = p_queue AND dedup_id = p_dedup_id;
-    END IF;
-  ELSIF v_exp <= p_now THEN
-    -- Already expired: reap it.
-    DELETE FROM dedup WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  END IF;
-END;
-$$;
-CREATE FUNCTION paperclip.dedup_on_removal(p_queue text, p_job_id text, p_dedup_id text) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  IF p_dedup_id IS NULL OR p_dedup_id = '' THEN
-    RETURN;
-  END IF;
-  DELETE FROM dedup
-   WHERE queue = p_queue AND dedup_id = p_dedup_id AND job_id = p_job_id;
-END;
-$$;
-CREATE FUNCTION paperclip.dedup_store_next(p_queue text, p_dedup_id text, p_winner text, p_job_id text, p_keeplast boolean, p_name text, p_data jsonb, p_opts jsonb) RETURNS boolean
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  IF NOT p_keeplast OR p_winner IS NULL THEN
-    RETURN false;
-  END IF;
-  IF NOT EXISTS (
-    SELECT 1 FROM job
-     WHERE queue = p_queue AND id = p_winner AND state = 'active'
-  ) THEN
-    RETURN false;
-  END IF;
-  INSERT INTO dedup_next (queue, dedup_id, payload)
-    VALUES (p_queue, p_dedup_id, jsonb_build_object(
-      'name', p_name, 'data', p_data, 'opts', p_opts, 'jobId', p_job_id))
-  ON CONFLICT (queue, dedup_id) DO UPDATE SET payload = EXCLUDED.payload;
-  -- Persist the dedup key so it outlives the active job's duration.
-  UPDATE dedup SET expire_at_ms = NULL
-   WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  RETURN true;
-END;
-$$;
-CREATE FUNCTION paperclip.deduplicate_job(p_queue text, p_dedup jsonb, p_job_id text, p_now bigint, p_name text, p_data jsonb, p_opts jsonb) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_id       text    := p_dedup->>'id';
-  v_ttl      bigint  := NULLIF(p_dedup->>'ttl', '')::bigint;
-  v_extend   boolean := COALESCE((p_dedup->>'extend')::boolean, false);
-  v_replace  boolean := COALESCE((p_dedup->>'replace')::boolean, false);
-  v_keeplast boolean := COALESCE((p_dedup->>'keepLastIfActive')::boolean, false);
-  v_delay    bigint;
-  v_cur      text;
-  v_exp      bigint;
-  v_state    job_state;
-BEGIN
-  IF v_id IS NULL OR v_id = '' THEN
-    RETURN NULL;
-  END IF;
-  -- Lock the dedup row before touching the winner job row, matching the
-  -- dedup -> job lock order used by removal (dedup_on_removal, then DELETE job).
-  SELECT job_id, expire_at_ms INTO v_cur, v_exp
-    FROM dedup WHERE queue = p_queue AND dedup_id = v_id
-    FOR UPDATE;
-  IF v_cur IS NULL OR (v_exp IS NOT NULL AND v_exp <= p_now) THEN
-    v_cur := NULL;
-  ELSIF v_exp IS NULL AND NOT EXISTS (
-    SELECT 1 FROM job WHERE queue = p_queue AND id = v_cur
-  ) THEN
-    DELETE FROM dedup WHERE queue = p_queue AND dedup_id = v_id;
-    DELETE FROM dedup_next WHERE queue = p_queue AND dedup_id = v_id;
-    v_cur := NULL;
-  END IF;
-  IF v_replace THEN
-    IF v_cur IS NOT NULL THEN
-      SELECT state INTO v_state
-        FROM job WHERE queue = p_queue AND id = v_cur;
-      IF v_state = 'delayed' THEN
-        DELETE FROM job WHERE queue = p_queue AND id = v_cur;
-        PERFORM publish_event(p_queue, 'removed',
-          jsonb_build_object('jobId', v_cur, 'prev', 'delayed'));
-        PERFORM publish_event(p_queue, 'deduplicated',
-          jsonb_build_object('jobId', p_job_id, 'deduplicationId', v_id,
-            'deduplicatedJobId', v_cur));
-        DELETE FROM dedup_next WHERE queue = p_queue AND dedup_id = v_id;
-        IF v_keeplast THEN
-          UPDATE dedup SET job_id = p_job_id, expire_at_ms = NULL
-           WHERE queue = p_queue AND dedup_id = v_id;
-        ELSIF NOT v_extend AND COALESCE(v_ttl, 0) > 0 THEN
-          UPDATE dedup SET job_id = p_job_id
-           WHERE queue = p_queue AND dedup_id = v_id;
-        ELSE
-          UPDATE dedup
-             SET job_id = p_job_id,
-                 expire_at_ms = CASE WHEN COALESCE(v_ttl, 0) > 0
-                                     THEN p_now + v_ttl ELSE NULL END
-           WHERE queue = p_queue AND dedup_id = v_id;
-        END IF;
-        RETURN NULL;
-      ELSE
-        PERFORM dedup_store_next(p_queue, v_id, v_cur, p_job_id,
-          v_keeplast, p_name, p_data, p_opts);
-        RETURN v_cur;
-      END IF;
-    ELSE
-      INSERT INTO dedup (queue, dedup_id, job_id, expire_at_ms)
-        VALUES (p_queue, v_id, p_job_id,
-          CASE WHEN NOT v_keeplast AND COALESCE(v_ttl, 0) > 0
-               THEN p_now + v_ttl ELSE NULL END)
-      ON CONFLICT (queue, dedup_id) DO UPDATE
-        SET job_id = EXCLUDED.job_id, expire_at_ms = EXCLUDED.expire_at_ms;
-      RETURN NULL;
-    END IF;
-  END IF;
-  IF v_cur IS NOT NULL AND COALESCE((p_dedup->>'reschedule')::boolean, false) THEN
-    v_delay := COALESCE((p_opts->>'delay')::bigint, 0);
-    UPDATE job SET delay_ms = v_delay,
-                   process_at_ms = p_now + GREATEST(v_delay, 0)
-     WHERE queue = p_queue AND id = v_cur AND state = 'delayed';
-    IF FOUND THEN
-      PERFORM publish_event(p_queue, 'delayed',
-        jsonb_build_object('jobId', v_cur, 'delay', p_now + GREATEST(v_delay, 0)));
-      PERFORM pg_notify('bullmq_jobs', p_queue);
-    END IF;
-  END IF;
-  IF COALESCE(v_ttl, 0) > 0 AND v_extend THEN
-    IF v_cur IS NOT NULL THEN
-      IF NOT dedup_store_next(p_queue, v_id, v_cur, p_job_id,
-               v_keeplast, p_name, p_data, p_opts) THEN
-        UPDATE dedup
-           SET expire_at_ms = CASE WHEN v_keeplast THEN NULL ELSE p_now + v_ttl END
-         WHERE queue = p_queue AND dedup_id = v_id;
-      END IF;
-      PERFORM publish_event(p_queue, 'deduplicated',
-        jsonb_build_object('jobId', v_cur, 'deduplicationId', v_id,
-          'deduplicatedJobId', p_job_id));
-      RETURN v_cur;
-    END IF;
-    INSERT INTO dedup (queue, dedup_id, job_id, expire_at_ms)
-      VALUES (p_queue, v_id, p_job_id,
-        CASE WHEN v_keeplast THEN NULL ELSE p_now + v_ttl END)
-    ON CONFLICT (queue, dedup_id) DO UPDATE
-      SET job_id = EXCLUDED.job_id, expire_at_ms = EXCLUDED.expire_at_ms;
-    RETURN NULL;
-  END IF;
-  IF v_cur IS NOT NULL THEN
-    PERFORM dedup_store_next(p_queue, v_id, v_cur, p_job_id,
-      v_keeplast, p_name, p_data, p_opts);
-    PERFORM publish_event(p_queue, 'deduplicated',
-      jsonb_build_object('jobId', v_cur, 'deduplicationId', v_id,
-        'deduplicatedJobId', p_job_id));
-    RETURN v_cur;
-  END IF;
-  INSERT INTO dedup (queue, dedup_id, job_id, expire_at_ms)
-    VALUES (p_queue, v_id, p_job_id,
-      CASE WHEN NOT v_keeplast AND COALESCE(v_ttl, 0) > 0
-           THEN p_now + v_ttl ELSE NULL END)
-  ON CONFLICT (queue, dedup_id) DO UPDATE
-    SET job_id = EXCLUDED.job_id, expire_at_ms = EXCLUDED.expire_at_ms;
-  RETURN NULL;
-END;
-$$;
 CREATE FUNCTION paperclip.delete_value(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -1347,69 +296,6 @@ BEGIN
   DELETE FROM named_values WHERE name = args ->> 'name';
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.drain(p_queue text, p_delayed boolean) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_pq  text[];
-  v_pid text[];
-  i     integer;
-BEGIN
-  SELECT array_agg(parent_queue), array_agg(parent_id)
-    INTO v_pq, v_pid
-  FROM (
-    SELECT DISTINCT parent_queue, parent_id
-      FROM job
-     WHERE queue = p_queue
-       AND parent_id IS NOT NULL
-       AND scheduler_id IS NULL
-       AND (state = 'waiting' OR (p_delayed AND state = 'delayed'))
-  ) s;
-  DELETE FROM job_dependency d
-   USING job j
-   WHERE j.queue = p_queue
-     AND (j.state = 'waiting' OR (p_delayed AND j.state = 'delayed'))
-     AND j.parent_id IS NOT NULL
-     AND j.scheduler_id IS NULL
-     AND d.parent_queue = j.parent_queue
-     AND d.parent_id = j.parent_id
-     AND d.child_queue = j.queue
-     AND d.child_id = j.id;
-  DELETE FROM job
-   WHERE queue = p_queue
-     AND scheduler_id IS NULL
-     AND (state = 'waiting' OR (p_delayed AND state = 'delayed'));
-  IF v_pq IS NOT NULL THEN
-    FOR i IN 1 .. array_length(v_pq, 1) LOOP
-      UPDATE job p
-         SET pending_deps = (
-           SELECT count(*) FROM job_dependency d
-            WHERE d.parent_queue = v_pq[i]
-              AND d.parent_id = v_pid[i]
-              AND d.status = 'pending'
-         )
-       WHERE p.queue = v_pq[i] AND p.id = v_pid[i];
-      PERFORM 1 FROM job p
-       WHERE p.queue = v_pq[i] AND p.id = v_pid[i]
-         AND p.state = 'waiting-children'
-         AND p.pending_deps = 0;
-      IF FOUND THEN
-        IF v_pq[i] = p_queue THEN
-          DELETE FROM job WHERE queue = v_pq[i] AND id = v_pid[i];
-        ELSE
-          UPDATE job
-             SET state = 'waiting', seq = nextval('job_seq')
-           WHERE queue = v_pq[i] AND id = v_pid[i];
-          PERFORM pg_notify('bullmq_jobs', v_pq[i]);
-          PERFORM publish_event(v_pq[i], 'waiting',
-            jsonb_build_object('jobId', v_pid[i], 'prev', 'waiting-children'));
-        END IF;
-      END IF;
-    END LOOP;
-  END IF;
-END;
 $$;
 CREATE FUNCTION paperclip.erase_conversation(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
@@ -1450,23 +336,6 @@ BEGIN
   RETURN to_jsonb(cardinality(numbers));
 END
 $$;
-CREATE FUNCTION paperclip.extend_lock(p_queue text, p_id text, p_token text, p_lock_ms bigint, p_now bigint) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_updated integer;
-BEGIN
-  UPDATE job
-     SET locked_until_ms = p_now + p_lock_ms
-   WHERE queue = p_queue
-     AND id = p_id
-     AND state = 'active'
-     AND lock_token = p_token;
-  GET DIAGNOSTICS v_updated = ROW_COUNT;
-  RETURN v_updated;
-END;
-$$;
 CREATE TABLE paperclip.lanes (
     agent_id paperclip.key NOT NULL,
     party paperclip.key NOT NULL,
@@ -1502,55 +371,6 @@ $$;
 CREATE FUNCTION paperclip.from_now(ms jsonb) RETURNS timestamp with time zone
     LANGUAGE sql STABLE
     AS $$ SELECT now() + ms::float8 * interval '1 ms' $$;
-CREATE FUNCTION paperclip.get_range(p_queue text, p_type text, p_start integer, p_end integer, p_asc boolean) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_where  text;
-  v_order  text;
-  v_dir    text := CASE WHEN p_asc THEN 'ASC' ELSE 'DESC' END;
-  v_offset integer := GREATEST(COALESCE(p_start, 0), 0);
-  v_limit  text;
-  v_list   boolean := false;
-BEGIN
-  IF p_type IN ('wait', 'waiting') THEN
-    v_where := 'state = ''waiting'' AND priority = 0'; v_order := 'seq'; v_list := true;
-  ELSIF p_type = 'prioritized' THEN
-    v_where := 'state = ''waiting'' AND priority > 0'; v_order := 'priority, seq';
-  ELSIF p_type = 'active' THEN
-    v_where := 'state = ''active'''; v_order := 'seq'; v_list := true;
-  ELSIF p_type = 'delayed' THEN
-    v_where := 'state = ''delayed'''; v_order := 'process_at_ms';
-  ELSIF p_type IN ('completed', 'failed') THEN
-    v_where := format('state = %L', p_type); v_order := 'finished_at_ms';
-  ELSIF p_type = 'waiting-children' THEN
-    v_where := 'state = ''waiting-children'''; v_order := 'seq'; v_dir := 'ASC';
-  ELSE
-    RETURN; -- paused/repeat/unknown
-  END IF;
-  IF p_end IS NULL OR p_end < 0 THEN
-    v_limit := 'ALL';
-  ELSE
-    IF (p_end - v_offset + 1) <= 0 THEN
-      RETURN;
-    END IF;
-    v_limit := (p_end - v_offset + 1)::text;
-  END IF;
-  IF v_list THEN
-    -- Slice in the requested direction, return newest first (see above).
-    RETURN QUERY EXECUTE format(
-      'SELECT id FROM (SELECT id, seq FROM job WHERE queue = %L AND %s ORDER BY seq %s OFFSET %s LIMIT %s) page ORDER BY seq DESC',
-      p_queue, v_where, v_dir, v_offset, v_limit
-    );
-    RETURN;
-  END IF;
-  RETURN QUERY EXECUTE format(
-    'SELECT id FROM job WHERE queue = %L AND %s ORDER BY %s %s OFFSET %s LIMIT %s',
-    p_queue, v_where, v_order, v_dir, v_offset, v_limit
-  );
-END;
-$$;
 CREATE FUNCTION paperclip.grant_slots(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -1595,6 +415,7 @@ BEGIN
       FROM jsonb_array_elements(cap -> 'weights') pair)
     THEN RETURN false; END IF;
   END LOOP;
+
   head := (first_lanes(run.agent_id, per_party, 1))[1];
   IF per_party IS NOT NULL OR head.rank <> run.rank THEN
     own_running := running_of(run.agent_id, run.party);
@@ -1603,6 +424,7 @@ BEGIN
       RETURN false;
     END IF;
   END IF;
+
   FOR place IN 0 .. jsonb_array_length(guard -> 'rivals') - 1 LOOP
     rival := guard -> 'rivals' -> place;
     head := (first_lanes(rival ->> 'agent_id', (rival ->> 'per_party')::numeric, 1))[1];
@@ -1612,165 +434,6 @@ BEGIN
   END LOOP;
   RETURN true;
 END $$;
-CREATE FUNCTION paperclip.handle_child_failure(p_queue text, p_id text, p_reason text, p_now bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_pq        text;
-  v_pid       text;
-  v_opts      jsonb;
-  v_child_key text;
-  v_remaining integer;
-BEGIN
-  SELECT parent_queue, parent_id, opts INTO v_pq, v_pid, v_opts
-    FROM job WHERE queue = p_queue AND id = p_id;
-  IF v_pid IS NULL OR v_pq IS NULL THEN
-    RETURN;
-  END IF;
-  v_child_key := p_queue || ':' || p_id;
-  -- Serialize this child→parent mutation with any sibling resolving concurrently
-  -- (completion or failure). Mirrors the single-threaded atomicity Redis relies
-  -- on and prevents the `pending_deps` UPDATE from deadlocking against a
-  -- sibling's decrement (SQLSTATE 40P01). Taken on the direct parent only, so it
-  -- never nests and auto-releases at commit (see move_to_completed).
-  PERFORM pg_advisory_xact_lock(
-    hashtext('bullmq:parent:' || v_pq || ':' || v_pid));
-  IF COALESCE((v_opts->>'failParentOnFailure')::boolean, false) THEN
-    UPDATE job_dependency
-       SET status = 'failed', value = to_jsonb(p_reason)
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = v_child_key AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid;
-      -- Defer the failure onto the parent; when a worker activates it the
-      -- deferred failure fails it immediately (worker checks job.deferredFailure).
-      UPDATE job
-         SET deferred_failure = 'child ' || v_child_key || ' failed'
-       WHERE queue = v_pq AND id = v_pid;
-      PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-    END IF;
-  ELSIF COALESCE((v_opts->>'continueParentOnFailure')::boolean, false) THEN
-    UPDATE job_dependency
-       SET status = 'ignored', value = to_jsonb(p_reason)
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = v_child_key AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid;
-      PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-    END IF;
-  ELSIF COALESCE((v_opts->>'ignoreDependencyOnFailure')::boolean, false) THEN
-    UPDATE job_dependency
-       SET status = 'ignored', value = to_jsonb(p_reason)
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = v_child_key AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid
-      RETURNING pending_deps INTO v_remaining;
-      IF v_remaining = 0 THEN
-        PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-      END IF;
-    END IF;
-  ELSIF COALESCE((v_opts->>'removeDependencyOnFailure')::boolean, false) THEN
-    DELETE FROM job_dependency
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = v_child_key AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid
-      RETURNING pending_deps INTO v_remaining;
-      IF v_remaining = 0 THEN
-        PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-      END IF;
-    END IF;
-  END IF;
-END;
-$$;
-CREATE FUNCTION paperclip.handle_duplicated_job(p_queue text, p_id text, p_parent_queue text, p_parent_id text, p_parent_key text, p_now bigint, p_defer_release boolean DEFAULT false) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_ex_pq     text;
-  v_ex_pid    text;
-  v_state     job_state;
-  v_rv        jsonb;
-  v_remaining integer;
-  v_added     boolean;
-BEGIN
-  -- No new parent to attach: still a duplicate add, so announce it.
-  IF p_parent_id IS NULL OR p_parent_queue IS NULL THEN
-    PERFORM publish_event(p_queue, 'duplicated',
-      jsonb_build_object('jobId', p_id));
-    RETURN 0;
-  END IF;
-  SELECT parent_queue, parent_id, state, return_value
-    INTO v_ex_pq, v_ex_pid, v_state, v_rv
-    FROM job WHERE queue = p_queue AND id = p_id;
-  -- The existing job already belongs to a different (still-existing) parent.
-  IF v_ex_pq IS NOT NULL
-     AND (v_ex_pq IS DISTINCT FROM p_parent_queue
-          OR v_ex_pid IS DISTINCT FROM p_parent_id)
-     AND EXISTS (
-       SELECT 1 FROM job WHERE queue = v_ex_pq AND id = v_ex_pid
-     ) THEN
-    RETURN -7;
-  END IF;
-  IF v_state = 'completed' THEN
-    -- Already finished: record a processed dependency (no pending increment)
-    -- and release the parent if this was its last outstanding dependency.
-    INSERT INTO job_dependency (
-      parent_queue, parent_id, child_queue, child_id, child_key, status, value
-    ) VALUES (
-      p_parent_queue, p_parent_id, p_queue, p_id,
-      p_queue || ':' || p_id, 'processed', v_rv
-    )
-    ON CONFLICT (parent_queue, parent_id, child_key)
-      DO UPDATE SET status = 'processed', value = v_rv;
-    -- Within a flow insert the parent may still be waiting for siblings that
-    -- have not been inserted yet, so the release is validated by the caller
-    -- once the whole tree is in.
-    IF NOT p_defer_release THEN
-      SELECT pending_deps INTO v_remaining
-        FROM job WHERE queue = p_parent_queue AND id = p_parent_id;
-      IF COALESCE(v_remaining, 0) = 0 THEN
-        PERFORM move_parent_to_wait(p_parent_queue, p_parent_id, p_now);
-      END IF;
-    END IF;
-  ELSE
-    -- Still pending: register a pending dependency and count it on the parent.
-    INSERT INTO job_dependency (
-      parent_queue, parent_id, child_queue, child_id, child_key, status
-    ) VALUES (
-      p_parent_queue, p_parent_id, p_queue, p_id,
-      p_queue || ':' || p_id, 'pending'
-    )
-    ON CONFLICT (parent_queue, parent_id, child_key) DO NOTHING;
-    GET DIAGNOSTICS v_added = ROW_COUNT;
-    IF v_added THEN
-      UPDATE job SET pending_deps = pending_deps + 1
-       WHERE queue = p_parent_queue AND id = p_parent_id;
-    END IF;
-  END IF;
-  -- Point the existing job at its new parent.
-  UPDATE job
-     SET parent_queue = p_parent_queue,
-         parent_id    = p_parent_id,
-         parent_key   = p_parent_key
-   WHERE queue = p_queue AND id = p_id;
-  PERFORM publish_event(p_queue, 'duplicated',
-    jsonb_build_object('jobId', p_id));
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.job_id_seq_name(p_queue text) RETURNS text
-    LANGUAGE sql IMMUTABLE
-    AS $$
-  SELECT 'bullmq_jid_' || md5(p_queue)
-$$;
 CREATE FUNCTION paperclip.jobs_named(job_id text) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
@@ -1834,6 +497,7 @@ BEGIN
       replies := replies || '"void"'::jsonb;
       CONTINUE;
     END IF;
+
     IF handed IS DISTINCT FROM stored.job || stored.agent_id THEN
       DELETE FROM handoffs WHERE job = stored.job AND agent_id = stored.agent_id;
       handed := stored.job || stored.agent_id;
@@ -1852,51 +516,6 @@ BEGIN
   PERFORM tell(VARIADIC told);
   RETURN to_jsonb(replies);
 END
-$$;
-CREATE FUNCTION paperclip.lock_finalization_queues(p_queue text, p_id text) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_key integer;
-BEGIN
-  FOR v_key IN
-    SELECT DISTINCT hashtext(q)
-      FROM (
-        SELECT p_queue AS q
-        UNION ALL
-        SELECT parent_queue FROM job WHERE queue = p_queue AND id = p_id
-      ) AS queues
-     WHERE q IS NOT NULL
-     ORDER BY 1
-  LOOP
-    PERFORM pg_advisory_xact_lock_shared(hashtext('bullmq:finalization'), v_key);
-  END LOOP;
-END;
-$$;
-CREATE FUNCTION paperclip.lock_producer_queues(p_entries jsonb) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_key integer;
-BEGIN
-  FOR v_key IN
-    SELECT DISTINCT hashtext(q)
-      FROM (
-        SELECT entry ->> 'queue' AS q
-          FROM jsonb_array_elements(p_entries) AS entries(entry)
-        UNION ALL
-        SELECT entry ->> 'parentQueue'
-          FROM jsonb_array_elements(p_entries) AS entries(entry)
-      ) AS queues
-     WHERE q IS NOT NULL
-     ORDER BY 1
-  LOOP
-    PERFORM pg_advisory_xact_lock_shared(
-      hashtext('bullmq:finalization'), v_key);
-  END LOOP;
-END;
 $$;
 CREATE FUNCTION paperclip.lock_store(known_format integer) RETURNS bigint
     LANGUAGE plpgsql
@@ -1924,95 +543,6 @@ BEGIN
   RETURN NULL;
 END
 $$;
-CREATE FUNCTION paperclip.move_active_to_wait(p_queue text, p_id text, p_token text, p_now bigint) RETURNS bigint
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state    job_state;
-  v_lock     text;
-  v_until    bigint;
-  v_priority integer;
-  v_seq      bigint;
-  v_expire   bigint;
-BEGIN
-  SELECT state, lock_token, locked_until_ms, priority
-    INTO v_state, v_lock, v_until, v_priority
-    FROM job WHERE queue = p_queue AND id = p_id
-    FOR UPDATE;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF p_token <> '0' THEN
-    IF v_lock IS NULL OR v_until IS NULL OR v_until <= p_now THEN
-      RETURN -2;
-    ELSIF v_lock <> p_token THEN
-      RETURN -6;
-    END IF;
-  END IF;
-  IF v_state = 'active' THEN
-    IF v_priority > 0 THEN
-      v_seq := -nextval('job_seq');
-    ELSE
-      v_seq := nextval('job_seq');
-    END IF;
-    UPDATE job
-       SET state = 'waiting',
-           seq = v_seq,
-           lock_token = NULL,
-           locked_until_ms = NULL
-     WHERE queue = p_queue AND id = p_id;
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-    PERFORM publish_event(p_queue, 'waiting',
-      jsonb_build_object('jobId', p_id, 'prev', 'active'));
-  END IF;
-  -- Remaining limiter window (mirrors Redis returning PTTL of the limiter key).
-  SELECT expire_at_ms INTO v_expire
-    FROM rate_limit WHERE queue = p_queue;
-  IF v_expire IS NOT NULL AND v_expire > p_now THEN
-    RETURN v_expire - p_now;
-  END IF;
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.move_parent_to_wait(p_parent_queue text, p_parent_id text, p_now bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_delay      bigint;
-  v_process_at bigint;
-BEGIN
-  SELECT delay_ms INTO v_delay
-    FROM job
-   WHERE queue = p_parent_queue AND id = p_parent_id
-     AND state = 'waiting-children';
-  IF NOT FOUND THEN
-    RETURN;
-  END IF;
-  IF v_delay > 0 THEN
-    -- The parent carries a delay: release it into the delayed set (mirrors the
-    -- delay branch of moveParentToWait), scored from the release moment.
-    v_process_at := p_now + v_delay;
-    UPDATE job
-       SET state = 'delayed', process_at_ms = v_process_at,
-           seq = nextval('job_seq')
-     WHERE queue = p_parent_queue AND id = p_parent_id;
-    PERFORM pg_notify('bullmq_jobs', p_parent_queue);
-    PERFORM publish_event(p_parent_queue, 'delayed',
-      jsonb_build_object('jobId', p_parent_id, 'delay', v_process_at));
-  ELSE
-    -- No delay: release to wait. Priority is preserved by the row's `priority`
-    -- column, so a prioritized parent stays prioritized.
-    UPDATE job
-       SET state = 'waiting', seq = nextval('job_seq')
-     WHERE queue = p_parent_queue AND id = p_parent_id;
-    PERFORM pg_notify('bullmq_jobs', p_parent_queue);
-    PERFORM publish_event(p_parent_queue, 'waiting',
-      jsonb_build_object('jobId', p_parent_id, 'prev', 'waiting-children'));
-  END IF;
-END;
-$$;
 CREATE FUNCTION paperclip.move_stalled_jobs_to_wait(p_queue text, p_max_stalled integer, p_now bigint, p_max_check_time bigint) RETURNS SETOF text
     LANGUAGE plpgsql
     SET search_path TO 'paperclip'
@@ -2034,6 +564,7 @@ BEGIN
   INSERT INTO meta (queue, field, value)
     VALUES (p_queue, 'stalled-check', p_now::text)
     ON CONFLICT (queue, field) DO UPDATE SET value = EXCLUDED.value;
+
   -- Phase 1 (sweep): reclaim jobs that were marked on a PREVIOUS pass and are
   -- still active with an expired lock.
   FOR r IN
@@ -2047,11 +578,13 @@ BEGIN
      FOR UPDATE SKIP LOCKED
   LOOP
     v_count := r.stalled_count + 1;
+
     -- Scheduler jobs are recovered but never permanently failed.
     v_repeatable := r.scheduler_id IS NOT NULL AND EXISTS (
       SELECT 1 FROM scheduler
        WHERE queue = p_queue AND scheduler_id = r.scheduler_id
     );
+
     UPDATE job
        SET state = 'waiting',
            lock_token = NULL,
@@ -2065,469 +598,29 @@ BEGIN
              ELSE deferred_failure
            END
      WHERE queue = p_queue AND id = r.id;
+
     PERFORM publish_event(p_queue, 'stalled',
       jsonb_build_object('jobId', r.id));
     v_reclaimed := true;
     RETURN NEXT r.id;
   END LOOP;
+
   -- Clear all old marks (mirrors `DEL stalledKey`) …
   UPDATE job SET stalled_marked = false
    WHERE queue = p_queue AND stalled_marked;
+
   -- … then mark every currently-active job for the NEXT pass (mirrors
   -- `SADD stalledKey <active>`). Freshly-claimed jobs are therefore never
   -- reclaimed on the pass that first observes them.
   UPDATE job SET stalled_marked = true
    WHERE queue = p_queue AND state = 'active';
+
   -- Wake a worker for any jobs pushed back to wait.
   IF v_reclaimed THEN
     PERFORM pg_notify('bullmq_jobs', p_queue);
   END IF;
   RETURN;
 END;
-$$;
-CREATE TABLE paperclip.job (
-    queue text NOT NULL,
-    id text NOT NULL,
-    seq bigint NOT NULL,
-    name text NOT NULL,
-    state paperclip.job_state NOT NULL,
-    data jsonb DEFAULT '{}'::jsonb NOT NULL,
-    opts jsonb DEFAULT '{}'::jsonb NOT NULL,
-    priority integer DEFAULT 0 NOT NULL,
-    delay_ms bigint DEFAULT 0 NOT NULL,
-    max_attempts integer DEFAULT 1 NOT NULL,
-    attempts_made integer DEFAULT 0 NOT NULL,
-    attempts_started integer DEFAULT 0 NOT NULL,
-    progress jsonb,
-    return_value jsonb,
-    failed_reason text,
-    stacktrace jsonb,
-    deferred_failure text,
-    processed_by text,
-    added_at_ms bigint NOT NULL,
-    process_at_ms bigint,
-    processed_at_ms bigint,
-    finished_at_ms bigint,
-    lock_token text,
-    locked_until_ms bigint,
-    stalled_count integer DEFAULT 0 NOT NULL,
-    dedup_id text,
-    scheduler_id text,
-    parent_queue text,
-    parent_id text,
-    parent_key text,
-    pending_deps integer DEFAULT 0 NOT NULL,
-    stalled_marked boolean DEFAULT false NOT NULL
-);
-CREATE FUNCTION paperclip.move_to_active(p_queue text, p_token text, p_lock_ms bigint, p_now bigint, p_name text, p_limiter_max integer, p_limiter_duration bigint) RETURNS SETOF paperclip.job
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_id       text;
-  v_job      job;
-  v_meta_max integer;
-  v_max      integer;
-  v_duration bigint;
-  v_concurrency integer;
-BEGIN
-  -- Promote due delayed jobs first, regardless of pause. Redis promotes delayed
-  -- jobs via a delay timer that routes through getTargetQueueList, so while the
-  -- queue is paused they land in the paused list and still surface (counted as
-  -- paused) even though they are not processed. Running this before the pause
-  -- early-return reproduces that: the jobs become 'waiting' (reported as paused)
-  -- but the claim/activate below is skipped.
-  FOR v_id IN
-    WITH promoted AS (
-      UPDATE job
-         SET state = 'waiting', delay_ms = 0
-       WHERE queue = p_queue
-         AND state = 'delayed'
-         AND process_at_ms <= p_now
-      RETURNING id
-    )
-    SELECT id FROM promoted
-  LOOP
-    PERFORM publish_event(p_queue, 'waiting',
-      jsonb_build_object('jobId', v_id, 'prev', 'delayed'));
-  END LOOP;
-  IF EXISTS (
-    SELECT 1 FROM meta
-     WHERE queue = p_queue AND field = 'paused' AND value = '1'
-  ) THEN
-    RETURN;
-  END IF;
-  -- Global concurrency: never run more than meta.concurrency jobs active at
-  -- once (mirrors isQueueMaxed). Serialized per queue with a transaction-scoped
-  -- advisory lock so concurrent workers cannot all pass the check and overshoot;
-  -- it releases at commit, once this claim is reflected in the active count.
-  SELECT value::integer INTO v_concurrency
-    FROM meta WHERE queue = p_queue AND field = 'concurrency';
-  IF v_concurrency IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(hashtext('bullmq:concurrency:' || p_queue));
-    IF (
-      SELECT count(*) FROM job
-       WHERE queue = p_queue AND state = 'active'
-    ) >= v_concurrency THEN
-      RETURN;
-    END IF;
-  END IF;
-  -- Rate limit: meta `max` wins, else the worker's `limiter.max`.
-  SELECT value::integer INTO v_meta_max
-    FROM meta WHERE queue = p_queue AND field = 'max';
-  v_max := COALESCE(v_meta_max, p_limiter_max);
-  IF v_max IS NOT NULL THEN
-    -- Redis evaluates moveToActive atomically on a single-threaded server, so a
-    -- worker's limiter check and its token consumption can never interleave with
-    -- another worker's. Postgres runs each worker's call under its own snapshot,
-    -- so without serialization several concurrent workers could all read
-    -- counter < max, each claim a (distinct) job, and each consume a token —
-    -- overshooting the limit. A transaction-scoped advisory lock serializes the
-    -- check-and-consume per queue exactly like Redis; under READ COMMITTED the
-    -- effective check below then runs on a fresh snapshot that sees the token a
-    -- preceding worker just committed. The lock auto-releases at statement end
-    -- (this function is always called standalone) and is only taken when a
-    -- limiter actually applies, so unlimited queues pay nothing.
-    PERFORM pg_advisory_xact_lock(hashtext('bullmq:limiter:' || p_queue));
-    IF rate_limit_effective(p_queue, p_limiter_max, p_now) > 0 THEN
-      RETURN;
-    END IF;
-  END IF;
-  SELECT id INTO v_id
-    FROM job
-   WHERE queue = p_queue AND state = 'waiting'
-   ORDER BY priority, seq
-   FOR UPDATE SKIP LOCKED
-   LIMIT 1;
-  IF v_id IS NULL THEN
-    RETURN;
-  END IF;
-  -- Consume a token now that a job is actually being claimed. Duration: the
-  -- worker's `limiter.duration` wins, else meta `duration`.
-  IF v_max IS NOT NULL THEN
-    SELECT value::bigint INTO v_duration
-      FROM meta WHERE queue = p_queue AND field = 'duration';
-    v_duration := COALESCE(p_limiter_duration, v_duration);
-    IF v_duration IS NOT NULL THEN
-      PERFORM rate_limit_consume(p_queue, v_duration, p_now);
-    END IF;
-  END IF;
-  UPDATE job
-     SET state = 'active',
-         lock_token = p_token,
-         locked_until_ms = p_now + p_lock_ms,
-         processed_at_ms = p_now,
-         processed_by = p_name,
-         attempts_started = attempts_started + 1
-   WHERE queue = p_queue AND id = v_id
-  RETURNING * INTO v_job;
-  PERFORM publish_event(p_queue, 'active',
-    jsonb_build_object('jobId', v_id, 'prev', 'waiting'));
-  RETURN NEXT v_job;
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_completed(p_queue text, p_id text, p_token text, p_return_value jsonb, p_finished_on bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer) RETURNS bigint
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_lock text;
-  v_pq text;
-  v_pid text;
-  v_dedup_id text;
-  v_remaining integer;
-BEGIN
-  PERFORM lock_finalization_queues(p_queue, p_id);
-  SELECT parent_queue, parent_id INTO v_pq, v_pid
-    FROM job WHERE queue = p_queue AND id = p_id;
-  IF v_pq IS NOT NULL AND v_pid IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(
-      hashtext('bullmq:parent:' || v_pq || ':' || v_pid));
-  END IF;
-  SELECT state, lock_token, parent_queue, parent_id, dedup_id
-    INTO v_state, v_lock, v_pq, v_pid, v_dedup_id
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF p_token <> '0' AND v_lock IS DISTINCT FROM p_token THEN
-    RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id USING ERRCODE = 'BM001', DETAIL = '-6';
-  END IF;
-  IF EXISTS (
-    SELECT 1 FROM job_dependency
-     WHERE parent_queue = p_queue AND parent_id = p_id AND status = 'pending'
-  ) THEN
-    RAISE EXCEPTION 'bullmq: job % has pending dependencies', p_id
-      USING ERRCODE = 'BM001', DETAIL = '-4';
-  END IF;
-  IF EXISTS (
-    SELECT 1 FROM job_dependency
-     WHERE parent_queue = p_queue AND parent_id = p_id AND status = 'failed'
-  ) THEN
-    RAISE EXCEPTION 'bullmq: job % has failed dependencies', p_id
-      USING ERRCODE = 'BM001', DETAIL = '-9';
-  END IF;
-  UPDATE job
-     SET state = 'completed',
-         return_value = p_return_value,
-         finished_at_ms = p_finished_on,
-         lock_token = NULL,
-         locked_until_ms = NULL,
-         attempts_made = attempts_made + 1
-   WHERE queue = p_queue AND id = p_id;
-  PERFORM publish_event(p_queue, 'completed',
-    jsonb_build_object('jobId', p_id, 'returnvalue',
-      COALESCE(p_return_value, 'null'::jsonb)::text, 'prev', 'active'));
-  IF v_pid IS NOT NULL AND v_pq IS NOT NULL THEN
-    UPDATE job_dependency
-       SET status = 'processed', value = p_return_value
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = p_queue || ':' || p_id;
-    UPDATE job
-       SET pending_deps = GREATEST(pending_deps - 1, 0)
-     WHERE queue = v_pq AND id = v_pid
-    RETURNING pending_deps INTO v_remaining;
-    IF v_remaining = 0 THEN
-      PERFORM move_parent_to_wait(v_pq, v_pid, p_finished_on);
-    END IF;
-  END IF;
-  PERFORM apply_retention(
-    p_queue, p_id, 'completed', p_finished_on, p_remove_all, p_keep_age, p_keep_count
-  );
-  IF v_dedup_id IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(
-      hashtext('bullmq:dedup:' || p_queue || ':' || v_dedup_id));
-  END IF;
-  PERFORM dedup_finalize(p_queue, v_dedup_id, p_id, p_finished_on);
-  PERFORM requeue_dedup_next(p_queue, v_dedup_id, p_finished_on);
-  IF NOT EXISTS (
-       SELECT 1 FROM job WHERE queue = p_queue AND state = 'active'
-     )
-     AND (
-       EXISTS (
-         SELECT 1 FROM meta
-          WHERE queue = p_queue AND field = 'paused' AND value = '1'
-       )
-       OR NOT EXISTS (
-         SELECT 1 FROM job WHERE queue = p_queue AND state = 'waiting'
-       )
-     ) THEN
-    PERFORM publish_event(p_queue, 'drained', '{}'::jsonb);
-  END IF;
-  RETURN p_finished_on;
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_completed_fetch(p_queue text, p_id text, p_token text, p_return_value jsonb, p_finished_on bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer, p_lock_ms bigint, p_now bigint, p_name text, p_limiter_max integer, p_limiter_duration bigint) RETURNS SETOF paperclip.job
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM move_to_completed(
-    p_queue, p_id, p_token, p_return_value,
-    p_finished_on, p_remove_all, p_keep_age, p_keep_count);
-  RETURN QUERY SELECT * FROM move_to_active(
-    p_queue, p_token, p_lock_ms, p_now, p_name, p_limiter_max, p_limiter_duration);
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_delayed(p_queue text, p_id text, p_token text, p_process_at bigint, p_delay bigint, p_skip_attempt boolean, p_failed_reason text, p_stacktrace jsonb) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_lock  text;
-BEGIN
-  SELECT state, lock_token INTO v_state, v_lock
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF p_token <> '0' AND v_lock IS DISTINCT FROM p_token THEN
-    RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id USING ERRCODE = 'BM001', DETAIL = '-6';
-  END IF;
-  UPDATE job
-     SET state = 'delayed',
-         process_at_ms = p_process_at,
-         delay_ms = p_delay,
-         failed_reason = COALESCE(p_failed_reason, failed_reason),
-         stacktrace = COALESCE(p_stacktrace, stacktrace),
-         lock_token = NULL,
-         locked_until_ms = NULL,
-         attempts_made = attempts_made + (CASE WHEN p_skip_attempt THEN 0 ELSE 1 END)
-   WHERE queue = p_queue AND id = p_id;
-  -- Announce the delay on the event stream (mirrors moveToDelayed's XADD
-  -- 'delayed'); QueueEvents consumers rely on this. `delay` carries the
-  -- absolute timestamp the job becomes due, matching the Redis payload.
-  PERFORM publish_event(p_queue, 'delayed',
-    jsonb_build_object('jobId', p_id, 'delay', p_process_at));
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  RETURN 1;
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_failed(p_queue text, p_id text, p_token text, p_failed_reason text, p_stacktrace jsonb, p_finished_on bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer) RETURNS bigint
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_lock text;
-  v_dedup_id text;
-  v_attempts integer;
-BEGIN
-  PERFORM lock_finalization_queues(p_queue, p_id);
-  PERFORM pg_advisory_xact_lock(
-    hashtext('bullmq:parent:' || p_queue || ':' || p_id));
-  SELECT state, lock_token, dedup_id INTO v_state, v_lock, v_dedup_id
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF p_token <> '0' AND v_lock IS DISTINCT FROM p_token THEN
-    RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id USING ERRCODE = 'BM001', DETAIL = '-6';
-  END IF;
-  UPDATE job
-     SET state = 'failed',
-         failed_reason = p_failed_reason,
-         stacktrace = COALESCE(p_stacktrace, stacktrace),
-         finished_at_ms = p_finished_on,
-         lock_token = NULL,
-         locked_until_ms = NULL,
-         deferred_failure = NULL,
-         attempts_made = attempts_made + 1
-   WHERE queue = p_queue AND id = p_id
-  RETURNING attempts_made INTO v_attempts;
-  PERFORM publish_event(p_queue, 'failed',
-    jsonb_build_object('jobId', p_id, 'failedReason', p_failed_reason, 'prev', 'active'));
-  PERFORM publish_event(p_queue, 'retries-exhausted',
-    jsonb_build_object('jobId', p_id, 'attemptsMade', v_attempts));
-  PERFORM handle_child_failure(p_queue, p_id, p_failed_reason, p_finished_on);
-  PERFORM apply_retention(
-    p_queue, p_id, 'failed', p_finished_on, p_remove_all, p_keep_age, p_keep_count
-  );
-  IF v_dedup_id IS NOT NULL THEN
-    PERFORM pg_advisory_xact_lock(
-      hashtext('bullmq:dedup:' || p_queue || ':' || v_dedup_id));
-  END IF;
-  PERFORM dedup_finalize(p_queue, v_dedup_id, p_id, p_finished_on);
-  PERFORM requeue_dedup_next(p_queue, v_dedup_id, p_finished_on);
-  IF NOT EXISTS (
-       SELECT 1 FROM job WHERE queue = p_queue AND state = 'active'
-     )
-     AND (
-       EXISTS (
-         SELECT 1 FROM meta
-          WHERE queue = p_queue AND field = 'paused' AND value = '1'
-       )
-       OR NOT EXISTS (
-         SELECT 1 FROM job WHERE queue = p_queue AND state = 'waiting'
-       )
-     ) THEN
-    PERFORM publish_event(p_queue, 'drained', '{}'::jsonb);
-  END IF;
-  RETURN p_finished_on;
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_failed_fetch(p_queue text, p_id text, p_token text, p_failed_reason text, p_stacktrace jsonb, p_finished_on bigint, p_remove_all boolean, p_keep_age bigint, p_keep_count integer, p_lock_ms bigint, p_now bigint, p_name text, p_limiter_max integer, p_limiter_duration bigint) RETURNS SETOF paperclip.job
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  PERFORM move_to_failed(
-    p_queue, p_id, p_token, p_failed_reason, p_stacktrace,
-    p_finished_on, p_remove_all, p_keep_age, p_keep_count);
-  RETURN QUERY SELECT * FROM move_to_active(
-    p_queue, p_token, p_lock_ms, p_now, p_name, p_limiter_max, p_limiter_duration);
-END;
-$$;
-CREATE FUNCTION paperclip.move_to_waiting_children(p_queue text, p_id text, p_token text) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state   job_state;
-  v_lock    text;
-  v_pending integer;
-BEGIN
-  SELECT state, lock_token, pending_deps INTO v_state, v_lock, v_pending
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  -- A parent with a failed child (failParentOnFailure) can never complete its
-  -- children step; surface it as an unrecoverable failure (mirrors the
-  -- `:unsuccessful` set check in moveToWaitingChildren-7.lua).
-  IF EXISTS (
-    SELECT 1 FROM job_dependency
-     WHERE parent_queue = p_queue AND parent_id = p_id AND status = 'failed'
-  ) THEN
-    RAISE EXCEPTION 'bullmq: job % has failed children', p_id
-      USING ERRCODE = 'BM001', DETAIL = '-9';
-  END IF;
-  -- Lock check (mirrors removeLock, taken before the active-state check): a
-  -- missing lock is -2, a mismatched one is -6; token '0' skips the check.
-  IF p_token <> '0' THEN
-    IF v_lock IS NULL THEN
-      RAISE EXCEPTION 'bullmq: job % missing lock', p_id
-        USING ERRCODE = 'BM001', DETAIL = '-2';
-    ELSIF v_lock <> p_token THEN
-      RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id
-        USING ERRCODE = 'BM001', DETAIL = '-6';
-    END IF;
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF v_pending > 0 THEN
-    UPDATE job
-       SET state = 'waiting-children', lock_token = NULL, locked_until_ms = NULL
-     WHERE queue = p_queue AND id = p_id;
-    RETURN 1; -- should wait
-  END IF;
-  RETURN 0; -- no pending children: proceed
-END;
-$$;
-CREATE FUNCTION paperclip.next_delay(p_queue text) RETURNS bigint
-    LANGUAGE sql
-    SET search_path TO 'paperclip'
-    AS $$
-  SELECT MIN(process_at_ms)
-    FROM job
-   WHERE queue = p_queue AND state = 'delayed';
-$$;
-CREATE FUNCTION paperclip.next_job_id(p_queue text) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_seq text := job_id_seq_name(p_queue);
-BEGIN
-  -- Fast path once the sequence exists: a cached catalog lookup + a lock-free
-  -- `nextval`. Only the first add(s) for a queue take the creation path; the
-  -- advisory lock serializes those racing first-adds so exactly one issues the
-  -- DDL (and it is released the moment that add commits).
-  IF to_regclass(v_seq) IS NULL THEN
-    PERFORM pg_advisory_xact_lock(hashtext('bullmq:jidseq:' || p_queue));
-    EXECUTE format('CREATE SEQUENCE IF NOT EXISTS %I', v_seq);
-  END IF;
-  RETURN nextval(v_seq::regclass)::text;
-END;
-$$;
-CREATE FUNCTION paperclip.next_signal(p_queue text, p_limiter_max integer, p_now bigint) RETURNS TABLE(rate_limit_ttl bigint, next_delay bigint)
-    LANGUAGE sql STABLE
-    SET search_path TO 'paperclip'
-    AS $$
-  SELECT rate_limit_effective(p_queue, p_limiter_max, p_now),
-         next_delay(p_queue);
 $$;
 CREATE FUNCTION paperclip.nudge_run(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
@@ -2548,84 +641,6 @@ BEGIN
   PERFORM without_slot(ARRAY[run.n], commit_id);
   RETURN to_jsonb(run.agent_id);
 END
-$$;
-CREATE FUNCTION paperclip.obliterate(p_queue text, p_count integer, p_force boolean) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_ids text[];
-  v_final boolean;
-BEGIN
-  PERFORM pg_advisory_xact_lock(hashtext('bullmq:finalization'), hashtext(p_queue));
-  IF NOT EXISTS (
-    SELECT 1 FROM meta
-     WHERE queue = p_queue AND field = 'paused' AND value = '1'
-  ) THEN
-    RETURN -1;
-  END IF;
-  IF NOT p_force AND EXISTS (
-    SELECT 1 FROM job WHERE queue = p_queue AND state = 'active'
-  ) THEN
-    RETURN -2;
-  END IF;
-  SELECT COALESCE(array_agg(id), ARRAY[]::text[]) INTO v_ids
-    FROM (
-      SELECT id FROM job WHERE queue = p_queue ORDER BY id LIMIT p_count
-    ) AS batch;
-  v_final := cardinality(v_ids) < p_count;
-  IF v_final THEN
-    PERFORM dedup_id FROM dedup
-     WHERE queue = p_queue
-     ORDER BY dedup_id
-     FOR UPDATE;
-  ELSE
-    PERFORM dedup_id FROM dedup
-     WHERE queue = p_queue AND job_id = ANY(v_ids)
-     ORDER BY dedup_id
-     FOR UPDATE;
-  END IF;
-  DELETE FROM job WHERE queue = p_queue AND id = ANY(v_ids);
-  IF NOT v_final THEN
-    RETURN 1;
-  END IF;
-  DELETE FROM scheduler  WHERE queue = p_queue;
-  DELETE FROM rate_limit WHERE queue = p_queue;
-  DELETE FROM event      WHERE queue = p_queue;
-  DELETE FROM metrics    WHERE queue = p_queue;
-  DELETE FROM dedup      WHERE queue = p_queue;
-  DELETE FROM dedup_next WHERE queue = p_queue;
-  DELETE FROM meta       WHERE queue = p_queue;
-  EXECUTE format(
-    'DROP SEQUENCE IF EXISTS %I', job_id_seq_name(p_queue));
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.pause(p_queue text, p_paused boolean) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-BEGIN
-  IF p_paused THEN
-    INSERT INTO meta (queue, field, value)
-    VALUES (p_queue, 'paused', '1')
-    ON CONFLICT (queue, field) DO UPDATE SET value = '1';
-  ELSE
-    -- Resume mirrors Redis `HDEL meta paused`: the field is removed entirely,
-    -- so `isPaused` (hasQueueMetaField 'paused') reports false rather than
-    -- finding a lingering '0'.
-    DELETE FROM meta WHERE queue = p_queue AND field = 'paused';
-    -- Wake any worker blocked in waitForJob (LISTEN bullmq_jobs): jobs that were
-    -- unclaimable only because the queue was paused are now claimable, but no
-    -- `add` (which would notify) is involved. Without this the worker sleeps
-    -- until its drainDelay times out. The Redis backend wakes the blocking
-    -- fetch via a marker on resume; this is the LISTEN/NOTIFY analogue.
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  PERFORM publish_event(
-    p_queue, CASE WHEN p_paused THEN 'paused' ELSE 'resumed' END, '{}'::jsonb
-  );
-END;
 $$;
 CREATE FUNCTION paperclip.place_lanes(agent text, whose text) RETURNS void
     LANGUAGE plpgsql
@@ -2664,190 +679,6 @@ BEGIN
   END IF;
   RETURN latest;
 END $$;
-CREATE FUNCTION paperclip.promote(p_queue text, p_id text) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-BEGIN
-  SELECT state INTO v_state FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF v_state <> 'delayed' THEN
-    RETURN -3;
-  END IF;
-  UPDATE job
-     SET state = 'waiting',
-         process_at_ms = NULL,
-         delay_ms = 0,
-         seq = nextval('job_seq')
-   WHERE queue = p_queue AND id = p_id;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  PERFORM publish_event(p_queue, 'waiting',
-    jsonb_build_object('jobId', p_id, 'prev', 'delayed'));
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.promote_jobs(p_queue text, p_count integer) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_moved integer;
-BEGIN
-  WITH batch AS (
-    SELECT id FROM job
-     WHERE queue = p_queue AND state = 'delayed'
-     ORDER BY process_at_ms
-     LIMIT p_count
-  )
-  UPDATE job j
-     SET state = 'waiting', process_at_ms = NULL, seq = nextval('job_seq')
-    FROM batch
-   WHERE j.queue = p_queue AND j.id = batch.id;
-  GET DIAGNOSTICS v_moved = ROW_COUNT;
-  IF v_moved > 0 THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  RETURN v_moved;
-END;
-$$;
-CREATE FUNCTION paperclip.publish_event(p_queue text, p_event text, p_data jsonb) RETURNS bigint
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_id      bigint;
-  v_max     integer;
-BEGIN
-  INSERT INTO event (queue, event, data, created_at_ms)
-  VALUES (
-    p_queue, p_event, COALESCE(p_data, '{}'::jsonb),
-    (extract(epoch FROM clock_timestamp()) * 1000)::bigint
-  )
-  RETURNING id INTO v_id;
-  -- Wake event consumers — but coalesce the wakeup under concurrency. Postgres
-  -- serializes *every* transaction that issues NOTIFY on a single database-wide
-  -- lock at commit (to deliver notifications in commit order), so a NOTIFY on
-  -- each of N concurrent workers' commits forces them single-file through that
-  -- lock — the dominant processing bottleneck under load (and it caps throughput
-  -- across *all* queues and processes, since the lock is global).
-  --
-  -- A per-queue, transaction-scoped try-lock collapses that: only one committer
-  -- per queue actually issues the NOTIFY at a time; concurrent committers skip
-  -- it. Skipping is safe because a consumer reads *all* pending events by cursor
-  -- on any wake (see readEvents/waitForEvent), and waitForEvent also polls on a
-  -- timeout — so a skipped wakeup only defers to the next committer's NOTIFY,
-  -- and as concurrency winds down the final committer is uncontended and always
-  -- fires. Under low concurrency (e.g. tests) the lock is always free, so every
-  -- event notifies exactly as before.
-  IF pg_try_advisory_xact_lock(hashtext('bullmq:evnotify:' || p_queue)) THEN
-    PERFORM pg_notify('bullmq_events', p_queue);
-  END IF;
-  SELECT value::integer INTO v_max
-    FROM meta
-   WHERE queue = p_queue AND field = 'opts.maxLenEvents';
-  IF v_max IS NULL THEN
-    v_max := 10000;
-  END IF;
-  -- Trim to (approximately) the most recent `v_max` events. `event.id`
-  -- comes from a monotonic sequence, so the cutoff is simply `id - v_max` — an
-  -- O(number-of-deleted-rows) DELETE.
-  --
-  -- Trimming is *chunked*, not per-publish: only every 256th event even attempts
-  -- it. Redis's `XADD MAXLEN ~` likewise trims a whole macro-node at a time
-  -- rather than on every add — trimming eagerly turns a bulk/concurrent insert
-  -- into a stream of DELETEs that contend (and previously deadlocked) with the
-  -- concurrent INSERTs on `event`. At 1/256 the table stays within
-  -- `v_max + 256`, which is well inside the "approximate" contract. A
-  -- non-blocking, per-queue advisory lock further ensures at most one trimmer
-  -- per queue at a time; publishers that miss it simply skip (the next one
-  -- covers the same rows).
-  IF v_max > 0 AND v_id > v_max AND (v_id % 256) = 0 THEN
-    IF pg_try_advisory_xact_lock(hashtext('bullmq:evtrim:' || p_queue)) THEN
-      DELETE FROM event
-       WHERE queue = p_queue AND id <= v_id - v_max;
-    END IF;
-  END IF;
-  RETURN v_id;
-END;
-$$;
-CREATE FUNCTION paperclip.rate_limit_consume(p_queue text, p_duration bigint, p_now bigint) RETURNS void
-    LANGUAGE sql
-    SET search_path TO 'paperclip'
-    AS $$
-  INSERT INTO rate_limit (queue, points, expire_at_ms)
-    VALUES (p_queue, 1, p_now + p_duration)
-  ON CONFLICT (queue) DO UPDATE SET
-    points = CASE WHEN rate_limit.expire_at_ms <= p_now
-                  THEN 1 ELSE rate_limit.points + 1 END,
-    expire_at_ms = CASE WHEN rate_limit.expire_at_ms <= p_now
-                        THEN p_now + p_duration
-                        ELSE rate_limit.expire_at_ms END;
-$$;
-CREATE FUNCTION paperclip.rate_limit_effective(p_queue text, p_limiter_max integer, p_now bigint) RETURNS bigint
-    LANGUAGE plpgsql STABLE
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_meta_max integer;
-  v_max      integer;
-  v_points   bigint;
-  v_expire   bigint;
-BEGIN
-  SELECT value::integer INTO v_meta_max
-    FROM meta WHERE queue = p_queue AND field = 'max';
-  v_max := COALESCE(v_meta_max, p_limiter_max);
-  IF v_max IS NULL THEN
-    RETURN 0;
-  END IF;
-  SELECT points, expire_at_ms INTO v_points, v_expire
-    FROM rate_limit WHERE queue = p_queue;
-  IF v_expire IS NULL OR v_expire <= p_now THEN
-    RETURN 0;
-  END IF;
-  IF v_max <= v_points THEN
-    RETURN v_expire - p_now;
-  END IF;
-  RETURN 0;
-END;
-$$;
-CREATE FUNCTION paperclip.rate_limit_ttl(p_queue text, p_max_jobs integer, p_now bigint) RETURNS bigint
-    LANGUAGE plpgsql STABLE
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_points  bigint;
-  v_expire  bigint;
-  v_active  boolean;
-  v_counter bigint;
-  v_pttl    bigint;
-  v_max     integer;
-BEGIN
-  SELECT points, expire_at_ms INTO v_points, v_expire
-    FROM rate_limit WHERE queue = p_queue;
-  v_active  := v_expire IS NOT NULL AND v_expire > p_now;
-  v_counter := CASE WHEN v_active THEN v_points ELSE 0 END;
-  v_pttl    := CASE WHEN v_active THEN v_expire - p_now ELSE -2 END;
-  IF p_max_jobs IS NOT NULL AND p_max_jobs > 0 THEN
-    IF p_max_jobs <= v_counter AND v_pttl > 0 THEN
-      RETURN v_pttl;
-    END IF;
-    RETURN 0;
-  END IF;
-  SELECT value::integer INTO v_max
-    FROM meta WHERE queue = p_queue AND field = 'max';
-  IF v_max IS NOT NULL THEN
-    IF v_max <= v_counter AND v_pttl > 0 THEN
-      RETURN v_pttl;
-    END IF;
-    RETURN 0;
-  END IF;
-  RETURN v_pttl;
-END;
-$$;
 CREATE FUNCTION paperclip.recount() RETURNS trigger
     LANGUAGE plpgsql
     SET search_path TO 'paperclip'
@@ -2873,470 +704,6 @@ BEGIN
   END LOOP;
   RETURN NULL;
 END $$;
-CREATE FUNCTION paperclip.relay_delete_retained(p_ns text, p_topic text) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  IF relay_parse_topic(p_topic, false) IS NULL THEN
-    RAISE EXCEPTION 'bullmq: relay invalid topic %', p_topic
-      USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  -- Same lock as publishes and exact subscriptions of the topic.
-  PERFORM pg_advisory_xact_lock(hashtext(p_ns), hashtext(p_topic));
-  DELETE FROM relay_retained
-   WHERE ns = p_ns AND topic = p_topic
-     AND expires_at >= clock_timestamp();
-  RETURN FOUND;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_get_counts(p_ns text) RETURNS TABLE(nodes integer, subscriptions integer, patterns integer, retained integer)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT
-    (SELECT count(*)::integer FROM relay_node WHERE ns = p_ns),
-    (SELECT count(*)::integer FROM relay_subscription WHERE ns = p_ns),
-    (SELECT count(DISTINCT pattern)::integer
-       FROM relay_subscription WHERE ns = p_ns),
-    (SELECT count(*)::integer FROM relay_retained
-      WHERE ns = p_ns AND expires_at > clock_timestamp());
-$$;
-CREATE FUNCTION paperclip.relay_get_namespaces() RETURNS SETOF text
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT u.ns FROM (
-    SELECT ns FROM relay_node WHERE lease_until > clock_timestamp()
-    UNION
-    SELECT ns FROM relay_retained WHERE expires_at > clock_timestamp()
-  ) u
-  ORDER BY u.ns COLLATE "C";
-$$;
-CREATE FUNCTION paperclip.relay_get_nodes(p_ns text, p_start integer, p_end integer) RETURNS TABLE(node_id text, registered_at bigint, lease_until bigint, info jsonb, last_heartbeat bigint, backlog integer, dropped bigint, subscriptions integer)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT n.node_id, relay_ms(n.registered_at), relay_ms(n.lease_until),
-         CASE WHEN n.lease_until > clock_timestamp() THEN n.info END,
-         CASE WHEN n.lease_until > clock_timestamp()
-              THEN relay_ms(n.last_heartbeat) END,
-         CASE WHEN n.lease_until > clock_timestamp() THEN n.backlog ELSE 0 END,
-         CASE WHEN n.lease_until > clock_timestamp() THEN n.dropped ELSE 0 END,
-         (SELECT count(*)::integer FROM relay_subscription s
-           WHERE s.ns = n.ns AND s.node_id = n.node_id)
-    FROM relay_node n
-   WHERE n.ns = p_ns
-   ORDER BY n.registered_at, n.node_id COLLATE "C"
-  OFFSET p_start
-   LIMIT relay_page_limit(p_start, p_end);
-$$;
-CREATE FUNCTION paperclip.relay_get_patterns(p_ns text, p_start integer, p_end integer) RETURNS TABLE(pattern text, subscriptions integer)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT s.pattern, count(*)::integer
-    FROM relay_subscription s
-   WHERE s.ns = p_ns
-   GROUP BY s.pattern
-   ORDER BY s.pattern COLLATE "C"
-  OFFSET p_start
-   LIMIT relay_page_limit(p_start, p_end);
-$$;
-CREATE FUNCTION paperclip.relay_get_retained(p_ns text, p_start integer, p_end integer) RETURNS TABLE(topic text, expires_at bigint, mid bigint, ts bigint, data text)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT r.topic, relay_ms(r.expires_at), r.mid, r.ts, r.data
-    FROM relay_retained r
-   WHERE r.ns = p_ns AND r.expires_at > clock_timestamp()
-   ORDER BY r.expires_at, r.topic COLLATE "C"
-  OFFSET p_start
-   LIMIT relay_page_limit(p_start, p_end);
-$$;
-CREATE FUNCTION paperclip.relay_get_subscriptions(p_ns text, p_node text, p_pattern text, p_start integer, p_end integer) RETURNS TABLE(node_id text, endpoint_id text, pattern text)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT s.node_id, s.endpoint_id, s.pattern
-    FROM relay_subscription s
-   WHERE s.ns = p_ns
-     AND (p_node IS NULL OR s.node_id = p_node)
-     AND (p_pattern IS NULL OR s.pattern = p_pattern)
-   ORDER BY (CASE
-              WHEN p_node IS NOT NULL THEN s.endpoint_id || '|' || s.pattern
-              WHEN p_pattern IS NOT NULL THEN s.node_id || '|' || s.endpoint_id
-              ELSE s.node_id || '|' || s.endpoint_id || '|' || s.pattern
-            END) COLLATE "C"
-  OFFSET p_start
-   LIMIT relay_page_limit(p_start, p_end);
-$$;
-CREATE FUNCTION paperclip.relay_heartbeat(p_ns text, p_node text, p_lease_ms bigint) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  UPDATE relay_node
-     SET lease_until = clock_timestamp() + p_lease_ms * interval '1 millisecond',
-         last_heartbeat = clock_timestamp()
-   WHERE ns = p_ns AND node_id = p_node
-     AND lease_until > clock_timestamp();
-  RETURN FOUND;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_is_valid_id(p_id text) RETURNS boolean
-    LANGUAGE sql IMMUTABLE
-    AS $_$
-  SELECT p_id IS NOT NULL AND p_id ~ '^[A-Za-z0-9_-]{1,64}$';
-$_$;
-CREATE FUNCTION paperclip.relay_match_topic(p_pattern text[], p_topic text[]) RETURNS boolean
-    LANGUAGE plpgsql IMMUTABLE
-    AS $$
-DECLARE
-  v_topic_count integer := cardinality(p_topic);
-  v_pattern_count integer := cardinality(p_pattern);
-BEGIN
-  FOR i IN 1..v_pattern_count LOOP
-    IF p_pattern[i] = '>' THEN
-      RETURN v_topic_count >= i;
-    END IF;
-    IF i > v_topic_count THEN
-      RETURN false;
-    END IF;
-    IF p_pattern[i] <> '*' AND p_pattern[i] <> p_topic[i] THEN
-      RETURN false;
-    END IF;
-  END LOOP;
-  RETURN v_pattern_count = v_topic_count;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_ms(p_time timestamp with time zone) RETURNS bigint
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT floor(extract(epoch FROM p_time) * 1000)::bigint;
-$$;
-CREATE FUNCTION paperclip.relay_page_limit(p_start integer, p_end integer) RETURNS bigint
-    LANGUAGE sql IMMUTABLE
-    AS $$
-  SELECT CASE WHEN p_end < 0 THEN NULL ELSE greatest(p_end - p_start + 1, 0) END;
-$$;
-CREATE FUNCTION paperclip.relay_parse_topic(p_value text, p_allow_wildcards boolean) RETURNS text[]
-    LANGUAGE plpgsql IMMUTABLE
-    AS $_$
-DECLARE
-  v_segments text[];
-  v_count integer;
-  v_segment text;
-BEGIN
-  IF p_value IS NULL OR octet_length(p_value) = 0
-     OR octet_length(p_value) > 512 THEN
-    RETURN NULL;
-  END IF;
-  v_segments := string_to_array(p_value, '.');
-  v_count := cardinality(v_segments);
-  IF v_count > 16 THEN
-    RETURN NULL;
-  END IF;
-  FOR i IN 1..v_count LOOP
-    v_segment := v_segments[i];
-    IF p_allow_wildcards AND v_segment = '*' THEN
-      CONTINUE;
-    END IF;
-    IF p_allow_wildcards AND v_segment = '>' THEN
-      IF i <> v_count THEN
-        RETURN NULL;
-      END IF;
-      CONTINUE;
-    END IF;
-    IF v_segment !~ '^[A-Za-z0-9_:%-]+$' THEN
-      RETURN NULL;
-    END IF;
-  END LOOP;
-  RETURN v_segments;
-END;
-$_$;
-CREATE FUNCTION paperclip.relay_publish(p_ns text, p_topic text, p_data text, p_ts bigint, p_retain_ms bigint, p_max_size integer) RETURNS TABLE(message_id bigint, node_count integer, endpoint_count integer)
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_segments text[];
-  v_row record;
-BEGIN
-  v_segments := relay_parse_topic(p_topic, false);
-  IF v_segments IS NULL THEN
-    RAISE EXCEPTION 'bullmq: relay invalid topic %', p_topic
-      USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF octet_length(p_data) > p_max_size THEN
-    RAISE EXCEPTION 'bullmq: relay data too large'
-      USING ERRCODE = 'BM001', DETAIL = '-4';
-  END IF;
-  -- See relay_subscribe.
-  PERFORM pg_advisory_xact_lock(hashtext(p_ns), hashtext(p_topic));
-  message_id := nextval('relay_mid_seq');
-  node_count := 0;
-  endpoint_count := 0;
-  IF p_retain_ms > 0 THEN
-    INSERT INTO relay_retained (ns, topic, mid, ts, data, expires_at)
-    VALUES (
-      p_ns, p_topic, message_id, p_ts, p_data,
-      clock_timestamp() + p_retain_ms * interval '1 millisecond'
-    )
-    ON CONFLICT (ns, topic) DO UPDATE
-      SET mid = EXCLUDED.mid, ts = EXCLUDED.ts, data = EXCLUDED.data,
-          expires_at = EXCLUDED.expires_at;
-  END IF;
-  FOR v_row IN
-    WITH matched AS (
-      -- Exact subscriptions: a primary-key lookup, whatever their number.
-      SELECT s.node_id, s.endpoint_id
-        FROM relay_subscription s
-       WHERE s.ns = p_ns AND s.pattern = p_topic
-      UNION ALL
-      -- Wildcard subscriptions: only those indexed under the topic's first
-      -- segment (or a wildcard root) are matched one by one.
-      SELECT s.node_id, s.endpoint_id
-        FROM relay_subscription s
-       WHERE s.ns = p_ns
-         AND s.root IN (v_segments[1], '*')
-         AND relay_match_topic(string_to_array(s.pattern, '.'), v_segments)
-    ), live AS (
-      -- Locks the target nodes so a concurrent sweep can't delete them before
-      -- their inbox rows are inserted (the sweep skips locked nodes; a node it
-      -- deleted first is simply not returned here).
-      SELECT n.node_id
-        FROM relay_node n
-       WHERE n.ns = p_ns
-         AND n.node_id IN (SELECT matched.node_id FROM matched)
-         AND n.lease_until >= clock_timestamp()
-         FOR KEY SHARE
-    )
-    INSERT INTO relay_inbox (ns, node_id, kind, topic, mid, ts, data, endpoints)
-    SELECT p_ns, m.node_id, 'msg', p_topic, message_id, p_ts, p_data,
-           array_agg(DISTINCT m.endpoint_id ORDER BY m.endpoint_id)
-      FROM matched m
-      JOIN live l ON l.node_id = m.node_id
-     GROUP BY m.node_id
-    RETURNING relay_inbox.node_id AS node_id,
-              cardinality(relay_inbox.endpoints) AS endpoint_total
-  LOOP
-    node_count := node_count + 1;
-    endpoint_count := endpoint_count + v_row.endpoint_total;
-    PERFORM pg_notify('bullmq_relay', p_ns || ':' || v_row.node_id);
-  END LOOP;
-  RETURN NEXT;
-END;
-$$;
-CREATE TABLE paperclip.relay_inbox (
-    id bigint NOT NULL,
-    ns text NOT NULL,
-    node_id text NOT NULL,
-    kind text NOT NULL,
-    topic text NOT NULL,
-    mid bigint NOT NULL,
-    ts bigint NOT NULL,
-    data text NOT NULL,
-    endpoints text[] NOT NULL
-);
-CREATE FUNCTION paperclip.relay_read_inbox(p_ns text, p_node text, p_ack bigint[], p_limit integer) RETURNS SETOF paperclip.relay_inbox
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_rows relay_inbox[];
-BEGIN
-  -- Lock the node before its inbox rows, as relay_trim_inbox does.
-  PERFORM 1 FROM relay_node
-    WHERE ns = p_ns AND node_id = p_node
-    FOR NO KEY UPDATE;
-  IF cardinality(p_ack) > 0 THEN
-    DELETE FROM relay_inbox
-     WHERE ns = p_ns AND node_id = p_node AND id = ANY (p_ack);
-  END IF;
-  SELECT coalesce(array_agg(b ORDER BY b.id), '{}') INTO v_rows
-    FROM (
-      SELECT i.*
-        FROM relay_inbox i
-       WHERE i.ns = p_ns AND i.node_id = p_node
-         AND EXISTS (
-           SELECT 1
-             FROM relay_node n
-            WHERE n.ns = p_ns AND n.node_id = p_node
-              AND n.lease_until > clock_timestamp()
-         )
-       ORDER BY i.id
-       LIMIT p_limit
-    ) b;
-  UPDATE relay_node
-     SET in_flight = ARRAY(SELECT r.id FROM unnest(v_rows) r)
-   WHERE ns = p_ns AND node_id = p_node;
-  RETURN QUERY SELECT r.* FROM unnest(v_rows) r ORDER BY r.id;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_register_node(p_ns text, p_node text, p_lease_ms bigint, p_info jsonb) RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  IF NOT relay_is_valid_id(p_node) THEN
-    RAISE EXCEPTION 'bullmq: relay invalid node id %', p_node
-      USING ERRCODE = 'BM001', DETAIL = '-5';
-  END IF;
-  DELETE FROM relay_node
-   WHERE ns = p_ns AND node_id = p_node
-     AND lease_until <= clock_timestamp();
-  INSERT INTO relay_node (ns, node_id, lease_until, last_heartbeat, info)
-  VALUES (
-    p_ns, p_node, clock_timestamp() + p_lease_ms * interval '1 millisecond',
-    clock_timestamp(), p_info
-  )
-  ON CONFLICT (ns, node_id)
-  DO UPDATE SET lease_until = EXCLUDED.lease_until,
-                last_heartbeat = EXCLUDED.last_heartbeat,
-                info = EXCLUDED.info;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_remove_endpoint(p_ns text, p_node text, p_endpoint text) RETURNS integer
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_count integer;
-BEGIN
-  WITH removed AS (
-    DELETE FROM relay_subscription
-     WHERE ns = p_ns AND node_id = p_node AND endpoint_id = p_endpoint
-    RETURNING 1
-  )
-  SELECT count(*) INTO v_count FROM removed;
-  RETURN v_count;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_subscribe(p_ns text, p_node text, p_endpoint text, p_pattern text) RETURNS TABLE(added boolean, retained_mid bigint, retained_ts bigint, retained_data text)
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_segments text[];
-  v_has_wildcards boolean;
-BEGIN
-  IF NOT relay_is_valid_id(p_node) OR NOT relay_is_valid_id(p_endpoint) THEN
-    RAISE EXCEPTION 'bullmq: relay invalid id'
-      USING ERRCODE = 'BM001', DETAIL = '-5';
-  END IF;
-  v_segments := relay_parse_topic(p_pattern, true);
-  IF v_segments IS NULL THEN
-    RAISE EXCEPTION 'bullmq: relay invalid pattern %', p_pattern
-      USING ERRCODE = 'BM001', DETAIL = '-2';
-  END IF;
-  v_has_wildcards := '*' = ANY (v_segments) OR '>' = ANY (v_segments);
-  IF NOT v_has_wildcards THEN
-    PERFORM pg_advisory_xact_lock(hashtext(p_ns), hashtext(p_pattern));
-  END IF;
-  -- Keep the live node registered until its subscription is stored.
-  PERFORM 1 FROM relay_node
-    WHERE ns = p_ns AND node_id = p_node
-      AND lease_until > clock_timestamp()
-    FOR KEY SHARE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: relay node % not registered', p_node
-      USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  INSERT INTO relay_subscription (ns, node_id, endpoint_id, pattern, root)
-  VALUES (
-    p_ns, p_node, p_endpoint, p_pattern,
-    CASE
-      WHEN NOT v_has_wildcards THEN NULL
-      WHEN v_segments[1] IN ('*', '>') THEN '*'
-      ELSE v_segments[1]
-    END
-  )
-  ON CONFLICT DO NOTHING;
-  added := FOUND;
-  IF NOT v_has_wildcards THEN
-    SELECT r.mid, r.ts, r.data
-      INTO retained_mid, retained_ts, retained_data
-      FROM relay_retained r
-     WHERE r.ns = p_ns AND r.topic = p_pattern
-       AND r.expires_at >= clock_timestamp();
-  END IF;
-  RETURN NEXT;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_sweep(p_ns text, p_limit integer) RETURNS SETOF text
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  WITH expired AS (
-    SELECT r.ns, r.topic
-      FROM relay_retained r
-     WHERE r.expires_at < statement_timestamp()
-     ORDER BY r.expires_at
-     LIMIT p_limit
-       FOR UPDATE SKIP LOCKED
-  )
-  DELETE FROM relay_retained r
-   USING expired e
-   WHERE r.ns = e.ns AND r.topic = e.topic;
-  RETURN QUERY
-    WITH expired AS (
-      SELECT n.ns, n.node_id
-        FROM relay_node n
-       WHERE n.lease_until < clock_timestamp()
-       ORDER BY n.lease_until
-       LIMIT p_limit
-         FOR UPDATE SKIP LOCKED
-    ), removed AS (
-      DELETE FROM relay_node n
-       USING expired e
-       WHERE n.ns = e.ns AND n.node_id = e.node_id
-      RETURNING n.ns, n.node_id
-    )
-    SELECT removed.node_id FROM removed WHERE removed.ns = p_ns;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_trim_inbox(p_ns text, p_node text, p_ack bigint[], p_max_len integer) RETURNS integer
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  v_oldest_kept bigint;
-  v_dropped integer := 0;
-  v_count integer;
-  v_in_flight bigint[];
-BEGIN
-  -- Lock the node before its inbox rows, in the same order as unregistering
-  -- and sweeping (which delete the node, then cascade to its inbox).
-  SELECT in_flight INTO v_in_flight FROM relay_node
-    WHERE ns = p_ns AND node_id = p_node
-    FOR NO KEY UPDATE;
-  IF NOT FOUND THEN
-    RETURN 0;
-  END IF;
-  IF cardinality(p_ack) > 0 THEN
-    DELETE FROM relay_inbox
-     WHERE ns = p_ns AND node_id = p_node AND id = ANY (p_ack);
-  END IF;
-  SELECT id INTO v_oldest_kept
-    FROM relay_inbox
-   WHERE ns = p_ns AND node_id = p_node
-   ORDER BY id DESC
-  OFFSET p_max_len - 1
-   LIMIT 1;
-  IF v_oldest_kept IS NOT NULL THEN
-    WITH removed AS (
-      DELETE FROM relay_inbox
-       WHERE ns = p_ns AND node_id = p_node AND id < v_oldest_kept
-      RETURNING id
-    )
-    SELECT count(*)::integer INTO v_dropped
-      FROM removed
-     WHERE removed.id <> ALL (v_in_flight);
-  END IF;
-  SELECT count(*)::integer INTO v_count
-    FROM relay_inbox
-   WHERE ns = p_ns AND node_id = p_node;
-  UPDATE relay_node
-     SET backlog = v_count, dropped = dropped + v_dropped
-   WHERE ns = p_ns AND node_id = p_node;
-  RETURN v_count;
-END;
-$$;
-CREATE FUNCTION paperclip.relay_unregister_node(p_ns text, p_node text) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  DELETE FROM relay_node WHERE ns = p_ns AND node_id = p_node;
-  RETURN FOUND;
-END;
-$$;
 CREATE FUNCTION paperclip.release_run(number bigint, places jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -3355,148 +722,6 @@ BEGIN
       nullif((place -> 'ready_at')::float8, 0), (place -> 'due_at')::float8, run.child, run.id, run.agent_id, run.party);
   END IF;
 END $$;
-CREATE FUNCTION paperclip.remove(p_queue text, p_id text, p_remove_children boolean) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_found     boolean := false;
-  v_scheduler text;
-  v_pq        text;
-  v_pid       text;
-  v_locked    boolean;
-  v_remaining integer;
-  v_deleted   integer := 0;
-  v_now       bigint := (extract(epoch from clock_timestamp()) * 1000)::bigint;
-  r           RECORD;
-BEGIN
-  SELECT true, scheduler_id, parent_queue, parent_id
-    INTO v_found, v_scheduler, v_pq, v_pid
-    FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT COALESCE(v_found, false) THEN
-    RETURN 0;
-  END IF;
-  IF v_scheduler IS NOT NULL THEN
-    RAISE EXCEPTION 'job belongs to a scheduler'
-      USING ERRCODE = 'BM001', DETAIL = '-8';
-  END IF;
-  -- Lock check. A job cannot be removed while it is locked; with removeChildren
-  -- the check recurses through still-pending descendants (mirrors isLocked()).
-  IF p_remove_children THEN
-    WITH RECURSIVE subtree AS (
-      SELECT p_queue AS q, p_id AS id
-      UNION
-      SELECT d.child_queue, d.child_id
-        FROM subtree s
-        JOIN job_dependency d
-          ON d.parent_queue = s.q AND d.parent_id = s.id
-         AND d.status = 'pending'
-    )
-    SELECT EXISTS (
-      SELECT 1 FROM subtree s
-       JOIN job j ON j.queue = s.q AND j.id = s.id
-      WHERE j.lock_token IS NOT NULL AND j.locked_until_ms > v_now
-    ) INTO v_locked;
-  ELSE
-    SELECT lock_token IS NOT NULL AND locked_until_ms > v_now INTO v_locked
-      FROM job WHERE queue = p_queue AND id = p_id;
-  END IF;
-  IF v_locked THEN
-    RETURN 0;
-  END IF;
-  -- Detach the removed root from its parent's pending dependency set; if that
-  -- clears the parent's last pending dependency, promote it to wait. Only
-  -- pending links matter (a processed/failed child was already accounted for).
-  IF v_pq IS NOT NULL AND v_pid IS NOT NULL THEN
-    DELETE FROM job_dependency
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = p_queue || ':' || p_id
-       AND status = 'pending';
-    IF FOUND THEN
-      UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-       WHERE queue = v_pq AND id = v_pid
-      RETURNING pending_deps INTO v_remaining;
-      IF v_remaining = 0 THEN
-        PERFORM move_parent_to_wait(v_pq, v_pid, v_now);
-      END IF;
-    END IF;
-  END IF;
-  IF p_remove_children THEN
-    -- Delete the whole subtree (root + descendants via parent_queue/parent_id).
-    FOR r IN
-      WITH RECURSIVE subtree AS (
-        SELECT p_queue AS q, p_id AS id, dedup_id AS dd
-          FROM job WHERE queue = p_queue AND id = p_id
-        UNION
-        SELECT j.queue, j.id, j.dedup_id
-          FROM subtree s
-          JOIN job j ON j.parent_queue = s.q AND j.parent_id = s.id
-      )
-      SELECT q, id, dd FROM subtree
-    LOOP
-      PERFORM dedup_on_removal(r.q, r.id, r.dd);
-      DELETE FROM job WHERE queue = r.q AND id = r.id;
-      v_deleted := v_deleted + 1;
-    END LOOP;
-  ELSE
-    PERFORM dedup_on_removal(
-      p_queue, p_id,
-      (SELECT dedup_id FROM job WHERE queue = p_queue AND id = p_id));
-    DELETE FROM job WHERE queue = p_queue AND id = p_id;
-    GET DIAGNOSTICS v_deleted = ROW_COUNT;
-  END IF;
-  RETURN v_deleted;
-END;
-$$;
-CREATE FUNCTION paperclip.remove_child_dependency(p_queue text, p_id text, p_parent_key text, p_now bigint) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_pq        text;
-  v_pid       text;
-  v_deleted   integer;
-  v_remaining integer;
-BEGIN
-  SELECT parent_queue, parent_id INTO v_pq, v_pid
-    FROM job WHERE queue = p_queue AND id = p_id;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id
-      USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_pq IS NULL OR v_pid IS NULL THEN
-    RETURN 1; -- no relationship
-  END IF;
-  IF NOT EXISTS (
-    SELECT 1 FROM job WHERE queue = v_pq AND id = v_pid
-  ) THEN
-    RAISE EXCEPTION 'bullmq: missing parent %', p_parent_key
-      USING ERRCODE = 'BM001', DETAIL = '-5';
-  END IF;
-  DELETE FROM job_dependency
-   WHERE parent_queue = v_pq AND parent_id = v_pid
-     AND child_key = p_queue || ':' || p_id;
-  GET DIAGNOSTICS v_deleted = ROW_COUNT;
-  IF v_deleted = 0 THEN
-    RETURN 1;
-  END IF;
-  -- Detach the child and release the parent if it has no more pending deps.
-  UPDATE job
-     SET parent_queue = NULL, parent_id = NULL, parent_key = NULL
-   WHERE queue = p_queue AND id = p_id;
-  -- Serialize with concurrent child resolutions of the same parent (see
-  -- move_to_completed) to avoid a pending_deps deadlock.
-  PERFORM pg_advisory_xact_lock(
-    hashtext('bullmq:parent:' || v_pq || ':' || v_pid));
-  UPDATE job SET pending_deps = GREATEST(pending_deps - 1, 0)
-   WHERE queue = v_pq AND id = v_pid
-  RETURNING pending_deps INTO v_remaining;
-  IF v_remaining = 0 THEN
-    PERFORM move_parent_to_wait(v_pq, v_pid, p_now);
-  END IF;
-  RETURN 0;
-END;
-$$;
 CREATE FUNCTION paperclip.remove_erased(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -3522,40 +747,6 @@ BEGIN
   RETURN to_jsonb(EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
 END
 $$;
-CREATE FUNCTION paperclip.remove_job_scheduler(p_queue text, p_scheduler_id text) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_next    bigint;
-  v_jobid   text;
-  v_removed integer;
-BEGIN
-  -- Remove only the scheduler's *next* programmed job, and only while it is
-  -- still delayed (mirrors removeJobScheduler-3.lua, which ZREMs the id
-  -- `repeat:<id>:<next_run_ms>` from the delayed set). A job that has already
-  -- been promoted (waiting/active/…) or processed survives — that surviving
-  -- job is what later collides with a re-created scheduler to emit
-  -- 'duplicated'. Deleting every delayed/waiting job of the scheduler would
-  -- wrongly reap the promoted job.
-  SELECT next_run_ms INTO v_next
-    FROM scheduler
-   WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  IF v_next IS NOT NULL THEN
-    v_jobid := 'repeat:' || p_scheduler_id || ':' || v_next;
-    DELETE FROM job
-     WHERE queue = p_queue AND id = v_jobid AND state = 'delayed';
-    IF FOUND THEN
-      PERFORM publish_event(p_queue, 'removed',
-        jsonb_build_object('jobId', v_jobid, 'prev', 'delayed'));
-    END IF;
-  END IF;
-  DELETE FROM scheduler
-   WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  GET DIAGNOSTICS v_removed = ROW_COUNT;
-  RETURN CASE WHEN v_removed > 0 THEN 0 ELSE 1 END;
-END;
-$$;
 CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -3564,44 +755,6 @@ BEGIN
   DELETE FROM outbox WHERE name = args ->> 'name';
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.remove_unprocessed_children(p_queue text, p_id text) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  r RECORD;
-BEGIN
-  FOR r IN
-    WITH RECURSIVE subtree AS (
-      SELECT j.queue AS q, j.id AS id
-        FROM job_dependency d
-        JOIN job j ON j.queue = d.child_queue AND j.id = d.child_id
-       WHERE d.parent_queue = p_queue AND d.parent_id = p_id
-         AND d.status = 'pending'
-         AND j.state NOT IN ('active', 'failed', 'completed')
-         AND j.lock_token IS NULL
-      UNION
-      SELECT j.queue, j.id
-        FROM subtree s
-        JOIN job_dependency d
-          ON d.parent_queue = s.q AND d.parent_id = s.id AND d.status = 'pending'
-        JOIN job j ON j.queue = d.child_queue AND j.id = d.child_id
-       WHERE j.state NOT IN ('active', 'failed', 'completed')
-         AND j.lock_token IS NULL
-    )
-    SELECT q, id FROM subtree
-  LOOP
-    -- Decrement the (live) parent's pending counter for direct children.
-    UPDATE job p SET pending_deps = GREATEST(pending_deps - 1, 0)
-      FROM job_dependency d
-     WHERE d.child_queue = r.q AND d.child_id = r.id AND d.status = 'pending'
-       AND p.queue = d.parent_queue AND p.id = d.parent_id;
-    DELETE FROM job WHERE queue = r.q AND id = r.id;
-    PERFORM publish_event(r.q, 'removed',
-      jsonb_build_object('jobId', r.id, 'prev', 'waiting'));
-  END LOOP;
-END;
 $$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
@@ -3621,218 +774,6 @@ BEGIN
   IF blank THEN PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id')); END IF;
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.reprocess_job(p_queue text, p_id text, p_state text, p_lifo boolean, p_reset_made boolean, p_reset_started boolean) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_seq   bigint;
-  v_pq    text;
-  v_pid   text;
-BEGIN
-  SELECT state, parent_queue, parent_id INTO v_state, v_pq, v_pid
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RETURN -1;
-  END IF;
-  IF v_state <> p_state::job_state THEN
-    RETURN -3;
-  END IF;
-  v_seq := nextval('job_seq');
-  IF p_lifo THEN
-    v_seq := -v_seq;
-  END IF;
-  UPDATE job
-     SET state = 'waiting',
-         seq = v_seq,
-         process_at_ms = NULL,
-         processed_at_ms = NULL,
-         finished_at_ms = NULL,
-         return_value = NULL,
-         failed_reason = NULL,
-         stacktrace = NULL,
-         attempts_made = CASE WHEN p_reset_made THEN 0 ELSE attempts_made END,
-         attempts_started =
-           CASE WHEN p_reset_started THEN 0 ELSE attempts_started END
-   WHERE queue = p_queue AND id = p_id;
-  -- A retried child must be awaited again by its parent: move its dependency
-  -- back to pending and re-count it (mirrors reprocessJob-8.lua re-adding the
-  -- job to the parent's :dependencies set).
-  IF v_pq IS NOT NULL AND v_pid IS NOT NULL
-     AND EXISTS (SELECT 1 FROM job WHERE queue = v_pq AND id = v_pid) THEN
-    UPDATE job_dependency
-       SET status = 'pending', value = NULL
-     WHERE parent_queue = v_pq AND parent_id = v_pid
-       AND child_key = p_queue || ':' || p_id
-       AND status = (CASE WHEN p_state = 'failed' THEN 'failed'
-                          ELSE 'processed' END)::dep_status;
-    IF FOUND THEN
-      UPDATE job SET pending_deps = pending_deps + 1
-       WHERE queue = v_pq AND id = v_pid;
-    END IF;
-  END IF;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  PERFORM publish_event(p_queue, 'waiting',
-    jsonb_build_object('jobId', p_id, 'prev', p_state));
-  RETURN 1;
-END;
-$$;
-CREATE FUNCTION paperclip.requeue_dedup_next(p_queue text, p_dedup_id text, p_now bigint) RETURNS void
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_payload  jsonb;
-  v_name     text;
-  v_data     jsonb;
-  v_opts     jsonb;
-  v_job_id   text;
-  v_de       jsonb;
-  v_delay    bigint;
-  v_priority integer;
-  v_lifo     boolean;
-  v_keeplast boolean;
-  v_ttl      bigint;
-  v_seq      bigint;
-  v_state    job_state;
-  v_process_at bigint;
-BEGIN
-  IF p_dedup_id IS NULL OR p_dedup_id = '' THEN
-    RETURN;
-  END IF;
-  SELECT payload INTO v_payload
-    FROM dedup_next WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  IF NOT FOUND THEN
-    RETURN;
-  END IF;
-  v_name   := v_payload->>'name';
-  v_data   := COALESCE(v_payload->'data', '{}'::jsonb);
-  v_opts   := COALESCE(v_payload->'opts', '{}'::jsonb);
-  v_job_id := v_payload->>'jobId';
-  IF v_job_id IS NULL OR v_job_id = '' THEN
-    v_job_id := next_job_id(p_queue);
-  END IF;
-  v_de       := COALESCE(v_opts->'deduplication', v_opts->'debounce');
-  v_delay    := COALESCE((v_opts->>'delay')::bigint, 0);
-  v_priority := COALESCE((v_opts->>'priority')::integer, 0);
-  v_lifo     := COALESCE((v_opts->>'lifo')::boolean, false);
-  v_keeplast := COALESCE((v_de->>'keepLastIfActive')::boolean, false);
-  v_ttl      := NULLIF(v_de->>'ttl', '')::bigint;
-  v_seq := nextval('job_seq');
-  IF v_lifo THEN
-    v_seq := -v_seq;
-  END IF;
-  IF v_delay > 0 THEN
-    v_state := 'delayed';
-    v_process_at := p_now + v_delay;
-  ELSE
-    v_state := 'waiting';
-    v_process_at := NULL;
-  END IF;
-  INSERT INTO job (
-    queue, id, seq, name, state, data, opts, priority, delay_ms,
-    max_attempts, added_at_ms, process_at_ms, dedup_id
-  ) VALUES (
-    p_queue, v_job_id, v_seq, v_name, v_state, v_data, v_opts, v_priority,
-    v_delay, COALESCE((v_opts->>'attempts')::integer, 1), p_now, v_process_at,
-    p_dedup_id
-  )
-  ON CONFLICT (queue, id) DO NOTHING;
-  -- New winner key (no expiry while keepLastIfActive, else honour ttl).
-  INSERT INTO dedup (queue, dedup_id, job_id, expire_at_ms)
-    VALUES (p_queue, p_dedup_id, v_job_id,
-      CASE WHEN v_keeplast OR COALESCE(v_ttl, 0) <= 0
-           THEN NULL ELSE p_now + v_ttl END)
-  ON CONFLICT (queue, dedup_id) DO UPDATE
-    SET job_id = EXCLUDED.job_id, expire_at_ms = EXCLUDED.expire_at_ms;
-  DELETE FROM dedup_next WHERE queue = p_queue AND dedup_id = p_dedup_id;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  IF v_state = 'delayed' THEN
-    PERFORM publish_event(p_queue, 'delayed',
-      jsonb_build_object('jobId', v_job_id, 'delay', v_process_at));
-  ELSE
-    PERFORM publish_event(p_queue, 'waiting',
-      jsonb_build_object('jobId', v_job_id));
-  END IF;
-END;
-$$;
-CREATE FUNCTION paperclip.retry_job(p_queue text, p_id text, p_token text, p_lifo boolean, p_failed_reason text, p_stacktrace jsonb) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_state job_state;
-  v_lock  text;
-  v_seq   bigint;
-BEGIN
-  SELECT state, lock_token INTO v_state, v_lock
-    FROM job WHERE queue = p_queue AND id = p_id FOR UPDATE;
-  IF NOT FOUND THEN
-    RAISE EXCEPTION 'bullmq: missing job %', p_id USING ERRCODE = 'BM001', DETAIL = '-1';
-  END IF;
-  IF v_state <> 'active' THEN
-    RAISE EXCEPTION 'bullmq: job % not active', p_id USING ERRCODE = 'BM001', DETAIL = '-3';
-  END IF;
-  IF p_token <> '0' AND v_lock IS DISTINCT FROM p_token THEN
-    RAISE EXCEPTION 'bullmq: job % lock mismatch', p_id USING ERRCODE = 'BM001', DETAIL = '-6';
-  END IF;
-  v_seq := nextval('job_seq');
-  IF p_lifo THEN
-    v_seq := -v_seq;
-  END IF;
-  UPDATE job
-     SET state = 'waiting',
-         seq = v_seq,
-         process_at_ms = NULL,
-         failed_reason = COALESCE(p_failed_reason, failed_reason),
-         stacktrace = COALESCE(p_stacktrace, stacktrace),
-         lock_token = NULL,
-         locked_until_ms = NULL,
-         attempts_made = attempts_made + 1
-   WHERE queue = p_queue AND id = p_id;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  PERFORM publish_event(p_queue, 'waiting',
-    jsonb_build_object('jobId', p_id, 'prev', 'active'));
-  RETURN 1;
-END;
-$$;
-CREATE FUNCTION paperclip.retry_jobs(p_queue text, p_state text, p_count integer, p_timestamp bigint) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_moved integer;
-BEGIN
-  WITH batch AS (
-    SELECT id FROM job
-     WHERE queue = p_queue
-       AND state = p_state::job_state
-       AND (p_timestamp IS NULL OR finished_at_ms <= p_timestamp)
-     ORDER BY finished_at_ms
-     LIMIT p_count
-  )
-  UPDATE job j
-     SET state = 'waiting',
-         seq = nextval('job_seq'),
-         finished_at_ms = NULL,
-         processed_at_ms = NULL,
-         return_value = NULL,
-         failed_reason = NULL,
-         stacktrace = NULL,
-         attempts_made = 0,
-         attempts_started = 0,
-         lock_token = NULL,
-         locked_until_ms = NULL
-    FROM batch
-   WHERE j.queue = p_queue AND j.id = batch.id;
-  GET DIAGNOSTICS v_moved = ROW_COUNT;
-  IF v_moved > 0 THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  RETURN v_moved;
-END;
 $$;
 CREATE TABLE paperclip.turns (
     c bigint NOT NULL,
@@ -3858,37 +799,6 @@ CREATE FUNCTION paperclip.running_of(agent text, whose text) RETURNS integer
 BEGIN
   RETURN (SELECT count(*) FROM granted WHERE agent_id = agent AND party = whose);
 END $$;
-CREATE FUNCTION paperclip.scheduler_every_next_millis(p_prev bigint, p_every bigint, p_now bigint, p_offset bigint, p_start bigint) RETURNS bigint[]
-    LANGUAGE plpgsql IMMUTABLE
-    AS $$
-DECLARE
-  v_next   bigint;
-  v_offset bigint := p_offset;
-BEGIN
-  IF p_prev IS NULL THEN
-    IF p_start IS NOT NULL THEN
-      v_next := GREATEST(p_start, p_now);
-    ELSE
-      v_next := p_now;
-      IF p_offset IS NOT NULL AND p_offset > 0 THEN
-        v_next := (p_now / p_every) * p_every + p_offset;
-        IF v_next <= p_now THEN
-          v_next := v_next + p_every;
-        END IF;
-      END IF;
-    END IF;
-  ELSE
-    v_next := p_prev + p_every;
-    IF v_next < p_now THEN
-      v_next := (p_now / p_every) * p_every + p_every + COALESCE(p_offset, 0);
-    END IF;
-  END IF;
-  IF v_offset IS NULL OR v_offset = 0 THEN
-    v_offset := v_next - (v_next / p_every) * p_every;
-  END IF;
-  RETURN ARRAY[v_next, v_offset];
-END;
-$$;
 CREATE FUNCTION paperclip.serve_agents(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -3900,16 +810,6 @@ BEGIN
   DELETE FROM agents WHERE active + waiting = 0 AND served_until < now();
   RETURN NULL;
 END
-$$;
-CREATE FUNCTION paperclip.set_rate_limit(p_queue text, p_expire_ms bigint, p_now bigint) RETURNS void
-    LANGUAGE sql
-    SET search_path TO 'paperclip'
-    AS $$
-  INSERT INTO rate_limit (queue, points, expire_at_ms)
-    VALUES (p_queue, 9007199254740991, p_now + p_expire_ms)
-  ON CONFLICT (queue) DO UPDATE SET
-    points = 9007199254740991,
-    expire_at_ms = p_now + p_expire_ms;
 $$;
 CREATE FUNCTION paperclip.set_value(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
@@ -3965,102 +865,6 @@ BEGIN
   END LOOP;
   RETURN to_jsonb(jobs);
 END
-$$;
-CREATE FUNCTION paperclip.update_job_scheduler_next_millis(p_queue text, p_scheduler_id text, p_next_millis bigint, p_template_data jsonb, p_delayed_opts jsonb, p_now bigint, p_producer_id text) RETURNS text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_name   text;
-  v_prev   bigint;
-  v_every  bigint;
-  v_start  bigint;
-  v_offset bigint;
-  v_data   jsonb;
-  v_next   bigint := p_next_millis;
-  v_new_offset bigint;
-  v_em     bigint[];
-  v_jobid  text;
-  v_current text;
-  v_delay  bigint;
-  v_state  job_state;
-  v_seq    bigint;
-BEGIN
-  SELECT name, next_run_ms, every_ms, start_date_ms, offset_ms, template_data
-    INTO v_name, v_prev, v_every, v_start, v_offset, v_data
-    FROM scheduler WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  IF NOT FOUND THEN
-    RETURN NULL;
-  END IF;
-  IF v_every IS NULL THEN
-    v_every := (p_delayed_opts #>> '{repeat,every}')::bigint;
-  END IF;
-  IF v_every IS NOT NULL THEN
-    v_offset := COALESCE(v_offset, (p_delayed_opts #>> '{repeat,offset}')::bigint, 0);
-    v_em := scheduler_every_next_millis(v_prev, v_every, p_now, v_offset, v_start);
-    v_next := v_em[1];
-    v_new_offset := v_em[2];
-  END IF;
-  -- Only the producer of the current iteration may advance the scheduler;
-  -- this guards against duplicate iterations from stale/concurrent finishes.
-  v_current := 'repeat:' || p_scheduler_id || ':' || v_prev;
-  IF p_producer_id IS DISTINCT FROM v_current THEN
-    RETURN NULL;
-  END IF;
-  v_jobid := 'repeat:' || p_scheduler_id || ':' || v_next;
-  -- If the next iteration's job already exists, this is a duplicate.
-  IF EXISTS (SELECT 1 FROM job WHERE queue = p_queue AND id = v_jobid) THEN
-    PERFORM publish_event(p_queue, 'duplicated',
-      jsonb_build_object('jobId', v_jobid));
-    RETURN NULL;
-  END IF;
-  v_delay := GREATEST(v_next - p_now, 0);
-  UPDATE scheduler
-     SET next_run_ms = v_next,
-         iteration_count = iteration_count + 1,
-         offset_ms = COALESCE(offset_ms, v_new_offset),
-         template_data = CASE
-           WHEN p_template_data IS NOT NULL AND p_template_data <> '{}'::jsonb
-             THEN p_template_data
-           ELSE template_data
-         END
-   WHERE queue = p_queue AND scheduler_id = p_scheduler_id;
-  v_seq := nextval('job_seq');
-  v_state := CASE WHEN v_delay > 0 THEN 'delayed' ELSE 'waiting' END;
-  INSERT INTO job (
-    queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts,
-    added_at_ms, process_at_ms, scheduler_id
-  ) VALUES (
-    p_queue, v_jobid, v_seq, v_name, v_state,
-    COALESCE(NULLIF(v_data, '{}'::jsonb), p_template_data, '{}'::jsonb),
-    COALESCE(p_delayed_opts, '{}'::jsonb)
-      || jsonb_build_object('delay', v_delay, 'jobId', v_jobid),
-    COALESCE((p_delayed_opts ->> 'priority')::integer, 0), v_delay,
-    COALESCE((p_delayed_opts ->> 'attempts')::integer, 1),
-    COALESCE((p_delayed_opts ->> 'timestamp')::bigint, p_now),
-    CASE WHEN v_delay > 0 THEN v_next ELSE NULL END, p_scheduler_id
-  )
-  ON CONFLICT (queue, id) DO NOTHING;
-  PERFORM pg_notify('bullmq_jobs', p_queue);
-  RETURN v_jobid;
-END;
-$$;
-CREATE FUNCTION paperclip.update_progress(p_queue text, p_id text, p_progress jsonb) RETURNS integer
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_updated integer;
-BEGIN
-  UPDATE job SET progress = p_progress
-   WHERE queue = p_queue AND id = p_id;
-  GET DIAGNOSTICS v_updated = ROW_COUNT;
-  IF v_updated > 0 THEN
-    PERFORM publish_event(p_queue, 'progress',
-      jsonb_build_object('jobId', p_id, 'data', p_progress::text));
-  END IF;
-  RETURN v_updated;
-END;
 $$;
 CREATE FUNCTION paperclip.view_queue(depth integer, agent_ids text[], caps jsonb) RETURNS jsonb
     LANGUAGE plpgsql STABLE
@@ -4164,6 +968,7 @@ BEGIN
       CONTINUE;
     END IF;
     stored := stored || true;
+
     FOR place IN 0 .. jsonb_array_length(asked.chunks) - 1 LOOP
       chunk := asked.chunks -> place;
       new_chunks := new_chunks || (asked.n, (chunk -> 0)::integer, chunk ->> 1)::chunks;
@@ -4189,6 +994,7 @@ BEGIN
       releases := array_append(releases, asked.release);
     END IF;
   END LOOP;
+
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
   IF cardinality(new_steps) > 0 THEN INSERT INTO steps SELECT * FROM unnest(new_steps); END IF;
   IF cardinality(relisted) > 0 THEN
@@ -4240,17 +1046,6 @@ ALTER TABLE paperclip.conversations ALTER COLUMN c ADD GENERATED BY DEFAULT AS I
     NO MAXVALUE
     CACHE 1
 );
-CREATE TABLE paperclip.dedup (
-    queue text NOT NULL,
-    dedup_id text NOT NULL,
-    job_id text NOT NULL,
-    expire_at_ms bigint
-);
-CREATE TABLE paperclip.dedup_next (
-    queue text NOT NULL,
-    dedup_id text NOT NULL,
-    payload jsonb NOT NULL
-);
 CREATE TABLE paperclip.early_cancels (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
@@ -4266,19 +1061,6 @@ CREATE TABLE paperclip.erased_runs (
     n bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-CREATE SEQUENCE paperclip.event_seq
-    START WITH 1
-    INCREMENT BY 1
-    NO MINVALUE
-    NO MAXVALUE
-    CACHE 1;
-CREATE TABLE paperclip.event (
-    queue text NOT NULL,
-    id bigint DEFAULT nextval('paperclip.event_seq'::regclass) NOT NULL,
-    event text NOT NULL,
-    data jsonb DEFAULT '{}'::jsonb NOT NULL,
-    created_at_ms bigint NOT NULL
-);
 CREATE TABLE paperclip.filler (
     body text
 );
@@ -4310,27 +1092,6 @@ CREATE TABLE paperclip.handoffs (
     named_at timestamp with time zone NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-CREATE TABLE paperclip.job_dependency (
-    parent_queue text NOT NULL,
-    parent_id text NOT NULL,
-    child_queue text NOT NULL,
-    child_id text NOT NULL,
-    child_key text NOT NULL,
-    status paperclip.dep_status DEFAULT 'pending'::paperclip.dep_status NOT NULL,
-    value jsonb
-);
-CREATE TABLE paperclip.job_log (
-    queue text NOT NULL,
-    job_id text NOT NULL,
-    idx bigint NOT NULL,
-    "row" text NOT NULL
-);
-CREATE SEQUENCE paperclip.job_seq
-    START WITH 1
-    INCREMENT BY 1
-    NO MINVALUE
-    NO MAXVALUE
-    CACHE 1;
 CREATE TABLE paperclip.live (
     n bigint NOT NULL,
     wrote bigint DEFAULT 0 NOT NULL,
@@ -4343,25 +1104,6 @@ CREATE TABLE paperclip.live (
     state text NOT NULL
 )
 WITH (fillfactor='40', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-CREATE TABLE paperclip.meta (
-    queue text NOT NULL,
-    field text NOT NULL,
-    value text
-);
-CREATE TABLE paperclip.metrics (
-    queue text NOT NULL,
-    kind text NOT NULL,
-    count bigint DEFAULT 0 NOT NULL,
-    prev_ts bigint,
-    prev_count bigint DEFAULT 0 NOT NULL,
-    data bigint[] DEFAULT '{}'::bigint[] NOT NULL
-);
-CREATE TABLE paperclip.migration (
-    version integer NOT NULL,
-    name text NOT NULL,
-    min_client_version integer NOT NULL,
-    applied_at timestamp with time zone DEFAULT now() NOT NULL
-);
 CREATE TABLE paperclip.named_values (
     name paperclip.key NOT NULL,
     entry text NOT NULL
@@ -4390,50 +1132,6 @@ CREATE TABLE paperclip.questions (
     audience paperclip.key NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
-CREATE TABLE paperclip.rate_limit (
-    queue text NOT NULL,
-    points bigint DEFAULT 0 NOT NULL,
-    expire_at_ms bigint NOT NULL
-);
-CREATE SEQUENCE paperclip.relay_inbox_id_seq
-    START WITH 1
-    INCREMENT BY 1
-    NO MINVALUE
-    NO MAXVALUE
-    CACHE 1;
-ALTER SEQUENCE paperclip.relay_inbox_id_seq OWNED BY paperclip.relay_inbox.id;
-CREATE SEQUENCE paperclip.relay_mid_seq
-    START WITH 1
-    INCREMENT BY 1
-    NO MINVALUE
-    NO MAXVALUE
-    CACHE 1;
-CREATE TABLE paperclip.relay_node (
-    ns text NOT NULL,
-    node_id text NOT NULL,
-    lease_until timestamp with time zone NOT NULL,
-    registered_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
-    last_heartbeat timestamp with time zone,
-    info jsonb DEFAULT '{}'::jsonb NOT NULL,
-    backlog integer DEFAULT 0 NOT NULL,
-    dropped bigint DEFAULT 0 NOT NULL,
-    in_flight bigint[] DEFAULT '{}'::bigint[] NOT NULL
-);
-CREATE TABLE paperclip.relay_retained (
-    ns text NOT NULL,
-    topic text NOT NULL,
-    mid bigint NOT NULL,
-    ts bigint NOT NULL,
-    data text NOT NULL,
-    expires_at timestamp with time zone NOT NULL
-);
-CREATE TABLE paperclip.relay_subscription (
-    ns text NOT NULL,
-    node_id text NOT NULL,
-    endpoint_id text NOT NULL,
-    pattern text NOT NULL,
-    root text
-);
 CREATE TABLE paperclip.requests (
     n bigint NOT NULL,
     body text NOT NULL
@@ -4468,23 +1166,6 @@ CREATE TABLE paperclip.runs (
     answer text
 )
 WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
-CREATE TABLE paperclip.scheduler (
-    queue text NOT NULL,
-    scheduler_id text NOT NULL,
-    name text,
-    next_run_ms bigint,
-    pattern text,
-    every_ms bigint,
-    tz text,
-    start_date_ms bigint,
-    end_date_ms bigint,
-    limit_count integer,
-    iteration_count integer DEFAULT 0 NOT NULL,
-    template_data jsonb,
-    template_opts jsonb,
-    producer_id text,
-    offset_ms bigint
-);
 CREATE TABLE paperclip.steps (
     n bigint NOT NULL,
     last integer NOT NULL,
@@ -4512,222 +1193,218 @@ CREATE TABLE paperclip.usage_records (
     record text NOT NULL
 )
 WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
-ALTER TABLE ONLY paperclip.relay_inbox ALTER COLUMN id SET DEFAULT nextval('paperclip.relay_inbox_id_seq'::regclass);
-INSERT INTO paperclip.agents VALUES ('worker', 2, 1, '2026-12-31 03:08:54.307293+00');
-INSERT INTO paperclip.agents VALUES ('helper', 1, 2, '2026-12-31 03:08:54.307293+00');
-INSERT INTO paperclip.chunks VALUES (1, 1, '{"paperclip_id":"pc-01a2ca12-5837-7c68-a216-96066a4889c6","event":"started","payload":{},"timestamp":"2026-12-31T03:08:49.649Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (1, 3, '{"paperclip_id":"pc-01a2ca12-5837-7c68-a216-96066a4889c6","event":"progress","payload":{"percent":40,"message":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:08:49.674Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca12-5837-7c68-a216-96066a4889c6","event":"page","payload":{"number":1},"timestamp":"2026-12-31T03:08:49.674Z","seq":3,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (1, 5, '{"paperclip_id":"pc-01a2ca12-5837-7c68-a216-96066a4889c6","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:08:49.691Z","seq":4,"attempt":1}
-{"paperclip_id":"pc-01a2ca12-5837-7c68-a216-96066a4889c6","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"status":"success","metadata":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","agent_version":"1.0.0","execution_time_ms":101,"paperclip_id":"pc-01a2ca12-5837-7c68-a216-96066a4889c6"}},"timestamp":"2026-12-31T03:08:49.692Z","seq":5,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (2, 1, '{"paperclip_id":"pc-01a2ca12-58da-739c-8348-cf0123b182fd","event":"started","payload":{},"timestamp":"2026-12-31T03:08:49.798Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (2, 2, '{"paperclip_id":"pc-01a2ca12-58da-739c-8348-cf0123b182fd","event":"completed","payload":{"data":{"rows":1},"status":"partial","metadata":{"agent_version":"1.0.0","execution_time_ms":69,"paperclip_id":"pc-01a2ca12-58da-739c-8348-cf0123b182fd"}},"timestamp":"2026-12-31T03:08:49.823Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (3, 1, '{"paperclip_id":"pc-01a2ca12-597c-73b5-984a-66423e4d88df","event":"started","payload":{},"timestamp":"2026-12-31T03:08:49.959Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (3, 2, '{"paperclip_id":"pc-01a2ca12-597c-73b5-984a-66423e4d88df","event":"failed","payload":{"code":"no_file","error":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798686529999-25e3"},"timestamp":"2026-12-31T03:08:49.999Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (4, 1, '{"paperclip_id":"pc-01a2ca12-5a35-762e-9da4-91c81c1baa96","event":"started","payload":{},"timestamp":"2026-12-31T03:08:50.129Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (4, 2, '{"paperclip_id":"pc-01a2ca12-5a35-762e-9da4-91c81c1baa96","event":"cancelled","payload":{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:08:50.220Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (5, 1, '{"paperclip_id":"pc-01a2ca12-5b07-7875-965c-feaaeb64eaad","event":"started","payload":{},"timestamp":"2026-12-31T03:08:50.342Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (5, 2, '{"paperclip_id":"pc-01a2ca12-5b07-7875-965c-feaaeb64eaad","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":66,"paperclip_id":"pc-01a2ca12-5b07-7875-965c-feaaeb64eaad"}},"timestamp":"2026-12-31T03:08:50.377Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (6, 1, '{"paperclip_id":"pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5","event":"started","payload":{},"timestamp":"2026-12-31T03:08:50.478Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (6, 3, '{"paperclip_id":"pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5","event":"delta","payload":{"text":"Hel"},"timestamp":"2026-12-31T03:08:50.516Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":1,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":1},"traceback_id":"tb-1798686530516-25e4"}},"timestamp":"2026-12-31T03:08:50.516Z","seq":3,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (6, 4, '{"paperclip_id":"pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5","event":"started","payload":{},"timestamp":"2026-12-31T03:08:50.587Z","seq":4,"attempt":2}');
-INSERT INTO paperclip.chunks VALUES (6, 6, '{"paperclip_id":"pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5","event":"delta","payload":{"text":"Hello"},"timestamp":"2026-12-31T03:08:50.632Z","seq":5,"attempt":2}
-{"paperclip_id":"pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":177,"paperclip_id":"pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5"}},"timestamp":"2026-12-31T03:08:50.632Z","seq":6,"attempt":2}');
-INSERT INTO paperclip.chunks VALUES (7, 1, '{"paperclip_id":"pc-01a2ca12-5c9f-7d4c-a3b5-420d6db296c5","event":"started","payload":{},"timestamp":"2026-12-31T03:08:50.742Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (8, 2, '{"paperclip_id":"pc-01a2ca12-5ce4-7a11-b42b-d31a3f6192ec","event":"started","payload":{},"timestamp":"2026-12-31T03:08:50.845Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca12-5ce4-7a11-b42b-d31a3f6192ec","event":"completed","payload":{"data":{"n":1},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":55,"paperclip_id":"pc-01a2ca12-5ce4-7a11-b42b-d31a3f6192ec"}},"timestamp":"2026-12-31T03:08:50.845Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (7, 2, '{"paperclip_id":"pc-01a2ca12-5c9f-7d4c-a3b5-420d6db296c5","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":137,"paperclip_id":"pc-01a2ca12-5c9f-7d4c-a3b5-420d6db296c5"}},"timestamp":"2026-12-31T03:08:50.856Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (9, 2, '{"paperclip_id":"pc-8c88054c-7fa1-4bfe-b9f0-2f87154df189","event":"started","payload":{},"timestamp":"2026-12-31T03:08:50.911Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-8c88054c-7fa1-4bfe-b9f0-2f87154df189","event":"completed","payload":{"data":{"n":2},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":33,"paperclip_id":"pc-8c88054c-7fa1-4bfe-b9f0-2f87154df189"}},"timestamp":"2026-12-31T03:08:50.911Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (10, 1, '{"paperclip_id":"pc-01a2ca12-5da4-73df-9edf-e7ad070bca2f","event":"started","payload":{},"timestamp":"2026-12-31T03:08:51.018Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (10, 2, '{"paperclip_id":"pc-01a2ca12-5da4-73df-9edf-e7ad070bca2f","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T03:08:51.053Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (11, 1, '{"paperclip_id":"pc-01a2ca12-5dfb-71d1-9e5c-af92a8e921ab","event":"started","payload":{},"timestamp":"2026-12-31T03:08:51.101Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (11, 2, '{"paperclip_id":"pc-01a2ca12-5dfb-71d1-9e5c-af92a8e921ab","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?","schema":{"type":"boolean"}},"timestamp":"2026-12-31T03:08:51.128Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (12, 1, '{"paperclip_id":"pc-01a2ca12-5e8e-7087-8905-b0f9ceba43cf","event":"started","payload":{},"timestamp":"2026-12-31T03:08:51.237Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (12, 2, '{"paperclip_id":"pc-01a2ca12-5e8e-7087-8905-b0f9ceba43cf","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":30025,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":30000},"traceback_id":"tb-1798686531276-25e5"}},"timestamp":"2026-12-31T03:08:51.276Z","seq":2,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (13, 1, '{"paperclip_id":"pc-01a2ca12-5edb-7db5-922e-00d97a47897d","event":"started","payload":{},"timestamp":"2026-12-31T03:08:51.317Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (14, 1, '{"paperclip_id":"pc-01a2ca12-5f2e-7bcc-9ca2-80a64fac78de","event":"queued","payload":{},"timestamp":"2026-12-31T03:08:51.374Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.chunks VALUES (15, 1, '{"paperclip_id":"pc-01a2ca12-5f35-7f79-911c-c8f865096a2c","event":"queued","payload":{},"timestamp":"2026-12-31T03:08:51.381Z","seq":1,"attempt":1}');
-INSERT INTO paperclip.event VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "ca65c230-ef78-4b48-acdc-5899470430db"}', 1798686529616);
-INSERT INTO paperclip.event VALUES ('agent-worker', 2, 'waiting', '{"jobId": "ca65c230-ef78-4b48-acdc-5899470430db"}', 1798686529617);
-INSERT INTO paperclip.event VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "ca65c230-ef78-4b48-acdc-5899470430db"}', 1798686529626);
-INSERT INTO paperclip.event VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "ca65c230-ef78-4b48-acdc-5899470430db", "returnvalue": "null"}', 1798686529721);
-INSERT INTO paperclip.event VALUES ('agent-worker', 5, 'drained', '{}', 1798686529723);
-INSERT INTO paperclip.event VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "b9749037-ee29-4c01-bc46-b6837a453041"}', 1798686529765);
-INSERT INTO paperclip.event VALUES ('agent-worker', 7, 'waiting', '{"jobId": "b9749037-ee29-4c01-bc46-b6837a453041"}', 1798686529765);
-INSERT INTO paperclip.event VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "b9749037-ee29-4c01-bc46-b6837a453041"}', 1798686529781);
-INSERT INTO paperclip.event VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "b9749037-ee29-4c01-bc46-b6837a453041", "returnvalue": "null"}', 1798686529847);
-INSERT INTO paperclip.event VALUES ('agent-worker', 10, 'drained', '{}', 1798686529848);
-INSERT INTO paperclip.event VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "f9aba777-b856-4100-bf77-08e742d85d38"}', 1798686529930);
-INSERT INTO paperclip.event VALUES ('agent-worker', 12, 'waiting', '{"jobId": "f9aba777-b856-4100-bf77-08e742d85d38"}', 1798686529930);
-INSERT INTO paperclip.event VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "f9aba777-b856-4100-bf77-08e742d85d38"}', 1798686529935);
-INSERT INTO paperclip.event VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "f9aba777-b856-4100-bf77-08e742d85d38", "returnvalue": "null"}', 1798686530019);
-INSERT INTO paperclip.event VALUES ('agent-worker', 15, 'drained', '{}', 1798686530019);
-INSERT INTO paperclip.event VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "7481cbf8-2997-488d-89bd-a4ed88cdc977"}', 1798686530109);
-INSERT INTO paperclip.event VALUES ('agent-worker', 17, 'waiting', '{"jobId": "7481cbf8-2997-488d-89bd-a4ed88cdc977"}', 1798686530109);
-INSERT INTO paperclip.event VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "7481cbf8-2997-488d-89bd-a4ed88cdc977"}', 1798686530115);
-INSERT INTO paperclip.event VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "7481cbf8-2997-488d-89bd-a4ed88cdc977", "returnvalue": "null"}', 1798686530246);
-INSERT INTO paperclip.event VALUES ('agent-worker', 20, 'drained', '{}', 1798686530256);
-INSERT INTO paperclip.event VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "91802cef-9eca-4c44-88fc-68222a44e1f9"}', 1798686530321);
-INSERT INTO paperclip.event VALUES ('agent-worker', 22, 'waiting', '{"jobId": "91802cef-9eca-4c44-88fc-68222a44e1f9"}', 1798686530327);
-INSERT INTO paperclip.event VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "91802cef-9eca-4c44-88fc-68222a44e1f9"}', 1798686530332);
-INSERT INTO paperclip.event VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "91802cef-9eca-4c44-88fc-68222a44e1f9", "returnvalue": "null"}', 1798686530397);
-INSERT INTO paperclip.event VALUES ('agent-worker', 25, 'drained', '{}', 1798686530398);
-INSERT INTO paperclip.event VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "f11f17d6-1128-491a-92ac-66e26ebe421f"}', 1798686530466);
-INSERT INTO paperclip.event VALUES ('agent-worker', 27, 'waiting', '{"jobId": "f11f17d6-1128-491a-92ac-66e26ebe421f"}', 1798686530466);
-INSERT INTO paperclip.event VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "f11f17d6-1128-491a-92ac-66e26ebe421f"}', 1798686530467);
-INSERT INTO paperclip.event VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "f11f17d6-1128-491a-92ac-66e26ebe421f", "returnvalue": "null"}', 1798686530545);
-INSERT INTO paperclip.event VALUES ('agent-worker', 30, 'drained', '{}', 1798686530545);
-INSERT INTO paperclip.event VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "8f8691a3-33b8-4956-a64b-c339e0e839a1"}', 1798686530567);
-INSERT INTO paperclip.event VALUES ('agent-worker', 32, 'waiting', '{"jobId": "8f8691a3-33b8-4956-a64b-c339e0e839a1"}', 1798686530567);
-INSERT INTO paperclip.event VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "8f8691a3-33b8-4956-a64b-c339e0e839a1"}', 1798686530573);
-INSERT INTO paperclip.event VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "8f8691a3-33b8-4956-a64b-c339e0e839a1", "returnvalue": "null"}', 1798686530641);
-INSERT INTO paperclip.event VALUES ('agent-worker', 35, 'drained', '{}', 1798686530642);
-INSERT INTO paperclip.event VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "400f2828-3691-4326-a62e-fe8d2fdb7e07"}', 1798686530726);
-INSERT INTO paperclip.event VALUES ('agent-worker', 37, 'waiting', '{"jobId": "400f2828-3691-4326-a62e-fe8d2fdb7e07"}', 1798686530726);
-INSERT INTO paperclip.event VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "400f2828-3691-4326-a62e-fe8d2fdb7e07"}', 1798686530729);
-INSERT INTO paperclip.event VALUES ('agent-helper', 39, 'added', '{"name": "run", "jobId": "61a68a16-ddf7-46d3-9a36-5a80ae5370b7"}', 1798686530813);
-INSERT INTO paperclip.event VALUES ('agent-helper', 40, 'waiting', '{"jobId": "61a68a16-ddf7-46d3-9a36-5a80ae5370b7"}', 1798686530813);
-INSERT INTO paperclip.event VALUES ('agent-helper', 41, 'active', '{"prev": "waiting", "jobId": "61a68a16-ddf7-46d3-9a36-5a80ae5370b7"}', 1798686530824);
-INSERT INTO paperclip.event VALUES ('agent-helper', 42, 'completed', '{"prev": "active", "jobId": "61a68a16-ddf7-46d3-9a36-5a80ae5370b7", "returnvalue": "null"}', 1798686530849);
-INSERT INTO paperclip.event VALUES ('agent-helper', 43, 'drained', '{}', 1798686530850);
-INSERT INTO paperclip.event VALUES ('agent-worker', 44, 'completed', '{"prev": "active", "jobId": "400f2828-3691-4326-a62e-fe8d2fdb7e07", "returnvalue": "null"}', 1798686530866);
-INSERT INTO paperclip.event VALUES ('agent-worker', 45, 'drained', '{}', 1798686530867);
-INSERT INTO paperclip.event VALUES ('agent-helper', 46, 'added', '{"name": "run", "jobId": "29d2ae73-6f59-44f6-9044-d18e78dd1d41"}', 1798686530887);
-INSERT INTO paperclip.event VALUES ('agent-helper', 47, 'waiting', '{"jobId": "29d2ae73-6f59-44f6-9044-d18e78dd1d41"}', 1798686530887);
-INSERT INTO paperclip.event VALUES ('agent-helper', 48, 'active', '{"prev": "waiting", "jobId": "29d2ae73-6f59-44f6-9044-d18e78dd1d41"}', 1798686530896);
-INSERT INTO paperclip.event VALUES ('agent-helper', 49, 'completed', '{"prev": "active", "jobId": "29d2ae73-6f59-44f6-9044-d18e78dd1d41", "returnvalue": "null"}', 1798686530915);
-INSERT INTO paperclip.event VALUES ('agent-helper', 50, 'drained', '{}', 1798686530916);
-INSERT INTO paperclip.event VALUES ('agent-worker', 51, 'added', '{"name": "run", "jobId": "3a3b2979-8b1f-4e36-b097-6db27e6b5456"}', 1798686530992);
-INSERT INTO paperclip.event VALUES ('agent-worker', 52, 'waiting', '{"jobId": "3a3b2979-8b1f-4e36-b097-6db27e6b5456"}', 1798686530992);
-INSERT INTO paperclip.event VALUES ('agent-worker', 53, 'active', '{"prev": "waiting", "jobId": "3a3b2979-8b1f-4e36-b097-6db27e6b5456"}', 1798686530995);
-INSERT INTO paperclip.event VALUES ('agent-worker', 54, 'added', '{"name": "run", "jobId": "c5c55b44-f5d2-46b4-8a1c-1273dd3acb65"}', 1798686531073);
-INSERT INTO paperclip.event VALUES ('agent-worker', 55, 'waiting', '{"jobId": "c5c55b44-f5d2-46b4-8a1c-1273dd3acb65"}', 1798686531073);
-INSERT INTO paperclip.event VALUES ('agent-worker', 56, 'active', '{"prev": "waiting", "jobId": "c5c55b44-f5d2-46b4-8a1c-1273dd3acb65"}', 1798686531076);
-INSERT INTO paperclip.event VALUES ('agent-worker', 57, 'added', '{"name": "run", "jobId": "b486ec12-de3b-4b7b-8780-ea99d480b25a"}', 1798686531220);
-INSERT INTO paperclip.event VALUES ('agent-worker', 58, 'waiting', '{"jobId": "b486ec12-de3b-4b7b-8780-ea99d480b25a"}', 1798686531220);
-INSERT INTO paperclip.event VALUES ('agent-worker', 59, 'active', '{"prev": "waiting", "jobId": "b486ec12-de3b-4b7b-8780-ea99d480b25a"}', 1798686531224);
-INSERT INTO paperclip.event VALUES ('agent-worker', 60, 'completed', '{"prev": "active", "jobId": "b486ec12-de3b-4b7b-8780-ea99d480b25a", "returnvalue": "null"}', 1798686531286);
-INSERT INTO paperclip.event VALUES ('agent-helper', 61, 'added', '{"name": "run", "jobId": "4c9bbf2c-259c-4d48-9057-9bbd254789ef"}', 1798686531301);
-INSERT INTO paperclip.event VALUES ('agent-helper', 62, 'waiting', '{"jobId": "4c9bbf2c-259c-4d48-9057-9bbd254789ef"}', 1798686531301);
-INSERT INTO paperclip.event VALUES ('agent-helper', 63, 'active', '{"prev": "waiting", "jobId": "4c9bbf2c-259c-4d48-9057-9bbd254789ef"}', 1798686531304);
-INSERT INTO paperclip.gateways VALUES ('521b8f8d-1131-4c06-add7-d94d3c1ec839', '2026-12-31 03:08:54.383273+00');
-INSERT INTO paperclip.granted OVERRIDING SYSTEM VALUE VALUES (10, 11, 'pc-01a2ca12-5da4-73df-9edf-e7ad070bca2f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '3a3b2979-8b1f-4e36-b097-6db27e6b5456');
-INSERT INTO paperclip.granted OVERRIDING SYSTEM VALUE VALUES (11, 12, 'pc-01a2ca12-5dfb-71d1-9e5c-af92a8e921ab', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'c5c55b44-f5d2-46b4-8a1c-1273dd3acb65');
-INSERT INTO paperclip.granted OVERRIDING SYSTEM VALUE VALUES (13, 14, 'pc-01a2ca12-5edb-7db5-922e-00d97a47897d', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '4c9bbf2c-259c-4d48-9057-9bbd254789ef');
-INSERT INTO paperclip.job VALUES ('agent-helper', '4c9bbf2c-259c-4d48-9057-9bbd254789ef', 14, 'run', 'active', '{"ids": ["pc-01a2ca12-5edb-7db5-922e-00d97a47897d"]}', '{"jobId": "4c9bbf2c-259c-4d48-9057-9bbd254789ef", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798686531300, NULL, 1798686531301, NULL, '4938d88e-8fdb-4a98-ae09-14830ffcca32:6', 1798686533542, 0, NULL, NULL, NULL, NULL, NULL, 0, true);
-INSERT INTO paperclip.job VALUES ('agent-worker', '3a3b2979-8b1f-4e36-b097-6db27e6b5456', 11, 'run', 'active', '{"ids": ["pc-01a2ca12-5da4-73df-9edf-e7ad070bca2f"]}', '{"jobId": "3a3b2979-8b1f-4e36-b097-6db27e6b5456", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798686530990, NULL, 1798686530993, NULL, 'c21e32bd-13a7-4325-9f1d-7ee119a791fc:17', 1798686533542, 0, NULL, NULL, NULL, NULL, NULL, 0, true);
-INSERT INTO paperclip.job VALUES ('agent-worker', 'c5c55b44-f5d2-46b4-8a1c-1273dd3acb65', 12, 'run', 'active', '{"ids": ["pc-01a2ca12-5dfb-71d1-9e5c-af92a8e921ab"]}', '{"jobId": "c5c55b44-f5d2-46b4-8a1c-1273dd3acb65", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798686531069, NULL, 1798686531073, NULL, 'c21e32bd-13a7-4325-9f1d-7ee119a791fc:19', 1798686533542, 0, NULL, NULL, NULL, NULL, NULL, 0, true);
-INSERT INTO paperclip.lanes VALUES ('helper', 'cgrhHqSmghEB0BI5IOMOLZ', false, 1, 1, 1099511627791);
-INSERT INTO paperclip.live VALUES (11, 4294967299, 1, 1, false, 'pc-01a2ca12-5dfb-71d1-9e5c-af92a8e921ab', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":2,"journal_bytes":372,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690131067,"sent":{"phase":"asking","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"1iki8v3X6ar-iQ0fEQFwhn","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798686531084,"handshake_ms":11.9},"question":{"question_id":"q1","seq":2,"asked_at":1798686531128}}');
-INSERT INTO paperclip.live VALUES (12, 4294967299, 1, NULL, false, 'pc-01a2ca12-5e8e-7087-8905-b0f9ceba43cf', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":2,"journal_bytes":540,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798686561301,"due_at":1798690131214,"past":[{"agent_id":"worker","handshake_ms":2.3,"traceback_id":"tb-1798686531276-25e5"}]}');
-INSERT INTO paperclip.live VALUES (10, 4294967299, 1, 1, false, 'pc-01a2ca12-5da4-73df-9edf-e7ad070bca2f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690130980,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"1iki8v3X6ar-iQ0fEQFwhn","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798686531003,"handshake_ms":5.8}}');
-INSERT INTO paperclip.live VALUES (14, 0, 0, NULL, false, 'pc-01a2ca12-5f2e-7bcc-9ca2-80a64fac78de', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690131374}');
-INSERT INTO paperclip.live VALUES (15, 0, 0, NULL, false, 'pc-01a2ca12-5f35-7f79-911c-c8f865096a2c', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690131381}');
-INSERT INTO paperclip.live VALUES (13, 4294967298, 1, 1, false, 'pc-01a2ca12-5edb-7db5-922e-00d97a47897d', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":1,"journal_bytes":148,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690131291,"sent":{"phase":"started","contract":"238Fhxp4nLYEw6zE15fFCg","backend":"t0pnGbjllYeBtetK-qzOn_","idempotent":true,"resumable":false,"agent_seq":1,"reattached":0,"sent_at":1798686531313,"handshake_ms":1.1}}');
-INSERT INTO paperclip.meta VALUES ('agent-worker', 'opts.maxLenEvents', '100');
-INSERT INTO paperclip.meta VALUES ('agent-worker', 'version', 'bullmq:6.9.0');
-INSERT INTO paperclip.meta VALUES ('agent-helper', 'opts.maxLenEvents', '100');
-INSERT INTO paperclip.meta VALUES ('agent-helper', 'version', 'bullmq:6.9.0');
-INSERT INTO paperclip.meta VALUES ('no-slot', 'stalled-check', '1798686532392');
-INSERT INTO paperclip.meta VALUES ('agent-helper', 'stalled-check', '1798686532392');
-INSERT INTO paperclip.meta VALUES ('agent-worker', 'stalled-check', '1798686532392');
-INSERT INTO paperclip.migration VALUES (1, '0001_schema', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (2, '0002_functions', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (3, '0003_dedup_stale_key', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (4, '0004_relay', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (5, '0005_flow_parent_release', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (6, '0006_dedup_reschedule', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (7, '0007_obliterate_dedup_lock_order', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (8, '0008_bulk_dedup_lock_order', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (9, '0009_obliterate_bounded_dedup_locks', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (10, '0010_obliterate_finalization_lock', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (11, '0011_obliterate_producer_lock', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (12, '0012_move_active_to_wait_lock_check', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.migration VALUES (13, '0013_get_range_ascending', 6, '2026-12-31 03:08:48.607299+00');
-INSERT INTO paperclip.named_values VALUES ('scope_key', '["scope_key","i2pxTNlB3YAffRJxqZzSpDdMMJEiOxkdhrISULR7wZI"]');
-INSERT INTO paperclip.named_values VALUES ('id_key', '["id_key","Rb5kyHGism_5mt5i0Ux-kk_6erVdIPhDWDhjWW6s3bE"]');
-INSERT INTO paperclip.named_values VALUES ('address:1iki8v3X6ar-iQ0fEQFwhn', '["address:1iki8v3X6ar-iQ0fEQFwhn","[\"http://127.0.0.1:39673\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]');
-INSERT INTO paperclip.named_values VALUES ('address:t0pnGbjllYeBtetK-qzOn_', '["address:t0pnGbjllYeBtetK-qzOn_","[\"http://127.0.0.1:41803\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]');
-INSERT INTO paperclip.named_values VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]');
-INSERT INTO paperclip.named_values VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]');
-INSERT INTO paperclip.named_values VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]');
-INSERT INTO paperclip.named_values VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]');
-INSERT INTO paperclip.news VALUES (1, '2026-12-31 03:08:49.657735+00', '[["events", "pc-01a2ca12-5837-7c68-a216-96066a4889c6", 1, 1]]');
-INSERT INTO paperclip.news VALUES (2, '2026-12-31 03:08:49.675071+00', '[["events", "pc-01a2ca12-5837-7c68-a216-96066a4889c6", 1, 3]]');
-INSERT INTO paperclip.news VALUES (3, '2026-12-31 03:08:49.695286+00', '[["events", "pc-01a2ca12-5837-7c68-a216-96066a4889c6", 1, 5]]');
-INSERT INTO paperclip.news VALUES (4, '2026-12-31 03:08:49.803289+00', '[["events", "pc-01a2ca12-58da-739c-8348-cf0123b182fd", 2, 1]]');
-INSERT INTO paperclip.news VALUES (5, '2026-12-31 03:08:49.831318+00', '[["events", "pc-01a2ca12-58da-739c-8348-cf0123b182fd", 2, 2]]');
-INSERT INTO paperclip.news VALUES (6, '2026-12-31 03:08:49.9645+00', '[["events", "pc-01a2ca12-597c-73b5-984a-66423e4d88df", 3, 1]]');
-INSERT INTO paperclip.news VALUES (7, '2026-12-31 03:08:50.003905+00', '[["events", "pc-01a2ca12-597c-73b5-984a-66423e4d88df", 3, 2]]');
-INSERT INTO paperclip.news VALUES (8, '2026-12-31 03:08:50.133278+00', '[["events", "pc-01a2ca12-5a35-762e-9da4-91c81c1baa96", 4, 1]]');
-INSERT INTO paperclip.news VALUES (9, '2026-12-31 03:08:50.173163+00', '[["signal", "pc-01a2ca12-5a35-762e-9da4-91c81c1baa96"]]');
-INSERT INTO paperclip.news VALUES (10, '2026-12-31 03:08:50.224809+00', '[["events", "pc-01a2ca12-5a35-762e-9da4-91c81c1baa96", 4, 2]]');
-INSERT INTO paperclip.news VALUES (11, '2026-12-31 03:08:50.343831+00', '[["events", "pc-01a2ca12-5b07-7875-965c-feaaeb64eaad", 5, 1]]');
-INSERT INTO paperclip.news VALUES (12, '2026-12-31 03:08:50.383539+00', '[["events", "pc-01a2ca12-5b07-7875-965c-feaaeb64eaad", 5, 2]]');
-INSERT INTO paperclip.news VALUES (13, '2026-12-31 03:08:50.481404+00', '[["events", "pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5", 6, 1]]');
-INSERT INTO paperclip.news VALUES (14, '2026-12-31 03:08:50.531301+00', '[["events", "pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5", 6, 3]]');
-INSERT INTO paperclip.news VALUES (15, '2026-12-31 03:08:50.5896+00', '[["events", "pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5", 6, 4]]');
-INSERT INTO paperclip.news VALUES (16, '2026-12-31 03:08:50.634571+00', '[["events", "pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5", 6, 6]]');
-INSERT INTO paperclip.news VALUES (17, '2026-12-31 03:08:50.747276+00', '[["events", "pc-01a2ca12-5c9f-7d4c-a3b5-420d6db296c5", 7, 1]]');
-INSERT INTO paperclip.news VALUES (18, '2026-12-31 03:08:50.8462+00', '[["events", "pc-01a2ca12-5ce4-7a11-b42b-d31a3f6192ec", 8, 2]]');
-INSERT INTO paperclip.news VALUES (19, '2026-12-31 03:08:50.860075+00', '[["events", "pc-01a2ca12-5c9f-7d4c-a3b5-420d6db296c5", 7, 2]]');
-INSERT INTO paperclip.news VALUES (20, '2026-12-31 03:08:50.91205+00', '[["events", "pc-8c88054c-7fa1-4bfe-b9f0-2f87154df189", 9, 2]]');
-INSERT INTO paperclip.news VALUES (21, '2026-12-31 03:08:51.027309+00', '[["events", "pc-01a2ca12-5da4-73df-9edf-e7ad070bca2f", 10, 1]]');
-INSERT INTO paperclip.news VALUES (22, '2026-12-31 03:08:51.055041+00', '[["events", "pc-01a2ca12-5da4-73df-9edf-e7ad070bca2f", 10, 2]]');
-INSERT INTO paperclip.news VALUES (23, '2026-12-31 03:08:51.106556+00', '[["events", "pc-01a2ca12-5dfb-71d1-9e5c-af92a8e921ab", 11, 1]]');
-INSERT INTO paperclip.news VALUES (24, '2026-12-31 03:08:51.139312+00', '[["events", "pc-01a2ca12-5dfb-71d1-9e5c-af92a8e921ab", 11, 2]]');
-INSERT INTO paperclip.news VALUES (25, '2026-12-31 03:08:51.242689+00', '[["events", "pc-01a2ca12-5e8e-7087-8905-b0f9ceba43cf", 12, 1]]');
-INSERT INTO paperclip.news VALUES (26, '2026-12-31 03:08:51.281965+00', '[["events", "pc-01a2ca12-5e8e-7087-8905-b0f9ceba43cf", 12, 2]]');
-INSERT INTO paperclip.news VALUES (27, '2026-12-31 03:08:51.320342+00', '[["events", "pc-01a2ca12-5edb-7db5-922e-00d97a47897d", 13, 1]]');
-INSERT INTO paperclip.news VALUES (28, '2026-12-31 03:08:51.375529+00', '[["events", "pc-01a2ca12-5f2e-7bcc-9ca2-80a64fac78de", 14, 1]]');
-INSERT INTO paperclip.news VALUES (29, '2026-12-31 03:08:51.381492+00', '[["events", "pc-01a2ca12-5f35-7f79-911c-c8f865096a2c", 15, 1]]');
-INSERT INTO paperclip.questions VALUES (11, 1798686531128, 'user:\"ada\"');
-INSERT INTO paperclip.requests VALUES (1, '{"input":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"context":{"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-e0ecc3afbb5141899e47ea33a00ff4d2-8d58ec43ae18250a-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (2, '{"input":{"name":"partial"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-dbffdb74f9114318b9da7cb21e060ed8-b97fa11884884199-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (3, '{"input":{"name":"failed"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-b6a7ceac76e04524ae19c8035190386e-9bf0e3d4948d72ff-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (4, '{"input":{"name":"cancelled"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-810c3de579d3468895e8e3555f834d9d-977f0dbe9de76460-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (5, '{"input":{"name":"foreign"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-34fb5b15077b4e1a8aee0232097c7e74-8d435af40854c643-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"o''鲍勃","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (6, '{"input":{"name":"retried"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-86794e1cfcda42d6b7815a48d6171cbd-b64455d2608418e1-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (7, '{"input":{"name":"parent"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-aba44df34c6146e2a3056b8e6eeb6a39-be7a95553beff2cd-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (8, '{"input":{"n":1},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-aba44df34c6146e2a3056b8e6eeb6a39-be7a95553beff2cd-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (9, '{"input":{"n":2},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-84776f550c0446839259edbac198dac7-b3b0a00dbfca3883-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (10, '{"input":{"name":"resumable"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-9209825c8ff8453ea5217ffe45f55662-b943ac987d3d05e7-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (11, '{"input":{"name":"asking"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-352171d1a3804bfdaa87cab4d36ab597-8c7117e6d9641169-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (12, '{"input":{"name":"backing_off"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-4953322caee94d35bda689fe4546345f-929244e01e97e235-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (13, '{"input":{"hold":true},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-80642ffedf634fdebc4adf47f3e43c23-8cf72c27060f7a05-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (14, '{"input":{"priority":"low"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-56bd22e51447446d9d5af3dfc4bd97de-afda3639c4122d22-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.requests VALUES (15, '{"input":{"priority":"high"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-b399f64e21804bc2bf515407222c5ede-b1c880d01ec9c616-01","gateway_url":"http://127.0.0.1:34579/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO paperclip.runs VALUES (1, 1798686529591, 1798686529692, 4294967300, NULL, NULL, false, 'pc-01a2ca12-5837-7c68-a216-96066a4889c6', 'ada', 'worker', '合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca12-5837-7c68-a216-96066a4889c6","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686529591,"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"}', '{"status":"completed","last_seq":5,"journal_bytes":1286,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690129591,"past":[{"agent_id":"worker","handshake_ms":0.6}],"ended_at":1798686529692}', NULL, NULL);
-INSERT INTO paperclip.runs VALUES (2, 1798686529754, 1798686529823, 4294967299, NULL, NULL, false, 'pc-01a2ca12-58da-739c-8348-cf0123b182fd', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca12-58da-739c-8348-cf0123b182fd","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686529754}', '{"status":"completed","last_seq":2,"journal_bytes":451,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690129754,"past":[{"agent_id":"worker","handshake_ms":8.5}],"ended_at":1798686529823}', NULL, NULL);
-INSERT INTO paperclip.runs VALUES (3, 1798686529916, 1798686529999, 4294967299, NULL, NULL, false, 'pc-01a2ca12-597c-73b5-984a-66423e4d88df', 'ada', 'worker', NULL, NULL, NULL, NULL, 'failed', '{"id":"pc-01a2ca12-597c-73b5-984a-66423e4d88df","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686529916}', '{"status":"failed","last_seq":2,"journal_bytes":473,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690129916,"past":[{"agent_id":"worker","handshake_ms":3.3,"traceback_id":"tb-1798686529999-25e3"}],"ended_at":1798686529999}', NULL, NULL);
-INSERT INTO paperclip.runs VALUES (4, 1798686530101, 1798686530220, 4294967299, NULL, NULL, false, 'pc-01a2ca12-5a35-762e-9da4-91c81c1baa96', 'ada', 'worker', NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca12-5a35-762e-9da4-91c81c1baa96","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686530101}', '{"status":"cancelled","last_seq":2,"journal_bytes":370,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690130101,"past":[{"agent_id":"worker","handshake_ms":3.6,"traceback_id":"tb-1798686530220-aa96"}],"ended_at":1798686530220}', '{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}', NULL);
-INSERT INTO paperclip.runs VALUES (5, 1798686530311, 1798686530377, 4294967299, NULL, NULL, false, 'pc-01a2ca12-5b07-7875-965c-feaaeb64eaad', 'o''鲍勃', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca12-5b07-7875-965c-feaaeb64eaad","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686530311}', '{"status":"completed","last_seq":2,"journal_bytes":443,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690130311,"past":[{"agent_id":"worker","handshake_ms":3.1}],"ended_at":1798686530377}', NULL, NULL);
-INSERT INTO paperclip.runs VALUES (6, 1798686530455, 1798686530632, 8589934595, NULL, NULL, false, 'pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca12-5b97-7291-8df1-49bee4bb51b5","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686530455}', '{"status":"completed","last_seq":6,"journal_bytes":1294,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798686530517,"due_at":1798690130455,"past":[{"agent_id":"worker","handshake_ms":1.5,"traceback_id":"tb-1798686530516-25e4"},{"agent_id":"worker","handshake_ms":2.4}],"ended_at":1798686530632}', NULL, NULL);
-INSERT INTO paperclip.runs VALUES (8, 1798686530790, 1798686530845, 4294967298, NULL, NULL, false, 'pc-01a2ca12-5ce4-7a11-b42b-d31a3f6192ec', 'ada', 'helper', NULL, 'pc-01a2ca12-5c9f-7d4c-a3b5-420d6db296c5', NULL, 'L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE', 'completed', '{"id":"pc-01a2ca12-5ce4-7a11-b42b-d31a3f6192ec","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3599929,"created_at":1798686530790,"parent":{"id":"pc-01a2ca12-5c9f-7d4c-a3b5-420d6db296c5","created_at":1798686530719,"attempt":1,"depth":1}}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690130719,"past":[{"agent_id":"helper","handshake_ms":3.1}],"ended_at":1798686530845,"cache_key":"L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE"}', NULL, NULL);
-INSERT INTO paperclip.runs VALUES (7, 1798686530719, 1798686530856, 4294967299, NULL, NULL, false, 'pc-01a2ca12-5c9f-7d4c-a3b5-420d6db296c5', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca12-5c9f-7d4c-a3b5-420d6db296c5","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686530719}', '{"status":"completed","last_seq":2,"journal_bytes":444,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690130719,"past":[{"agent_id":"worker","handshake_ms":5.8}],"ended_at":1798686530856}', NULL, NULL);
-INSERT INTO paperclip.runs VALUES (9, 1798686530878, 1798686530911, 4294967298, NULL, NULL, false, 'pc-8c88054c-7fa1-4bfe-b9f0-2f87154df189', 'ada', 'helper', NULL, NULL, NULL, '6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0', 'completed', '{"id":"pc-8c88054c-7fa1-4bfe-b9f0-2f87154df189","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686530878}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690130878,"past":[{"agent_id":"helper","handshake_ms":4.6}],"ended_at":1798686530911,"cache_key":"6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0"}', NULL, NULL);
-INSERT INTO paperclip.runs VALUES (10, 1798686530980, NULL, NULL, NULL, NULL, false, 'pc-01a2ca12-5da4-73df-9edf-e7ad070bca2f', 'ada', 'worker', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca12-5da4-73df-9edf-e7ad070bca2f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686530980}', NULL, NULL, NULL);
-INSERT INTO paperclip.runs VALUES (11, 1798686531067, NULL, NULL, NULL, NULL, false, 'pc-01a2ca12-5dfb-71d1-9e5c-af92a8e921ab', 'ada', 'worker', NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca12-5dfb-71d1-9e5c-af92a8e921ab","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686531067}', NULL, NULL, NULL);
-INSERT INTO paperclip.runs VALUES (12, 1798686531214, NULL, NULL, NULL, NULL, false, 'pc-01a2ca12-5e8e-7087-8905-b0f9ceba43cf', 'ada', 'worker', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca12-5e8e-7087-8905-b0f9ceba43cf","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686531214}', NULL, NULL, NULL);
-INSERT INTO paperclip.runs VALUES (13, 1798686531291, NULL, NULL, NULL, NULL, false, 'pc-01a2ca12-5edb-7db5-922e-00d97a47897d', 'ada', 'helper', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca12-5edb-7db5-922e-00d97a47897d","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686531291}', NULL, NULL, NULL);
-INSERT INTO paperclip.runs VALUES (14, 1798686531374, NULL, NULL, NULL, NULL, false, 'pc-01a2ca12-5f2e-7bcc-9ca2-80a64fac78de', 'ada', 'helper', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca12-5f2e-7bcc-9ca2-80a64fac78de","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"low","timeout_ms":3600000,"created_at":1798686531374}', NULL, NULL, NULL);
-INSERT INTO paperclip.runs VALUES (15, 1798686531381, NULL, NULL, NULL, NULL, false, 'pc-01a2ca12-5f35-7f79-911c-c8f865096a2c', 'ada', 'helper', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca12-5f35-7f79-911c-c8f865096a2c","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"high","timeout_ms":3600000,"created_at":1798686531381}', NULL, NULL, NULL);
-INSERT INTO paperclip.store VALUES (3, 'x7PY3nBo_bTRrndgx8l5M0Hfi1MUdQMcVyZv8mmNuSE', 29);
-INSERT INTO paperclip.tracebacks VALUES (3, 'tb-1798686529999-25e3');
-INSERT INTO paperclip.tracebacks VALUES (4, 'tb-1798686530220-aa96');
-INSERT INTO paperclip.tracebacks VALUES (6, 'tb-1798686530516-25e4');
-INSERT INTO paperclip.tracebacks VALUES (12, 'tb-1798686531276-25e5');
-INSERT INTO paperclip.waiting VALUES (12, 2199023255564, 1798686561301, 1798690131214, false, 'pc-01a2ca12-5e8e-7087-8905-b0f9ceba43cf', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ');
-INSERT INTO paperclip.waiting VALUES (14, 3298534883342, NULL, 1798690131374, false, 'pc-01a2ca12-5f2e-7bcc-9ca2-80a64fac78de', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ');
-INSERT INTO paperclip.waiting VALUES (15, 1099511627791, NULL, 1798690131381, false, 'pc-01a2ca12-5f35-7f79-911c-c8f865096a2c', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ');
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 2, 1, '2026-12-31 03:15:20.079291+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 1, 2, '2026-12-31 03:15:20.079291+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca18-3f0a-76c2-8092-dc16d1076590","event":"started","payload":{},"timestamp":"2026-12-31T03:15:16.452Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca18-3f0a-76c2-8092-dc16d1076590","event":"progress","payload":{"percent":40,"message":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:15:16.460Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca18-3f0a-76c2-8092-dc16d1076590","event":"page","payload":{"number":1},"timestamp":"2026-12-31T03:15:16.460Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 5, '{"paperclip_id":"pc-01a2ca18-3f0a-76c2-8092-dc16d1076590","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:15:16.476Z","seq":4,"attempt":1}
+{"paperclip_id":"pc-01a2ca18-3f0a-76c2-8092-dc16d1076590","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"status":"success","metadata":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","agent_version":"1.0.0","execution_time_ms":115,"paperclip_id":"pc-01a2ca18-3f0a-76c2-8092-dc16d1076590"}},"timestamp":"2026-12-31T03:15:16.477Z","seq":5,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 1, '{"paperclip_id":"pc-01a2ca18-3fb5-7ea4-8838-44ec09ffcea4","event":"started","payload":{},"timestamp":"2026-12-31T03:15:16.553Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca18-3fb5-7ea4-8838-44ec09ffcea4","event":"completed","payload":{"data":{"rows":1},"status":"partial","metadata":{"agent_version":"1.0.0","execution_time_ms":60,"paperclip_id":"pc-01a2ca18-3fb5-7ea4-8838-44ec09ffcea4"}},"timestamp":"2026-12-31T03:15:16.593Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 1, '{"paperclip_id":"pc-01a2ca18-4008-71d9-b21c-b6424825bbc6","event":"started","payload":{},"timestamp":"2026-12-31T03:15:16.641Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca18-4008-71d9-b21c-b6424825bbc6","event":"failed","payload":{"code":"no_file","error":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798686916679-f5a1"},"timestamp":"2026-12-31T03:15:16.679Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 1, '{"paperclip_id":"pc-01a2ca18-408d-74d2-b4e3-494d5f3315c3","event":"started","payload":{},"timestamp":"2026-12-31T03:15:16.766Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 2, '{"paperclip_id":"pc-01a2ca18-408d-74d2-b4e3-494d5f3315c3","event":"cancelled","payload":{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:15:16.817Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 1, '{"paperclip_id":"pc-01a2ca18-40ea-7956-a74c-4dd2977977ed","event":"started","payload":{},"timestamp":"2026-12-31T03:15:16.855Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 2, '{"paperclip_id":"pc-01a2ca18-40ea-7956-a74c-4dd2977977ed","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":54,"paperclip_id":"pc-01a2ca18-40ea-7956-a74c-4dd2977977ed"}},"timestamp":"2026-12-31T03:15:16.897Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 1, '{"paperclip_id":"pc-01a2ca18-415e-7f0a-8251-62f71a430e2e","event":"started","payload":{},"timestamp":"2026-12-31T03:15:16.967Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 3, '{"paperclip_id":"pc-01a2ca18-415e-7f0a-8251-62f71a430e2e","event":"delta","payload":{"text":"Hel"},"timestamp":"2026-12-31T03:15:17.013Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca18-415e-7f0a-8251-62f71a430e2e","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":1,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":1},"traceback_id":"tb-1798686917014-f5a2"}},"timestamp":"2026-12-31T03:15:17.014Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 4, '{"paperclip_id":"pc-01a2ca18-415e-7f0a-8251-62f71a430e2e","event":"started","payload":{},"timestamp":"2026-12-31T03:15:17.049Z","seq":4,"attempt":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 6, '{"paperclip_id":"pc-01a2ca18-415e-7f0a-8251-62f71a430e2e","event":"delta","payload":{"text":"Hello"},"timestamp":"2026-12-31T03:15:17.064Z","seq":5,"attempt":2}
+{"paperclip_id":"pc-01a2ca18-415e-7f0a-8251-62f71a430e2e","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":106,"paperclip_id":"pc-01a2ca18-415e-7f0a-8251-62f71a430e2e"}},"timestamp":"2026-12-31T03:15:17.064Z","seq":6,"attempt":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 1, '{"paperclip_id":"pc-01a2ca18-41d4-7156-9496-3336bdd50312","event":"started","payload":{},"timestamp":"2026-12-31T03:15:17.089Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 2, '{"paperclip_id":"pc-01a2ca18-420c-702c-99ee-e6d4c88b5989","event":"started","payload":{},"timestamp":"2026-12-31T03:15:17.152Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca18-420c-702c-99ee-e6d4c88b5989","event":"completed","payload":{"data":{"n":1},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":17,"paperclip_id":"pc-01a2ca18-420c-702c-99ee-e6d4c88b5989"}},"timestamp":"2026-12-31T03:15:17.152Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 2, '{"paperclip_id":"pc-01a2ca18-41d4-7156-9496-3336bdd50312","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":82,"paperclip_id":"pc-01a2ca18-41d4-7156-9496-3336bdd50312"}},"timestamp":"2026-12-31T03:15:17.158Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (9, 2, '{"paperclip_id":"pc-aedc0b63-9f94-4327-b7fb-de70aaec39e8","event":"started","payload":{},"timestamp":"2026-12-31T03:15:17.192Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-aedc0b63-9f94-4327-b7fb-de70aaec39e8","event":"completed","payload":{"data":{"n":2},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":21,"paperclip_id":"pc-aedc0b63-9f94-4327-b7fb-de70aaec39e8"}},"timestamp":"2026-12-31T03:15:17.192Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 1, '{"paperclip_id":"pc-01a2ca18-4263-7ab9-8ed1-4e278b98dc65","event":"started","payload":{},"timestamp":"2026-12-31T03:15:17.237Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 2, '{"paperclip_id":"pc-01a2ca18-4263-7ab9-8ed1-4e278b98dc65","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T03:15:17.275Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 1, '{"paperclip_id":"pc-01a2ca18-42e3-7b67-92e3-4f141503391d","event":"started","payload":{},"timestamp":"2026-12-31T03:15:17.361Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 2, '{"paperclip_id":"pc-01a2ca18-42e3-7b67-92e3-4f141503391d","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?","schema":{"type":"boolean"}},"timestamp":"2026-12-31T03:15:17.408Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 1, '{"paperclip_id":"pc-01a2ca18-4327-7e5e-8bb7-c0f51269de7c","event":"started","payload":{},"timestamp":"2026-12-31T03:15:17.435Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 2, '{"paperclip_id":"pc-01a2ca18-4327-7e5e-8bb7-c0f51269de7c","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":34930,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":30000},"traceback_id":"tb-1798686917474-f5a3"}},"timestamp":"2026-12-31T03:15:17.474Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (13, 1, '{"paperclip_id":"pc-01a2ca18-4378-7302-8e0a-a9a629047544","event":"started","payload":{},"timestamp":"2026-12-31T03:15:17.533Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (14, 1, '{"paperclip_id":"pc-01a2ca18-43c9-71e4-9de6-e9350c1c7134","event":"queued","payload":{},"timestamp":"2026-12-31T03:15:17.578Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (15, 1, '{"paperclip_id":"pc-01a2ca18-43d2-7a2a-b068-155d1bbfe301","event":"queued","payload":{},"timestamp":"2026-12-31T03:15:17.586Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "a1f73b07-311b-46dd-96ca-d56a3783ca2c"}', 1798686916394) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "a1f73b07-311b-46dd-96ca-d56a3783ca2c"}', 1798686916401) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "a1f73b07-311b-46dd-96ca-d56a3783ca2c"}', 1798686916409) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "a1f73b07-311b-46dd-96ca-d56a3783ca2c", "returnvalue": "null"}', 1798686916510) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798686916523) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "b26fa799-adf5-46c1-a3be-7fd51cbd0d36"}', 1798686916540) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "b26fa799-adf5-46c1-a3be-7fd51cbd0d36"}', 1798686916540) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "b26fa799-adf5-46c1-a3be-7fd51cbd0d36"}', 1798686916542) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "b26fa799-adf5-46c1-a3be-7fd51cbd0d36", "returnvalue": "null"}', 1798686916609) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798686916615) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "ad425fe4-28ca-4479-9cca-57d41294e8d9"}', 1798686916623) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'waiting', '{"jobId": "ad425fe4-28ca-4479-9cca-57d41294e8d9"}', 1798686916623) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "ad425fe4-28ca-4479-9cca-57d41294e8d9"}', 1798686916630) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "ad425fe4-28ca-4479-9cca-57d41294e8d9", "returnvalue": "null"}', 1798686916688) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 15, 'drained', '{}', 1798686916689) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "38a10f03-6482-43b8-bcd0-4ba558fd38a0"}', 1798686916753) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 17, 'waiting', '{"jobId": "38a10f03-6482-43b8-bcd0-4ba558fd38a0"}', 1798686916753) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "38a10f03-6482-43b8-bcd0-4ba558fd38a0"}', 1798686916757) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "38a10f03-6482-43b8-bcd0-4ba558fd38a0", "returnvalue": "null"}', 1798686916831) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 20, 'drained', '{}', 1798686916833) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "03a3949f-04ce-4e98-8d75-6ef054918d47"}', 1798686916847) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 22, 'waiting', '{"jobId": "03a3949f-04ce-4e98-8d75-6ef054918d47"}', 1798686916847) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "03a3949f-04ce-4e98-8d75-6ef054918d47"}', 1798686916848) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "03a3949f-04ce-4e98-8d75-6ef054918d47", "returnvalue": "null"}', 1798686916908) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 25, 'drained', '{}', 1798686916908) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "dc43f666-635b-4862-b16a-b8602ac1d176"}', 1798686916962) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 27, 'waiting', '{"jobId": "dc43f666-635b-4862-b16a-b8602ac1d176"}', 1798686916962) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "dc43f666-635b-4862-b16a-b8602ac1d176"}', 1798686916963) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "dc43f666-635b-4862-b16a-b8602ac1d176", "returnvalue": "null"}', 1798686917024) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 30, 'drained', '{}', 1798686917025) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "1d331429-a277-441f-a4d6-2fc593038924"}', 1798686917033) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 32, 'waiting', '{"jobId": "1d331429-a277-441f-a4d6-2fc593038924"}', 1798686917033) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "1d331429-a277-441f-a4d6-2fc593038924"}', 1798686917038) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "1d331429-a277-441f-a4d6-2fc593038924", "returnvalue": "null"}', 1798686917071) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 35, 'drained', '{}', 1798686917072) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "20d64127-6ecd-405b-8e3c-2930d87a538f"}', 1798686917078) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 37, 'waiting', '{"jobId": "20d64127-6ecd-405b-8e3c-2930d87a538f"}', 1798686917078) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "20d64127-6ecd-405b-8e3c-2930d87a538f"}', 1798686917080) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 39, 'added', '{"name": "run", "jobId": "fffa5c3d-9950-4394-9144-515027cfbfc3"}', 1798686917142) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 40, 'waiting', '{"jobId": "fffa5c3d-9950-4394-9144-515027cfbfc3"}', 1798686917142) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 41, 'active', '{"prev": "waiting", "jobId": "fffa5c3d-9950-4394-9144-515027cfbfc3"}', 1798686917143) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 42, 'completed', '{"prev": "active", "jobId": "fffa5c3d-9950-4394-9144-515027cfbfc3", "returnvalue": "null"}', 1798686917157) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 43, 'drained', '{}', 1798686917158) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 44, 'completed', '{"prev": "active", "jobId": "20d64127-6ecd-405b-8e3c-2930d87a538f", "returnvalue": "null"}', 1798686917169) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 45, 'drained', '{}', 1798686917170) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 46, 'added', '{"name": "run", "jobId": "97e8730f-0431-46ed-87cb-aca20f1deb2b"}', 1798686917177) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 47, 'waiting', '{"jobId": "97e8730f-0431-46ed-87cb-aca20f1deb2b"}', 1798686917177) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 48, 'active', '{"prev": "waiting", "jobId": "97e8730f-0431-46ed-87cb-aca20f1deb2b"}', 1798686917179) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 49, 'completed', '{"prev": "active", "jobId": "97e8730f-0431-46ed-87cb-aca20f1deb2b", "returnvalue": "null"}', 1798686917198) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 50, 'drained', '{}', 1798686917198) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 51, 'added', '{"name": "run", "jobId": "b502f101-9d4e-4149-9abc-d446e885c2de"}', 1798686917222) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 52, 'waiting', '{"jobId": "b502f101-9d4e-4149-9abc-d446e885c2de"}', 1798686917222) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 53, 'active', '{"prev": "waiting", "jobId": "b502f101-9d4e-4149-9abc-d446e885c2de"}', 1798686917224) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 54, 'added', '{"name": "run", "jobId": "8e1230bc-5ec1-4bc8-9969-4d5ae56071cf"}', 1798686917352) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 55, 'waiting', '{"jobId": "8e1230bc-5ec1-4bc8-9969-4d5ae56071cf"}', 1798686917352) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 56, 'active', '{"prev": "waiting", "jobId": "8e1230bc-5ec1-4bc8-9969-4d5ae56071cf"}', 1798686917353) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 57, 'added', '{"name": "run", "jobId": "6528ad50-3cc9-4f0d-bf42-e71cdf3303be"}', 1798686917419) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 58, 'waiting', '{"jobId": "6528ad50-3cc9-4f0d-bf42-e71cdf3303be"}', 1798686917419) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 59, 'active', '{"prev": "waiting", "jobId": "6528ad50-3cc9-4f0d-bf42-e71cdf3303be"}', 1798686917420) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 60, 'completed', '{"prev": "active", "jobId": "6528ad50-3cc9-4f0d-bf42-e71cdf3303be", "returnvalue": "null"}', 1798686917484) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 61, 'added', '{"name": "run", "jobId": "fc86585b-8ce8-4799-8715-605b9005afa6"}', 1798686917506) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 62, 'waiting', '{"jobId": "fc86585b-8ce8-4799-8715-605b9005afa6"}', 1798686917506) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 63, 'active', '{"prev": "waiting", "jobId": "fc86585b-8ce8-4799-8715-605b9005afa6"}', 1798686917508) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('574b82f4-a39f-42e2-a9dc-3f989bceef33', '2026-12-31 03:15:20.278877+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (10, 11, 'pc-01a2ca18-4263-7ab9-8ed1-4e278b98dc65', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'b502f101-9d4e-4149-9abc-d446e885c2de') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (11, 12, 'pc-01a2ca18-42e3-7b67-92e3-4f141503391d', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '8e1230bc-5ec1-4bc8-9969-4d5ae56071cf') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (13, 14, 'pc-01a2ca18-4378-7302-8e0a-a9a629047544', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', 'fc86585b-8ce8-4799-8715-605b9005afa6') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-helper', 'fc86585b-8ce8-4799-8715-605b9005afa6', 14, 'run', 'active', '{"ids": ["pc-01a2ca18-4378-7302-8e0a-a9a629047544"]}', '{"jobId": "fc86585b-8ce8-4799-8715-605b9005afa6", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798686917497, NULL, 1798686917506, NULL, '6f13a199-d4e4-43e0-9ec6-40df09b0b3c0:5', 1798686919709, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '8e1230bc-5ec1-4bc8-9969-4d5ae56071cf', 12, 'run', 'active', '{"ids": ["pc-01a2ca18-42e3-7b67-92e3-4f141503391d"]}', '{"jobId": "8e1230bc-5ec1-4bc8-9969-4d5ae56071cf", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798686917350, NULL, 1798686917352, NULL, '0000b932-baa1-41aa-aeaf-7d6558d2b836:21', 1798686919714, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', 'b502f101-9d4e-4149-9abc-d446e885c2de', 11, 'run', 'active', '{"ids": ["pc-01a2ca18-4263-7ab9-8ed1-4e278b98dc65"]}', '{"jobId": "b502f101-9d4e-4149-9abc-d446e885c2de", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798686917220, NULL, 1798686917222, NULL, '0000b932-baa1-41aa-aeaf-7d6558d2b836:18', 1798686919714, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.lanes (agent_id, party, child, band, running, rank) VALUES ('helper', 'cgrhHqSmghEB0BI5IOMOLZ', false, 1, 1, 1099511627791) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (10, 4294967299, 1, 1, false, 'pc-01a2ca18-4263-7ab9-8ed1-4e278b98dc65', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690517219,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"UYxjURtyPTfPtoNqFStf7o","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798686917232,"handshake_ms":0.9}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (13, 4294967298, 1, 1, false, 'pc-01a2ca18-4378-7302-8e0a-a9a629047544', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":1,"journal_bytes":148,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690517496,"sent":{"phase":"started","contract":"238Fhxp4nLYEw6zE15fFCg","backend":"mZUy718Snorw4TJcrco2PR","idempotent":true,"resumable":false,"agent_seq":1,"reattached":0,"sent_at":1798686917511,"handshake_ms":16.5}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (14, 0, 0, NULL, false, 'pc-01a2ca18-43c9-71e4-9de6-e9350c1c7134', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690517578}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (11, 4294967299, 1, 1, false, 'pc-01a2ca18-42e3-7b67-92e3-4f141503391d', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":2,"journal_bytes":372,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690517347,"sent":{"phase":"asking","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"UYxjURtyPTfPtoNqFStf7o","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798686917356,"handshake_ms":2.4},"question":{"question_id":"q1","seq":2,"asked_at":1798686917408}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (12, 4294967299, 1, NULL, false, 'pc-01a2ca18-4327-7e5e-8bb7-c0f51269de7c', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":2,"journal_bytes":540,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798686952404,"due_at":1798690517416,"past":[{"agent_id":"worker","handshake_ms":11.4,"traceback_id":"tb-1798686917474-f5a3"}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (15, 0, 0, NULL, false, 'pc-01a2ca18-43d2-7a2a-b068-155d1bbfe301', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690517586}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798686918350') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798686918350') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798686918353') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (4, '0004_relay', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (5, '0005_flow_parent_release', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (6, '0006_dedup_reschedule', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (7, '0007_obliterate_dedup_lock_order', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (8, '0008_bulk_dedup_lock_order', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (9, '0009_obliterate_bounded_dedup_locks', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (10, '0010_obliterate_finalization_lock', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, '2026-12-31 03:15:15.510492+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","B0YV7oggvkscuRU06EUKnpdPkr_MnfEOdJwycnx_JSA"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","LcLt4U7SKzgIur-bfN8qzfkZEsq1YwZGYsV7w-Fa9hI"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:UYxjURtyPTfPtoNqFStf7o', '["address:UYxjURtyPTfPtoNqFStf7o","[\"http://127.0.0.1:32885\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:mZUy718Snorw4TJcrco2PR', '["address:mZUy718Snorw4TJcrco2PR","[\"http://127.0.0.1:35037\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, '2026-12-31 03:15:16.4628+00', '[["events", "pc-01a2ca18-3f0a-76c2-8092-dc16d1076590", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, '2026-12-31 03:15:16.495588+00', '[["events", "pc-01a2ca18-3f0a-76c2-8092-dc16d1076590", 1, 5]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (3, '2026-12-31 03:15:16.556319+00', '[["events", "pc-01a2ca18-3fb5-7ea4-8838-44ec09ffcea4", 2, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (4, '2026-12-31 03:15:16.600293+00', '[["events", "pc-01a2ca18-3fb5-7ea4-8838-44ec09ffcea4", 2, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (5, '2026-12-31 03:15:16.645131+00', '[["events", "pc-01a2ca18-4008-71d9-b21c-b6424825bbc6", 3, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (6, '2026-12-31 03:15:16.684766+00', '[["events", "pc-01a2ca18-4008-71d9-b21c-b6424825bbc6", 3, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (7, '2026-12-31 03:15:16.770253+00', '[["events", "pc-01a2ca18-408d-74d2-b4e3-494d5f3315c3", 4, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (8, '2026-12-31 03:15:16.813892+00', '[["signal", "pc-01a2ca18-408d-74d2-b4e3-494d5f3315c3"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (9, '2026-12-31 03:15:16.824471+00', '[["events", "pc-01a2ca18-408d-74d2-b4e3-494d5f3315c3", 4, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (10, '2026-12-31 03:15:16.856801+00', '[["events", "pc-01a2ca18-40ea-7956-a74c-4dd2977977ed", 5, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (11, '2026-12-31 03:15:16.901162+00', '[["events", "pc-01a2ca18-40ea-7956-a74c-4dd2977977ed", 5, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (12, '2026-12-31 03:15:16.968649+00', '[["events", "pc-01a2ca18-415e-7f0a-8251-62f71a430e2e", 6, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (13, '2026-12-31 03:15:17.015959+00', '[["events", "pc-01a2ca18-415e-7f0a-8251-62f71a430e2e", 6, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (14, '2026-12-31 03:15:17.050679+00', '[["events", "pc-01a2ca18-415e-7f0a-8251-62f71a430e2e", 6, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (15, '2026-12-31 03:15:17.066642+00', '[["events", "pc-01a2ca18-415e-7f0a-8251-62f71a430e2e", 6, 6]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (16, '2026-12-31 03:15:17.090603+00', '[["events", "pc-01a2ca18-41d4-7156-9496-3336bdd50312", 7, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (17, '2026-12-31 03:15:17.152678+00', '[["events", "pc-01a2ca18-420c-702c-99ee-e6d4c88b5989", 8, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (18, '2026-12-31 03:15:17.159303+00', '[["events", "pc-01a2ca18-41d4-7156-9496-3336bdd50312", 7, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (19, '2026-12-31 03:15:17.192993+00', '[["events", "pc-aedc0b63-9f94-4327-b7fb-de70aaec39e8", 9, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (20, '2026-12-31 03:15:17.240459+00', '[["events", "pc-01a2ca18-4263-7ab9-8ed1-4e278b98dc65", 10, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (21, '2026-12-31 03:15:17.280911+00', '[["events", "pc-01a2ca18-4263-7ab9-8ed1-4e278b98dc65", 10, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (22, '2026-12-31 03:15:17.36412+00', '[["events", "pc-01a2ca18-42e3-7b67-92e3-4f141503391d", 11, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (23, '2026-12-31 03:15:17.411345+00', '[["events", "pc-01a2ca18-42e3-7b67-92e3-4f141503391d", 11, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (24, '2026-12-31 03:15:17.438205+00', '[["events", "pc-01a2ca18-4327-7e5e-8bb7-c0f51269de7c", 12, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (25, '2026-12-31 03:15:17.475816+00', '[["events", "pc-01a2ca18-4327-7e5e-8bb7-c0f51269de7c", 12, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (26, '2026-12-31 03:15:17.536848+00', '[["events", "pc-01a2ca18-4378-7302-8e0a-a9a629047544", 13, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (27, '2026-12-31 03:15:17.581423+00', '[["events", "pc-01a2ca18-43c9-71e4-9de6-e9350c1c7134", 14, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (28, '2026-12-31 03:15:17.587391+00', '[["events", "pc-01a2ca18-43d2-7a2a-b068-155d1bbfe301", 15, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (11, 1798686917408, 'user:\"ada\"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"context":{"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-1f8a8612ddf04adf9074f0d44d35b131-825feff77d345fab-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{"name":"partial"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-87e57df038134940ba3175ac0d363dea-8e97be05c64260b9-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{"name":"failed"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-8e500d2b8043401d94af20db61939f34-b55e78cbe41e410f-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (4, '{"input":{"name":"cancelled"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-88a19ef3175e466cb5f45cd785a88ba3-a8b5c843aaa1c6c8-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (5, '{"input":{"name":"foreign"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-0866edf504e549a08e1604b39c502e9b-93d0b7fd56c5ccab-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"o''鲍勃","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (6, '{"input":{"name":"retried"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-11ba85cdc19b42fa81fcc41e3b34fdb9-8e558b2304c671de-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (7, '{"input":{"name":"parent"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-88726f959e484e229ae9121f0cf300d5-9d20403caec0c167-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (8, '{"input":{"n":1},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-88726f959e484e229ae9121f0cf300d5-9d20403caec0c167-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (9, '{"input":{"n":2},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-2cb4dc47b78f4900b6b29f0b89a09dd6-9523142e3e29c243-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (10, '{"input":{"name":"resumable"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-5629b4fb90d84989816f9c886d38aded-b0e7fd458b6aa6e2-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (11, '{"input":{"name":"asking"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-9205d5eac3d248209291ed6a13f81f28-a6a057f340efe0ab-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (12, '{"input":{"name":"backing_off"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-d2f863c5f90e47c59854cb6d9ae5b8ee-a0237977c4bd44d8-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (13, '{"input":{"hold":true},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-274f04fdb26c4717900e68c6a511c6e5-a3e0df9b69e589ab-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (14, '{"input":{"priority":"low"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-1ab833505f1142cfbc82ac58ff00ffa4-b5612db7eb1abcc8-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (15, '{"input":{"priority":"high"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-509250dc65644205a4479343a3a74f81-8b319fc04eea6b74-01","gateway_url":"http://127.0.0.1:41571/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798686916362, 1798686916477, 4294967299, NULL, NULL, false, 'pc-01a2ca18-3f0a-76c2-8092-dc16d1076590', 'ada', 'worker', '合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca18-3f0a-76c2-8092-dc16d1076590","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686916362,"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"}', '{"status":"completed","last_seq":5,"journal_bytes":1286,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690516362,"past":[{"agent_id":"worker","handshake_ms":13.7}],"ended_at":1798686916477}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798686916533, 1798686916593, 4294967299, NULL, NULL, false, 'pc-01a2ca18-3fb5-7ea4-8838-44ec09ffcea4', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca18-3fb5-7ea4-8838-44ec09ffcea4","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686916533}', '{"status":"completed","last_seq":2,"journal_bytes":451,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690516533,"past":[{"agent_id":"worker","handshake_ms":1.1}],"ended_at":1798686916593}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798686916616, 1798686916679, 4294967299, NULL, NULL, false, 'pc-01a2ca18-4008-71d9-b21c-b6424825bbc6', 'ada', 'worker', NULL, NULL, NULL, NULL, 'failed', '{"id":"pc-01a2ca18-4008-71d9-b21c-b6424825bbc6","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686916616}', '{"status":"failed","last_seq":2,"journal_bytes":473,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690516616,"past":[{"agent_id":"worker","handshake_ms":1.2,"traceback_id":"tb-1798686916679-f5a1"}],"ended_at":1798686916679}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (4, 1798686916749, 1798686916817, 4294967299, NULL, NULL, false, 'pc-01a2ca18-408d-74d2-b4e3-494d5f3315c3', 'ada', 'worker', NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca18-408d-74d2-b4e3-494d5f3315c3","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686916749}', '{"status":"cancelled","last_seq":2,"journal_bytes":370,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690516749,"past":[{"agent_id":"worker","handshake_ms":2.7,"traceback_id":"tb-1798686916817-15c3"}],"ended_at":1798686916817}', '{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}', NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (5, 1798686916843, 1798686916897, 4294967299, NULL, NULL, false, 'pc-01a2ca18-40ea-7956-a74c-4dd2977977ed', 'o''鲍勃', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca18-40ea-7956-a74c-4dd2977977ed","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686916843}', '{"status":"completed","last_seq":2,"journal_bytes":443,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690516843,"past":[{"agent_id":"worker","handshake_ms":1}],"ended_at":1798686916897}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (6, 1798686916958, 1798686917064, 8589934595, NULL, NULL, false, 'pc-01a2ca18-415e-7f0a-8251-62f71a430e2e', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca18-415e-7f0a-8251-62f71a430e2e","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686916958}', '{"status":"completed","last_seq":6,"journal_bytes":1294,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798686917015,"due_at":1798690516958,"past":[{"agent_id":"worker","handshake_ms":0.9,"traceback_id":"tb-1798686917014-f5a2"},{"agent_id":"worker","handshake_ms":2.8}],"ended_at":1798686917064}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (8, 1798686917135, 1798686917152, 4294967298, NULL, NULL, false, 'pc-01a2ca18-420c-702c-99ee-e6d4c88b5989', 'ada', 'helper', NULL, 'pc-01a2ca18-41d4-7156-9496-3336bdd50312', NULL, 'L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE', 'completed', '{"id":"pc-01a2ca18-420c-702c-99ee-e6d4c88b5989","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3599941,"created_at":1798686917135,"parent":{"id":"pc-01a2ca18-41d4-7156-9496-3336bdd50312","created_at":1798686917076,"attempt":1,"depth":1}}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690517076,"past":[{"agent_id":"helper","handshake_ms":1}],"ended_at":1798686917152,"cache_key":"L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE"}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (7, 1798686917076, 1798686917158, 4294967299, NULL, NULL, false, 'pc-01a2ca18-41d4-7156-9496-3336bdd50312', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca18-41d4-7156-9496-3336bdd50312","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686917076}', '{"status":"completed","last_seq":2,"journal_bytes":443,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690517076,"past":[{"agent_id":"worker","handshake_ms":1.6}],"ended_at":1798686917158}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (9, 1798686917171, 1798686917192, 4294967298, NULL, NULL, false, 'pc-aedc0b63-9f94-4327-b7fb-de70aaec39e8', 'ada', 'helper', NULL, NULL, NULL, '6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0', 'completed', '{"id":"pc-aedc0b63-9f94-4327-b7fb-de70aaec39e8","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686917171}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690517171,"past":[{"agent_id":"helper","handshake_ms":1.5}],"ended_at":1798686917192,"cache_key":"6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0"}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (10, 1798686917219, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-4263-7ab9-8ed1-4e278b98dc65', 'ada', 'worker', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca18-4263-7ab9-8ed1-4e278b98dc65","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686917219}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (11, 1798686917347, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-42e3-7b67-92e3-4f141503391d', 'ada', 'worker', NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca18-42e3-7b67-92e3-4f141503391d","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686917347}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (12, 1798686917416, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-4327-7e5e-8bb7-c0f51269de7c', 'ada', 'worker', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca18-4327-7e5e-8bb7-c0f51269de7c","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686917416}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (13, 1798686917496, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-4378-7302-8e0a-a9a629047544', 'ada', 'helper', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca18-4378-7302-8e0a-a9a629047544","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686917496}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (14, 1798686917578, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-43c9-71e4-9de6-e9350c1c7134', 'ada', 'helper', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca18-43c9-71e4-9de6-e9350c1c7134","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"low","timeout_ms":3600000,"created_at":1798686917578}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (15, 1798686917586, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-43d2-7a2a-b068-155d1bbfe301', 'ada', 'helper', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca18-43d2-7a2a-b068-155d1bbfe301","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"high","timeout_ms":3600000,"created_at":1798686917586}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'x7PY3nBo_bTRrndgx8l5M0Hfi1MUdQMcVyZv8mmNuSE', 28) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (3, 'tb-1798686916679-f5a1') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (4, 'tb-1798686916817-15c3') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (6, 'tb-1798686917014-f5a2') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (12, 'tb-1798686917474-f5a3') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (12, 2199023255564, 1798686952404, 1798690517416, false, 'pc-01a2ca18-4327-7e5e-8bb7-c0f51269de7c', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (14, 3298534883342, NULL, 1798690517578, false, 'pc-01a2ca18-43c9-71e4-9de6-e9350c1c7134', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (15, 1099511627791, NULL, 1798690517586, false, 'pc-01a2ca18-43d2-7a2a-b068-155d1bbfe301', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 63, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 14, true);
 SELECT pg_catalog.setval('paperclip.job_seq', 14, true);
-SELECT pg_catalog.setval('paperclip.relay_inbox_id_seq', 1, false);
-SELECT pg_catalog.setval('paperclip.relay_mid_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.run_numbers', 15, true);
 ALTER TABLE ONLY paperclip.agents
     ADD CONSTRAINT agents_pkey PRIMARY KEY (agent_id);
@@ -4741,40 +1418,22 @@ ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_conversation_id_user_id_key UNIQUE (conversation_id, user_id);
 ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_pkey PRIMARY KEY (c);
-ALTER TABLE ONLY paperclip.dedup_next
-    ADD CONSTRAINT dedup_next_pkey PRIMARY KEY (queue, dedup_id);
-ALTER TABLE ONLY paperclip.dedup
-    ADD CONSTRAINT dedup_pkey PRIMARY KEY (queue, dedup_id);
 ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
     ADD CONSTRAINT erased_conversations_pkey PRIMARY KEY (c);
 ALTER TABLE ONLY paperclip.erased_runs
     ADD CONSTRAINT erased_runs_pkey PRIMARY KEY (n);
-ALTER TABLE ONLY paperclip.event
-    ADD CONSTRAINT event_pkey PRIMARY KEY (queue, id);
 ALTER TABLE ONLY paperclip.gateways
     ADD CONSTRAINT gateways_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.granted
     ADD CONSTRAINT granted_pkey PRIMARY KEY (n);
 ALTER TABLE ONLY paperclip.handoffs
     ADD CONSTRAINT handoffs_pkey PRIMARY KEY (job, agent_id);
-ALTER TABLE ONLY paperclip.job_dependency
-    ADD CONSTRAINT job_dependency_pkey PRIMARY KEY (parent_queue, parent_id, child_key);
-ALTER TABLE ONLY paperclip.job_log
-    ADD CONSTRAINT job_log_pkey PRIMARY KEY (queue, job_id, idx);
-ALTER TABLE ONLY paperclip.job
-    ADD CONSTRAINT job_pkey PRIMARY KEY (queue, id);
 ALTER TABLE ONLY paperclip.lanes
     ADD CONSTRAINT lanes_pkey PRIMARY KEY (party, agent_id, child);
 ALTER TABLE ONLY paperclip.live
     ADD CONSTRAINT live_pkey PRIMARY KEY (n);
-ALTER TABLE ONLY paperclip.meta
-    ADD CONSTRAINT meta_pkey PRIMARY KEY (queue, field);
-ALTER TABLE ONLY paperclip.metrics
-    ADD CONSTRAINT metrics_pkey PRIMARY KEY (queue, kind);
-ALTER TABLE ONLY paperclip.migration
-    ADD CONSTRAINT migration_pkey PRIMARY KEY (version);
 ALTER TABLE ONLY paperclip.named_values
     ADD CONSTRAINT named_values_pkey PRIMARY KEY (name);
 ALTER TABLE ONLY paperclip.news
@@ -4785,24 +1444,12 @@ ALTER TABLE ONLY paperclip.parked
     ADD CONSTRAINT parked_pkey PRIMARY KEY (n);
 ALTER TABLE ONLY paperclip.questions
     ADD CONSTRAINT questions_pkey PRIMARY KEY (n);
-ALTER TABLE ONLY paperclip.rate_limit
-    ADD CONSTRAINT rate_limit_pkey PRIMARY KEY (queue);
-ALTER TABLE ONLY paperclip.relay_inbox
-    ADD CONSTRAINT relay_inbox_pkey PRIMARY KEY (id);
-ALTER TABLE ONLY paperclip.relay_node
-    ADD CONSTRAINT relay_node_pkey PRIMARY KEY (ns, node_id);
-ALTER TABLE ONLY paperclip.relay_retained
-    ADD CONSTRAINT relay_retained_pkey PRIMARY KEY (ns, topic);
-ALTER TABLE ONLY paperclip.relay_subscription
-    ADD CONSTRAINT relay_subscription_pkey PRIMARY KEY (ns, pattern, node_id, endpoint_id);
 ALTER TABLE ONLY paperclip.requests
     ADD CONSTRAINT requests_pkey PRIMARY KEY (n);
 ALTER TABLE ONLY paperclip.runs
     ADD CONSTRAINT runs_id_key UNIQUE (id);
 ALTER TABLE ONLY paperclip.runs
     ADD CONSTRAINT runs_pkey PRIMARY KEY (n);
-ALTER TABLE ONLY paperclip.scheduler
-    ADD CONSTRAINT scheduler_pkey PRIMARY KEY (queue, scheduler_id);
 ALTER TABLE ONLY paperclip.steps
     ADD CONSTRAINT steps_pkey PRIMARY KEY (n, last);
 ALTER TABLE ONLY paperclip.tracebacks
@@ -4815,31 +1462,14 @@ ALTER TABLE ONLY paperclip.waiting
     ADD CONSTRAINT waiting_pkey PRIMARY KEY (n);
 CREATE INDEX conversations_by_ending ON paperclip.conversations USING btree (ended_at) WHERE (open_turns = 0);
 CREATE INDEX conversations_by_user ON paperclip.conversations USING btree (user_id, updated_at, conversation_id);
-CREATE INDEX dedup_expire_idx ON paperclip.dedup USING btree (queue, expire_at_ms) WHERE (expire_at_ms IS NOT NULL);
-CREATE INDEX dedup_job_idx ON paperclip.dedup USING btree (queue, job_id);
-CREATE INDEX dep_child_idx ON paperclip.job_dependency USING btree (child_queue, child_id);
-CREATE INDEX dep_parent_status_idx ON paperclip.job_dependency USING btree (parent_queue, parent_id, status);
 CREATE INDEX early_cancels_by_time ON paperclip.early_cancels USING btree (at);
 CREATE INDEX granted_by_job ON paperclip.granted USING btree (job);
 CREATE INDEX granted_by_party ON paperclip.granted USING btree (agent_id, party);
-CREATE INDEX job_active_idx ON paperclip.job USING btree (queue, locked_until_ms) WHERE (state = 'active'::paperclip.job_state);
-CREATE INDEX job_delayed_idx ON paperclip.job USING btree (queue, process_at_ms) WHERE (state = 'delayed'::paperclip.job_state);
-CREATE INDEX job_finished_idx ON paperclip.job USING btree (queue, state, finished_at_ms) WHERE (state = ANY (ARRAY['completed'::paperclip.job_state, 'failed'::paperclip.job_state]));
-CREATE INDEX job_parent_idx ON paperclip.job USING btree (parent_queue, parent_id) WHERE (parent_id IS NOT NULL);
-CREATE INDEX job_ready_idx ON paperclip.job USING btree (queue, priority, seq) WHERE (state = 'waiting'::paperclip.job_state);
-CREATE INDEX job_scheduler_idx ON paperclip.job USING btree (queue, scheduler_id) WHERE (scheduler_id IS NOT NULL);
-CREATE INDEX job_waiting_children_idx ON paperclip.job USING btree (queue, seq) WHERE (state = 'waiting-children'::paperclip.job_state);
 CREATE INDEX lanes_in_order ON paperclip.lanes USING btree (agent_id, band, running, rank);
 CREATE INDEX outbox_by_claim ON paperclip.outbox USING btree (claimed_until);
 CREATE INDEX parked_by_time ON paperclip.parked USING btree (look_at, n);
 CREATE INDEX questions_by_audience ON paperclip.questions USING btree (audience, asked_at, n);
 CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
-CREATE INDEX relay_inbox_node_idx ON paperclip.relay_inbox USING btree (ns, node_id, id);
-CREATE INDEX relay_node_lease_idx ON paperclip.relay_node USING btree (lease_until);
-CREATE INDEX relay_node_registered_idx ON paperclip.relay_node USING btree (ns, registered_at);
-CREATE INDEX relay_retained_expiry_idx ON paperclip.relay_retained USING btree (expires_at);
-CREATE INDEX relay_subscription_endpoint_idx ON paperclip.relay_subscription USING btree (ns, node_id, endpoint_id);
-CREATE INDEX relay_subscription_root_idx ON paperclip.relay_subscription USING btree (ns, root);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
@@ -4853,7 +1483,6 @@ CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((st
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
-CREATE INDEX scheduler_next_idx ON paperclip.scheduler USING btree (queue, next_run_ms);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);
 CREATE INDEX turns_by_run ON paperclip.turns USING btree (run_id, c);
 CREATE INDEX turns_that_are_open ON paperclip.turns USING btree (c, n) WHERE open;
@@ -4866,11 +1495,3 @@ CREATE TRIGGER added AFTER INSERT ON paperclip.granted REFERENCING NEW TABLE AS 
 CREATE TRIGGER added AFTER INSERT ON paperclip.waiting REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER removed AFTER DELETE ON paperclip.granted REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER removed AFTER DELETE ON paperclip.waiting REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
-ALTER TABLE ONLY paperclip.job_dependency
-    ADD CONSTRAINT job_dependency_parent_queue_parent_id_fkey FOREIGN KEY (parent_queue, parent_id) REFERENCES paperclip.job(queue, id) ON DELETE CASCADE;
-ALTER TABLE ONLY paperclip.job_log
-    ADD CONSTRAINT job_log_queue_job_id_fkey FOREIGN KEY (queue, job_id) REFERENCES paperclip.job(queue, id) ON DELETE CASCADE;
-ALTER TABLE ONLY paperclip.relay_inbox
-    ADD CONSTRAINT relay_inbox_ns_node_id_fkey FOREIGN KEY (ns, node_id) REFERENCES paperclip.relay_node(ns, node_id) ON DELETE CASCADE;
-ALTER TABLE ONLY paperclip.relay_subscription
-    ADD CONSTRAINT relay_subscription_ns_node_id_fkey FOREIGN KEY (ns, node_id) REFERENCES paperclip.relay_node(ns, node_id) ON DELETE CASCADE;
