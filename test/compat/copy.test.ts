@@ -11,6 +11,9 @@ import {
 import { node } from '../cli/command.js'
 import { tempFolder } from '../support/folder.js'
 import { startGateway, startPair } from '../support/gateway.js'
+import { ownPostgres } from '../support/own-servers.js'
+import { pgbouncer, throughPgBouncer } from '../support/pgbouncer.js'
+import { query } from '../support/postgres.js'
 import { downAgent, echo } from '../support/raw-agent.js'
 import { dumpRedis, dumpSqlite } from './dumps.js'
 import {
@@ -269,5 +272,19 @@ it.skipIf(lacks('redis'))(
     const before = await dump(inner)
     expect((await command(inner, outer).done).stderr).toContain('is not empty')
     expect(await dump(inner)).toBe(before)
+  },
+)
+
+it.skipIf(lacks('postgres') || !pgbouncer)(
+  'works through PgBouncer, beside other tables, and waits out a gateway that has died',
+  async () => {
+    const server = await ownPostgres()
+    const store = { type: 'postgres', url: await throughPgBouncer(server), schema: 'Shop' }
+    await query(server.url, 'CREATE SCHEMA "Shop"; CREATE TABLE "Shop".orders AS SELECT 7 AS n')
+    const source = await sampleStore('sqlite', 'format-3-conversations')
+    await copy(source, store)
+    await server.sql(`INSERT INTO "Shop".gateways VALUES ('dead', now() + interval '500 ms')`)
+    expect(sorted(await recordsOf(store))).toEqual(sorted(await recordsOf(source)))
+    expect(await server.sql('SELECT n FROM "Shop".orders')).toEqual([{ n: 7 }])
   },
 )

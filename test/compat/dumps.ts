@@ -75,7 +75,7 @@ function objectsIn(url: string): string[] {
   return execFileSync(join(postgresFolder!, 'pg_dump'), args, { encoding: 'utf8' })
     .split(/^--\n-- [^\n]*\n--\n/m)
     .slice(2, -1)
-    .map((object) => object.trim())
+    .map((object) => object.replace(/^SET default_table.*$/gm, '').trim())
 }
 
 /** BullMQ's rows are in it, but its tables and functions are left to BullMQ. It empties the store. */
@@ -84,7 +84,9 @@ export async function dumpPostgres(url: string): Promise<string> {
   await query(url, 'DROP SCHEMA paperclip CASCADE')
   await restorePostgres(url, '')
   const bullmqs = new Set(objectsIn(url))
-  return `${objects.filter((object) => object && !bullmqs.has(object)).join('\n')}\n`
+  const dump = `${objects.filter((object) => object && !bullmqs.has(object)).join('\n')}\n`
+  // No test can set the server's clock, so claims that are timed by it count as expired.
+  return dump.replace(/'\d{4}-\d\d-\d\d [\d:.]+[+-][\d:]+'/g, "'epoch'")
 }
 
 export async function restorePostgres(url: string, dump: string): Promise<void> {

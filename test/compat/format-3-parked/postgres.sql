@@ -169,11 +169,6 @@ BEGIN
   IF told IS NOT NULL THEN PERFORM pg_notify(current_schema(), ''); END IF;
   RETURN jsonb_build_object('results', results, 'jobs', jobs, 'news', told);
 END $$;
-
-
-SET default_tablespace = '';
-
-SET default_table_access_method = heap;
 CREATE TABLE paperclip.conversations (
     c bigint NOT NULL,
     created_at paperclip.moment NOT NULL,
@@ -543,85 +538,6 @@ BEGIN
   RETURN NULL;
 END
 $$;
-CREATE FUNCTION paperclip.move_stalled_jobs_to_wait(p_queue text, p_max_stalled integer, p_now bigint, p_max_check_time bigint) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_last       bigint;
-  r            record;
-  v_count      integer;
-  v_repeatable boolean;
-  v_reclaimed  boolean := false;
-BEGIN
-  -- Throttle: only run once per `max_check_time` window (mirrors the Redis
-  -- `stalled-check` key with `PX maxCheckTime`).
-  SELECT value::bigint INTO v_last
-    FROM meta WHERE queue = p_queue AND field = 'stalled-check';
-  IF v_last IS NOT NULL AND p_now < v_last + p_max_check_time THEN
-    RETURN;
-  END IF;
-  INSERT INTO meta (queue, field, value)
-    VALUES (p_queue, 'stalled-check', p_now::text)
-    ON CONFLICT (queue, field) DO UPDATE SET value = EXCLUDED.value;
-
-  -- Phase 1 (sweep): reclaim jobs that were marked on a PREVIOUS pass and are
-  -- still active with an expired lock.
-  FOR r IN
-    SELECT id, scheduler_id, stalled_count
-      FROM job
-     WHERE queue = p_queue
-       AND state = 'active'
-       AND stalled_marked
-       AND locked_until_ms IS NOT NULL
-       AND locked_until_ms < p_now
-     FOR UPDATE SKIP LOCKED
-  LOOP
-    v_count := r.stalled_count + 1;
-
-    -- Scheduler jobs are recovered but never permanently failed.
-    v_repeatable := r.scheduler_id IS NOT NULL AND EXISTS (
-      SELECT 1 FROM scheduler
-       WHERE queue = p_queue AND scheduler_id = r.scheduler_id
-    );
-
-    UPDATE job
-       SET state = 'waiting',
-           lock_token = NULL,
-           locked_until_ms = NULL,
-           stalled_marked = false,
-           stalled_count = v_count,
-           seq = nextval('job_seq'),
-           deferred_failure = CASE
-             WHEN v_count > p_max_stalled AND NOT v_repeatable
-               THEN 'job stalled more than allowable limit'
-             ELSE deferred_failure
-           END
-     WHERE queue = p_queue AND id = r.id;
-
-    PERFORM publish_event(p_queue, 'stalled',
-      jsonb_build_object('jobId', r.id));
-    v_reclaimed := true;
-    RETURN NEXT r.id;
-  END LOOP;
-
-  -- Clear all old marks (mirrors `DEL stalledKey`) …
-  UPDATE job SET stalled_marked = false
-   WHERE queue = p_queue AND stalled_marked;
-
-  -- … then mark every currently-active job for the NEXT pass (mirrors
-  -- `SADD stalledKey <active>`). Freshly-claimed jobs are therefore never
-  -- reclaimed on the pass that first observes them.
-  UPDATE job SET stalled_marked = true
-   WHERE queue = p_queue AND state = 'active';
-
-  -- Wake a worker for any jobs pushed back to wait.
-  IF v_reclaimed THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  RETURN;
-END;
-$$;
 CREATE FUNCTION paperclip.nudge_run(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -675,7 +591,7 @@ BEGIN
   UPDATE store SET news = latest;
   IF was_full THEN
     INSERT INTO filler SELECT repeat('x', 1000) FROM generate_series(1, 1000);
-    TRUNCATE filler;
+    DELETE FROM filler;
   END IF;
   RETURN latest;
 END $$;
@@ -1063,7 +979,8 @@ CREATE TABLE paperclip.erased_runs (
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.filler (
     body text
-);
+)
+WITH (autovacuum_vacuum_threshold='0');
 CREATE TABLE paperclip.gateways (
     id paperclip.key NOT NULL,
     alive_until timestamp with time zone NOT NULL
@@ -1193,63 +1110,66 @@ CREATE TABLE paperclip.usage_records (
     record text NOT NULL
 )
 WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
-INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, '2026-12-31 03:15:27.047366+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 0, 0, '2026-12-31 03:15:27.047366+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca18-6237-7c90-bdc7-b9d270032300","event":"started","payload":{},"timestamp":"2026-12-31T03:15:25.462Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca18-6237-7c90-bdc7-b9d270032300","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:15:25.463Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca18-6237-7c90-bdc7-b9d270032300","event":"queued","payload":{"wake_at":"2026-12-31T03:25:25.333Z"},"timestamp":"2026-12-31T03:15:25.464Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca18-62ba-7435-8335-c9776a6b41cf","event":"started","payload":{},"timestamp":"2026-12-31T03:15:25.554Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca18-62ba-7435-8335-c9776a6b41cf","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:15:25.555Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca18-62ba-7435-8335-c9776a6b41cf","event":"input_required","payload":{"question_id":"q1","question":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","scope":"refunds"},"timestamp":"2026-12-31T03:15:25.555Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "af002d40-578d-4a40-84ba-b8bb92343c27"}', 1798686925393) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "af002d40-578d-4a40-84ba-b8bb92343c27"}', 1798686925393) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "af002d40-578d-4a40-84ba-b8bb92343c27"}', 1798686925397) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "af002d40-578d-4a40-84ba-b8bb92343c27", "returnvalue": "null"}', 1798686925486) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798686925491) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "39d1f8ec-1d88-4793-9dc1-953a5a8bf8a0"}', 1798686925502) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "39d1f8ec-1d88-4793-9dc1-953a5a8bf8a0"}', 1798686925502) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "39d1f8ec-1d88-4793-9dc1-953a5a8bf8a0"}', 1798686925506) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "39d1f8ec-1d88-4793-9dc1-953a5a8bf8a0", "returnvalue": "null"}', 1798686925577) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798686925578) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('42d8fd82-d9f0-4381-85d1-d9ae055d64b0', '2026-12-31 03:15:27.515323+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (2, 4294967300, 1, NULL, false, 'pc-01a2ca18-62ba-7435-8335-c9776a6b41cf', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":3,"journal_bytes":619,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690525511,"question":{"question_id":"q1","seq":3,"asked_at":1798686925555,"scope":"refunds","durable":true},"steps":{"records":1,"bytes":132,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":3,"restated_to":0},"begun":true},"parked":{"look_at":1798773325555,"question":true},"clock_at":1798686925568}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (1, 4294967300, 1, NULL, false, 'pc-01a2ca18-6237-7c90-bdc7-b9d270032300', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":3,"journal_bytes":536,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690525377,"steps":{"records":2,"bytes":205,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":2,"restated_to":0},"begun":true},"parked":{"look_at":1798687525333,"wake_at":1798687525333},"sleep":{"from":1798686925464},"clock_at":1798686925474,"pauses":[[1798686925464,1798686925464]]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53","event":"started","payload":{},"timestamp":"2026-12-31T03:18:35.087Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:18:35.097Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53","event":"queued","payload":{"wake_at":"2026-12-31T03:28:34.883Z"},"timestamp":"2026-12-31T03:18:35.098Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca1b-47fe-794e-bf02-2037ba7259be","event":"started","payload":{},"timestamp":"2026-12-31T03:18:35.336Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca1b-47fe-794e-bf02-2037ba7259be","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:18:35.338Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca1b-47fe-794e-bf02-2037ba7259be","event":"input_required","payload":{"question_id":"q1","question":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","scope":"refunds"},"timestamp":"2026-12-31T03:18:35.339Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "a4541e12-1b0f-43d3-8a43-d46ce6fce751"}', 1798687114985) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "a4541e12-1b0f-43d3-8a43-d46ce6fce751"}', 1798687114985) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "a4541e12-1b0f-43d3-8a43-d46ce6fce751"}', 1798687114988) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "a4541e12-1b0f-43d3-8a43-d46ce6fce751", "returnvalue": "null"}', 1798687115184) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798687115186) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "022db5ab-c4a2-4c82-b851-2671089fe578"}', 1798687115295) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "022db5ab-c4a2-4c82-b851-2671089fe578"}', 1798687115296) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "022db5ab-c4a2-4c82-b851-2671089fe578"}', 1798687115299) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "022db5ab-c4a2-4c82-b851-2671089fe578", "returnvalue": "null"}', 1798687115359) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798687115372) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('92507fb5-d917-475e-8d3d-27b6feca2791', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (1, 4294967299, 1, NULL, false, 'pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":3,"journal_bytes":536,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690714993,"steps":{"records":2,"bytes":205,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":2,"restated_to":0},"begun":true},"parked":{"look_at":1798687714883,"wake_at":1798687714883},"sleep":{"from":1798687115098},"clock_at":1798687115168,"pauses":[[1798687115097,1798687115098]]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (2, 4294967300, 1, NULL, false, 'pc-01a2ca1b-47fe-794e-bf02-2037ba7259be', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":3,"journal_bytes":619,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690715271,"question":{"question_id":"q1","seq":3,"asked_at":1798687115339,"scope":"refunds","durable":true},"steps":{"records":1,"bytes":132,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":3,"restated_to":0},"begun":true},"parked":{"look_at":1798773515339,"question":true},"clock_at":1798687115348}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (4, '0004_relay', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (5, '0005_flow_parent_release', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (6, '0006_dedup_reschedule', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (7, '0007_obliterate_dedup_lock_order', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (8, '0008_bulk_dedup_lock_order', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (9, '0009_obliterate_bounded_dedup_locks', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (10, '0010_obliterate_finalization_lock', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, '2026-12-31 03:15:24.833345+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","sGpKGdGBZrFKVCUQIyXAd0FUpUGxYhiWRhD8xlS2W1w"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","ga3eROcpJhqkDM-VDw6MQsWjtEaLxLgtz3L827f0icc"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:z81NIa1-duvQLHhFdtdb-N', '["address:z81NIa1-duvQLHhFdtdb-N","[\"http://127.0.0.1:42001\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:yjHc_Z3TfGNlBj5WqGWBJw', '["address:yjHc_Z3TfGNlBj5WqGWBJw","[\"http://127.0.0.1:33269\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798687115391') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798687115391') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798687115391') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (4, '0004_relay', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (5, '0005_flow_parent_release', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (6, '0006_dedup_reschedule', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (7, '0007_obliterate_dedup_lock_order', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (8, '0008_bulk_dedup_lock_order', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (9, '0009_obliterate_bounded_dedup_locks', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (10, '0010_obliterate_finalization_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","3_l3G0SmyObChxA-A1eifByruXaCHS4CXEZlfqcQIig"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","0-UUGFwux4lL3X2qqN8Ohorbfn4jyCwojR1DKyxnwnE"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:reNEtAg5liIHV8PVzUBKbY', '["address:reNEtAg5liIHV8PVzUBKbY","[\"http://127.0.0.1:41187\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:W3FHhj7wN9RMuel1jdDTVV', '["address:W3FHhj7wN9RMuel1jdDTVV","[\"http://127.0.0.1:40419\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:M2iZda2ZlN9nhYD5gb591x', '["contract:M2iZda2ZlN9nhYD5gb591x","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"durable\":true}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","M2iZda2ZlN9nhYD5gb591x"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (1, '2026-12-31 03:15:25.467158+00', '[["events", "pc-01a2ca18-6237-7c90-bdc7-b9d270032300", 1, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, '2026-12-31 03:15:25.561611+00', '[["events", "pc-01a2ca18-62ba-7435-8335-c9776a6b41cf", 2, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.parked (n, look_at) VALUES (1, 1798687525333) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.parked (n, look_at) VALUES (2, 1798773325555) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (2, 1798686925555, 'scope:\"refunds\"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-fb58957581c147d6a20d8389e70d17b1-9b5481687c031ae8-01","gateway_url":"http://127.0.0.1:42689/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-67d2cc22c0a842a287ee1bfcb24f3a2f-84be2bfab5d0849b-01","gateway_url":"http://127.0.0.1:42689/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798686925367, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-6237-7c90-bdc7-b9d270032300', 'ada', 'worker', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca18-6237-7c90-bdc7-b9d270032300","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686925367}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798686925498, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-62ba-7435-8335-c9776a6b41cf', 'ada', 'worker', NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca18-62ba-7435-8335-c9776a6b41cf","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686925498}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca1b-47fe-794e-bf02-2037ba7259be", 2, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.parked (n, look_at) VALUES (1, 1798687714883) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.parked (n, look_at) VALUES (2, 1798773515339) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (2, 1798687115339, 'scope:\"refunds\"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-3086256a14e747e398ad217faa6f682e-802b94813b69841e-01","gateway_url":"http://127.0.0.1:43675/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-db91cbeaaa854c2199d63668343a013d-a5d04968ad16f850-01","gateway_url":"http://127.0.0.1:43675/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798687114922, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53', 'ada', 'worker', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687114922}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798687115262, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-47fe-794e-bf02-2037ba7259be', 'ada', 'worker', NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca1b-47fe-794e-bf02-2037ba7259be","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687115262}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.steps (n, last, body) VALUES (1, 2, '{"kind":"step","name":"load","status":"completed","result":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}
-{"kind":"sleep","name":"rest","status":"started","wake_at":1798687525333}') ON CONFLICT DO NOTHING;
+{"kind":"sleep","name":"rest","status":"started","wake_at":1798687714883}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.steps (n, last, body) VALUES (2, 1, '{"kind":"step","name":"load","status":"completed","result":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'x7PY3nBo_bTRrndgx8l5M0Hfi1MUdQMcVyZv8mmNuSE', 2) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'V5D004JV_EwftvtolJzWUpVv0_qo1C2qpbmDl2m6kfc', 2) ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 10, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 2, true);

@@ -169,11 +169,6 @@ BEGIN
   IF told IS NOT NULL THEN PERFORM pg_notify(current_schema(), ''); END IF;
   RETURN jsonb_build_object('results', results, 'jobs', jobs, 'news', told);
 END $$;
-
-
-SET default_tablespace = '';
-
-SET default_table_access_method = heap;
 CREATE TABLE paperclip.conversations (
     c bigint NOT NULL,
     created_at paperclip.moment NOT NULL,
@@ -543,85 +538,6 @@ BEGIN
   RETURN NULL;
 END
 $$;
-CREATE FUNCTION paperclip.move_stalled_jobs_to_wait(p_queue text, p_max_stalled integer, p_now bigint, p_max_check_time bigint) RETURNS SETOF text
-    LANGUAGE plpgsql
-    SET search_path TO 'paperclip'
-    AS $$
-DECLARE
-  v_last       bigint;
-  r            record;
-  v_count      integer;
-  v_repeatable boolean;
-  v_reclaimed  boolean := false;
-BEGIN
-  -- Throttle: only run once per `max_check_time` window (mirrors the Redis
-  -- `stalled-check` key with `PX maxCheckTime`).
-  SELECT value::bigint INTO v_last
-    FROM meta WHERE queue = p_queue AND field = 'stalled-check';
-  IF v_last IS NOT NULL AND p_now < v_last + p_max_check_time THEN
-    RETURN;
-  END IF;
-  INSERT INTO meta (queue, field, value)
-    VALUES (p_queue, 'stalled-check', p_now::text)
-    ON CONFLICT (queue, field) DO UPDATE SET value = EXCLUDED.value;
-
-  -- Phase 1 (sweep): reclaim jobs that were marked on a PREVIOUS pass and are
-  -- still active with an expired lock.
-  FOR r IN
-    SELECT id, scheduler_id, stalled_count
-      FROM job
-     WHERE queue = p_queue
-       AND state = 'active'
-       AND stalled_marked
-       AND locked_until_ms IS NOT NULL
-       AND locked_until_ms < p_now
-     FOR UPDATE SKIP LOCKED
-  LOOP
-    v_count := r.stalled_count + 1;
-
-    -- Scheduler jobs are recovered but never permanently failed.
-    v_repeatable := r.scheduler_id IS NOT NULL AND EXISTS (
-      SELECT 1 FROM scheduler
-       WHERE queue = p_queue AND scheduler_id = r.scheduler_id
-    );
-
-    UPDATE job
-       SET state = 'waiting',
-           lock_token = NULL,
-           locked_until_ms = NULL,
-           stalled_marked = false,
-           stalled_count = v_count,
-           seq = nextval('job_seq'),
-           deferred_failure = CASE
-             WHEN v_count > p_max_stalled AND NOT v_repeatable
-               THEN 'job stalled more than allowable limit'
-             ELSE deferred_failure
-           END
-     WHERE queue = p_queue AND id = r.id;
-
-    PERFORM publish_event(p_queue, 'stalled',
-      jsonb_build_object('jobId', r.id));
-    v_reclaimed := true;
-    RETURN NEXT r.id;
-  END LOOP;
-
-  -- Clear all old marks (mirrors `DEL stalledKey`) …
-  UPDATE job SET stalled_marked = false
-   WHERE queue = p_queue AND stalled_marked;
-
-  -- … then mark every currently-active job for the NEXT pass (mirrors
-  -- `SADD stalledKey <active>`). Freshly-claimed jobs are therefore never
-  -- reclaimed on the pass that first observes them.
-  UPDATE job SET stalled_marked = true
-   WHERE queue = p_queue AND state = 'active';
-
-  -- Wake a worker for any jobs pushed back to wait.
-  IF v_reclaimed THEN
-    PERFORM pg_notify('bullmq_jobs', p_queue);
-  END IF;
-  RETURN;
-END;
-$$;
 CREATE FUNCTION paperclip.nudge_run(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -675,7 +591,7 @@ BEGIN
   UPDATE store SET news = latest;
   IF was_full THEN
     INSERT INTO filler SELECT repeat('x', 1000) FROM generate_series(1, 1000);
-    TRUNCATE filler;
+    DELETE FROM filler;
   END IF;
   RETURN latest;
 END $$;
@@ -1063,7 +979,8 @@ CREATE TABLE paperclip.erased_runs (
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.filler (
     body text
-);
+)
+WITH (autovacuum_vacuum_threshold='0');
 CREATE TABLE paperclip.gateways (
     id paperclip.key NOT NULL,
     alive_until timestamp with time zone NOT NULL
@@ -1193,82 +1110,82 @@ CREATE TABLE paperclip.usage_records (
     record text NOT NULL
 )
 WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
-INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 1, 0, '2026-12-31 03:15:24.201519+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, '2026-12-31 03:15:24.201519+00') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 1, 0, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.answers (n, seq, body) VALUES (1, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.answers (n, seq, body) VALUES (3, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 2, '{"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","event":"started","payload":{},"timestamp":"2026-12-31T03:15:21.872Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:15:21.873Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:15:21.929Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 4, '{"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":178,"paperclip_id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83"}},"timestamp":"2026-12-31T03:15:21.948Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","event":"started","payload":{},"timestamp":"2026-12-31T03:15:22.046Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:15:22.046Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","event":"started","payload":{},"timestamp":"2026-12-31T03:15:22.118Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:15:22.118Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T03:15:22.168Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 3, '{"paperclip_id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:15:22.204Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "4e3129b5-097e-4aab-9100-8aa32fe2f74d"}', 1798686921821) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "4e3129b5-097e-4aab-9100-8aa32fe2f74d"}', 1798686921822) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "4e3129b5-097e-4aab-9100-8aa32fe2f74d"}', 1798686921828) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "4e3129b5-097e-4aab-9100-8aa32fe2f74d", "returnvalue": "null"}', 1798686921956) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798686921957) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "b7664152-a20d-49f3-bfd0-ab5e08f94e77"}', 1798686922031) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "b7664152-a20d-49f3-bfd0-ab5e08f94e77"}', 1798686922031) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "b7664152-a20d-49f3-bfd0-ab5e08f94e77"}', 1798686922034) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'added', '{"name": "run", "jobId": "46477014-bc42-434b-b6be-1d5e41ecc9f7"}', 1798686922103) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'waiting', '{"jobId": "46477014-bc42-434b-b6be-1d5e41ecc9f7"}', 1798686922104) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'active', '{"prev": "waiting", "jobId": "46477014-bc42-434b-b6be-1d5e41ecc9f7"}', 1798686922105) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'completed', '{"prev": "active", "jobId": "b7664152-a20d-49f3-bfd0-ab5e08f94e77", "returnvalue": "null"}', 1798686922183) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('e148996b-3564-40c0-894f-8c60bacd26d8', '2026-12-31 03:15:23.884709+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (3, 3, 'pc-01a2ca18-5572-785f-b79e-c683c3f43f5e', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '46477014-bc42-434b-b6be-1d5e41ecc9f7') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '46477014-bc42-434b-b6be-1d5e41ecc9f7', 3, 'run', 'active', '{"ids": ["pc-01a2ca18-5572-785f-b79e-c683c3f43f5e"]}', '{"jobId": "46477014-bc42-434b-b6be-1d5e41ecc9f7", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798686922101, NULL, 1798686922103, NULL, '9c328395-7e7d-432a-8ecc-7c0cb29492f1:6', 1798686923303, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (3, 4294967300, 1, 1, false, 'pc-01a2ca18-5572-785f-b79e-c683c3f43f5e', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690522184,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"skVsvSLo9ovFXIodWxt0a2","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798686922113,"handshake_ms":1.6},"clock_at":1798686922206,"pauses":[[1798686922118,1798686922204]],"answered":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 2, '{"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","event":"started","payload":{},"timestamp":"2026-12-31T03:18:27.199Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:18:27.199Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:18:27.245Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 4, '{"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":290,"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0"}},"timestamp":"2026-12-31T03:18:27.331Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","event":"started","payload":{},"timestamp":"2026-12-31T03:18:27.476Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:18:27.476Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","event":"started","payload":{},"timestamp":"2026-12-31T03:18:27.540Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:18:27.540Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T03:18:27.627Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 3, '{"paperclip_id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:18:27.691Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "babf5168-a159-4b45-86fa-483b963779c8"}', 1798687107119) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "babf5168-a159-4b45-86fa-483b963779c8"}', 1798687107125) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "babf5168-a159-4b45-86fa-483b963779c8"}', 1798687107133) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "babf5168-a159-4b45-86fa-483b963779c8", "returnvalue": "null"}', 1798687107373) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798687107382) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "d3550ab2-f278-4200-a403-e38a00780d9f"}', 1798687107445) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "d3550ab2-f278-4200-a403-e38a00780d9f"}', 1798687107452) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "d3550ab2-f278-4200-a403-e38a00780d9f"}', 1798687107454) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'added', '{"name": "run", "jobId": "cac3d3e6-5192-4d3c-9b44-fa64acc08b92"}', 1798687107516) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'waiting', '{"jobId": "cac3d3e6-5192-4d3c-9b44-fa64acc08b92"}', 1798687107516) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'active', '{"prev": "waiting", "jobId": "cac3d3e6-5192-4d3c-9b44-fa64acc08b92"}', 1798687107517) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'completed', '{"prev": "active", "jobId": "d3550ab2-f278-4200-a403-e38a00780d9f", "returnvalue": "null"}', 1798687107657) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('facc6a78-d165-43d3-94ea-5cb9448ad2dc', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (3, 3, 'pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'cac3d3e6-5192-4d3c-9b44-fa64acc08b92') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', 'cac3d3e6-5192-4d3c-9b44-fa64acc08b92', 3, 'run', 'active', '{"ids": ["pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f"]}', '{"jobId": "cac3d3e6-5192-4d3c-9b44-fa64acc08b92", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798687107510, NULL, 1798687107516, NULL, '2669acac-bd54-4d1c-b9a5-f2c3cc313e46:5', 1798687108716, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (3, 4294967300, 1, 1, false, 'pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690707659,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"6WhvQ6FCnJBCgnyJOlQLPw","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798687107523,"handshake_ms":0.5},"clock_at":1798687107695,"pauses":[[1798687107540,1798687107691]],"answered":2}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798686922112') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798686922112') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798686922112') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (4, '0004_relay', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (5, '0005_flow_parent_release', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (6, '0006_dedup_reschedule', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (7, '0007_obliterate_dedup_lock_order', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (8, '0008_bulk_dedup_lock_order', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (9, '0009_obliterate_bounded_dedup_locks', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (10, '0010_obliterate_finalization_lock', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, '2026-12-31 03:15:21.169926+00') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","GfEM2Tr_vO0sSMOoK9A8lx_xQysHRYbiCw_Jwtcc5Ss"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","RVxc617IgS7bIamlA0giSARZ9BzTw-T_Sdp-RV3yWmg"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:skVsvSLo9ovFXIodWxt0a2', '["address:skVsvSLo9ovFXIodWxt0a2","[\"http://127.0.0.1:34643\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:KImGoe9YaBxJU3Ue1JGsvB', '["address:KImGoe9YaBxJU3Ue1JGsvB","[\"http://127.0.0.1:33179\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798687107621') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798687107680') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798687107685') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (4, '0004_relay', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (5, '0005_flow_parent_release', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (6, '0006_dedup_reschedule', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (7, '0007_obliterate_dedup_lock_order', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (8, '0008_bulk_dedup_lock_order', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (9, '0009_obliterate_bounded_dedup_locks', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (10, '0010_obliterate_finalization_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","DZ3gJ5_yOWfFTp3erkTAxFRD0uJ8-JPjo0nTV5qv5Oo"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","T0nTt7tcH2JFQTzh7amzKI1Xq0Tq--H9a0ozoERzBoM"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:6WhvQ6FCnJBCgnyJOlQLPw', '["address:6WhvQ6FCnJBCgnyJOlQLPw","[\"http://127.0.0.1:37255\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:9MrdVAlM3aonoBHhp6z5sf', '["address:9MrdVAlM3aonoBHhp6z5sf","[\"http://127.0.0.1:46337\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (1, '2026-12-31 03:15:21.87484+00', '[["events", "pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83", 1, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, '2026-12-31 03:15:21.924814+00', '[["signal", "pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (3, '2026-12-31 03:15:21.933035+00', '[["events", "pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83", 1, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (4, '2026-12-31 03:15:21.949661+00', '[["events", "pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83", 1, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (5, '2026-12-31 03:15:22.047181+00', '[["events", "pc-01a2ca18-552c-76f5-86e3-15b59e101f18", 2, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (6, '2026-12-31 03:15:22.118949+00', '[["events", "pc-01a2ca18-5572-785f-b79e-c683c3f43f5e", 3, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (7, '2026-12-31 03:15:22.166712+00', '[["signal", "pc-01a2ca18-552c-76f5-86e3-15b59e101f18"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (8, '2026-12-31 03:15:22.170478+00', '[["events", "pc-01a2ca18-552c-76f5-86e3-15b59e101f18", 2, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (9, '2026-12-31 03:15:22.199907+00', '[["signal", "pc-01a2ca18-5572-785f-b79e-c683c3f43f5e"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (10, '2026-12-31 03:15:22.207091+00', '[["events", "pc-01a2ca18-5572-785f-b79e-c683c3f43f5e", 3, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('cancel:pc-01a2ca18-552c-76f5-86e3-15b59e101f18:1798686922028:1:', '2026-12-31 03:15:24.170478+00', '{"key":"cancel:pc-01a2ca18-552c-76f5-86e3-15b59e101f18:1798686922028:1:","kind":"cancel","body":{"id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","created_at":1798686922028,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"skVsvSLo9ovFXIodWxt0a2","reason":"no longer needed"},"until":1798686982168}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('answer:pc-01a2ca18-5572-785f-b79e-c683c3f43f5e:1798686922098:1:2', '2026-12-31 03:15:24.207091+00', '{"key":"answer:pc-01a2ca18-5572-785f-b79e-c683c3f43f5e:1798686922098:1:2","kind":"answer","body":{"id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","created_at":1798686922098,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"skVsvSLo9ovFXIodWxt0a2","seq":2,"question_id":"q1","user_id":"ada"},"until":1798686982204}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-e9aa9ac16b934e049951ecf08d6e8ceb-959980e214fa261d-01","gateway_url":"http://127.0.0.1:34291/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-710020981e284fb7bab2b6ae3bede9d1-a886146fe4cd99f7-01","gateway_url":"http://127.0.0.1:34291/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-a2352098b94641c49d5db2b4d09a0620-bdaa6c12c6cb1e8f-01","gateway_url":"http://127.0.0.1:34291/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798686921770, 1798686921948, 4294967301, NULL, NULL, false, 'pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca18-542a-7fc5-bd4d-6f948f9d3f83","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686921770}', '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690521826,"past":[{"agent_id":"worker","handshake_ms":1.8}],"clock_at":1798686921932,"pauses":[[1798686921873,1798686921929]],"answered":2,"ended_at":1798686921948}', NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798686922028, 1798686922168, 4294967299, NULL, NULL, false, 'pc-01a2ca18-552c-76f5-86e3-15b59e101f18', 'ada', 'worker', NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca18-552c-76f5-86e3-15b59e101f18","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686922028}', '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690522028,"past":[{"agent_id":"worker","handshake_ms":0.3,"traceback_id":"tb-1798686922168-1f18"}],"pauses":[[1798686922046,1798686922168]],"ended_at":1798686922168}', '{"reason":"no longer needed"}', NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798686922098, NULL, NULL, NULL, NULL, false, 'pc-01a2ca18-5572-785f-b79e-c683c3f43f5e', 'ada', 'worker', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca18-5572-785f-b79e-c683c3f43f5e","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798686922098}', NULL, NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'x7PY3nBo_bTRrndgx8l5M0Hfi1MUdQMcVyZv8mmNuSE', 10) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798686922168-1f18') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0", 1, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["signal", "pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["events", "pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0", 1, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca1b-296b-7889-9c21-34fde13523f2", 2, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f", 3, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["signal", "pc-01a2ca1b-296b-7889-9c21-34fde13523f2"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca1b-296b-7889-9c21-34fde13523f2", 2, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["signal", "pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f", 3, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('cancel:pc-01a2ca1b-296b-7889-9c21-34fde13523f2:1798687107435:1:', 'epoch', '{"key":"cancel:pc-01a2ca1b-296b-7889-9c21-34fde13523f2:1798687107435:1:","kind":"cancel","body":{"id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","created_at":1798687107435,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"6WhvQ6FCnJBCgnyJOlQLPw","reason":"no longer needed"},"until":1798687167627}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('answer:pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f:1798687107508:1:2', 'epoch', '{"key":"answer:pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f:1798687107508:1:2","kind":"answer","body":{"id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","created_at":1798687107508,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"6WhvQ6FCnJBCgnyJOlQLPw","seq":2,"question_id":"q1","user_id":"ada"},"until":1798687167691}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-c15719e959504b9585686b79a35bb921-ac57b00417eff80f-01","gateway_url":"http://127.0.0.1:34441/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-98e3faf48f8e461da20041f36d3cbbac-9a5dc21cc290a96c-01","gateway_url":"http://127.0.0.1:34441/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-0f2019f2ae474ab18c174713679fc060-9c1cd25cebf7dcaa-01","gateway_url":"http://127.0.0.1:34441/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798687107041, 1798687107331, 4294967301, NULL, NULL, false, 'pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687107041}', '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690707087,"past":[{"agent_id":"worker","handshake_ms":16.2}],"clock_at":1798687107247,"pauses":[[1798687107199,1798687107245]],"answered":2,"ended_at":1798687107331}', NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798687107435, 1798687107627, 4294967299, NULL, NULL, false, 'pc-01a2ca1b-296b-7889-9c21-34fde13523f2', 'ada', 'worker', NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687107435}', '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690707435,"past":[{"agent_id":"worker","handshake_ms":3.9,"traceback_id":"tb-1798687107627-23f2"}],"pauses":[[1798687107476,1798687107627]],"ended_at":1798687107627}', '{"reason":"no longer needed"}', NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798687107508, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f', 'ada', 'worker', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687107508}', NULL, NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'V5D004JV_EwftvtolJzWUpVv0_qo1C2qpbmDl2m6kfc', 10) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798687107627-23f2') ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 12, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 3, true);
