@@ -2,7 +2,10 @@
 import { spawnSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { rmSync } from 'node:fs'
+import pg from 'pg'
 import { describe, expect, it, onTestFinished } from 'vitest'
+import { open } from '../../stores/rig.js'
+import { usageIn } from '../../stores/turns.js'
 import { newId } from '../../support/caller.js'
 import { cuttingProxy } from '../../support/cutting-proxy.js'
 import { names, textOf } from '../../support/journal.js'
@@ -45,6 +48,22 @@ describe.each(['down', 'stall'] as const)('a gateway whose link goes %s', (how) 
     expect(textOf(await cutOff.journal(id))).toBe('ab')
     expect(agent.cancels).toEqual([])
   })
+})
+
+it('a gateway renews its locks while slow reads fill its pool', async () => {
+  const { url, sql } = await ownPostgres()
+  const { add, store } = await open({
+    settings: { type: 'postgres', url, takeover_ms: TAKEOVER_MS },
+  })
+  await add()
+  const blocker = new pg.Client(url).on('error', () => {})
+  await blocker.connect()
+  await blocker.query('BEGIN; LOCK TABLE paperclip.usage_records')
+  const reads = Promise.all(Array.from({ length: 8 }, () => usageIn(store)))
+  const lockedUntil = async () => +(await sql('SELECT * FROM paperclip.job'))[0].locked_until_ms
+  await expect.poll(lockedUntil).toBeGreaterThan((await lockedUntil()) + TAKEOVER_MS)
+  await blocker.end()
+  await reads
 })
 
 it.skipIf(!canMount)('a full disk refuses new runs, and loses nothing', async () => {

@@ -32,9 +32,9 @@ it('the tables stay the same size over rounds of filling and sweeping', async ()
   expect(sizes.at(-1), `${sizes}`).toBeLessThan(sizes[2]! * 1.1)
 })
 
-it('five connections serve any number of agents, runs and watchers', async () => {
+it('six connections serve any number of agents, runs and watchers', async () => {
   const { agent, spawn, postgres } = await cluster(hold)
-  await postgres.sql('ALTER ROLE paperclip CONNECTION LIMIT 5')
+  await postgres.sql('ALTER ROLE paperclip CONNECTION LIMIT 6')
   const ids = Array.from({ length: 8 }, (_, n) => `agent-${n}`)
   const gateway = await spawn(Object.fromEntries(ids.map((id) => [id, agent.config])))
   const runs = await Promise.all([...ids, ...ids].map((agent_id) => gateway.start({ agent_id })))

@@ -136,13 +136,13 @@ describe('start-up and the doctor name', () => {
 
 it('start-up and the doctor warn of weak settings, and of connections that run short', async () => {
   const weak = await ownPostgres({ settings: { synchronous_commit: 'off', autovacuum: 'off' } })
-  await weak.sql('ALTER ROLE paperclip CONNECTION LIMIT 5')
+  await weak.sql('ALTER ROLE paperclip CONNECTION LIMIT 6')
   const settings = /fsync to on.*synchronous_commit to on.*autovacuum to on/
   expect(JSON.stringify((await startGateway(at(weak.url))).logs)).toMatch(settings)
-  await weak.sql('ALTER ROLE paperclip CONNECTION LIMIT 6')
+  await weak.sql('ALTER ROLE paperclip CONNECTION LIMIT 7')
   const warnings = JSON.stringify(await doctor(at(weak.url)))
   expect(warnings).toMatch(settings)
-  expect(warnings).toMatch(/too few connections left.*allows 6, and \d are in use/)
+  expect(warnings).toMatch(/too few connections left.*allows 7, and \d are in use/)
 
   const sound = await ownPostgres({ settings: { fsync: 'on' } })
   expect(await doctor(at(sound.url))).toMatchObject([{ status: 'ok' }])

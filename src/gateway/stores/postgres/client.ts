@@ -2,8 +2,10 @@
 import pg from 'pg'
 
 export const CONNECT_MS = 5_000
-/** A gateway has one connection for its commits, and up to this many for reads and for BullMQ. */
+/** A gateway has up to this many connections for reads and for BullMQ. */
 export const POOL_SIZE = 4
+/** With one for its commits, and one for its jobs' locks. */
+export const CONNECTIONS = POOL_SIZE + 2
 
 const types = new pg.TypeOverrides()
 // No number in the store comes near 2^53.

@@ -1,10 +1,9 @@
 /** What the store needs of a PostgreSQL server and of its role, judged by what the server reports. */
 import pg from 'pg'
 import type { Weakness } from '../fitness.js'
-import { POOL_SIZE } from './client.js'
+import { CONNECTIONS } from './client.js'
 
 const OLDEST_VERSION = 15
-const CONNECTIONS = 1 + POOL_SIZE
 
 interface ConnectionLimit {
   name: string
