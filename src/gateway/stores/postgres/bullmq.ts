@@ -61,7 +61,7 @@ type Base = PostgresQueueBackend
 export class Backend extends PostgresQueueBackend {
   readonly #connection: Connection
   readonly #name: string
-  /** The same queue, on the connection for locks. */
+  /** The same queue, on the connection that renews locks. */
   readonly #locks: Base
   /** Whether a job may have come since the worker last looked. */
   #woken = false
@@ -109,7 +109,7 @@ export class Backend extends PostgresQueueBackend {
 
   override moveToActive(...args: Parameters<Base['moveToActive']>) {
     this.#woken = false
-    return this.#insist(() => this.#locks.moveToActive(...args))
+    return this.#insist(() => super.moveToActive(...args))
   }
 
   override extendLocks(...args: Parameters<Base['extendLocks']>) {

@@ -4,7 +4,7 @@ import pg from 'pg'
 export const CONNECT_MS = 5_000
 /** A gateway has up to this many connections for reads and for BullMQ. */
 export const POOL_SIZE = 4
-/** With one for its commits, and one for its jobs' locks. */
+/** With one for its commits, and one to renew its jobs' locks. */
 export const CONNECTIONS = POOL_SIZE + 2
 
 const types = new pg.TypeOverrides()

@@ -37,7 +37,7 @@ WHERE backend_xid = (SELECT xmax FROM ${schema}.store) AND usename = current_use
   AND application_name = current_setting('application_name') AND query LIKE '%.commit_changes(%'
   AND wait_event_type = 'Client' AND xact_start < now() - interval '2 s'`
 
-/** A job's lock would run out if taking or renewing it had to wait behind reads. */
+/** A job's lock would run out if its renewal had to wait behind reads. */
 export type PoolName = 'general' | 'locks'
 
 /**
