@@ -5,13 +5,16 @@ import { fileURLToPath } from 'node:url'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import {
   KIND_NAMES,
+  type Kind,
   type RecordBatch,
+  type Records,
   type StoreRecord,
 } from '../../src/gateway/stores/copy/records.js'
+import { copyStore } from '../../src/gateway/stores/copy/copy.js'
 import { node } from '../cli/command.js'
 import { tempFolder } from '../support/folder.js'
 import { startGateway, startPair } from '../support/gateway.js'
-import { ownPostgres } from '../support/own-servers.js'
+import { ownPostgres, ownRedis } from '../support/own-servers.js'
 import { pgbouncer, throughPgBouncer } from '../support/pgbouncer.js'
 import { query } from '../support/postgres.js'
 import { downAgent, echo } from '../support/raw-agent.js'
@@ -34,6 +37,11 @@ import { configFor, signIn } from './scene.js'
 
 const main = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 const SHARED = STORE_TYPES.filter((type) => type !== 'sqlite')
+const LARGE = 520
+const COUNTS = {
+  ...{ run: LARGE, events: LARGE + 3, steps: LARGE + 3 },
+  ...{ conversation: LARGE, turn: LARGE, usage: LARGE, message: LARGE },
+}
 
 stopServersAfterAll()
 
@@ -70,16 +78,28 @@ const sorted = (records: StoreRecord[]) =>
 const dump = async ({ path, url }: Settings) =>
   (path ? dumpSqlite(path) : await dumpRedis(url)).split('\n').sort().join('\n')
 
-/** A store of ended runs, each like one of a sample, and with a journal of these chunks. */
-async function storeOfRuns(count: number, bodies: string[]): Promise<Settings> {
-  const sample = await recordsOf(await sampleStore('sqlite', 'format-3'))
-  const model = sample.find((record) => record[0] === 'run')![1]
+/** A store with more of each kind than a reader takes at once: by count, and at first by size too. */
+async function largeStore(): Promise<Settings> {
+  const sample = await recordsOf(await sampleStore('sqlite', 'format-3-conversations'))
+  const first = <K extends Kind>(kind: K) => sample.find(([one]) => one === kind)![1] as Records[K]
+  const [run, conversation, { turn }] = [first('run'), first('conversation'), first('turn')]
   const batch = Object.fromEntries(KIND_NAMES.map((kind) => [kind, []])) as unknown as RecordBatch
-  batch.lastNumber.push(count)
-  for (let n = 1; n <= count; n++) {
-    const id = `run-${n}`
-    batch.run.push({ ...model, n, header: { ...model.header, id } })
-    bodies.forEach((body, index) => batch.events.push({ n, id, chunk: [index + 1, body] }))
+  batch.lastNumber.push(LARGE + 5)
+  for (let n = 1; n <= LARGE; n++) {
+    const [id, text] = [`id-${n}`, n <= 4 ? 'x'.repeat(400_000) : '']
+    const state = { ...run.state, spent: undefined, steps: { records: 4 } as any }
+    const request = JSON.stringify({ input: { text } })
+    batch.run.push({ ...run, n, header: { ...run.header, id }, state, request })
+    for (const last of n === 2 ? [1, 2, 3, 4] : [1]) {
+      batch.events.push({ n, id, chunk: [last, `"event ${last} ${text}"`] })
+      batch.steps.push({ n, id, chunk: [last, `"step ${last} ${text}"`] })
+    }
+    batch.conversation.push({ ...conversation, conversation_id: id, turns: n === 1 ? LARGE : 0 })
+    const messages = [{ role: 'user' as const, content: text }]
+    const key = { user: conversation.user, conversation_id: 'id-1' }
+    batch.turn.push({ ...key, turn: { ...turn, n, id, messages } })
+    batch.usage.push({ ...first('usage'), id, tenant: 'acme' })
+    batch.message.push({ key: id, kind: 'cancel', body: {}, until: 0 })
   }
   const store = await emptyStore('sqlite')
   const target = await (await transferOf(store)).openTarget()
@@ -142,16 +162,6 @@ describe.skipIf(lacks(...SHARED))('a copy there and back', () => {
       expect(sorted(await recordsOf(back))).toEqual(sorted(await recordsOf(source)))
     },
   )
-
-  it('moves a journal that is larger than its heap', async () => {
-    let store = await storeOfRuns(1, Array(120).fill(`"${'x'.repeat(512 * 1024)}"`))
-    for (const type of [...SHARED, 'sqlite'] as const) {
-      const next = await emptyStore(type)
-      const { code, stdout } = await command(store, next, ['--max-old-space-size=56']).done
-      expect([code, stdout]).toEqual([0, expect.stringContaining(' 120  events')])
-      store = next
-    }
-  })
 })
 
 it.skipIf(lacks('redis')).for([
@@ -238,7 +248,7 @@ for (const type of STORE_TYPES) {
     })
 
     it('marks the target of a copy that is killed, and starts that afresh', async () => {
-      const [source, store] = [await storeOfRuns(3_000, ['{}']), await emptyStore(type)]
+      const [source, store] = [await largeStore(), await emptyStore(type)]
       const preload = new URL('stop-in-mid-copy.js', import.meta.url).href
       const { child, output, done } = command(source, store, [`--import=${preload}`])
       await expect.poll(() => output.stderr).toMatch(/Copying: [1-9]0%/)
@@ -252,11 +262,12 @@ for (const type of STORE_TYPES) {
       await expect(startGateway({ store })).rejects.toThrow(words)
       await expect(copy(store, await emptyStore('sqlite'))).rejects.toThrow(words)
 
-      await expect.poll(() => copy(source, store)).toMatchObject({ run: 3_000, events: 3_000 })
+      await expect.poll(() => copy(source, store)).toMatchObject(COUNTS)
       expect(sorted(await recordsOf(store))).toEqual(sorted(await recordsOf(source)))
       const { gateway } = await startPair(echo, { store })
       const { id } = await gateway.run()
-      expect((await gateway.list())[0]).toBe(id)
+      const page = (await gateway.get('/runs?limit=1')).body
+      expect(page).toMatchObject({ runs: [{ paperclip_id: id }], next_cursor: `${LARGE + 6}` })
     })
   })
 }
@@ -286,5 +297,23 @@ it.skipIf(lacks('postgres') || !pgbouncer)(
     await server.sql(`INSERT INTO "Shop".gateways VALUES ('dead', now() + interval '500 ms')`)
     expect(sorted(await recordsOf(store))).toEqual(sorted(await recordsOf(source)))
     expect(await server.sql('SELECT n FROM "Shop".orders')).toEqual([{ n: 7 }])
+  },
+)
+
+it.skipIf(lacks('redis'))('says why it stopped when the target is full', async () => {
+  const store = { type: 'redis', url: (await ownRedis(['--maxmemory', '4mb'])).url }
+  await expect(copy(await largeStore(), store)).rejects.toThrow(/copy stopped: OOM.*copy again/)
+  await expect(startGateway({ store })).rejects.toThrow('unfinished copy')
+})
+
+it.skipIf(lacks(...SHARED)).for(SHARED)(
+  'stops if a gateway starts on a source in %s',
+  async (type) => {
+    const [store, target] = [await sampleStore(type, 'format-3-parked'), await emptyStore('sqlite')]
+    const to = await transferOf(target)
+    const openTarget = () => startGateway({ store }).then(() => to.openTarget())
+    const copied = copyStore(await transferOf(store), { ...to, openTarget }, () => {})
+    await expect(copied).rejects.toThrow(/copy stopped: .* in use by a gateway/)
+    await expect(startGateway({ store: target })).rejects.toThrow('unfinished copy')
   },
 )
