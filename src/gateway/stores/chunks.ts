@@ -1,5 +1,5 @@
 /**
- * Both stores keep a journal as chunks: events a line each, under the `seq` of the last one. Step
+ * Every store keeps a journal as chunks: events a line each, under the `seq` of the last one. Step
  * records are kept in the same way, and numbered from 1.
  */
 import type { Entry, RunState } from '../runs/run.js'

@@ -1,4 +1,4 @@
-/** Both stores index open questions by when they were asked, and by whom they are for. */
+/** Every store indexes open questions by when they were asked, and by whom they are for. */
 import { refusal } from '../../protocol/failures.js'
 import { hasEnded, type AskedQuestion, type Run } from '../runs/run.js'
 import type { Numbered } from './paging.js'
