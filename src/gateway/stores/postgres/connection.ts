@@ -120,11 +120,12 @@ export class Connection extends SharedConnection {
     clearInterval(this.#ticks)
     const worked = !this.failure
     this.#readable = false
-    this.markClosed()
-    const pools = Object.values(this.#pools).map((pool) => pool.end())
-    const ended = Promise.allSettled([this.#writer?.end(), ...pools])
-    if (worked) await within(GOODBYE_MS, ended)
-    this.#cutOff(this.failure)
+    await this.closeWith(async () => {
+      const pools = Object.values(this.#pools).map((pool) => pool.end())
+      const ended = Promise.allSettled([this.#writer?.end(), ...pools])
+      if (worked) await within(GOODBYE_MS, ended)
+      this.#cutOff(this.failure)
+    })
   }
 
   #tick(): void {

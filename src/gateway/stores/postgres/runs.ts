@@ -43,6 +43,8 @@ export class PostgresRuns implements RunStore {
 
   /** A later call never gives an older row. */
   rowOf(id: string): Promise<RowWithEpoch | undefined> {
+    // At once, since a gateway that stops gives its callers only one more turn for their replies.
+    if (this.#connection.closed) return Promise.reject(this.#connection.failure!)
     return this.#reads.add(keyOf(id))
   }
 

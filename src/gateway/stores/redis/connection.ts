@@ -97,8 +97,7 @@ export class Connection extends SharedConnection {
     }
     clearInterval(this.#heartbeats)
     this.#subscribed = false
-    this.markClosed()
-    for (const redis of this.#clients) redis.disconnect()
+    await this.closeWith(() => this.#clients.forEach((redis) => redis.disconnect()))
   }
 
   get #clients(): Redis[] {

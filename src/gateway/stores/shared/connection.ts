@@ -64,9 +64,11 @@ export abstract class SharedConnection extends EventEmitter<Events> {
     this.emit('down', this.failure)
   }
 
-  protected markClosed(): void {
+  /** Listeners hear last of all, so that the gateway can end their streams before they fail. */
+  protected async closeWith(disconnect: () => unknown): Promise<void> {
     this.closed = true
     this.failure = refusal('overloaded', 'The gateway is stopping. Try again shortly.')
+    await disconnect()
     this.emit('down', this.failure)
   }
 
