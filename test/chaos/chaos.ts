@@ -1,4 +1,5 @@
 /** Drives a system through a plan, and gathers the history for the checker. */
+import { limiter, type Limiter } from '../../src/gateway/stores/postgres/limiter.js'
 import { chaosAgents } from './agents.js'
 import { callers } from './callers.js'
 import { isEnding, type Event, type History, type RunRecord } from './check.js'
@@ -120,19 +121,4 @@ function latch() {
   let open!: () => void
   const opened = new Promise<void>((resolve) => (open = resolve))
   return { open, opened }
-}
-
-type Limiter = ReturnType<typeof limiter>
-
-/** Runs at most `width` tasks at once, first come, first served. */
-function limiter(width: number) {
-  const waiting: (() => void)[] = []
-  let free = width
-  return async <Result>(task: () => Promise<Result>): Promise<Result> => {
-    if (free-- <= 0) await new Promise<void>((resolve) => waiting.push(resolve))
-    return task().finally(() => {
-      free++
-      waiting.shift()?.()
-    })
-  }
 }

@@ -10,7 +10,7 @@ import {
 } from 'bullmq'
 import pg from 'pg'
 import { throughOutage } from '../../retry.js'
-import { isBullmqError, type Connection, type PoolName } from './connection.js'
+import { isBullmqError, type Connection } from './connection.js'
 
 /** After an outage, the gateways that are alive have this long to renew their locks. */
 const RENEWAL_MS = 750
@@ -27,7 +27,7 @@ function toLiteral(value: unknown): string {
  * Each statement is sent behind its settings, in one message, which makes them one transaction. Such a
  * message takes no parameters. They are ids and times, and never users' text.
  */
-function poolOn(connection: Connection, name: PoolName): PgPool {
+function poolOn(connection: Connection, urgent: boolean): PgPool {
   const settings = `SET LOCAL search_path = ${connection.schema}; SET LOCAL enable_seqscan = off; SET LOCAL jit = off;`
   const pool: PgPool = {
     async query<Row>(text: string, values: readonly unknown[] = []) {
@@ -35,7 +35,7 @@ function poolOn(connection: Connection, name: PoolName): PgPool {
         .replace(/^\s*--.*$/gm, '')
         .replace(/\$(\d+)/g, (_, place: string) => toLiteral(values[Number(place) - 1]))
       try {
-        return { rows: await connection.query<Row>(settings + statement, undefined, name) }
+        return { rows: await connection.query<Row>(settings + statement, undefined, urgent) }
       } catch (error) {
         const { cause } = error as Error
         throw isBullmqError(cause) ? cause : error
@@ -61,7 +61,7 @@ type Base = PostgresQueueBackend
 export class Backend extends PostgresQueueBackend {
   readonly #connection: Connection
   readonly #name: string
-  /** The same queue, on the connection that renews locks. */
+  /** The same queue, for taking and renewing locks, which would run out in a line behind reads. */
   readonly #locks: Base
   /** Whether a job may have come since the worker last looked. */
   #woken = false
@@ -69,8 +69,8 @@ export class Backend extends PostgresQueueBackend {
   #endWait?: () => void
 
   constructor(connection: Connection, name: string, options: QueueBaseOptions<PgPool>) {
-    super(new Migrated(poolOn(connection, 'general')), name, options)
-    this.#locks = new PostgresQueueBackend(new Migrated(poolOn(connection, 'locks')), name, options)
+    super(new Migrated(poolOn(connection, false)), name, options)
+    this.#locks = new PostgresQueueBackend(new Migrated(poolOn(connection, true)), name, options)
     this.#connection = connection
     this.#name = name
   }
@@ -109,7 +109,7 @@ export class Backend extends PostgresQueueBackend {
 
   override moveToActive(...args: Parameters<Base['moveToActive']>) {
     this.#woken = false
-    return this.#insist(() => super.moveToActive(...args))
+    return this.#insist(() => this.#locks.moveToActive(...args))
   }
 
   override extendLocks(...args: Parameters<Base['extendLocks']>) {

@@ -3,9 +3,9 @@ import pg from 'pg'
 
 export const CONNECT_MS = 5_000
 /** A gateway has up to this many connections for reads and for BullMQ. */
-export const POOL_SIZE = 4
-/** With one for its commits, and one to renew its jobs' locks. */
-export const CONNECTIONS = POOL_SIZE + 2
+export const POOL_SIZE = 5
+/** With the one for its commits. */
+export const CONNECTIONS = POOL_SIZE + 1
 
 const types = new pg.TypeOverrides()
 // No number in the store comes near 2^53.

@@ -6,6 +6,7 @@ import { within } from '../../within.js'
 import type { PostgresSettings } from '../index.js'
 import { failing, ignore, SharedConnection } from '../shared/connection.js'
 import { clientConfig, POOL_SIZE, sqlStateOf } from './client.js'
+import { limiter } from './limiter.js'
 import { FORMAT } from './migrations.js'
 
 const TICK_MS = 250
@@ -37,11 +38,8 @@ WHERE backend_xid = (SELECT xmax FROM ${schema}.store) AND usename = current_use
   AND application_name = current_setting('application_name') AND query LIKE '%.commit_changes(%'
   AND wait_event_type = 'Client' AND xact_start < now() - interval '2 s'`
 
-/** A job's lock would run out if its renewal had to wait behind reads. */
-export type PoolName = 'general' | 'locks'
-
 /**
- * A gateway's connections to PostgreSQL: one for its commits, which also listens, and pools for the
+ * A gateway's connections to PostgreSQL: one for its commits, which also listens, and a pool for the
  * rest. The first says whether the store works. A `message` is the name of a BullMQ queue that has a new
  * job, or '' for news.
  */
@@ -53,7 +51,9 @@ export class Connection extends SharedConnection {
   /** The number of the latest news when the store last came up. */
   newsWhenUp = 0
   readonly #config: pg.ClientConfig
-  readonly #pools: Record<PoolName, pg.Pool>
+  readonly #pool: pg.Pool
+  /** Leaves one connection to what is urgent, so that it never waits behind slow or many reads. */
+  readonly #inTurn = limiter(POOL_SIZE - 1)
   readonly #sockets = new Set<Socket>()
   readonly #reads = new Set<Read>()
   readonly #ticks = setInterval(() => this.#tick(), TICK_MS)
@@ -72,7 +72,8 @@ export class Connection extends SharedConnection {
       connectionTimeoutMillis: 0,
       stream: () => this.#newSocket(),
     }
-    this.#pools = { general: this.#newPool(POOL_SIZE), locks: this.#newPool(1) }
+    this.#pool = new pg.Pool({ ...this.#config, max: POOL_SIZE, idleTimeoutMillis: IDLE_MS })
+    this.#pool.on('error', ignore).on('connect', (client) => client.on('error', ignore))
   }
 
   async open(): Promise<void> {
@@ -81,13 +82,15 @@ export class Connection extends SharedConnection {
   }
 
   /** Gives the rows of a statement, or of the last of several. Turns any failure into `overloaded`. */
-  async query<Row>(text: string, values?: unknown[], pool: PoolName = 'general'): Promise<Row[]> {
+  async query<Row>(text: string, values?: unknown[], urgent = false): Promise<Row[]> {
     if (!this.#readable) throw this.failure!
     let read!: Read
     try {
       const result = await new Promise<pg.QueryResult | pg.QueryResult[]>((resolve, fail) => {
         this.#reads.add((read = { ticksLeft: READ_TICKS, fail }))
-        this.#pools[pool].query(text, values).then(resolve, fail)
+        const send = () => this.#pool.query(text, values)
+        const sent = urgent ? send() : this.#inTurn(send)
+        sent.then(resolve, fail)
       })
       return (Array.isArray(result) ? result.at(-1)! : result).rows as Row[]
     } catch (cause) {
@@ -121,8 +124,7 @@ export class Connection extends SharedConnection {
     const worked = !this.failure
     this.#readable = false
     await this.closeWith(async () => {
-      const pools = Object.values(this.#pools).map((pool) => pool.end())
-      const ended = Promise.allSettled([this.#writer?.end(), ...pools])
+      const ended = Promise.allSettled([this.#writer?.end(), this.#pool.end()])
       if (worked) await within(GOODBYE_MS, ended)
       this.#cutOff(this.failure)
     })
@@ -192,12 +194,6 @@ export class Connection extends SharedConnection {
   #cutOff(cause: unknown): void {
     for (const socket of this.#sockets) socket.destroy()
     for (const read of this.#reads) read.fail(cause)
-  }
-
-  #newPool(max: number): pg.Pool {
-    return new pg.Pool({ ...this.#config, max, idleTimeoutMillis: IDLE_MS })
-      .on('error', ignore)
-      .on('connect', (client) => client.on('error', ignore))
   }
 
   #newSocket(): Socket {
