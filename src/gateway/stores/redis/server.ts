@@ -17,15 +17,13 @@ export function storeName({ url, prefix }: RedisSettings): string {
 /** The next step after a connection has failed. */
 function adviceOn(fault: unknown, why: string, url: string): string {
   if (/NOAUTH|WRONGPASS|NOPERM/.test(why)) return 'Check the user and password in store.url.'
-  if (/alert (certificate required|handshake failure)/.test(why)) {
-    return 'Set its tls-auth-clients to no or optional, since a gateway shows no certificate.'
-  }
   const trust = "Set NODE_EXTRA_CA_CERTS to the file of its authority's certificate."
   const advice = certificateAdvice(fault, trust)
   if (advice) return advice
   if (/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|^ERR /.test(why)) return 'Start it, or correct store.url.'
+  // A server that wants a client's certificate may hang up before it has said so.
   return url.startsWith('rediss:')
-    ? 'Check store.url, and if that port has no TLS, begin it with redis://.'
+    ? 'Set its tls-auth-clients to no or optional, or if that port has no TLS, begin store.url with redis://.'
     : 'Check store.url, and if that port has TLS, begin it with rediss://.'
 }
 
