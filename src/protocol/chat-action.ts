@@ -1,6 +1,7 @@
 /** The contract of an action that holds a conversation. */
 import { z } from 'zod'
 import type { ActionDefinition } from './contract.js'
+import { file } from './files.js'
 
 /** A reply may take many calls of a model. */
 const TIMEOUT_MS = 600_000
@@ -11,6 +12,8 @@ const imagePart = z.object({
   type: z.literal('image_url'),
   image_url: z.object({ url: z.string().regex(/^data:image\//), detail: z.string().optional() }),
 })
+const filePart = z.object({ type: z.literal('file'), file: file() })
+const userPart = z.discriminatedUnion('type', [textPart, imagePart, filePart])
 
 const toolCall = z.object({
   id: z.string(),
@@ -21,7 +24,7 @@ const toolCall = z.object({
 const chatMessage = z.discriminatedUnion('role', [
   z.object({
     role: z.literal('user'),
-    content: z.union([z.string(), z.array(z.discriminatedUnion('type', [textPart, imagePart]))]),
+    content: z.union([z.string(), z.array(userPart)]),
   }),
   z.object({
     role: z.literal('assistant'),

@@ -3,6 +3,7 @@ import { Ajv, type ErrorObject, type Options } from 'ajv'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { sizeOf, withBudget } from './budget.js'
 import { messageOf } from './failures.js'
+import { TYPES_KEYWORD } from './files.js'
 import { addFormats } from './formats.js'
 import { MAX_DETAILS, oneOf, typeInWords } from './issues.js'
 import { clip, isObject, pointer } from './json.js'
@@ -167,6 +168,10 @@ function toDetail(error: ErrorObject): Detail {
       return { path, message: oneOf(schema as unknown[]) }
     case 'const':
       return { path, message: oneOf([schema]) }
+    case 'pattern': {
+      const types: unknown = parentSchema?.[TYPES_KEYWORD]
+      return { path, message: Array.isArray(types) ? oneOf(types) : message! }
+    }
     default:
       return { path, message: message ?? 'is not valid' }
   }

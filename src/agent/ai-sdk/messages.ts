@@ -41,9 +41,10 @@ export function toModelMessages(input: unknown): ModelMessage[] {
 function toUserPart(part: UserPart): Exclude<UserContent, string>[number] {
   if (part.type === 'text') return { type: 'text', text: part.text }
   // Given an address, the AI SDK would fetch whatever a caller named.
-  const [head, mediaType] = /^data:(image\/[^;,]+)[^,]*;base64,/.exec(part.image_url?.url) ?? []
+  const url = part.type === 'image_url' ? part.image_url?.url : ''
+  const [head, mediaType] = /^data:(image\/[^;,]+)[^,]*;base64,/.exec(url) ?? []
   if (head && mediaType) {
-    return { type: 'file', mediaType, data: part.image_url.url.slice(head.length) }
+    return { type: 'file', mediaType, data: url.slice(head.length) }
   }
   throw refusal(
     `A message has a part of the type "${clip(String(part.type), 40)}" that the model cannot be sent. Send text, or an image as a base64 data URL.`,
