@@ -14,6 +14,7 @@ import type {
   Signals,
 } from '../runs/run.js'
 import type { ConversationStore, NewTurn } from './conversation-store.js'
+import type { FileStore } from './file-store.js'
 import type { UsageStore } from './usage-store.js'
 
 /**
@@ -28,6 +29,7 @@ export interface Store {
   readonly values: ValueStore
   readonly conversations: ConversationStore
   readonly usage: UsageStore
+  readonly files: FileStore
   /** Whether the store could take a run now. */
   readonly healthy: boolean
   close(): Promise<void>

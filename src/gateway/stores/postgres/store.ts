@@ -42,6 +42,7 @@ class PostgresStore implements Store {
   readonly values: PostgresValues
   readonly conversations: PostgresConversations
   readonly usage: PostgresUsage
+  declare readonly files: Store['files']
   readonly #id = randomUUID()
   readonly #connection: Connection
   readonly #commits: Commits

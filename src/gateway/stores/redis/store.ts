@@ -41,6 +41,7 @@ class RedisStore implements Store {
   readonly values: RedisValues
   readonly conversations: RedisConversations
   readonly usage: RedisUsage
+  declare readonly files: Store['files']
   readonly #connection: Connection
   readonly #notifications: Notifications
 

@@ -46,7 +46,7 @@ export class StoreFile {
   }
 
   /** One transaction that adds about `bytes`. It waits out a lock. */
-  change(bytes: number, work: (tables: Tables) => void): Promise<void> {
+  change<Result>(bytes: number, work: (tables: Tables) => Result): Promise<Result> {
     return this.#patiently(() =>
       this.#room.write(bytes, () => this.#database.sql.transaction(() => work(this.#tables))),
     )

@@ -221,4 +221,42 @@ function toFormat3(sql: Statements): void {
   ) WITHOUT ROWID;
   CREATE INDEX usage_by_user ON usage (user, created_at, id) WHERE user IS NOT NULL;
   CREATE INDEX usage_by_visible_to ON usage (visible_to, created_at, id) WHERE visible_to IS NOT NULL`)
+  createFileTables(sql)
+}
+
+function createFileTables(sql: Statements): void {
+  sql.script(`
+  CREATE TABLE files (
+    id TEXT PRIMARY KEY,
+    user TEXT NOT NULL, -- as JSON
+    bytes INTEGER NOT NULL,
+    look_at INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    saved_by TEXT, -- as JSON
+    reference INTEGER -- a key of file_references, which like turn_texts is never updated
+  ) WITHOUT ROWID;
+  CREATE INDEX files_by_user ON files (user, id);
+  CREATE INDEX files_by_look ON files (look_at);
+  CREATE TABLE file_references (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
+  CREATE TABLE file_totals (user TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;
+
+  -- A holder is in the form that holderKey gives it.
+  CREATE TABLE file_names (
+    holder TEXT,
+    file_id TEXT,
+    named_at INTEGER NOT NULL,
+    PRIMARY KEY (holder, file_id)
+  ) WITHOUT ROWID;
+  CREATE INDEX file_names_by_file ON file_names (file_id, holder);
+  -- Runs and conversations that are gone, and whose names are still being removed.
+  CREATE TABLE erased_holders (holder TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TRIGGER run_erased AFTER DELETE ON runs BEGIN
+    INSERT OR IGNORE INTO erased_holders SELECT holder FROM file_names
+      WHERE holder = old.created_at || ':' || old.id LIMIT 1;
+  END;
+  CREATE TRIGGER conversation_erased AFTER DELETE ON conversations BEGIN
+    INSERT OR IGNORE INTO erased_holders SELECT holder FROM file_names
+      WHERE holder = old.created_at || ':' || old.user || ':' || old.id LIMIT 1;
+  END`)
 }

@@ -9,6 +9,7 @@ import { EarlyCancels } from './early-cancels.js'
 import { Eraser } from './eraser.js'
 import { cannotOpen } from './failures.js'
 import { StoreFile } from './file.js'
+import { SqliteFiles } from './files.js'
 import { LiveRuns } from './live-runs.js'
 import { SqliteOutbox } from './outbox.js'
 import { SqliteQueue } from './queue.js'
@@ -52,6 +53,7 @@ function assemble(file: StoreFile, log: Log): Store {
     values: new SqliteValues(parts),
     conversations: new SqliteConversations(parts),
     usage: new SqliteUsage(parts),
+    files: new SqliteFiles(parts),
     get healthy() {
       return !commits.failure && !file.full
     },

@@ -12,6 +12,7 @@ import type { RunFilter } from '../store.js'
 import { fromChunk, fromStepChunk, PAGE_BYTES, PAGE_CHUNKS, type Chunk } from '../chunks.js'
 import type { QuestionPlace } from '../questions.js'
 import { ConversationTables } from './conversation-tables.js'
+import { FileTables } from './file-tables.js'
 import { listings } from './listing.js'
 import { LIVE, parkedAs } from './migrations.js'
 import type { Statements, Value } from './statements.js'
@@ -61,6 +62,7 @@ function withoutValue(signals: Signals): Signals {
 export class Tables {
   readonly conversations: ConversationTables
   readonly usage: UsageTable
+  readonly files: FileTables
   readonly #sql: Statements
   #sweptTo?: number
 
@@ -68,6 +70,7 @@ export class Tables {
     this.#sql = sql
     this.conversations = new ConversationTables(sql, (...run) => this.#returnToSweep(...run))
     this.usage = new UsageTable(sql)
+    this.files = new FileTables(sql)
   }
 
   /** The sweep has passed the runs up to this number. After a failed step, it may be ahead of the file. */
@@ -221,7 +224,7 @@ export class Tables {
       this.#sql.run('DELETE FROM erased WHERE n = ?', [n])
       if (bytes <= 0) break
     }
-    return runs.length > 0 || this.conversations.purge()
+    return runs.length > 0 || this.conversations.purge() || this.files.purge()
   }
 
   note(key: string): string | undefined {
