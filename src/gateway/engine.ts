@@ -2,6 +2,7 @@ import type { AgentSpec } from './agents/agent.js'
 import { AgentRegistry } from './agents/registry.js'
 import { agentSweeper } from './agents/sweep.js'
 import type { ByteBudget } from './budget/budget.js'
+import type { Collector } from './files/collector.js'
 import type { Log } from './log.js'
 import { Outbox } from './outbox/outbox.js'
 import { deliverers, type Replier } from './runs/deliverers.js'
@@ -20,6 +21,7 @@ import { within } from './within.js'
 
 export interface EngineOptions<Watcher extends Observer> {
   store: Store
+  files: Pick<Collector, 'collect' | 'eraseUser'>
   budget: ByteBudget
   specs: readonly AgentSpec[]
   settings: RunSettings
@@ -35,7 +37,7 @@ export interface Engine<Watcher extends Observer> {
   observer: Watcher
   /** Starts working on runs, beginning with those that an earlier gateway left. */
   start(): Promise<void>
-  /** Erases the runs and conversations that are past retention, and the contracts that nothing needs. */
+  /** Erases the runs and conversations that are past retention, and the files and contracts that nothing needs. */
   sweep(retentionMs: number, conversationRetentionMs?: number): Promise<void>
   /** Stops working, and closes the agents and the store. */
   stop(): Promise<void>
@@ -46,7 +48,7 @@ export async function createEngine<Watcher extends Observer>(
   options: EngineOptions<Watcher>,
 ): Promise<Engine<Watcher>> {
   const { store, budget, settings, log, gatewayUrl } = options
-  const { runs, conversations, values } = store
+  const { runs, conversations, values, files } = store
   const scheduler = new Scheduler(store.queue, undefined, settings.max_live_runs)
   const agents = new AgentRegistry(values, scheduler, log)
   const overload = new Overload(log)
@@ -69,6 +71,7 @@ export async function createEngine<Watcher extends Observer>(
     )
     const admission = new Admission({
       runs,
+      files,
       conversations,
       budget,
       scheduler,
@@ -79,6 +82,7 @@ export async function createEngine<Watcher extends Observer>(
     })
     const executors = new Executors({
       runs,
+      files,
       conversations,
       budget,
       agents,
@@ -89,7 +93,7 @@ export async function createEngine<Watcher extends Observer>(
       gatewayUrl,
       sendUnstored: (message) => void outbox.send(message),
     })
-    const eraser = new Eraser(store, scheduler)
+    const eraser = new Eraser(store, scheduler, options.files)
     const sweepAgents = agentSweeper(store, agents)
 
     async function start(): Promise<void> {
@@ -123,6 +127,7 @@ export async function createEngine<Watcher extends Observer>(
         if (conversationRetentionMs !== undefined)
           await eraser.sweepConversations(Date.now() - conversationRetentionMs)
         await runs.sweep(Date.now() - retentionMs)
+        await options.files.collect(Date.now())
         await sweepAgents(Date.now())
       },
       stop: () => stop().finally(close),

@@ -13,6 +13,7 @@ import { listen } from './edges/http/listen.js'
 import { EDGES } from './edges/index.js'
 import { openWebSocket } from './edges/websocket/edge.js'
 import { routeUpgrades } from './edges/websocket/upgrades.js'
+import { FileService } from './files/service.js'
 import { gentleClose } from './gentle-close.js'
 import { createLog, type LogDestination } from './log.js'
 import { createMetrics } from './metrics.js'
@@ -68,13 +69,18 @@ export async function openGateway(
   const { server: serverConfig, paperclip: settings } = loaded
   const log = createLog(settings.log_level, options.log)
   const store = await openStore(loaded.store, loaded.directory, log)
+  const files = await FileService.open(loaded, store, log).catch(async (error: unknown) => {
+    await store.close()
+    throw error
+  })
   const specsOf = (from: LoadedConfig) =>
-    choose(agentSpecs(from, settings.max_message_bytes, log), from)
+    choose(agentSpecs(from, settings.max_message_bytes, log, files), from)
   let closeServer: (() => Promise<void>) | undefined
   let ownUrl: string | undefined
   const budget = new ByteBudget(settings)
   const engine = await createEngine({
     store,
+    files: files.collector,
     budget,
     specs: await specsOf(loaded),
     settings,
@@ -99,6 +105,7 @@ export async function openGateway(
     auth,
     budget,
     service: engine.service,
+    files,
     metrics: engine.observer,
     log,
     streams: new Set(),
@@ -120,6 +127,7 @@ export async function openGateway(
     await new Promise(setImmediate)
     await Promise.all(site.edges.map(async (edge) => edge.close?.()))
     await closeServer?.()
+    files.close()
     await auth.close()
   }
 

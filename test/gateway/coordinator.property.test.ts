@@ -97,6 +97,7 @@ async function open(folder: string, { steps, resumable, ...settings }: Scenario,
   const common = { retry: { max_attempts: 3, base_delay_ms: 50 }, may_call: [] }
   const log = createLog('silent')
   const engine = await createEngine({
+    files: { collect: async () => {}, eraseUser: async () => {} },
     budget: new ByteBudget({ max_message_bytes: 2 ** 20 }),
     store: await openStore(storeConfig.parse(storeFor(folder)), folder, log),
     specs: [

@@ -11,6 +11,7 @@ import type {
   StepsPayload,
   StoredPayload,
 } from '../../protocol/messages.js'
+import type { FileService } from '../files/service.js'
 import type { Log } from '../log.js'
 
 /** A back end never retries, and never calls a sink before `send` has returned. */
@@ -98,6 +99,8 @@ export interface BackendHost {
   maxMessageBytes: number
   /** Where relative paths in the settings start. */
   directory: string
+  /** Reads the files of a request. Absent where no run is sent, as in `doctor`. */
+  files?: Pick<FileService, 'read'>
   /** Reports that the agent has gone, and may come back with another contract. */
   lost(): void
   /** Reports that the agent, still up, may have another contract. */

@@ -1,5 +1,6 @@
 import type { AgentSpec } from '../agents/agent.js'
 import { digestOf } from '../agents/contracts.js'
+import type { BackendHost } from '../backends/backend.js'
 import { createBackend, type AgentConfig } from '../backends/index.js'
 import { FLAT_ERROR_MAP } from '../backends/older/flat.js'
 import type { Log } from '../log.js'
@@ -11,7 +12,12 @@ import { shareOf } from './resources.js'
 type Address = [url: string, headers: string]
 
 /** Turns the `agents` section into what the registry opens. */
-export function agentSpecs(config: LoadedConfig, maxMessageBytes: number, log: Log): AgentSpec[] {
+export function agentSpecs(
+  config: LoadedConfig,
+  maxMessageBytes: number,
+  log: Log,
+  files?: BackendHost['files'],
+): AgentSpec[] {
   const { directory } = config
 
   function specOf(id: string, agent: AgentConfig): AgentSpec {
@@ -31,6 +37,7 @@ export function agentSpecs(config: LoadedConfig, maxMessageBytes: number, log: L
           log: log.child({ agent_id: id }),
           maxMessageBytes,
           directory,
+          files,
           lost,
           changed,
         }),

@@ -6,6 +6,7 @@ import { agentConfig, type AgentConfig } from '../backends/index.js'
 import { filesSettings } from '../edges/files/settings.js'
 import { mqttSettings } from '../edges/mqtt/settings.js'
 import { teamsSettings } from '../edges/teams/settings.js'
+import { uploadsSettings } from '../files/settings.js'
 import { CACHE } from '../agents/settings.js'
 import { storeConfig } from '../stores/index.js'
 import { authSettings } from './auth-settings.js'
@@ -60,6 +61,7 @@ export const configSchema = z
     server: section(server).prefault({}),
     paperclip: section(paperclip).prefault({}),
     store: section(storeConfig).prefault({}),
+    uploads: section(uploadsSettings).prefault({}),
     auth: authSettings.optional(),
     files: filesSettings.optional(),
     mqtt: mqttSettings.optional(),

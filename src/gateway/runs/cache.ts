@@ -6,7 +6,7 @@ import type { JsonObject, ResultPayload } from '../../protocol/messages.js'
 import type { Agent } from '../agents/agent.js'
 import type { RunHeader, RunRequest } from './run.js'
 import { CACHE, isIdempotent, type AgentSettings } from '../agents/settings.js'
-import type { RunStore } from '../stores/store.js'
+import { shareResult, type FileStores } from '../files/holders.js'
 import { readResponse } from './views.js'
 
 /** The key of a request's results, if the agent's settings let the cache serve them. */
@@ -28,11 +28,12 @@ export function cacheKey(
 }
 
 export async function cachedResult(
-  store: RunStore,
+  stores: FileStores,
   agent: Agent,
   header: RunHeader,
   request: RunRequest,
 ): Promise<ResultPayload | undefined> {
+  const store = stores.runs
   const find = async (injected: JsonObject) => {
     const key = cacheKey(agent.settings, agent.current?.contract, header, { ...request, injected })
     const run = key === undefined ? undefined : await store.cached(key)
@@ -44,5 +45,6 @@ export async function cachedResult(
   // Format 1 left the claims out of the key, so they are compared as well.
   const run = (await find(request.injected)) ?? (await find({}))
   const response = run && (await readResponse(store, run))
-  return response?.status === 'error' ? undefined : response
+  if (!response || response.status === 'error') return undefined
+  return (await shareResult(stores, response.data, run.header, header)) ? response : undefined
 }

@@ -11,6 +11,9 @@ import type { Call } from './call.js'
 const DRAIN_BYTES = 128 * 1024 * 1024
 const DRAIN_MS = 10_000
 
+/** How long a message may take to arrive. */
+const BODY_MS = 300_000
+
 /** The most that is spent on learning the version of a request that is already refused. */
 const PEEK_BYTES = 64 * 1024
 const PEEK_MS = 1_000
@@ -55,10 +58,12 @@ function readBytes(request: IncomingMessage, maxBytes: number, call?: Call): Pro
     let size = 0
     let over = false
     let stopWatching: (() => void) | undefined
+    const deadline = setTimeout(() => request.destroy(), BODY_MS).unref()
 
     /** A listener that stayed would keep the body for as long as the request lasts. */
     function stop(): void {
       over = true
+      clearTimeout(deadline)
       stopWatching?.()
       request.off('data', take).off('end', end).off('error', cutShort)
     }

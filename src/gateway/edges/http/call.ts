@@ -6,6 +6,7 @@ import { SMALL_BYTES, type ByteBudget, type Hold } from '../../budget/budget.js'
 import { sizeOf } from '../../budget/size.js'
 import { holdUnsent } from '../../budget/stalls.js'
 import type { LoadedConfig } from '../../config/load.js'
+import type { FileService } from '../../files/service.js'
 import type { Log } from '../../log.js'
 import type { Metrics } from '../../metrics.js'
 import type { Caller } from '../../runs/caller.js'
@@ -19,6 +20,7 @@ export interface Site {
   auth: Auth
   budget: ByteBudget
   service: RunService
+  files: FileService
   metrics: Metrics
   log: Log
   /** Why the gateway should get no traffic now, if it should not. */

@@ -11,6 +11,7 @@ import { drain, peekVersion } from './body.js'
 import { API, sendJson, sendOutcome, type Call, type Route, type Site } from './call.js'
 import { consoleRoutes } from './console-routes.js'
 import { conversationRoutes } from './conversation-routes.js'
+import { fileRoutes } from './file-routes.js'
 import { messagesRoute } from './messages-route.js'
 import { operatorRoutes } from './operator-routes.js'
 import { answerPreflight, checkOrigin, requireLocal } from './origins.js'
@@ -39,6 +40,7 @@ export function routesOf(mounted: boolean): Route[] {
     ...runRoutes,
     questionsRoute,
     ...conversationRoutes,
+    ...fileRoutes,
     usageRoute,
     ...flatRoutes,
     ...consoleRoutes,

@@ -1,9 +1,11 @@
 /** Puts the earlier turns of a conversation in front of a turn's own messages. */
 import type { CompiledAction } from '../../../protocol/compiled-contract.js'
-import type { Reply, StoredTurn } from '../../stores/conversation-store.js'
+import type { FileStores } from '../../files/holders.js'
+import type { StoredTurn } from '../../stores/conversation-store.js'
 import type { RunHeader, RunRequest } from '../run.js'
+import { withUsableAttachments } from './attachments.js'
 import { withoutTools, withTools } from './chat-messages.js'
-import { conversationOf, replyOf, type TurnStores } from './turns.js'
+import { conversationOf, replyOf, type TurnReply, type TurnStores } from './turns.js'
 
 /** What an agent can take. */
 export interface HistoryReader {
@@ -14,7 +16,7 @@ export interface HistoryReader {
   bytes: number
 }
 
-type EarlierTurn = Pick<StoredTurn, 'messages'> & Pick<Reply, 'parts' | 'failure'>
+type EarlierTurn = Pick<StoredTurn, 'messages'> & Pick<TurnReply, 'status' | 'parts' | 'failure'>
 
 /** Room for the envelope, the scope token and what else is added as a request is sent. */
 const ENVELOPE_BYTES = 1024
@@ -26,7 +28,7 @@ const REFUSALS = new Set(['invalid_payload', 'rejected', 'too_large'])
 const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value))
 
 export async function withHistory(
-  stores: TurnStores,
+  stores: FileStores,
   header: RunHeader,
   request: RunRequest,
   reader: HistoryReader,
@@ -45,7 +47,12 @@ export async function withHistory(
   // The newest first.
   const taken: unknown[][] = []
   let used = 0
-  for await (const { messages, parts } of usableTurns(stores, header, reader.turns)) {
+  for await (const { messages: sent, parts, suspect } of usableTurns(
+    stores,
+    header,
+    reader.turns,
+  )) {
+    const messages = await withUsableAttachments(stores.files, sent, suspect)
     // A turn that could never be sent must not shut out those before it.
     const form = [withTools, withoutTools]
       .map((toMessages) => [...messages, ...toMessages(parts)])
@@ -78,6 +85,13 @@ const failedInSilence = (turn?: EarlierTurn): boolean =>
   turn?.failure?.retryable === false && turn.parts.length === 0
 
 /**
+ * Whether its attachments may be what an agent cannot take. Those of a turn that was stopped before
+ * its reply have not been tried, and get the benefit of the doubt until a turn fails.
+ */
+const isSuspect = ({ status, parts }: EarlierTurn, laterFailed: boolean): boolean =>
+  status === 'failed' || (status === 'cancelled' && parts.length === 0 && laterFailed)
+
+/**
  * Leaves out a turn whose messages may be what made it fail, since they would then fail every later
  * turn: one that was refused, and two or more in a row that failed with no reply.
  */
@@ -85,18 +99,20 @@ async function* usableTurns(
   stores: TurnStores,
   header: RunHeader,
   limit: number,
-): AsyncIterable<EarlierTurn> {
+): AsyncIterable<EarlierTurn & { suspect: boolean }> {
+  let laterFailed = false
   let later: EarlierTurn | undefined
   let turn: EarlierTurn | undefined
   const isUsable = (one: EarlierTurn, earlier?: EarlierTurn): boolean =>
     !failedInSilence(one) ||
     !(REFUSALS.has(one.failure!.code) || failedInSilence(later) || failedInSilence(earlier))
   for await (const earlier of earlierTurns(stores, header, limit)) {
-    if (turn && isUsable(turn, earlier)) yield turn
+    if (turn && isUsable(turn, earlier)) yield { ...turn, suspect: isSuspect(turn, laterFailed) }
+    laterFailed ||= turn?.status === 'failed'
     later = turn
     turn = earlier
   }
-  if (turn && isUsable(turn)) yield turn
+  if (turn && isUsable(turn)) yield { ...turn, suspect: isSuspect(turn, laterFailed) }
 }
 
 /** The last `limit` turns before this one on its branch, the newest first, without those that were deleted. */
@@ -109,8 +125,8 @@ async function* earlierTurns(
   for (let n = header.turn!.follows; n > 0 && limit > 0;) {
     const page = await stores.conversations.branch(key, n, limit)
     for (const turn of page) {
-      const { parts, failure } = turn.ending ?? (await replyOf(stores, key, turn))
-      if (turn.messages.length > 0) yield { messages: turn.messages, parts, failure }
+      const { status, parts, failure } = turn.ending ?? (await replyOf(stores, key, turn))
+      if (turn.messages.length > 0) yield { messages: turn.messages, status, parts, failure }
     }
     n = page.at(-1)?.follows ?? 0
     limit -= page.length

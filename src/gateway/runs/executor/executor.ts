@@ -8,6 +8,7 @@ import type { ByteBudget } from '../../budget/budget.js'
 import type { Log } from '../../log.js'
 import { throughOutage } from '../../retry.js'
 import type { ConversationStore } from '../../stores/conversation-store.js'
+import type { FileStore } from '../../stores/file-store.js'
 import type { Lease, OutboxMessage, RunStore } from '../../stores/store.js'
 import { readChildNews } from '../child-questions.js'
 import { readClock } from '../clock.js'
@@ -42,6 +43,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 export interface ExecutorParts {
   runs: RunStore
   conversations: ConversationStore
+  files: FileStore
   budget: ByteBudget
   agents: AgentRegistry
   tokens: ScopeTokens
@@ -159,7 +161,13 @@ export class Executor implements World {
         return this.#readStored(() => readEarlierSteps(runs, state))
       case 'read_fallbacks':
         return this.#read(async () =>
-          readFallbacks(runs, agents, state, await this.#payloads.peekRequest(), effect.names),
+          readFallbacks(
+            this.#parts,
+            agents,
+            state,
+            await this.#payloads.peekRequest(),
+            effect.names,
+          ),
         )
       case 'await_commit':
         return this.#read(() => this.#awaitCommit())

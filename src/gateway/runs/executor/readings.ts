@@ -5,6 +5,7 @@ import type { Agent } from '../../agents/agent.js'
 import type { Pinned } from '../../agents/contracts.js'
 import type { AgentRegistry } from '../../agents/registry.js'
 import { CACHE } from '../../agents/settings.js'
+import type { FileStores } from '../../files/holders.js'
 import type { RunStore } from '../../stores/store.js'
 import { within } from '../../within.js'
 import { cachedResult, cacheKey } from '../cache.js'
@@ -133,7 +134,7 @@ export async function readAnswer(
 }
 
 export async function readFallbacks(
-  runs: RunStore,
+  stores: FileStores,
   agents: AgentRegistry,
   { header }: State,
   request: RunRequest,
@@ -144,6 +145,7 @@ export async function readFallbacks(
     return backup && !backup.current?.contract.refuse(header.action, request.input)
   })
   const first = names.includes(CACHE) ? agents.serving(header.agent_id) : undefined
-  const cached = first && (await cachedResult(runs, first, header, request).catch(() => undefined))
+  const cached =
+    first && (await cachedResult(stores, first, header, request).catch(() => undefined))
   return { type: 'fallbacks_read', willing, cached }
 }

@@ -1,5 +1,6 @@
 /** Decides whether a request becomes a run, and what is stored if it does. */
 import { PaperclipError, refusal } from '../../../protocol/failures.js'
+import type { FoundFile } from '../../../protocol/files.js'
 import { canonicalJson } from '../../../protocol/json.js'
 import { MAX_CALL_DEPTH } from '../../../protocol/limits.js'
 import type { RequestPayload } from '../../../protocol/messages.js'
@@ -9,9 +10,11 @@ import type { Agent } from '../../agents/agent.js'
 import type { AgentRegistry } from '../../agents/registry.js'
 import { SMALL_BYTES, type ByteBudget } from '../../budget/budget.js'
 import { sizeOf } from '../../budget/size.js'
+import { checkReferences, nameForNewRun, referencesIn } from '../../files/references.js'
 import type { Overload } from '../../scheduler/overload.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { ConversationStore } from '../../stores/conversation-store.js'
+import type { FileStore } from '../../stores/file-store.js'
 import type { Created, NewRun, RunStore } from '../../stores/store.js'
 import { within } from '../../within.js'
 import { maySee, type Caller, type Origin } from '../caller.js'
@@ -45,6 +48,7 @@ export interface Started extends RunKey, Pick<RunHeader, 'timeout_ms'> {
 interface Parts {
   runs: RunStore
   conversations: ConversationStore
+  files: FileStore
   budget: ByteBudget
   scheduler: Pick<Scheduler, 'submit' | 'nudge'>
   overload: Overload
@@ -92,6 +96,9 @@ export class Admission {
     const request = toRunRequest(settings, caller, payload, origin)
     if (payload.meta) checkTurn(caller, payload, agent.current?.contract.action(payload.action))
     await this.#checkInput(agent, payload.action, request.input)
+    const schema = agent.current?.contract.action(payload.action)?.declared.input
+    const files = referencesIn(request.input, schema)
+    if (files.length > 0) await checkReferences(this.#parts, caller, files, 'input')
     const rerun_of = payload.meta?.rerun_of && (await this.#runToRepeat(caller, payload))
     const header = Object.assign(await this.#toHeader(caller, agent, payload), notes)
     if (rerun_of) header.rerun_of = rerun_of
@@ -112,9 +119,9 @@ export class Admission {
     const fresh = payload.paperclip_id === undefined
     const submitted = payload.meta?.conversation_id
       ? this.#turns.submit(header, request, payload.meta, (turn) =>
-          this.#submit({ request, fresh, ...turn }),
+          this.#submit({ request, fresh, ...turn }, files),
         )
-      : this.#submit({ header, request, fresh })
+      : this.#submit({ header, request, fresh }, files)
     const status = await submitted.finally(() => span.end())
     if (status === 'exists' || status === 'moved') return this.admit(caller, payload, origin, notes)
     observer.created(header)
@@ -175,8 +182,10 @@ export class Admission {
 
   async #submit(
     run: Omit<NewRun, 'state' | 'deferred' | 'maxLiveRuns'>,
+    files: readonly FoundFile[],
   ): Promise<Exclude<Created, 'full'>> {
     const { header, request, fresh, turn, parked } = run
+    if (files.length > 0 || header.rerun_of) await nameForNewRun(this.#parts, run, files)
     const maxLiveRuns = this.#parts.settings.max_live_runs
     const deferred = () => newWaitingRun(header, parked)
     const status = await this.#parts.scheduler.submit({

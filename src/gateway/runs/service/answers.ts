@@ -4,6 +4,8 @@ import { closesQuestion } from '../../../protocol/fold.js'
 import { canonicalJson, clip, describeDetails } from '../../../protocol/json.js'
 import type { AnswerPayload } from '../../../protocol/messages.js'
 import { compileSchema } from '../../../protocol/validator.js'
+import { nameForFamily, type FileStores } from '../../files/holders.js'
+import { checkReferences, idsOf, referencesIn, refuseGone } from '../../files/references.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { RunStore, Store } from '../../stores/store.js'
 import { mayAnswer, type Caller } from '../caller.js'
@@ -14,7 +16,7 @@ import { readQuestion } from '../views.js'
 import { waitFor } from './waiting.js'
 
 interface Parts {
-  store: Pick<Store, 'runs' | 'healthy'>
+  store: FileStores & Pick<Store, 'healthy'>
   scheduler: Pick<Scheduler, 'nudge'>
 }
 
@@ -76,7 +78,7 @@ export async function answerQuestion(
 ): Promise<void> {
   const { asker } = target
   const seq =
-    (await leave(store.runs, caller, target, answer.value)) ??
+    (await leave(store, caller, target, answer.value)) ??
     (await findSame(store.runs, target, answer.value))
   const durable = asker.state.question?.durable === true
   // Such a run may have no holder to hear of the answer.
@@ -99,19 +101,24 @@ export async function answerQuestion(
 
 /** Leaves the answer for the run's holder, if it is the first to an open question. Gives its `seq`. */
 async function leave(
-  runs: RunStore,
-  { user: user_id }: Caller,
+  store: FileStores,
+  caller: Caller,
   { asker: { header, state }, question_id, scope }: Target,
   value: unknown,
 ): Promise<number | undefined> {
   const open = state.question
   if (open?.question_id !== question_id) return undefined
-  const details = compileSchema((await readQuestion(runs, header, open.seq))?.schema)(value)
+  const { runs } = store
+  const schema = (await readQuestion(runs, header, open.seq))?.schema
+  const details = compileSchema(schema)(value)
   if (details) {
     const message = `The answer does not fit the question: ${describeDetails('value', details)}.`
     throw refusal('invalid_payload', message, { details })
   }
-  const signal = { seq: open.seq, attempt: state.attempt, question_id, user_id, scope }
+  const found = referencesIn(value, schema)
+  await checkReferences(store, caller, found, 'value')
+  refuseGone(await nameForFamily(store, header, idsOf(found)), found, 'value')
+  const signal = { seq: open.seq, attempt: state.attempt, question_id, user_id: caller.user, scope }
   return (await runs.answer(header, signal, value)) ? open.seq : undefined
 }
 

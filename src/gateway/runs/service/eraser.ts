@@ -1,4 +1,6 @@
 /** Stops and erases runs, conversations and users. Whoever calls it has checked the caller's rights. */
+import type { Collector } from '../../files/collector.js'
+import { releaseTurn } from '../../files/holders.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { Conversation, ConversationKey } from '../../stores/conversation-store.js'
 import type { Store } from '../../stores/store.js'
@@ -9,15 +11,21 @@ import { ENDING, waitFor } from './waiting.js'
 
 const PAGE = 100
 
-type Stores = Pick<Store, 'runs' | 'conversations' | 'usage' | 'healthy'>
+type Stores = Pick<Store, 'runs' | 'conversations' | 'files' | 'usage' | 'healthy'>
 
 export class Eraser {
   readonly #store: Stores
   readonly #scheduler: Pick<Scheduler, 'cancel'>
+  readonly #files: Pick<Collector, 'eraseUser'>
 
-  constructor(store: Stores, scheduler: Pick<Scheduler, 'cancel'>) {
+  constructor(
+    store: Stores,
+    scheduler: Pick<Scheduler, 'cancel'>,
+    files: Pick<Collector, 'eraseUser'>,
+  ) {
     this.#store = store
     this.#scheduler = scheduler
+    this.#files = files
   }
 
   /** Resolves once the run has ended. */
@@ -33,6 +41,7 @@ export class Eraser {
       await this.stop(run, 'deleted')
       const [ended] = await this.#find([run.header])
       if (ended) await blankTurn(this.#store, ended)
+      await releaseTurn(this.#store, run.header)
     }
     await this.#eraseWithChildren([run])
   }
@@ -55,6 +64,7 @@ export class Eraser {
       await Promise.all(page.conversations.map((one) => this.eraseConversation(one)))
       more = page.next_cursor !== null
     }
+    await this.#files.eraseUser(user)
     await usage.anonymize(user)
   }
 

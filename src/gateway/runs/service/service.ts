@@ -50,7 +50,7 @@ import { ENDING, waitFor, type CallerConnection } from './waiting.js'
 type Awaitable = RunKey & Pick<RunHeader, 'timeout_ms'>
 
 interface Parts {
-  store: Pick<Store, 'runs' | 'conversations' | 'usage' | 'healthy'>
+  store: Pick<Store, 'runs' | 'conversations' | 'files' | 'usage' | 'healthy'>
   budget: ByteBudget
   scheduler: Pick<Scheduler, 'cancel' | 'load' | 'nudge'>
   admission: Admission

@@ -80,6 +80,8 @@ const forConsole = (operationId: string, summary: string): Operation => ({
   responses: { 200: reply('What the console shows.', { type: 'object' }) },
 })
 
+const bytes = { '*/*': { schema: { type: 'string', format: 'binary' } } }
+
 /** By tag. The operator's routes are listed at the root, wherever they are served. */
 export const OPERATIONS: Record<string, Record<string, Operation>> = {
   Runs: {
@@ -203,6 +205,39 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       operationId: 'deleteConversation',
       summary: "Cancel a conversation's turns, and erase it",
       parameters: [whose],
+      responses: erased,
+    },
+  },
+  Files: {
+    [`POST ${API}/files`]: {
+      operationId: 'uploadFile',
+      summary: 'Store a file',
+      description: "The body is the file's own bytes, and `Content-Type` is its type.",
+      parameters: [query('name', 'Its name.', { ...text, maxLength: 1024, default: 'file' })],
+      requestBody: { required: true, content: bytes },
+      responses: {
+        201: reply(
+          'The reference, to pass as it is in an input or an answer.',
+          object({ file_id: text, name: text, type: text, size: whole, sha256: text }),
+        ),
+      },
+    },
+    [`GET ${API}/files/:id`]: {
+      operationId: 'getFile',
+      summary: 'Read a file',
+      parameters: [
+        header('Range', 'One range, such as `bytes=0-1023`.'),
+        header('If-None-Match', 'The `ETag` that you have.'),
+      ],
+      responses: {
+        200: { description: 'The file, as an attachment.', content: bytes },
+        206: { description: 'That range of it.', content: bytes },
+        304: { description: 'You have it already.' },
+      },
+    },
+    [`DELETE ${API}/files/:id`]: {
+      operationId: 'deleteFile',
+      summary: 'Erase a file',
       responses: erased,
     },
   },
