@@ -6,6 +6,7 @@ import { ByteBudget } from './budget/budget.js'
 import { agentSpecs } from './config/agent-specs.js'
 import { loadConfig, type LoadedConfig } from './config/load.js'
 import type { GatewayConfig } from './config/schema.js'
+import { createFetchServer, type FetchServer } from './edges/fetch/server.js'
 import { gatewayUrl, localUrl } from './edges/http/addresses.js'
 import type { Site } from './edges/http/call.js'
 import { createHandler, type Handler } from './edges/http/handler.js'
@@ -38,6 +39,14 @@ export interface Gateway {
   listen(address?: { port?: number; host?: string }): Promise<string>
   /** Middleware for Express or `node:http`. Needs `authenticate` or `auth`, if only `none`. */
   middleware(): Handler
+  /**
+   * Serves the routes of `middleware()`, under the same rule about auth. Aborting the request or
+   * cancelling the response's body is a disconnect. Agents can reach back only at
+   * `server.internal_url` or `server.public_url`.
+   */
+  fetch: (request: Request) => Promise<Response>
+  /** Begins to work on stored runs, which otherwise waits for `listen`, `middleware` or `fetch`. */
+  start(): Promise<void>
   /** Lets WebSockets reach the middleware on the app's server. Its other upgrades are left alone. */
   attach(server: Server): void
   /** Resolves once each agent has been tried once. */
@@ -76,7 +85,8 @@ export async function openGateway(
   const specsOf = (from: LoadedConfig) =>
     choose(agentSpecs(from, settings.max_message_bytes, log, files), from)
   let closeServer: (() => Promise<void>) | undefined
-  let ownUrl: string | undefined
+  let fetchServer: FetchServer | undefined
+  let ownUrl = gatewayUrl(serverConfig)
   const budget = new ByteBudget(settings)
   const engine = await createEngine({
     store,
@@ -126,14 +136,36 @@ export async function openGateway(
     for (const end of site.streams) end()
     await new Promise(setImmediate)
     await Promise.all(site.edges.map(async (edge) => edge.close?.()))
-    await closeServer?.()
+    await Promise.all([closeServer?.(), fetchServer?.close()])
     files.close()
     await auth.close()
   }
 
   let started: Promise<void> | undefined
-  const start = (): Promise<void> =>
-    (started ??= engine.start().then(() => site.edges.forEach((edge) => edge.start?.())))
+  async function start(): Promise<void> {
+    if (closing) return
+    await (started ??= engine.start().then(() => site.edges.forEach((edge) => edge.start?.())))
+  }
+
+  function middleware(): Handler {
+    if (auth.localOnly) {
+      throw new StartupError(
+        'A mounted gateway is as public as its app. Configure auth, pass authenticate, or write "auth: none" to let anyone in.',
+      )
+    }
+    void start()
+    return createHandler(site, true)
+  }
+
+  function openFetchServer(): FetchServer {
+    const server = createFetchServer(middleware(), log)
+    if (!ownUrl) {
+      log.warn(
+        'Agents cannot call other agents, use files or call back, since gateway.fetch does not know its own address. Set server.internal_url.',
+      )
+    }
+    return server
+  }
 
   try {
     for (const open of [openWebSocket, ...EDGES]) {
@@ -161,15 +193,9 @@ export async function openGateway(
       log.info({ url }, 'listening')
       return url
     },
-    middleware() {
-      if (auth.localOnly) {
-        throw new StartupError(
-          'A mounted gateway is as public as its app. Configure auth, pass authenticate, or write "auth: none" to let anyone in.',
-        )
-      }
-      void start()
-      return createHandler(site, true)
-    },
+    middleware,
+    fetch: async (request) => (fetchServer ??= openFetchServer()).fetch(request),
+    start,
     attach: routeUpgrades,
     ready: () => ready,
     reload(next = config) {

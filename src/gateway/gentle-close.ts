@@ -20,6 +20,7 @@ export function gentleClose(server: Server): () => Promise<void> {
       (socket) => new Promise((closed) => socket.once('close', closed).destroySoon()),
     )
     await within(FLUSH_MS, Promise.all(flushed))
-    server.close().closeAllConnections()
+    server.close()
+    for (const socket of sockets) socket.destroy()
   }
 }

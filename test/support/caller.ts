@@ -33,7 +33,7 @@ async function opened(response: Response) {
 }
 
 /** The gateway's HTTP routes, through plain `fetch`. Paths are relative to `/api/paperclip`. */
-export function caller(url: string, token?: string) {
+export function caller(url: string, token?: string, fetch = globalThis.fetch) {
   const api = `${url}/api/paperclip`
   const bearer: Headers = token ? { authorization: `Bearer ${token}` } : {}
   const send = (body: unknown, headers?: Headers, signal?: AbortSignal) =>

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import { inject, onTestFinished } from 'vitest'
-import { createGateway } from '../../src/gateway/index.js'
+import { createGateway, type GatewayOptions } from '../../src/gateway/index.js'
 import { caller } from './caller.js'
 import { tempFolder } from './folder.js'
 import { contractWith, rawAgent, type Script } from './raw-agent.js'
@@ -30,9 +30,14 @@ export const withTestDefaults = (config: Config, folder: string): Config => ({
 })
 
 /** A gateway in this process that is not yet listening. It is closed when the test ends. */
-export async function buildGateway(config: Config, folder = tempFolder()) {
+export async function buildGateway(
+  config: Config,
+  folder = tempFolder(),
+  options?: GatewayOptions,
+) {
   const logs: any[] = []
   const gateway = await createGateway(withTestDefaults(config, folder), {
+    ...options,
     log: { write: (line: string) => void logs.push(JSON.parse(line)) },
   })
   onTestFinished(() => gateway.close())

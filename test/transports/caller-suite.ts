@@ -1,5 +1,6 @@
 /** What a caller can rely on, whichever way it came in. */
 import { expect, it } from 'vitest'
+import type { Gateway } from '../../src/gateway/index.js'
 import { jwt, sign } from '../auth/rig.js'
 import { envelope, newId, request } from '../support/caller.js'
 import { chatWork } from '../support/chat-work.js'
@@ -20,7 +21,10 @@ export interface RawCaller {
 export interface Subject {
   /** Starts what the transport needs for one test, and gives what to add to the configuration. */
   prepare?(): Promise<Config>
-  connect(gateway: { url: string; config: Config }, token?: string): Promise<RawCaller>
+  connect(
+    gateway: { url: string; config: Config; instance: Gateway },
+    token?: string,
+  ): Promise<RawCaller>
   /** Whether the gateway can tell that a caller has gone. */
   seesLeaving: boolean
 }
@@ -56,7 +60,7 @@ export function callerSuite(subject: Subject): void {
     const config = { ...(await subject.prepare?.()), ...setup }
     const { agent, gateway } = await startPair(script, config)
     const connect = async (token?: string) =>
-      listening(await subject.connect({ url: gateway.url, config }, token))
+      listening(await subject.connect({ ...gateway, config }, token))
     return { agent, gateway, connect }
   }
 

@@ -43,6 +43,8 @@ export function holdUnsent(budget: ByteBudget, socket: Socket, bytes: number): (
 
 /** `bytesWritten` counts a write from its start. Only the handle tells how far a large one has got. */
 function bytesSent(socket: Socket): number {
+  // A connection in memory has no handle, and counts for itself.
+  if ('bytesSent' in socket) return socket.bytesSent as number
   const { _handle } = socket as { _handle?: { bytesWritten?: number; writeQueueSize?: number } }
   return (_handle?.bytesWritten ?? 0) - (_handle?.writeQueueSize ?? 0)
 }

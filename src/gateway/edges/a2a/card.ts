@@ -4,7 +4,7 @@ import { refusal } from '../../../protocol/failures.js'
 import { clip } from '../../../protocol/json.js'
 import type { AgentContract } from '../../../protocol/messages.js'
 import { nearestHint } from '../../../protocol/nearest.js'
-import { localUrl } from '../http/addresses.js'
+import { socketBase } from '../http/addresses.js'
 import type { Call } from '../http/call.js'
 
 const MODES = ['text/plain', 'application/json']
@@ -31,7 +31,11 @@ export function cardOf(call: Call): AgentCard {
   const { site, request, prefix } = call
   const { agent_id, version, description, actions } = requireContract(call)
   // A card's address must be whole, and clients send their tokens to it: never the Host header.
-  const base = site.config.server.public_url ?? localUrl(request.socket) + prefix
+  const base = site.config.server.public_url ?? socketBase(request.socket, prefix)
+  if (!base) {
+    const message = 'The gateway does not know the address for this card. Set server.public_url.'
+    throw refusal('tool_unavailable', message)
+  }
   return AgentCard.fromJSON({
     name: agent_id,
     description: description || `The agent ${agent_id}.`,

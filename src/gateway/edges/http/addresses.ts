@@ -26,9 +26,19 @@ export function localUrl({ localAddress = '', localPort, encrypted }: LocalSocke
   return `${encrypted ? 'https' : 'http'}://${host}:${localPort}`
 }
 
-/** Where agents POST to the gateway. */
-export function gatewayUrl(server: Config['server'], socket: LocalSocket, prefix = ''): string {
-  return `${server.internal_url ?? server.public_url ?? localUrl(socket) + prefix}${API}`
+/** The routes' address on a socket. A connection in memory or over a Unix socket has none. */
+export function socketBase(socket: LocalSocket, prefix: string): string | undefined {
+  return socket.localPort === undefined ? undefined : localUrl(socket) + prefix
+}
+
+/** Where agents POST to the gateway, if the configuration or the socket tells. */
+export function gatewayUrl(
+  server: Config['server'],
+  socket: LocalSocket = {},
+  prefix = '',
+): string | undefined {
+  const base = server.internal_url ?? server.public_url ?? socketBase(socket, prefix)
+  return base && base + API
 }
 
 /** What comes before a route's path in a link for the caller. */

@@ -116,9 +116,15 @@ async function serve(call: Call, route: Route | undefined, path: string): Promis
     call.upload?.release()
   }
 
-  const message = `There is no route ${request.method} ${clip(path)}. Requests go to POST ${API}.`
+  const message = `There is no route ${request.method} ${clip(path)}. ${adviceFor(path)}`
   const payload = toErrorPayload(site.log, new PaperclipError(failure('invalid_request', message)))
   sendJson(call, 404, errorBody(call, path, payload))
+}
+
+function adviceFor(path: string): string {
+  return path.indexOf(API) > 0
+    ? 'A path prefix must be part of server.public_url.'
+    : `Requests go to POST ${API}.`
 }
 
 function errorBody({ version }: Call, path: string, payload: ErrorPayload): object {

@@ -91,10 +91,8 @@ export class Requests {
     }
     const token = userProperty(packet, 'authorization')
     const authorization = token && `Bearer ${bearerOf({ authorization: token }) ?? token}`
-    const { server } = site.config
-    const named = server.internal_url ?? server.public_url
     const peer: Peer = {
-      origin: { gateway_url: named && gatewayUrl(server, {}) },
+      origin: { gateway_url: gatewayUrl(site.config.server) },
       identify: () => site.auth.identify({ authorization }),
       send: (envelopes) => take(replies.send(envelopes)),
       follow: (_id, subscription, caller) => replies.follow(subscription, caller),

@@ -80,7 +80,7 @@ function checkOpening({ request }: Call): Buffer {
   const head = headOf(request)
   if (!head) {
     const advice = request.headers.upgrade
-      ? 'An app that mounts the gateway must call gateway.attach(server).'
+      ? 'An app must mount gateway.middleware() and call gateway.attach(server): gateway.fetch carries none.'
       : 'A proxy must pass on the Upgrade and Connection headers.'
     throw refusal('invalid_request', `This route takes only a WebSocket. ${advice}`)
   }
