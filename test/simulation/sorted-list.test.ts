@@ -17,7 +17,10 @@ it('keeps the order of a sorted array while it grows to many blocks, and empties
   list.delete({ ...items[0]! })
   check(items)
   while (items.length > 0) {
-    for (const item of items.splice(0, 499)) for (const _ of [1, 2]) list.delete(item)
+    for (const item of items.splice(0, 499)) {
+      list.delete(item)
+      list.delete(item)
+    }
     check(items)
   }
 })

@@ -107,7 +107,10 @@ function* rowsOf(run: RunRecord): Generator<[table: string, row: object]> {
   const lane = { n, id: columns.id, agent_id: keyOf(state.agent_id), party, child }
   yield ['live', { ...lane, state: json }]
   const { base_rank, ready_at, due_at, parked } = placeOf(run)
-  if (parked) return yield ['parked', { n, look_at: toMoment(due_at) }]
+  if (parked) {
+    yield ['parked', { n, look_at: toMoment(due_at) }]
+    return
+  }
   const times = { ready_at: toMoment(ready_at) || null, due_at: toMoment(due_at) }
   yield ['waiting', { ...lane, rank: base_rank + n, ...times }]
 }
