@@ -12,6 +12,7 @@ import {
 } from '../../src/gateway/stores/copy/records.js'
 import { copyStore } from '../../src/gateway/stores/copy/copy.js'
 import { node } from '../cli/command.js'
+import { referenceTo } from '../stores/file-records.js'
 import { tempFolder } from '../support/folder.js'
 import { startGateway, startPair } from '../support/gateway.js'
 import { ownPostgres, ownRedis } from '../support/own-servers.js'
@@ -41,6 +42,7 @@ const LARGE = 520
 const COUNTS = {
   ...{ run: LARGE, events: LARGE + 3, steps: LARGE + 3 },
   ...{ conversation: LARGE, turn: LARGE, usage: LARGE, message: LARGE },
+  ...{ file: LARGE, fileName: LARGE },
 }
 
 stopServersAfterAll()
@@ -99,6 +101,14 @@ async function largeStore(): Promise<Settings> {
     const key = { user: conversation.user, conversation_id: 'id-1' }
     batch.turn.push({ ...key, turn: { ...turn, n, id, messages } })
     batch.usage.push({ ...first('usage'), id, tenant: 'acme' })
+    const file = { file_id: id, user: key.user, bytes: n, look_at: n, version: n }
+    const stored = { saved_by: { id, created_at: n }, reference: referenceTo(id, n, 'a\0') }
+    batch.file.push({
+      ...file,
+      ...(n % 2 ? { status: 'stored', ...stored } : { status: 'uploading' }),
+    })
+    const holder = n % 2 ? { id, created_at: n } : { ...key, created_at: n }
+    batch.fileName.push({ file_id: 'id-1', holder, named_at: n })
     batch.message.push({ key: id, kind: 'cancel', body: {}, until: 0 })
   }
   const store = await emptyStore('sqlite')

@@ -1,10 +1,11 @@
-/** What is left of conversations and usage in the store's own bytes. */
+/** What is left of conversations, usage and files in the store's own bytes. */
 import { existsSync, readFileSync } from 'node:fs'
 import Database from 'libsql'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { onPostgres, onSharedStore } from '../support/gateway.js'
 import { query } from '../support/postgres.js'
 import { inServer } from '../support/stored.js'
+import { addFile } from './file-records.js'
 import { end, open } from './rig.js'
 import { addTurn, blanked, closed, KEY, newTurn, spending, usageIn } from './turns.js'
 
@@ -46,6 +47,21 @@ it('leaves no trace of a blanked turn, an erased conversation or an erased user'
   await store.usage.anonymize(key.user)
   expect(await secrets()).toEqual(new Set())
   expect(await usageIn(store)).toHaveLength(3)
+})
+
+it('leaves no trace of a removed file, its user or what named it', async () => {
+  const { store, settings } = await open()
+  const { files } = store
+  const holder = { user: 'secret-user', conversation_id: 'secret-id', created_at: 1 }
+  await addFile(files, 'f1', holder.user, 'secret-name')
+  await addFile(files, 'f2', 'ada', 'kept-name')
+  await files.name(holder, ['f1'], 1)
+  const found = async () =>
+    new Set((await contents(settings)).match(/secret-(id|user|name)|kept-name/g))
+  expect((await found()).size).toBe(4)
+  await files.markDeleting('f1', 1)
+  await files.remove(['f1'])
+  expect(await found()).toEqual(new Set(['kept-name']))
 })
 
 describe.skipIf(onSharedStore)('in a file', () => {

@@ -4,6 +4,7 @@
  */
 import type { Chunk } from '../chunks.js'
 import type { Conversation, ConversationKey, StoredTurn } from '../conversation-store.js'
+import type { FileName, StoredFile } from '../file-store.js'
 import type { Numbered } from '../paging.js'
 import type { OutboxMessage } from '../store.js'
 import type { UsageRecord } from '../usage-store.js'
@@ -33,6 +34,10 @@ export interface TurnRecord extends ConversationKey {
   turn: StoredTurn
 }
 
+export interface FileNameRecord extends FileName {
+  file_id: string
+}
+
 /** For a new kind, add it here and to `KINDS`. Then yield it in each reader, and take it in each writer. */
 export interface Records {
   /** The last number given to a run, which may have been erased since. */
@@ -45,6 +50,8 @@ export interface Records {
   conversation: ConversationRecord
   turn: TurnRecord
   usage: UsageRecord
+  file: StoredFile
+  fileName: FileNameRecord
   message: OutboxMessage
 }
 
@@ -72,6 +79,8 @@ export const KINDS: { [K in Kind]: Counting<Records[K]> } = {
   conversation: { label: 'conversations', inTotal: true },
   turn: { label: 'turns' },
   usage: { label: 'usage records', inTotal: true },
+  file: { label: 'records of files' },
+  fileName: {},
   message: { label: 'messages to deliver' },
   value: { label: 'contracts, keys and other values' },
 }

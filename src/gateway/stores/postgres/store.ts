@@ -7,6 +7,7 @@ import type { Store } from '../store.js'
 import { Commits } from './commits.js'
 import { Connection } from './connection.js'
 import { PostgresConversations } from './conversations.js'
+import { PostgresFiles } from './files.js'
 import { migrate } from './migrations.js'
 import { News } from './news.js'
 import { PostgresOutbox } from './outbox.js'
@@ -42,7 +43,7 @@ class PostgresStore implements Store {
   readonly values: PostgresValues
   readonly conversations: PostgresConversations
   readonly usage: PostgresUsage
-  declare readonly files: Store['files']
+  readonly files: PostgresFiles
   readonly #id = randomUUID()
   readonly #connection: Connection
   readonly #commits: Commits
@@ -57,6 +58,7 @@ class PostgresStore implements Store {
     this.runs = new PostgresRuns(connection, commits, news)
     this.conversations = new PostgresConversations(connection, commits, news)
     this.usage = new PostgresUsage(connection, commits)
+    this.files = new PostgresFiles(connection, commits)
     this.outbox = new PostgresOutbox(connection, commits)
     this.queue = new PostgresQueue({
       connection,

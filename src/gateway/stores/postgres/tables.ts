@@ -194,9 +194,33 @@ CREATE TABLE usage_records (
 CREATE INDEX usage_by_user ON usage_records (user_id, created_at, id) WHERE user_id IS NOT NULL;
 CREATE INDEX usage_by_scope ON usage_records (visible_to, created_at, id) WHERE visible_to IS NOT NULL;
 
--- Runs and conversations that are gone, and whose chunks, steps or turns are still being removed.
+CREATE TABLE files (
+  bytes bigint NOT NULL,
+  look_at moment NOT NULL,
+  version bigint NOT NULL,
+  id key PRIMARY KEY,
+  user_id key NOT NULL,
+  status key NOT NULL,
+  owner text NOT NULL, -- the user. This and the rest are JSON
+  saved_by text,
+  reference text
+) WITH (fillfactor = 90, ${SWEPT});
+CREATE INDEX files_by_user ON files (user_id, id);
+CREATE INDEX files_by_look ON files (look_at);
+CREATE TABLE file_totals (user_id key PRIMARY KEY, bytes bigint NOT NULL) WITH (fillfactor = 50, ${BUSY});
+CREATE TABLE file_names (
+  holder key,
+  file_id key,
+  named_at moment NOT NULL,
+  whole text NOT NULL, -- the holderKey, of which holder may have a digest
+  PRIMARY KEY (holder, file_id)
+) WITH (${SWEPT});
+CREATE INDEX file_names_by_file ON file_names (file_id, holder);
+
+-- Runs and conversations that are gone, and whose chunks, steps, turns or names are still being removed.
 CREATE TABLE erased_runs (n bigint PRIMARY KEY) WITH (${BUSY});
 CREATE TABLE erased_conversations (c bigint PRIMARY KEY) WITH (${BUSY});
+CREATE TABLE erased_holders (holder key PRIMARY KEY) WITH (${BUSY});
 
 -- Written only to find out whether a disk that was full has room again.
 CREATE TABLE filler (body text) WITH (autovacuum_vacuum_threshold = 0);

@@ -2,8 +2,10 @@
 import type pg from 'pg'
 import type { ConversationKey } from '../conversation-store.js'
 import type { StoreRecord } from '../copy/records.js'
+import { toFile, type FileRow } from '../file-store.js'
 import type { OutboxMessage } from '../store.js'
 import { SUMMARY_COLUMNS, toConversation, toTurn, type Summary } from './conversations.js'
+import { FILE_ROW, toName, type NameRow } from './files.js'
 import { toRun, type Row } from './rows.js'
 import { toUsageRecord } from './usage.js'
 
@@ -26,6 +28,7 @@ export async function* readRecords(client: pg.Client): Stream {
   yield* runs(client)
   yield* conversations(client)
   yield* usage(client)
+  yield* files(client)
 
   const messages = { select: '* FROM outbox', after: { name: '' }, large: ['message'] }
   for await (const page of pages<{ message: string }>(client, messages)) {
@@ -121,6 +124,21 @@ async function* conversations(client: pg.Client): Stream {
         if (keys.has(row.c)) yield ['turn', { ...keys.get(row.c)!, turn: toTurn(row) }]
       }
     }
+  }
+}
+
+async function* files(client: pg.Client): Stream {
+  const all = { select: `id, owner, ${FILE_ROW} FROM files`, after: { id: '' }, large: ['owner'] }
+  for await (const page of pages<{ file: FileRow }>(client, all)) {
+    for (const { file } of page) yield ['file', toFile(file)]
+  }
+  const names = {
+    select: '* FROM file_names',
+    after: { holder: '', file_id: '' },
+    large: ['whole'],
+  }
+  for await (const page of pages<NameRow & { file_id: string }>(client, names)) {
+    for (const row of page) yield ['fileName', { file_id: row.file_id, ...toName(row) }]
   }
 }
 

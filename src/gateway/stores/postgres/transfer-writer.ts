@@ -13,8 +13,10 @@ import {
   type RunRecord,
   type TurnRecord,
 } from '../copy/records.js'
+import type { StoredFile } from '../file-store.js'
 import { audienceOf, openQuestion } from '../questions.js'
 import { turnColumns } from './conversations.js'
+import { fileColumns, nameColumns } from './files.js'
 import { headerColumns, keyOf, optionalKeyOf, toMoment } from './rows.js'
 import { usageColumns } from './usage.js'
 
@@ -32,6 +34,11 @@ export async function writeRecords(client: pg.Client, batch: RecordBatch): Promi
     conversation: into('conversations', conversationRow),
     turn: (turns) => insertTurns(client, turns),
     usage: into('usage_records', usageColumns),
+    file: (files) => insertFiles(client, files),
+    fileName: into('file_names', (name) => ({
+      file_id: keyOf(name.file_id),
+      ...nameColumns(name),
+    })),
     message: into('outbox', (message) => ({
       name: keyOf(message.key),
       claimed_until: 'epoch',
@@ -118,6 +125,16 @@ function* rowsOf(run: RunRecord): Generator<[table: string, row: object]> {
 function conversationRow({ user, title, open, ...rest }: ConversationRecord): object {
   const texts = { owner: JSON.stringify(user), title: JSON.stringify(title) }
   return { ...rest, ...texts, user_id: keyOf(user), open_turns: open }
+}
+
+async function insertFiles(client: pg.Client, files: StoredFile[]): Promise<void> {
+  const rows = files.map(fileColumns)
+  await insert(client, 'files', rows)
+  await client.query(
+    `INSERT INTO file_totals SELECT user_id, sum(bytes) FROM unnest($1::text[], $2::bigint[]) AS file (user_id, bytes)
+    WHERE bytes > 0 GROUP BY user_id ON CONFLICT (user_id) DO UPDATE SET bytes = file_totals.bytes + excluded.bytes`,
+    [rows.map(({ user_id }) => user_id), rows.map(({ bytes }) => bytes)],
+  )
 }
 
 async function insertTurns(client: pg.Client, records: TurnRecord[]): Promise<void> {

@@ -10,6 +10,7 @@ import type {
 } from '../conversation-store.js'
 import { ConversationListeners, pageOfConversations } from '../conversations.js'
 import type { Connection } from './connection.js'
+import { releaseRest } from './files.js'
 import { sortable } from './indexes.js'
 
 export type Summary = [
@@ -126,7 +127,9 @@ export class RedisConversations implements ConversationStore {
 
   async erase(conversation: Conversation): Promise<boolean> {
     const values = [nameOf(conversation), conversation.created_at, conversation.turns]
-    return (await this.#connection.script('eraseConversation', ...values)) === 1
+    const outcome = await this.#connection.script<number>('eraseConversation', ...values)
+    if (outcome === 2) await releaseRest(this.#connection, conversation)
+    return outcome > 0
   }
 
   async idle(time: number, limit: number): Promise<Conversation[]> {

@@ -13,10 +13,12 @@ import {
   type RunRequest,
 } from '../../runs/run.js'
 import { fromChunk, fromStepChunk, type Chunk } from '../chunks.js'
+import { holderKey } from '../file-store.js'
 import { pageOf, type Numbered } from '../paging.js'
 import { pageOfQuestions } from '../questions.js'
 import type { Listener, QuestionFilter, RunFilter, RunStore } from '../store.js'
 import type { Connection } from './connection.js'
+import { releaseRest } from './files.js'
 import { fits, Indexes, questionPlace } from './indexes.js'
 import type { Notifications } from './notifications.js'
 import { ROW_FIELDS, toRun, type Row } from './rows.js'
@@ -153,10 +155,12 @@ export class RedisRuns implements RunStore {
   }
 
   async #erase(runs: readonly Numbered[]): Promise<void> {
-    const erased = runs.map((run) => {
+    const erased = runs.map(async (run) => {
       const cache = run.state.cache_key ? [this.indexes.cache(run.state.cache_key)] : []
       const indexes = [this.indexes.ended, ...cache, ...this.indexes.of(run)]
-      return this.#connection.script('erase', run.header.id, run.n, ...indexes)
+      const values = [run.header.id, run.n, holderKey(run.header), ...indexes]
+      if (await this.#connection.script('erase', ...values))
+        await releaseRest(this.#connection, run.header)
     })
     await Promise.all(erased)
   }

@@ -6,6 +6,7 @@ import type { RedisSettings } from '../index.js'
 import type { Store } from '../store.js'
 import { Connection } from './connection.js'
 import { RedisConversations } from './conversations.js'
+import { RedisFiles } from './files.js'
 import { migrate } from './migrations.js'
 import { Notifications } from './notifications.js'
 import { RedisOutbox } from './outbox.js'
@@ -41,7 +42,7 @@ class RedisStore implements Store {
   readonly values: RedisValues
   readonly conversations: RedisConversations
   readonly usage: RedisUsage
-  declare readonly files: Store['files']
+  readonly files: RedisFiles
   readonly #connection: Connection
   readonly #notifications: Notifications
 
@@ -52,6 +53,7 @@ class RedisStore implements Store {
     this.runs = new RedisRuns(connection, this.#notifications)
     this.conversations = new RedisConversations(connection)
     this.usage = new RedisUsage(connection, this.runs.indexes)
+    this.files = new RedisFiles(connection)
     this.outbox = new RedisOutbox(connection)
     this.queue = new RedisQueue({ connection, runs: this.runs, outbox: this.outbox, log })
     this.#notifications.listen(this.queue.leases)

@@ -4,10 +4,12 @@
  */
 import { hasEnded, type AnswerSignal } from '../../runs/run.js'
 import type { RunRecord, StoreRecord } from '../copy/records.js'
+import { toFile, type FileRow } from '../file-store.js'
 import { messagesOfDebt, withQuestionMoved, type Debt } from '../format-1.js'
 import type { OutboxMessage } from '../store.js'
 import { USAGE_PAGE } from '../usage-store.js'
 import { keyIn, toConversation, toLink, withBody, type Summary } from './conversations.js'
+import { toName, type NameRow } from './files.js'
 import { Indexes } from './indexes.js'
 import { toRun, type Row } from './rows.js'
 import type { TransferClient } from './transfer-client.js'
@@ -35,6 +37,7 @@ export async function* readRecords(client: TransferClient, format1: boolean): St
   yield* runs(client)
   yield* conversations(client)
   yield* usage(client)
+  yield* files(client)
   yield* messages(client)
   yield* values(client, format1)
   await client.checkAlone()
@@ -123,6 +126,25 @@ async function* usage(client: TransferClient): Stream {
   for await (const page of members(client, new Indexes(prefix).usage({}), USAGE_PAGE)) {
     for (const text of await redis.hmget(`${prefix}usage`, ...page)) {
       if (text) yield ['usage', toRecord(text)]
+    }
+  }
+}
+
+async function* files(client: TransferClient): Stream {
+  const namesOf = (id: string, from: number) =>
+    client.script<NameRow[]>('fileNames', id, from, STEP)
+  for await (const ids of members(client, `${client.prefix}looks`, STEP)) {
+    const found = await Promise.all(
+      ids.map((id) => Promise.all([client.script<FileRow | null>('file', id), namesOf(id, 0)])),
+    )
+    for (const [row, first] of found) {
+      if (!row) continue
+      const [file_id] = row
+      yield ['file', toFile(row)]
+      for (let [names, from] = [first, 0]; ; names = await namesOf(file_id, (from += STEP))) {
+        for (const name of names) yield ['fileName', { file_id, ...toName(name) }]
+        if (names.length < STEP) break
+      }
     }
   }
 }

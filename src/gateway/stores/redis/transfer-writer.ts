@@ -9,9 +9,11 @@ import {
   type RunRecord,
   type TurnRecord,
 } from '../copy/records.js'
+import { holderKey } from '../file-store.js'
 import type { UsageRecord } from '../usage-store.js'
 import type { Argument } from './connection.js'
 import { bodyOf, linkOf, nameOf } from './conversations.js'
+import { fileArguments } from './files.js'
 import { Indexes } from './indexes.js'
 import { laneOf } from './lanes.js'
 import { toScore } from './rows.js'
@@ -41,6 +43,14 @@ export async function writeRecords(client: TransferClient, batch: RecordBatch): 
     conversation: each(addConversation),
     turn: each(addTurn),
     usage: each(addUsage),
+    file: each((writes, file) => {
+      const reference = file.reference ? JSON.stringify(file.reference) : ''
+      writes.script('importFile', ...fileArguments(file), file.status, file.version, reference)
+    }),
+    fileName: each((writes, { file_id, holder, named_at }) => {
+      writes.index(`${prefix}holders:${file_id}`, named_at, holderKey(holder))
+      writes.index(`${prefix}named:${holderKey(holder)}`, 0, file_id)
+    }),
     message: each((writes, message) => {
       writes.command('hset', `${prefix}outbox`, message.key, JSON.stringify(message))
       writes.index(`${prefix}outbox:claims`, 0, message.key)

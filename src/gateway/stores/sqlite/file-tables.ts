@@ -34,9 +34,10 @@ export class FileTables {
     return this.#files(clauses, [JSON.stringify(user), after, limit])
   }
 
-  /** The next files of all users. */
-  after(id: string, limit: number): StoredFile[] {
-    return this.#files('WHERE id > ? ORDER BY id LIMIT ?', [id, limit])
+  /** The next file of any user. */
+  after(id: string): StoredFile | undefined {
+    const row = this.#sql.first<FileRow>(`${FILE} WHERE id > ? ORDER BY id LIMIT 1`, [id])
+    return row && toFile(row)
   }
 
   due(now: number, limit: number): StoredFile[] {
@@ -55,9 +56,7 @@ export class FileTables {
     return true
   }
 
-  /** Does nothing if there is a file with its id. */
   add({ file_id, user, bytes, look_at, status, version, saved_by, reference }: StoredFile): void {
-    if (this.get(file_id)) return
     const values = [
       JSON.stringify(user),
       bytes,

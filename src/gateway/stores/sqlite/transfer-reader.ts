@@ -1,6 +1,7 @@
 /** Reads a whole SQLite store as records. */
 import type { Chunk } from '../chunks.js'
 import type { ConversationRecord, StoreRecord } from '../copy/records.js'
+import { holderKey, NAMES_A_STEP } from '../file-store.js'
 import type { OutboxMessage } from '../store.js'
 import { USAGE_PAGE, type UsagePlace } from '../usage-store.js'
 import { OUTBOX } from './commits.js'
@@ -19,6 +20,7 @@ export function* readRecords(sql: Statements): Generator<StoreRecord> {
   yield* runs(sql, tables)
   yield* conversations(sql, tables)
   yield* usage(tables)
+  yield* files(tables)
   for (const [, json] of notes(sql, OUTBOX)) yield ['message', JSON.parse(json) as OutboxMessage]
   for (const [key, value] of notes(sql, VALUE)) yield ['value', { key, value }]
 }
@@ -73,6 +75,19 @@ function* usage(tables: Tables): Generator<StoreRecord> {
     for (const record of page) yield ['usage', record]
     const last = page[USAGE_PAGE - 1]
     after = last && [last.created_at, last.id]
+  }
+}
+
+function* files({ files }: Tables): Generator<StoreRecord> {
+  for (let file = files.after(''); file; file = files.after(file.file_id)) {
+    const { file_id } = file
+    yield ['file', file]
+    for (let after: string | undefined = ''; after !== undefined;) {
+      const names = files.names(file_id, NAMES_A_STEP, after)
+      for (const name of names) yield ['fileName', { file_id, ...name }]
+      const last = names[NAMES_A_STEP - 1]
+      after = last && holderKey(last.holder)
+    }
   }
 }
 

@@ -5,11 +5,13 @@ import { eachKind, type RecordBatch } from '../copy/records.js'
 import { Batch } from './batch.js'
 import { OUTBOX } from './commits.js'
 import { copyConversation, copyTurn } from './conversation-tables.js'
+import { FileTables } from './file-tables.js'
 import type { Statements } from './statements.js'
 import { VALUE } from './values.js'
 
 export function recordWriter(sql: Statements): (records: RecordBatch) => void {
   const writeBatch = Batch.writer(sql)
+  const files = new FileTables(sql)
   /** Writes a kind whose rows a `Batch` knows. */
   const batched =
     <Record>(add: (batch: Batch, record: Record) => void) =>
@@ -32,6 +34,8 @@ export function recordWriter(sql: Statements): (records: RecordBatch) => void {
       conversation: (conversations) => conversations.forEach((one) => copyConversation(sql, one)),
       turn: (turns) => turns.forEach((one) => copyTurn(sql, one)),
       usage: batched((batch, record) => batch.replaceUsage(record)),
+      file: (all) => all.forEach((file) => files.add(file)),
+      fileName: (names) => names.forEach((name) => files.addName(name.file_id, name)),
       message: batched((batch, one) => batch.note(`${OUTBOX}:${one.key}`, JSON.stringify(one))),
       value: batched((batch, { key, value }) => batch.note(`${VALUE}:${key}`, value)),
     })

@@ -1,5 +1,7 @@
 /** The routines for conversations. `args` names one by `user_id` and `conversation_id`. */
+import { eraseHolder } from './files.js'
 
+const HOLDER = `stored.created_at::bigint || ':"' || stored.user_id || '":' || stored.conversation_id`
 const CHANGED = `jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id')`
 
 export const conversationHelpers = `
@@ -70,7 +72,7 @@ BEGIN
   END IF;
   PERFORM return_to_sweep(turns) FROM turns WHERE c = stored.c AND open;
   DELETE FROM conversations WHERE c = stored.c;
-  INSERT INTO erased_conversations VALUES (stored.c);
+  INSERT INTO erased_conversations VALUES (stored.c);${eraseHolder(HOLDER)}
   PERFORM tell(${CHANGED});
   RETURN 'true';
 END`,

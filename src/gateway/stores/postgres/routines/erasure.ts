@@ -1,5 +1,6 @@
 /** The routines that erase. Each does a step that is too small to hold up other commits. */
 import { STEP } from './define.js'
+import { eraseHolder } from './files.js'
 
 /** How many runs one step erases. */
 export const RUNS_A_STEP = 100
@@ -24,7 +25,7 @@ BEGIN
     numbers := ARRAY(SELECT n FROM runs WHERE ended_at < (args -> 'before')::float8 AND NOT open_turn
       ORDER BY ended_at LIMIT ${RUNS_A_STEP});
   END IF;
-  DELETE FROM runs WHERE n = ANY (numbers);
+  WITH erased AS (DELETE FROM runs WHERE n = ANY (numbers) RETURNING id, created_at)${eraseHolder("created_at::bigint || ':' || id", 'erased,')}
   DELETE FROM requests WHERE n = ANY (numbers);
   DELETE FROM answers WHERE n = ANY (numbers);
   DELETE FROM tracebacks WHERE n = ANY (numbers);
@@ -40,7 +41,7 @@ BEGIN
   DELETE FROM erased_runs WHERE n = ANY (numbers);
   numbers := ARRAY(SELECT c FROM erased_conversations ORDER BY c LIMIT ${RUNS_A_STEP});${removeSome('turns', 'c')}
   DELETE FROM erased_conversations WHERE c = ANY (numbers);
-  RETURN to_jsonb(EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
+  RETURN to_jsonb(release_files() OR EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
 END`,
 
   // Gives the same.

@@ -10,6 +10,7 @@ import { conversationChanges, conversationHelpers } from './conversations.js'
 import { creationChanges } from './creation.js'
 import { erasureChanges } from './erasure.js'
 import { SETTINGS, type Routine } from './define.js'
+import { fileChanges, fileHelpers } from './files.js'
 import { laneHelpers } from './lanes.js'
 import { leaseChanges, leaseHelpers } from './leases.js'
 import { queueChanges, queueHelpers } from './queue.js'
@@ -22,6 +23,7 @@ const changes = {
   ...leaseChanges,
   ...signalChanges,
   ...conversationChanges,
+  ...fileChanges,
   ...erasureChanges,
   ...storeChanges,
 } satisfies Record<string, Routine>
@@ -66,7 +68,7 @@ BEGIN
 END $$;`
 
 export const ROUTINES = [
-  ...[storeHelpers, laneHelpers, queueHelpers, leaseHelpers, conversationHelpers],
+  ...[storeHelpers, laneHelpers, queueHelpers, leaseHelpers, conversationHelpers, fileHelpers],
   ...Object.entries(changes).map(define),
   commit,
 ].join('\n')

@@ -1,5 +1,6 @@
 /** The scripts for conversations. Each is given the conversation's name first: see `nameOf`. */
 import { BRANCH_BYTES } from '../../conversations.js'
+import { fileHelpers } from './files.js'
 
 /** For these scripts and for `create`. A name is a user as JSON, a colon and an id. */
 export const conversationHelpers = `
@@ -112,8 +113,8 @@ if how ~= 'blank' then return end
 if n == '1' then call('HSET', key, 'title', '""') end
 call('PUBLISH', CHANNEL, 'T' .. name)`,
 
-  // Redis frees the turns in the background.
-  eraseConversation: `
+  // Redis frees the turns in the background. Gives 2 if it may have left names of files.
+  eraseConversation: `${fileHelpers}
 local name, open = ARGV[1], P .. 'open:' .. ARGV[1]
 local createdAt, turns, updatedAt = about(name, 'created_at', 'turns', 'updated_at')
 if not turns then return 1 end
@@ -123,7 +124,7 @@ call('ZREM', P .. 'idle', name)
 for _, n in ipairs(call('ZRANGE', open, 0, -1)) do returnToSweep(runIn(about(name, 'link:' .. n))) end
 call('UNLINK', conversationOf(name), open)
 call('PUBLISH', CHANNEL, 'T' .. name)
-return 1`,
+return 1 + releaseFiles(createdAt .. ':' .. name)`,
 }
 
 export const conversationScripts = Object.fromEntries(

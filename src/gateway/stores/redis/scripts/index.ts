@@ -29,6 +29,12 @@
  *   idle              the names of those with no open turn, scored by when the last one ended
  *   usage             a hash of records, by their run's `created_at` in 15 digits and its id
  *   usage:…           those fields in the order of their text: all, one user's, and one scope's
+ *   file:ID           a hash: `user`, `bytes`, `status`, `version`, `saved_by` and `reference`
+ *   files:USER        the ids of a user's files, in the order of their text
+ *   file-bytes        a hash of each user's total
+ *   looks             all files, scored by `look_at`
+ *   holders:ID        the `holderKey`s that name a file, scored by when
+ *   named:HOLDER      the ids of the files that one names, in the order of their text
  *   early:…           an early cancel, for a minute
  *   callback:UUID     a large callback, until its run's holder has read it
  *   bull:…            BullMQ's
@@ -51,6 +57,7 @@
  * turn `link:N`, `body:N` (its messages and its ending) and `n:ID`.
  */
 import { conversationScripts } from './conversations.js'
+import { fileScripts } from './files.js'
 import { helpers } from './helpers.js'
 import { queueScripts } from './queue.js'
 import { runScripts } from './runs.js'
@@ -63,6 +70,7 @@ const scripts = {
   ...runScripts,
   ...conversationScripts,
   ...usageScripts,
+  ...fileScripts,
   ...storeScripts,
   ...transferScripts,
 }

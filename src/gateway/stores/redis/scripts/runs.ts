@@ -1,5 +1,6 @@
 /** The scripts that read, answer and erase stored runs. */
 import { PAGE_BYTES, PAGE_CHUNKS } from '../../chunks.js'
+import { fileHelpers } from './files.js'
 
 /** The script that reads a page of one of a run's streams. */
 const pageOf = (stream: 'journal' | 'steps'): string => `
@@ -57,10 +58,12 @@ for _, id in ipairs(call('ZRANGE', index, '(' .. below, '-inf', 'BYSCORE', 'REV'
 end
 return rows`,
 
-  erase: `
-local id, n = ARGV[1], ARGV[2]
+  // Gives 1 if it may have left names of files.
+  erase: `${fileHelpers}
+local id, n, holder = ARGV[1], ARGV[2], ARGV[3]
 local stored, agent = fields(id, 'n', 'agent')
 if stored ~= n or agent then return end
-for index = 3, #ARGV do call('ZREM', ARGV[index], id) end
-call('UNLINK', runOf(id), P .. 'journal:' .. id, P .. 'steps:' .. id)`,
+for index = 4, #ARGV do call('ZREM', ARGV[index], id) end
+call('UNLINK', runOf(id), P .. 'journal:' .. id, P .. 'steps:' .. id)
+return releaseFiles(holder)`,
 }
