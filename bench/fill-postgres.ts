@@ -2,11 +2,12 @@
 import { toChunks } from '../src/gateway/stores/chunks.js'
 import { withClient } from '../src/gateway/stores/postgres/client.js'
 import { migrate } from '../src/gateway/stores/postgres/migrations.js'
+import { addToBlocks } from '../src/gateway/stores/postgres/routines/creation.js'
 import { headerColumns } from '../src/gateway/stores/postgres/rows.js'
 import { nextRun, PERIOD, RUNS_A_SESSION, SPAN_MS } from './fill.js'
 
 const MODELS = `CREATE TEMP TABLE models AS SELECT * FROM json_to_recordset($1) AS (
-  place integer, id text, user_id text, agent_id text, session_id text, parent_id text, status text,
+  place integer, id text, user_id text, agent_id text, action text, session_id text, parent_id text, status text,
   header text, state text, request text, last integer, body text)`
 
 const copies = (count: number, start: number): string => `
@@ -16,13 +17,13 @@ SELECT models.*, i + 1 AS n, md5(i::text)::uuid::text AS uuid, substr(id, 4) AS 
   ${start} + i::bigint * ${SPAN_MS} / ${count} AS time
 FROM generate_series(0, ${count - 1}) i, LATERAL (SELECT * FROM models WHERE place = i % ${PERIOD} LIMIT 1) models;
 
-INSERT INTO runs (n, id, created_at, ended_at, user_id, agent_id, session_id, parent_id, status, header, state)
-SELECT n, 'pc-' || uuid, time, time + 5, user_id, agent_id, session,
+INSERT INTO runs (n, id, created_at, ended_at, user_id, agent_id, action, session_id, parent_id, status, header, state)
+SELECT n, 'pc-' || uuid, time, time + 5, user_id, agent_id, action, session,
   CASE WHEN parent_id IS NOT NULL THEN parent END, status,
   replace(replace(replace(replace(header, model_uuid, uuid), coalesce(parent_id, parent), parent),
     session_id, session), '${start}', time::text),
   replace(replace(state, model_uuid, uuid), '${start + 5}', (time + 5)::text)
-FROM copies;
+FROM copies;${addToBlocks('runs')};
 INSERT INTO requests SELECT n, replace(request, session_id, session) FROM copies;
 INSERT INTO chunks SELECT n, last, replace(body, model_uuid, uuid) FROM copies;
 INSERT INTO tracebacks SELECT n, 'tb-' || uuid FROM copies WHERE status <> 'completed';
@@ -45,7 +46,7 @@ export async function fillPostgres(url: string, schema: string, count: number): 
     await client.query(MODELS, [JSON.stringify(models)])
     await client.query(`CREATE INDEX ON models (place); ANALYZE models; ${copies(count, start)}`)
     // A store that has grown over six days has had these, and they would fall on the measurement.
-    await client.query('VACUUM ANALYZE runs, requests, chunks, tracebacks')
+    await client.query('VACUUM ANALYZE runs, blocks, requests, chunks, tracebacks')
     await client.query('CHECKPOINT')
     const { rows } = await client.query<{ id: string }>('SELECT id FROM runs ORDER BY n')
     return rows.map(({ id }) => id)

@@ -19,6 +19,13 @@ export interface RunFilter {
   user_id?: string
   session_id?: string
   parent_id?: string
+  action?: string
+  /** Only the turns of this conversation. */
+  conversation_id?: string
+  /** A timestamp or a UTC date. Only the runs created from then on. */
+  since?: string | Date
+  /** Only the runs created before then. */
+  until?: string | Date
   limit?: number
   /** The `next_cursor` of the page before. */
   cursor?: string | null

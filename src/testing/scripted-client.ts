@@ -6,7 +6,7 @@ import { canonicalJson, own } from '../protocol/json.js'
 import type { JsonObject, QuestionPage, RequestPayload, RunEvent } from '../protocol/messages.js'
 import { ScriptedConversations } from './scripted-conversations.js'
 import { Journal, overWire, type ScriptedAction } from './scripted-journal.js'
-import { usageOf } from './scripted-usage.js'
+import { isWithin, usageOf } from './scripted-usage.js'
 
 /** Outcomes by agent, then by action. */
 export type Script = Record<string, Record<string, ScriptedAction>>
@@ -100,8 +100,9 @@ export function scriptedClient(script: Script): ScriptedClient {
       const journal = find(id)
       return { ...journal.snapshot(), ...(includeInput && { input: journal.request.input }) }
     },
-    async runs({ limit, cursor, ...wanted }) {
-      const fits = (run: object) =>
+    async runs({ limit, cursor, since, until, ...wanted }) {
+      const fits = (run: { created_at: string }) =>
+        isWithin(run.created_at, { since, until }) &&
         Object.entries(wanted).every(
           ([key, value]) => value === undefined || (run as JsonObject)[key] === value,
         )

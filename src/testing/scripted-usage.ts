@@ -3,16 +3,17 @@ import { addUsage } from '../protocol/fold.js'
 import type { Usage, UsageReport } from '../protocol/messages.js'
 import type { Journal } from './scripted-journal.js'
 
+export function isWithin(created_at: string, { since, until }: UsageQuery): boolean {
+  const created = new Date(created_at)
+  return !(since && created < new Date(since)) && !(until && created >= new Date(until))
+}
+
 /** The totals of scripted runs, whose user is `local` and has no tenant. */
-export function usageOf(
-  journals: Journal[],
-  { by = 'user', since, until }: UsageQuery,
-): UsageReport {
+export function usageOf(journals: Journal[], { by = 'user', ...period }: UsageQuery): UsageReport {
   const totals = new Map<string | null, { runs: Set<Journal>; sum: Usage }>()
   for (const journal of journals) {
     const { agent_id, created_at } = journal.snapshot()
-    const created = new Date(created_at)
-    if ((since && created < new Date(since)) || (until && created >= new Date(until))) continue
+    if (!isWithin(created_at, period)) continue
     for (const { event, payload } of journal.events) {
       if (event !== 'paperclip_usage') continue
       const key = { user: 'local', tenant: null, agent: agent_id, model: payload.model ?? null }[by]

@@ -103,6 +103,10 @@ it('lists, reads, follows and cancels a live run', async () => {
   expect((await paperclip('runs', '--status', 'running')).stdout).toMatch(
     new RegExp(`${id} +toy +wait +running`),
   )
+  const narrowed = await paperclip('runs', '--action', 'wait', '--since', '2020-01-01')
+  expect(narrowed.stdout).toContain(id)
+  for (const flag of ['--action=other', '--until=2020-01-01', '--conversation=none'])
+    expect((await paperclip('runs', flag)).stderr).toBe('No runs.\n')
   expect((await paperclip('logs', id)).stdout).toMatch(
     /request .*\n +1 .* \+\d+ ms +started +{}\n$/,
   )

@@ -118,11 +118,18 @@ for (const { suite, title, shown, fresh } of samples(/^format-\d+$/)) {
         user_id: 'foreign',
         session_id: 'completed',
         status: 'cancelled',
+        action: 'completed',
       })) {
         const value = runs[name].snapshot[field]
         const query = new URLSearchParams({ [field]: value }).toString()
         expect(await admin.list(query), field).toEqual(having(field, value))
       }
+      const [since, until] = ['failed', 'parent'].map((name) => runs[name].snapshot.created_at)
+      const within = newestFirst.filter((run) => run.created_at >= since && run.created_at < until)
+      expect(within).toHaveLength(4)
+      expect(await admin.list(`since=${since}&until=${until}`)).toEqual(
+        within.map((run) => run.paperclip_id),
+      )
     })
 
     it('lists its open question', async () => {

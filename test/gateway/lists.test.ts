@@ -38,20 +38,38 @@ it('filters', async () => {
     "session_id=s'1&agent_id=other": [b],
     'user_id=local': [c, b, a],
     'user_id=nobody': [],
+    'action=work&since=2020-01-01': [c, b, a],
+    'action=other': [],
+    'until=2020-01-01T00:00:00+01:00': [],
     [`parent_id=${a}`]: [],
   }))
     expect(await gateway.list(query), query).toEqual(ids)
 })
 
-it.each(['limit=0', 'limit=many', 'status=done', 'cursor=nonsense'])(
-  'refuses %s',
-  async (query) => {
-    const { gateway } = await startPair()
-    const reply = await gateway.get(`/runs?${query}`)
-    expect(reply).toMatchObject({ status: 400, code: 'invalid_request' })
-    expect(reply.metadata.error).toContain(query.split('=')[0])
-  },
-)
+it('finds the turns of a conversation, and no other run with its session_id', async () => {
+  const { gateway } = await startPair()
+  const input = { messages: [{ role: 'user', content: 'Hello' }] }
+  const turn = await gateway.start({ input, meta: { conversation_id: 'c1' } })
+  const other = await gateway.start({ context: { session_id: 'c1' } })
+  expect(await gateway.list('session_id=c1')).toEqual([other, turn])
+  expect(await gateway.list('conversation_id=c1')).toEqual([turn])
+})
+
+it.each([
+  'limit=0',
+  'limit=many',
+  'status=done',
+  'cursor=nonsense',
+  'since=yesterday',
+  'until=2025-03-01T09:30:00',
+  'action=a%00b',
+  'conversation_id=a/b',
+])('refuses %s', async (query) => {
+  const { gateway } = await startPair()
+  const reply = await gateway.get(`/runs?${query}`)
+  expect(reply).toMatchObject({ status: 400, code: 'invalid_request' })
+  expect(reply.metadata.error).toContain(query.split('=')[0])
+})
 
 it('refuses by name a filter that it would not apply, and lets a cache-buster pass', async () => {
   const { gateway } = await startPair()

@@ -27,7 +27,7 @@ export const entry = (seq: number, text = '') => ({
 /** What `submit` takes. `fields` go in the header, but for `due_at`. */
 export function newRun({ due_at = Date.now() + DAY_MS, ...fields }: any = {}): any {
   const header = { id: newId(), user: 'ada', agent_id: 'a', priority: 'normal', created_at: 1 }
-  Object.assign(header, fields)
+  Object.assign(header, { action: 'work' }, fields)
   const state = { status: 'queued', last_seq: 0, attempt: 1, agent_id: header.agent_id, due_at }
   const deferred = () => ({ entry: entry(1), state: { ...state, last_seq: 1 } })
   return { header, state, request: REQUEST, deferred, maxLiveRuns: 1000 }

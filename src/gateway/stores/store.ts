@@ -241,6 +241,12 @@ export interface RunFilter {
   status?: RunStatus
   session_id?: string
   parent_id?: string
+  action?: string
+  /** Only the turns of conversations with this id. */
+  conversation_id?: string
+  /** By `created_at`: from `since`, and before `until`. */
+  since?: number
+  until?: number
   /** One of those in `state.past`. Must be found through an index. */
   traceback_id?: string
   visible_to?: string

@@ -1,5 +1,6 @@
 /** The routes that read and delete runs. */
 import { z } from 'zod'
+import { actionName, conversationId } from '../../../protocol/schemas.js'
 import { refusal } from '../../../protocol/failures.js'
 import { clip, pointer } from '../../../protocol/json.js'
 import { MAX_JOURNALS_PER_STREAM } from '../../../protocol/limits.js'
@@ -7,7 +8,7 @@ import type { Subscription } from '../../runs/service/subscription.js'
 import { malformed } from '../caller-message.js'
 import { API, sendJson, whenClosed, type Call, type Route } from './call.js'
 import { EventStream, openFeed, streamJournals } from './event-stream.js'
-import { filtersIn, paging, read, wholeNumber } from './query.js'
+import { filtersIn, instant, paging, read, wholeNumber } from './query.js'
 
 const listQuery = z.strictObject({
   agent_id: z.string().optional(),
@@ -17,6 +18,10 @@ const listQuery = z.strictObject({
   user_id: z.string().optional(),
   session_id: z.string().optional(),
   parent_id: z.string().optional(),
+  action: actionName.optional(),
+  conversation_id: conversationId.optional(),
+  since: instant.optional(),
+  until: instant.optional(),
   ...paging(50),
 })
 

@@ -35,6 +35,8 @@ export const headerColumns = (header: RunHeader) => ({
   created_at: header.created_at,
   user_id: keyOf(header.user),
   agent_id: keyOf(header.agent_id),
+  action: keyOf(header.action),
+  conversation_id: optionalKeyOf(header.turn?.conversation_id),
   session_id: optionalKeyOf(header.session_id),
   parent_id: optionalKeyOf(header.parent?.id),
   visible_to: optionalKeyOf(header.visible_to),

@@ -1,6 +1,7 @@
 import { clip } from '../../../protocol/json.js'
 import type { Callback } from '../../backends/backend.js'
 import type { AnswerSignal, CancelSignal, Entry, Run, RunKey, RunRequest } from '../../runs/run.js'
+import { findInBlocks, hasPeriod } from '../blocks.js'
 import { fromChunk, fromStepChunk, PAGE_BYTES, PAGE_CHUNKS, type Chunk } from '../chunks.js'
 import { pageOf, type Numbered } from '../paging.js'
 import { pageOfQuestions } from '../questions.js'
@@ -8,7 +9,7 @@ import type { Listener, QuestionFilter, RunFilter, RunStore } from '../store.js'
 import { Batcher, type Call } from './batcher.js'
 import type { Commits } from './commits.js'
 import type { Connection } from './connection.js'
-import { listing } from './listing.js'
+import { blocksFor, listing } from './listing.js'
 import type { News } from './news.js'
 import { RUNS_A_STEP } from './routines/erasure.js'
 import { keyOf, rowColumns, toMoment, toRun, type Row } from './rows.js'
@@ -86,8 +87,17 @@ export class PostgresRuns implements RunStore {
     }
   }
 
-  list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
-    return pageOf(filter, (one, before) => this.#select(...listing(this.#schema, one, before)))
+  async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
+    const schema = this.#schema
+    if (!hasPeriod(filter) && filter.action === undefined) {
+      return pageOf(filter, (one, before) => this.#select(...listing(schema, one, { before })))
+    }
+    const [found] = await this.#connection.query<{ blocks: number[] }>(...blocksFor(schema, filter))
+    return pageOf(filter, (one, before) =>
+      findInBlocks(found!.blocks, before, one.limit, (span, limit) =>
+        this.#select(...listing(schema, { ...one, limit }, span)),
+      ),
+    )
   }
 
   async cached(key: string): Promise<Run | undefined> {

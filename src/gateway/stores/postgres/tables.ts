@@ -33,6 +33,8 @@ CREATE TABLE runs (
   id key NOT NULL UNIQUE,
   user_id key NOT NULL,
   agent_id key NOT NULL,
+  action key NOT NULL,
+  conversation_id key,
   session_id key,
   parent_id key,
   visible_to key,
@@ -49,6 +51,9 @@ CREATE INDEX runs_by_user_and_agent ON runs (user_id, agent_id, n);
 CREATE INDEX runs_by_ending ON runs (ended_at) WHERE ended_at IS NOT NULL AND NOT open_turn;
 -- A plain run that has completed is in none of the rest.
 CREATE INDEX runs_by_session ON runs (session_id, n) WHERE session_id IS NOT NULL;
+CREATE INDEX runs_by_conversation ON runs (conversation_id, n) WHERE conversation_id IS NOT NULL;
+CREATE INDEX runs_by_user_and_conversation ON runs (user_id, conversation_id, n)
+  WHERE conversation_id IS NOT NULL;
 CREATE INDEX runs_by_parent ON runs (parent_id, n) WHERE parent_id IS NOT NULL;
 CREATE INDEX runs_by_cache_key ON runs (cache_key, ended_at) WHERE cache_key IS NOT NULL;
 CREATE INDEX runs_by_scope ON runs (visible_to, n) WHERE visible_to IS NOT NULL;
@@ -58,6 +63,16 @@ CREATE INDEX runs_by_user_and_status ON runs (user_id, status, n) WHERE status <
 CREATE INDEX runs_by_agent_and_status ON runs (agent_id, status, n) WHERE status <> 'completed';
 CREATE INDEX runs_by_scope_and_status ON runs (visible_to, status, n)
   WHERE visible_to IS NOT NULL AND status <> 'completed';
+
+-- When the runs of one block and action were created: see blocks.ts.
+CREATE TABLE blocks (
+  block bigint,
+  earliest moment NOT NULL,
+  latest moment NOT NULL,
+  agent_id key,
+  action key,
+  PRIMARY KEY (block, agent_id, action)
+) WITH (fillfactor = 70, ${BUSY});
 
 CREATE TABLE requests (n bigint PRIMARY KEY, body text NOT NULL) WITH (${SWEPT});
 -- Events, and step records, up to the one numbered "last", one a line.
@@ -149,6 +164,21 @@ CREATE TABLE callbacks (seq bigint PRIMARY KEY, body text NOT NULL) WITH (${BUSY
 CREATE TABLE outbox (name key PRIMARY KEY, claimed_until timestamptz NOT NULL, message text NOT NULL)
   WITH (${BUSY});
 CREATE INDEX outbox_by_claim ON outbox (claimed_until);
+
+CREATE TABLE webhooks (
+  name key PRIMARY KEY,
+  receiver key NOT NULL,
+  user_id key NOT NULL,
+  run key NOT NULL,
+  until moment NOT NULL,
+  due_at moment NOT NULL,
+  tries integer NOT NULL,
+  message text NOT NULL,
+  response text
+) WITH (${BUSY});
+CREATE INDEX webhooks_by_due ON webhooks (receiver, due_at);
+CREATE INDEX webhooks_by_user ON webhooks (user_id, run);
+CREATE INDEX webhooks_by_until ON webhooks (until);
 
 -- "entry" is the JSON of [key, value].
 CREATE TABLE named_values (name key PRIMARY KEY, entry text NOT NULL);

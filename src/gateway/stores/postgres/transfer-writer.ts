@@ -17,6 +17,7 @@ import type { StoredFile } from '../file-store.js'
 import { audienceOf, openQuestion } from '../questions.js'
 import { turnColumns } from './conversations.js'
 import { fileColumns, nameColumns } from './files.js'
+import { addToBlocks } from './routines/creation.js'
 import { headerColumns, keyOf, optionalKeyOf, toMoment } from './rows.js'
 import { usageColumns } from './usage.js'
 
@@ -78,6 +79,7 @@ async function insertRuns(client: pg.Client, runs: RunRecord[]): Promise<void> {
     }
   }
   for (const [table, rows] of tables) await insert(client, table, rows)
+  await client.query(addToBlocks('runs WHERE n = ANY ($1)'), [runs.map(({ n }) => n)])
 }
 
 function* rowsOf(run: RunRecord): Generator<[table: string, row: object]> {

@@ -1,5 +1,6 @@
 /** The sorted sets through which runs are found. */
 import type { Run, RunHeader } from '../../runs/run.js'
+import { blockOf, periodOf } from '../blocks.js'
 import type { Numbered } from '../paging.js'
 import { audienceOf, openQuestion, type QuestionPlace } from '../questions.js'
 import type { RunFilter } from '../store.js'
@@ -11,6 +12,8 @@ const FIELDS = {
   traceback_id: ({ state }: Stored) => (state.past ?? []).map((past) => past.traceback_id),
   parent_id: ({ header }: Stored) => [header.parent?.id],
   session_id: ({ header }: Stored) => [header.session_id],
+  conversation_id: ({ header }: Stored) => [header.turn?.conversation_id],
+  action: ({ header }: Stored) => [header.action],
   visible_to: ({ header }: Stored) => [header.visible_to],
   user: ({ header }: Stored) => [header.user],
   agent_id: ({ header }: Stored) => [header.agent_id],
@@ -22,6 +25,8 @@ const WITH_STATUS = ['user', 'agent_id', 'visible_to'] as const
 
 export function fits(run: Stored, filter: RunFilter): boolean {
   if (filter.status !== undefined && filter.status !== run.state.status) return false
+  const [since, until] = periodOf(filter)
+  if (run.header.created_at < since || run.header.created_at >= until) return false
   return NAMES.every(
     (name) => filter[name] === undefined || FIELDS[name](run).includes(filter[name]),
   )
@@ -37,12 +42,27 @@ export const questionPlace = (place: QuestionPlace): string => place.map(sortabl
 export class Indexes {
   readonly all: string
   readonly ended: string
+  /** The blocks, scored by the earliest `created_at` of their runs, and by the latest. */
+  readonly earliest: string
+  readonly latest: string
   readonly #prefix: string
 
   constructor(prefix: string) {
     this.#prefix = prefix
     this.all = `${prefix}all`
     this.ended = `${prefix}ended`
+    this.earliest = `${prefix}blocks:earliest`
+    this.latest = `${prefix}blocks:latest`
+  }
+
+  /** The commands that note these runs in their blocks, as the script that creates a run does. */
+  addToBlocks(runs: Pick<Numbered, 'n' | 'header'>[]): [string, ...(string | number)[]][] {
+    if (runs.length === 0) return []
+    const scored = runs.flatMap(({ n, header }) => [header.created_at, blockOf(n)])
+    return [
+      ['ZADD', this.earliest, 'LT', ...scored],
+      ['ZADD', this.latest, 'GT', ...scored],
+    ]
   }
 
   cache(key: string): string {

@@ -12,6 +12,7 @@ import {
   type RunKey,
   type RunRequest,
 } from '../../runs/run.js'
+import { findInBlocks, hasPeriod, periodOf, type Span } from '../blocks.js'
 import { fromChunk, fromStepChunk, type Chunk } from '../chunks.js'
 import { holderKey } from '../file-store.js'
 import { pageOf, type Numbered } from '../paging.js'
@@ -135,10 +136,30 @@ export class RedisRuns implements RunStore {
 
   async #find(filter: RunFilter, before: number): Promise<Numbered[]> {
     const index = await this.#smallest(this.indexes.covering(filter))
+    if (!hasPeriod(filter)) return this.#findIn(index, filter, { from: 0, before })
+    return findInBlocks(await this.#blocks(filter), before, filter.limit, (span, limit) =>
+      this.#findIn(index, { ...filter, limit }, span),
+    )
+  }
+
+  /** The blocks that reach into the filter's period. */
+  async #blocks(filter: RunFilter): Promise<number[]> {
+    const [since, until] = periodOf(filter)
+    const [lateEnough, earlyEnough] = await this.#connection.use((redis) =>
+      Promise.all([
+        redis.zrangebyscore(this.indexes.latest, since, '+inf'),
+        redis.zrangebyscore(this.indexes.earliest, '-inf', `(${until}`),
+      ]),
+    )
+    const early = new Set(earlyEnough)
+    return lateEnough.filter((block) => early.has(block)).map(Number)
+  }
+
+  async #findIn(index: string, filter: RunFilter, { from, before }: Span): Promise<Numbered[]> {
     const found: Numbered[] = []
     let [below, count] = [before, filter.limit]
     while (found.length < filter.limit) {
-      const runs = await this.#scan(index, below, count)
+      const runs = await this.#scan(index, below, count, from)
       found.push(...runs.filter((run) => fits(run, filter)))
       if (runs.length < count) break
       ;[below, count] = [runs.at(-1)!.n, STEP]
@@ -165,8 +186,13 @@ export class RedisRuns implements RunStore {
     await Promise.all(erased)
   }
 
-  async #scan(index: string, below: number | string, count: number): Promise<Numbered[]> {
-    return (await this.#connection.script<Row[]>('scan', index, below, count)).map(toRun)
+  async #scan(
+    index: string,
+    below: number | string,
+    count: number,
+    from: number | string = '-inf',
+  ): Promise<Numbered[]> {
+    return (await this.#connection.script<Row[]>('scan', index, below, count, from)).map(toRun)
   }
 
   #key(id: string): string {

@@ -1,6 +1,11 @@
-/** In format 2, an agent's ready runs were in one sorted set, and its slots were not counted by party. */
+/**
+ * In format 2, an agent's ready runs were in one sorted set, its slots were not counted by party, and
+ * runs could not be found by their action or their time.
+ */
 import type { RunHeader } from '../../runs/run.js'
+import { Indexes } from './indexes.js'
 import { laneMember, laneOf } from './lanes.js'
+import { ROW_FIELDS, toRun, type Row } from './rows.js'
 import type { Command, Migration, MigrationContext } from './to-format-2.js'
 
 const STEP = 100
@@ -12,6 +17,22 @@ export const toFormat3: Migration = async (context) => {
   for (const agent of await redis.smembers(`${prefix}agents`)) {
     await countSlots(context, agent)
     await fillLanes(context, agent)
+  }
+  await indexRuns(context)
+}
+
+async function indexRuns(context: MigrationContext): Promise<void> {
+  const { redis, prefix, step } = context
+  const indexes = new Indexes(prefix)
+  for await (const ids of pagesOf(context, indexes.all)) {
+    const rows = await Promise.all(
+      ids.map((id) => redis.hmget(`${prefix}run:${id}`, ...ROW_FIELDS)),
+    )
+    const runs = rows.filter(([n]) => n).map((row) => toRun(row as Row))
+    const byAction = runs.flatMap((run) =>
+      indexes.byField('action', run).map((index) => ['ZADD', index, run.n, run.header.id]),
+    )
+    await step([...byAction, ...indexes.addToBlocks(runs)])
   }
 }
 

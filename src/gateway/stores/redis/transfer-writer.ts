@@ -119,6 +119,7 @@ function addRun(writes: Writes, run: RunRecord): void {
   const present = Object.entries(fields).filter(([, value]) => value !== undefined)
   writes.command('hset', `${prefix}run:${id}`, ...(present.flat() as Argument[]))
   for (const index of indexes.of(run)) writes.index(index, n, id)
+  for (const command of indexes.addToBlocks([run])) writes.command(...command)
   if (asking) for (const index of [indexes.asking(), asking_in!]) writes.index(index, 0, asking)
 
   if (hasEnded(run)) {

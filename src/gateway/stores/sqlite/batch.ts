@@ -3,13 +3,14 @@
  * SQLite's own work, so rows share statements, and an update names only what has changed.
  */
 import type { Entry, RunRequest, RunState } from '../../runs/run.js'
+import { blockOf } from '../blocks.js'
 import { toChunks, toStepChunks } from '../chunks.js'
 import type { NewTurn } from '../conversation-store.js'
 import { audienceOf, openQuestion } from '../questions.js'
 import { usageRecordOf, type UsageRecord } from '../usage-store.js'
 import { addTurn } from './conversation-tables.js'
 import { indexed } from './listing.js'
-import { parkedAs } from './migrations.js'
+import { parkedAs, WIDEN_BLOCK } from './migrations.js'
 import type { Statements, Value } from './statements.js'
 import type { ChunkTable, Row } from './tables.js'
 
@@ -25,6 +26,9 @@ const SET_ALL =
 const SET_USAGE =
   'INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET spent = excluded.spent'
 const REPLACE_USAGE = 'INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)'
+const ADD_TO_BLOCK = `INSERT INTO blocks VALUES (?, ?, ?, ?, ?) ${WIDEN_BLOCK}`
+
+type Block = [block: number, agent_id: string, action: string, earliest: number, latest: number]
 
 export class Batch {
   /** About how many bytes it adds to the file. */
@@ -35,6 +39,7 @@ export class Batch {
   readonly #steps: Value[] = []
   readonly #large: [insert: string, row: Value[]][] = []
   readonly #turns: [turn: NewTurn, messages: string][] = []
+  readonly #blocks = new Map<string, Block>()
   readonly #others: [sql: string, values: Value[]][] = []
 
   constructor(sweptTo = 0) {
@@ -43,11 +48,12 @@ export class Batch {
 
   /** Gives the function that writes a batch. Its caller supplies the transaction. */
   static writer(sql: Statements): (batch: Batch) => void {
-    const [insertRuns, insertChunks] = [sql.inserter('runs', 15), sql.inserter('chunks', 2)]
+    const [insertRuns, insertChunks] = [sql.inserter('runs', 16), sql.inserter('chunks', 2)]
     const insertSteps = sql.inserter('steps', 2)
     return (batch) => {
       for (const [text, values] of batch.#others) sql.run(text, values)
       insertRuns(batch.#runs)
+      for (const block of batch.#blocks.values()) sql.run(ADD_TO_BLOCK, block)
       insertChunks(batch.#chunks)
       insertSteps(batch.#steps)
       for (const [insert, row] of batch.#large) sql.runLarge(insert, row)
@@ -75,7 +81,9 @@ export class Batch {
       stateJson,
       JSON.stringify(signals),
       headerJson,
+      header.turn?.conversation_id ?? null,
     )
+    this.#addToBlock(row)
     this.chunk('chunks', n, 0, JSON.stringify(request))
     this.#index(row)
   }
@@ -139,6 +147,15 @@ export class Batch {
     this.size += large ? Buffer.byteLength(body) : body.length
     if (large) this.#large.push([`INSERT INTO ${table}`, [key, body]])
     else (table === 'steps' ? this.#steps : this.#chunks).push(key, body)
+  }
+
+  #addToBlock({ n, header: { agent_id, action, created_at } }: Row): void {
+    const key = `${blockOf(n)} ${agent_id} ${action}`
+    const block = this.#blocks.get(key)
+    if (block)
+      [block[3], block[4]] = [Math.min(block[3], created_at), Math.max(block[4], created_at)]
+    else
+      this.#blocks.set(key, [blockOf(n), agent_id, JSON.stringify(action), created_at, created_at])
   }
 
   /** Keeps the tables that are derived from a run in step with its row. */

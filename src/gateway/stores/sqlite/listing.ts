@@ -1,7 +1,8 @@
 /** Turns a list's filter into SQL. It names the index, since the planner has no statistics. */
 import { isEnding } from '../../../protocol/flow.js'
+import type { Span } from '../blocks.js'
 import type { RunFilter } from '../store.js'
-import { parkedAs, UNSUCCESSFUL } from './migrations.js'
+import { ACTION, parkedAs, UNSUCCESSFUL } from './migrations.js'
 import type { Value } from './statements.js'
 
 /** Users' strings are indexed as JSON, which keeps NUL and lone surrogates distinct. */
@@ -10,25 +11,30 @@ export const indexed = (text: string | undefined): string | null =>
 
 type Query = [clauses: string, values: Value[]]
 
-/** What follows `FROM` in the queries that together find the newest runs that fit and precede `before`. */
-export function listings(filter: RunFilter, before: number): Query[] {
-  const queries = [listing(filter, before, false)]
-  if (filter.status && !isEnding(filter.status)) queries.push(listing(filter, before, true))
+/** What follows `FROM` in the queries that together find the newest runs of a span that fit. */
+export function listings(filter: RunFilter, span: Span): Query[] {
+  const queries = [listing(filter, span, false)]
+  if (filter.status && !isEnding(filter.status)) queries.push(listing(filter, span, true))
   return queries
 }
 
-function listing(filter: RunFilter, before: number, parked: boolean): Query {
+function listing(filter: RunFilter, span: Span, parked: boolean): Query {
   const index = parked && parkedIndexFor(filter)
   const table = index ? 'parked' : 'runs'
   const tests: [test: string, value: Value | undefined][] = [
-    ['n < ?', before],
+    ['n < ?', span.before],
+    ['n >= ?', span.from],
     ['n IN (SELECT n FROM tracebacks WHERE id = ?)', filter.traceback_id],
     ['parent_id = ?', filter.parent_id],
+    ['conversation_id = ?', filter.conversation_id],
+    ['created_at >= ?', filter.since],
+    ['created_at < ?', filter.until],
     ['session_id = ?', indexed(filter.session_id)],
     [`${table}.visible_to = ?`, indexed(filter.visible_to)],
     [`${table}.status = ?`, parked && !index ? parkedAs(filter.status!) : filter.status],
     [`${table}.user = ?`, indexed(filter.user)],
     [`${table}.agent_id = ?`, filter.agent_id],
+    [`${ACTION} = ?`, indexed(filter.action)],
   ]
   const given = tests.filter(([, value]) => value !== undefined && value !== null)
   const where = given.map(([test]) => test).join(' AND ')
@@ -43,7 +49,8 @@ function listing(filter: RunFilter, before: number, parked: boolean): Query {
 
 /** Unlike live runs, the parked runs of one status may be too many to read through. */
 function parkedIndexFor(filter: RunFilter): string | undefined {
-  if ((filter.traceback_id ?? filter.parent_id ?? filter.session_id) !== undefined) return undefined
+  const { traceback_id, parent_id, conversation_id, session_id } = filter
+  if ((traceback_id ?? parent_id ?? conversation_id ?? session_id) !== undefined) return undefined
   return (['user', 'visible_to', 'agent_id'] as const).find((name) => filter[name] !== undefined)
 }
 
@@ -57,6 +64,7 @@ function accessFor(filter: RunFilter): string {
   // Leaves the planner only the primary key, and so the few rows that the id names.
   if (has('traceback_id')) return 'NOT INDEXED WHERE'
   if (has('parent_id')) return by('parent')
+  if (has('conversation_id')) return by(has('user') ? 'conversation_and_user' : 'conversation')
   if (has('session_id')) return by('session')
   if (unsuccessful && has('user')) return by('user_and_status', UNSUCCESSFUL)
   if (unsuccessful && has('agent_id')) return by('agent_and_status', UNSUCCESSFUL)

@@ -1,6 +1,7 @@
 /** The store's formats. A new store is made by the same steps that bring an old one up to date. */
 import type { AnswerSignal, RunHeader, RunState, Signals } from '../../runs/run.js'
 import { StartupError } from '../../startup-error.js'
+import { BLOCK_RUNS } from '../blocks.js'
 import { unfinishedCopy } from '../copy/refusals.js'
 import { messagesOfDebt, withQuestionMoved, type Debt } from '../format-1.js'
 import { audienceOf } from '../questions.js'
@@ -15,6 +16,12 @@ export const parkedAs = (status: string): string => `parked:${status}`
 /** What follows `FROM runs`, for those that have not ended and are not parked. */
 export const LIVE =
   "INDEXED BY runs_by_status WHERE status != 'completed' AND status IN ('queued', 'running', 'input_required')"
+
+/** A run's action, as JSON. */
+export const ACTION = "header -> '$.action'"
+/** What follows an insert into `blocks`. */
+export const WIDEN_BLOCK = `ON CONFLICT DO UPDATE
+  SET earliest = min(earliest, excluded.earliest), latest = max(latest, excluded.latest)`
 
 /** Step n makes format n from the one before. A step that has been released never changes. */
 const MIGRATIONS: ((sql: Statements) => void)[] = [createTables, toFormat2, toFormat3]
@@ -220,8 +227,44 @@ function toFormat3(sql: Statements): void {
     PRIMARY KEY (created_at, id)
   ) WITHOUT ROWID;
   CREATE INDEX usage_by_user ON usage (user, created_at, id) WHERE user IS NOT NULL;
-  CREATE INDEX usage_by_visible_to ON usage (visible_to, created_at, id) WHERE visible_to IS NOT NULL`)
+  CREATE INDEX usage_by_visible_to ON usage (visible_to, created_at, id) WHERE visible_to IS NOT NULL;
+
+  CREATE TABLE webhooks (
+    key TEXT PRIMARY KEY,
+    receiver TEXT NOT NULL,
+    user TEXT NOT NULL,
+    until INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    tries INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    response TEXT
+  );
+  CREATE INDEX webhooks_by_due ON webhooks (receiver, due_at);
+  CREATE INDEX webhooks_by_user ON webhooks (user);
+  CREATE INDEX webhooks_by_until ON webhooks (until)`)
   createFileTables(sql)
+  indexForLists(sql)
+}
+
+/** It reads every run, but writes only a few rows for each block. */
+function indexForLists(sql: Statements): void {
+  sql.script(`
+  ALTER TABLE runs ADD COLUMN conversation_id TEXT;
+  CREATE INDEX runs_by_conversation ON runs (conversation_id) WHERE conversation_id IS NOT NULL;
+  CREATE INDEX runs_by_conversation_and_user ON runs (conversation_id, user)
+    WHERE conversation_id IS NOT NULL;
+
+  -- When the runs of one block and action were created. The action is JSON.
+  CREATE TABLE blocks (
+    block INTEGER,
+    agent_id TEXT,
+    action TEXT,
+    earliest INTEGER NOT NULL,
+    latest INTEGER NOT NULL,
+    PRIMARY KEY (block, agent_id, action)
+  ) WITHOUT ROWID;
+  INSERT INTO blocks SELECT n / ${BLOCK_RUNS}, agent_id, ${ACTION}, created_at, created_at
+    FROM runs WHERE true ${WIDEN_BLOCK}`)
 }
 
 function createFileTables(sql: Statements): void {

@@ -8,6 +8,7 @@ import {
   type RunKey,
   type RunRequest,
 } from '../../runs/run.js'
+import { findInBlocks, hasPeriod, type Span } from '../blocks.js'
 import { pageOf } from '../paging.js'
 import { pageOfQuestions } from '../questions.js'
 import type { Listener, QuestionFilter, RunFilter, RunStore } from '../store.js'
@@ -50,7 +51,17 @@ export class SqliteRuns implements RunStore {
 
   async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
     const { file } = this.#parts
-    return pageOf(filter, (one, before) => file.read((tables) => tables.list(one, before)))
+    const blocks =
+      hasPeriod(filter) || filter.action !== undefined
+        ? file.read((tables) => tables.blocks(filter))
+        : undefined
+    return pageOf(filter, (one, before) => {
+      const find = (span: Span, limit: number) =>
+        file.read((tables) => tables.list({ ...one, limit }, span))
+      return blocks
+        ? findInBlocks(blocks, before, one.limit, find)
+        : find({ from: 0, before }, one.limit)
+    })
   }
 
   async cached(key: string): Promise<Run | undefined> {

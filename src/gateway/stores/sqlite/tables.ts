@@ -9,11 +9,12 @@ import type {
   Signals,
 } from '../../runs/run.js'
 import type { RunFilter } from '../store.js'
+import { BLOCK_RUNS, periodOf, type Span } from '../blocks.js'
 import { fromChunk, fromStepChunk, PAGE_BYTES, PAGE_CHUNKS, type Chunk } from '../chunks.js'
 import type { QuestionPlace } from '../questions.js'
 import { ConversationTables } from './conversation-tables.js'
 import { FileTables } from './file-tables.js'
-import { listings } from './listing.js'
+import { indexed, listings } from './listing.js'
 import { LIVE, parkedAs } from './migrations.js'
 import type { Statements, Value } from './statements.js'
 import { UsageTable } from './usage-table.js'
@@ -43,6 +44,8 @@ const NOTES = "FROM notes WHERE key > ?1 || ':' AND key < ?1 || ';' ORDER BY row
 // A key is given as two numbers, because the driver binds each as a double.
 const KEY = '((?1 << 20) + CAST(?2 AS INTEGER))'
 const LAST_KEY = '((?1 << 20) + 1048575)'
+const FORGET_BLOCKS = `DELETE FROM blocks
+  WHERE block < ifnull((SELECT min(n) FROM runs) / ${BLOCK_RUNS}, ${Number.MAX_SAFE_INTEGER})`
 
 const toRow = ([n, epoch, header, state, signals, status]: RawRow): Row => ({
   n,
@@ -167,8 +170,18 @@ export class Tables {
     }
   }
 
-  list(filter: RunFilter, before: number): Row[] {
-    return listings(filter, before).flatMap((query) => this.#rows(...query))
+  list(filter: RunFilter, span: Span): Row[] {
+    return listings(filter, span).flatMap((query) => this.#rows(...query))
+  }
+
+  /** The blocks that may have a run of the filter's period, agent and action. */
+  blocks(filter: RunFilter): number[] {
+    const [json] = this.#sql.first<[string]>(
+      `SELECT json_group_array(block) FROM blocks WHERE latest >= ? AND earliest < ?
+        AND agent_id = ifnull(?, agent_id) AND action = ifnull(?, action)`,
+      [...periodOf(filter), filter.agent_id ?? null, indexed(filter.action)],
+    )!
+    return JSON.parse(json) as number[]
   }
 
   request(n: number): RunRequest {
@@ -206,6 +219,7 @@ export class Tables {
     const runs = this.#sql.all<[number, number]>(
       'SELECT n, EXISTS (SELECT 1 FROM steps WHERE key BETWEEN n << 20 AND (n << 20) + 1048575) FROM erased LIMIT 100',
     )
+    if (runs.length > 0) this.#sql.run(FORGET_BLOCKS)
     for (const [n, hasSteps] of runs) {
       for (const table of hasSteps ? (['steps', 'chunks'] as const) : (['chunks'] as const)) {
         const taken = this.#chunksWithin(table, n, -1, bytes, chunks)

@@ -71,6 +71,10 @@ const flatError = reply(
 )
 const whose = query('user_id', "For an admin: another user's conversations.")
 const instant = { anyOf: ['date-time', 'date'].map((format) => ({ ...text, format })) }
+const period = [
+  query('since', 'Only the runs created from this time on.', instant),
+  query('until', 'Only the runs created before this time.', instant),
+]
 const requestId = { type: 'string', pattern: '^req_[\\w-]{8,64}$' }
 
 const forConsole = (operationId: string, summary: string): Operation => ({
@@ -106,9 +110,11 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       operationId: 'listRuns',
       summary: 'List runs',
       parameters: [
-        ...['agent_id', 'status', 'user_id', 'session_id', 'parent_id'].map((name) =>
+        ...['agent_id', 'action', 'status', 'user_id', 'session_id', 'parent_id'].map((name) =>
           query(name, `Only the runs with this \`${name}\`.`),
         ),
+        query('conversation_id', 'Only the turns of this conversation.'),
+        ...period,
         ...paging('Runs', 50),
       ],
       responses: { 200: reply('Snapshots with no `response`.', ref('RunPage')) },
@@ -251,8 +257,7 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
           enum: ['user', 'tenant', 'agent', 'model'],
           default: 'user',
         }),
-        query('since', 'Only the runs created from this time on.', instant),
-        query('until', 'Only the runs created before this time.', instant),
+        ...period,
       ],
       responses: { 200: reply('The largest total first.', ref('UsageReport')) },
     },

@@ -1,5 +1,12 @@
 /** The routine that stores new runs. Each is judged in turn, and then all are inserted together. */
 import { GRACE_MS } from '../../../../protocol/limits.js'
+import { BLOCK_RUNS } from '../../blocks.js'
+
+/** Notes new runs in their blocks. `from` gives them as rows of `runs`. */
+export const addToBlocks = (from: string): string => `
+  INSERT INTO blocks SELECT n / ${BLOCK_RUNS}, min(created_at), max(created_at), agent_id, action
+  FROM ${from} GROUP BY 1, 4, 5 ON CONFLICT (block, agent_id, action) DO UPDATE
+  SET earliest = least(blocks.earliest, excluded.earliest), latest = greatest(blocks.latest, excluded.latest)`
 
 /** Adds the slots that have been given so far. */
 const GRANT = `
@@ -20,7 +27,7 @@ BEGIN
     id text, created_at float8, user_id text, agent_id text, session_id text, parent_id text,
     visible_to text, party text, child boolean, header text, request text, state text, fresh boolean,
     max_live bigint, guard jsonb, parked boolean, base_rank bigint, due_at float8, queued_event text,
-    queued_state text, turn jsonb)
+    queued_state text, turn jsonb, action text, conversation_id text)
   LOOP
     early := NULL;
     IF NOT asked.fresh THEN
@@ -63,6 +70,7 @@ BEGIN
     run.id := asked.id; run.created_at := asked.created_at; run.header := asked.header;
     run.user_id := asked.user_id; run.agent_id := asked.agent_id; run.session_id := asked.session_id;
     run.parent_id := asked.parent_id; run.visible_to := asked.visible_to;
+    run.action := asked.action; run.conversation_id := asked.conversation_id;
     run.status := 'queued'; run.cancel := early; run.open_turn := asked.turn IS NOT NULL;
     new_runs := new_runs || run;
     new_requests := new_requests || (run.n, asked.request)::requests;
@@ -72,7 +80,7 @@ BEGIN
     outcomes := outcomes || CASE WHEN deferred THEN 'deferred' ELSE 'accepted' END;
   END LOOP;
 ${GRANT}
-  INSERT INTO runs SELECT * FROM unnest(new_runs);
+  INSERT INTO runs SELECT * FROM unnest(new_runs);${addToBlocks('unnest(new_runs)')};
   INSERT INTO live SELECT * FROM unnest(new_live);
   INSERT INTO requests SELECT * FROM unnest(new_requests);
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;

@@ -1,4 +1,5 @@
 /** The routines that erase. Each does a step that is too small to hold up other commits. */
+import { BLOCK_RUNS } from '../../blocks.js'
 import { STEP } from './define.js'
 import { eraseHolder } from './files.js'
 
@@ -26,6 +27,8 @@ BEGIN
       ORDER BY ended_at LIMIT ${RUNS_A_STEP});
   END IF;
   WITH erased AS (DELETE FROM runs WHERE n = ANY (numbers) RETURNING id, created_at)${eraseHolder("created_at::bigint || ':' || id", 'erased,')}
+  DELETE FROM blocks
+  WHERE block < coalesce((SELECT min(n) FROM runs) / ${BLOCK_RUNS}, ${Number.MAX_SAFE_INTEGER});
   DELETE FROM requests WHERE n = ANY (numbers);
   DELETE FROM answers WHERE n = ANY (numbers);
   DELETE FROM tracebacks WHERE n = ANY (numbers);

@@ -14,9 +14,11 @@ local function runOf(id) return P .. 'run:' .. id end
 local function fields(id, ...) return unpack(call('HMGET', runOf(id), ...)) end
 local function rowOf(id) return call('HMGET', runOf(id), '${ROW_FIELDS.join("', '")}') end
 
+local function createdAtIn(header) return string.match(header, '"created_at":(%d+)') end
+
 -- Whether the header is that of the run that was created then.
 local function isRun(header, createdAt)
-  return header and string.match(header, '"created_at":(%d+)') == createdAt
+  return header and createdAtIn(header) == createdAt
 end
 
 local function upTo(key, score)

@@ -9,6 +9,7 @@
  *   journal:ID        a stream of chunks
  *   steps:ID          a stream of chunks of step records
  *   all, ended, by:…  the indexes: ids scored by number, or for `ended` and `by:cache:` by time
+ *   blocks:…          the blocks of runs, scored by their `earliest` time, and by their `latest`
  *   asking, asking:…  the open questions, and those to one audience: see `questionPlace`
  *   live              live runs, scored by when to add their job again if no gateway has taken it
  *   parked            parked runs, which are not live, scored by when they must have a holder

@@ -1,4 +1,5 @@
 /** The scripts that move a run into the queue, to a holder, and out again. */
+import { BLOCK_RUNS } from '../../blocks.js'
 import { ADD_JOB_MS, SMALL_REQUEST_BYTES } from '../../shared/limits.js'
 import { conversationHelpers } from './conversations.js'
 import { STEP } from './helpers.js'
@@ -21,6 +22,9 @@ local deferred = parked or not cancel and guard ~= '' and not holds(cjson.decode
 call('HSET', runOf(id), 'n', n, 'header', header, 'request', request, 'status', 'queued',
   'state', deferred and queuedState or state, 'agent', agent, 'lane', lane)
 for index = turn and 18 or 16, #ARGV do call('ZADD', ARGV[index], n, id) end
+local block, createdAt = math.floor(n / ${BLOCK_RUNS}), createdAtIn(header)
+call('ZADD', P .. 'blocks:earliest', 'LT', createdAt, block)
+call('ZADD', P .. 'blocks:latest', 'GT', createdAt, block)
 if turn then addTurn(id, turn, ARGV[17]) end
 if deferred then journal(id, header, 1, queuedEvent) end
 if deferred and not cancel then

@@ -1,4 +1,5 @@
 /** The scripts that read, answer and erase stored runs. */
+import { BLOCK_RUNS } from '../../blocks.js'
 import { PAGE_BYTES, PAGE_CHUNKS } from '../../chunks.js'
 import { fileHelpers } from './files.js'
 
@@ -48,11 +49,11 @@ for index = 1, math.min(limit, #members) do
 end
 return rows`,
 
-  // The runs of an index below a score, highest first.
+  // The runs of an index below a score and from another, highest first.
   scan: `
-local index, below, count = unpack(ARGV)
+local index, below, count, from = unpack(ARGV)
 local rows = {}
-for _, id in ipairs(call('ZRANGE', index, '(' .. below, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, count)) do
+for _, id in ipairs(call('ZRANGE', index, '(' .. below, from, 'BYSCORE', 'REV', 'LIMIT', 0, count)) do
   local row = rowOf(id)
   if row[1] then table.insert(rows, row) else call('ZREM', index, id) end
 end
@@ -65,5 +66,10 @@ local stored, agent = fields(id, 'n', 'agent')
 if stored ~= n or agent then return end
 for index = 4, #ARGV do call('ZREM', ARGV[index], id) end
 call('UNLINK', runOf(id), P .. 'journal:' .. id, P .. 'steps:' .. id)
+local block = math.floor(n / ${BLOCK_RUNS})
+if call('ZCOUNT', P .. 'all', block * ${BLOCK_RUNS}, (block + 1) * ${BLOCK_RUNS} - 1) == 0 then
+  call('ZREM', P .. 'blocks:earliest', block)
+  call('ZREM', P .. 'blocks:latest', block)
+end
 return releaseFiles(holder)`,
 }
