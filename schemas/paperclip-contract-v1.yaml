@@ -192,6 +192,8 @@ $defs:
       rerun_of:
         type: string
         pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+      schedule:
+        type: string
       wake_at:
         type: string
         format: date-time
@@ -780,6 +782,9 @@ $defs:
                 enum:
                   - continue
                   - cancel
+              start_at:
+                type: string
+                format: date-time
               rerun_of:
                 type: string
                 pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
@@ -1710,6 +1715,9 @@ $defs:
                 enum:
                   - continue
                   - cancel
+              start_at:
+                type: string
+                format: date-time
               rerun_of:
                 type: string
                 pattern: ^pc-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._child_run import ChildRun
@@ -141,12 +141,14 @@ class Run:
         context: Json | None = None,
         timeout_ms: int | None = None,
         priority: Literal["low", "normal", "high"] | None = None,
+        start_at: datetime | None = None,
         id: str | None = None,
     ) -> Any:
         """Runs another agent's action as a child run. In async code, await it.
 
         Gives a dict of `status`, `data` and `metadata`, or raises `ChildError`. In a durable action
         it is a step, which is known by `id`, or else by the agent, the action and the input.
+        With `start_at`, the child is parked until then.
         """
         return self.start(
             agent_id,
@@ -155,6 +157,7 @@ class Run:
             context=context,
             timeout_ms=timeout_ms,
             priority=priority,
+            start_at=start_at,
             id=id,
         ).result()
 
@@ -167,6 +170,7 @@ class Run:
         context: Json | None = None,
         timeout_ms: int | None = None,
         priority: Literal["low", "normal", "high"] | None = None,
+        start_at: datetime | None = None,
         id: str | None = None,
     ) -> ChildRun:
         """As `call`, but gives the child at once, with its events to read and its `result()`."""
@@ -176,7 +180,7 @@ class Run:
             "action": action,
             "input": {} if input is None else input,
             "context": {**_given(**inherited), **(context or {})},
-            "meta": _given(timeout_ms=timeout_ms, priority=priority),
+            "meta": _given(timeout_ms=timeout_ms, priority=priority, start_at=_timestamp(start_at)),
         }
         try:
             request = to_json(request, depth=1)
@@ -237,6 +241,14 @@ class Run:
             raise misuse(f"run.{kind} needs a durable action. Add durable=True to its decorator.")
         _check_name(f"The name of a {kind}", name)
         return self._attempt.durable
+
+
+def _timestamp(start_at: object) -> str | None:
+    if start_at is None:
+        return None
+    if not isinstance(start_at, datetime):
+        raise misuse("start_at must be a datetime, such as datetime.now() + timedelta(hours=1).")
+    return start_at.astimezone(timezone.utc).isoformat()
 
 
 def _given(**fields: Any) -> Json:

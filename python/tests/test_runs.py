@@ -1,6 +1,7 @@
 import asyncio
 import sys
 import threading
+from datetime import datetime, timedelta, timezone
 from typing import TypedDict
 
 import pytest
@@ -106,6 +107,18 @@ def test_a_child_gives_its_data_or_its_failure():
     assert failure["error"] == "The call to words/count failed (busy): No."
     with pytest.raises(AssertionError, match="Pass on_call"):
         doing(body)
+
+
+def test_a_child_may_start_later():
+    def later(start_at):
+        def body(run):
+            return run.call("words", "count", start_at=start_at)["data"]
+
+        return doing(body, on_call=lambda call: call["meta"]).response
+
+    berlin = datetime(2030, 3, 1, 9, 30, tzinfo=timezone(timedelta(hours=1)))
+    assert later(berlin)["data"] == {"start_at": "2030-03-01T08:30:00+00:00"}
+    assert "start_at must be a datetime" in later("tomorrow")["metadata"]["error"]
 
 
 def test_a_run_that_gets_no_thread_fails_alone(monkeypatch):

@@ -53,10 +53,10 @@ export async function callChild(
   mayExist: boolean,
 ): Promise<ResultPayload> {
   const client = clientOf(parent, link)
-  const { context, priority, timeout_ms } = call.options
+  const { context, priority, timeout_ms, start_at } = call.options
   const { id: paperclip_id, cancelled } = link
   const start = (signal?: AbortSignal) => {
-    const options = { context, priority, timeout_ms, paperclip_id, signal }
+    const options = { context, priority, timeout_ms, start_at, paperclip_id, signal }
     return client.start(agentIdOf(call), call.action, call.input, options)
   }
   const cancelLater = (child: Run): Run => {

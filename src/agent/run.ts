@@ -5,7 +5,7 @@ import type { JsonObject, ResultPayload, RunEvent } from '../protocol/messages.j
 
 export interface ChildOptions extends Pick<
   CallOptions,
-  'context' | 'priority' | 'signal' | 'timeout_ms'
+  'context' | 'priority' | 'signal' | 'start_at' | 'timeout_ms'
 > {
   /** In a durable action: names the call, in place of its agent, action and input. */
   id?: string

@@ -15,6 +15,7 @@ export function callCommand(): Command {
         `call documents summarize_document '{"document_id":"MIT"}'`,
         'call kline-analyzer analyze_range @range.json | jq .return_percent',
         `call contract-review review_contract '{"document_id":"MIT"}' --answer yes`,
+        `call reports build '{}' --start-at 2030-03-01T09:30:00+01:00`,
         `call support chat '{"messages":[{"role":"user","content":"Hi"}]}' --conversation c1`,
       ),
     )

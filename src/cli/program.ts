@@ -16,6 +16,7 @@ import { logsCommand } from './logs.js'
 import { examples } from './options.js'
 import { rerunCommand } from './rerun.js'
 import { runsCommand } from './runs.js'
+import { schedulesCommand } from './schedules.js'
 import { serveCommand } from './serve.js'
 import { serviceCommand } from './service.js'
 import { storeCommand } from './store.js'
@@ -44,6 +45,7 @@ for (const command of [
   answerCommand,
   cancelCommand,
   rerunCommand,
+  schedulesCommand,
   tokenCommand,
   codegenCommand,
   doctorCommand,

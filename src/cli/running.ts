@@ -1,6 +1,7 @@
 /** What `call` and `rerun` share: their options, and how a run is started and its result printed. */
 import { Option, type Command } from 'commander'
 import type { Client } from '../client/client.js'
+import type { Run } from '../client/run.js'
 import type { RunRequest } from '../client/runner.js'
 import { errorPayload, PaperclipError } from '../protocol/failures.js'
 import type { Priority } from '../protocol/messages.js'
@@ -14,7 +15,7 @@ import {
   positiveInteger,
   type GatewayOptions,
 } from './options.js'
-import { printJson } from './terminal.js'
+import { line, print, printJson } from './terminal.js'
 
 export interface RunningOptions extends GatewayOptions {
   context?: string
@@ -22,6 +23,7 @@ export interface RunningOptions extends GatewayOptions {
   priority?: Priority
   id?: string
   conversation?: string
+  startAt?: string
   answer?: string[]
 }
 
@@ -33,6 +35,12 @@ export function runningCommand(name: string): Command {
       new Option('--priority <level>', 'its place in a queue').choices(['low', 'normal', 'high']),
     )
     .option('--conversation <id>', 'makes the run a turn of this conversation')
+    .addOption(
+      new Option(
+        '--start-at <time>',
+        'parks the run until then, and prints its id without waiting',
+      ).conflicts('answer'),
+    )
     .option('--id <paperclip_id>', 'repeating a call under one id joins its run')
     .option(
       '--answer <value>',
@@ -40,6 +48,20 @@ export function runningCommand(name: string): Command {
       collect,
     )
 }
+
+/** Waiting would let a Ctrl-C, hours before the run begins, cancel it. */
+async function leaveForLater(client: Client, run: Run, { json }: RunningOptions): Promise<void> {
+  await run.events().next()
+  const snapshot = await client.snapshot(run.id)
+  const when = snapshot.wake_at ? `at ${snapshot.wake_at}` : 'now'
+  console.error(line(`It starts ${when}. To follow it: paperclip logs ${run.id} --follow`))
+  if (json) printJson(snapshot)
+  else print(run.id)
+  exitOnceWritten()
+}
+
+/** The stream of a run that is still open would keep the process alive. */
+const exitOnceWritten = (): void => void process.stdout.write('', () => process.exit())
 
 export async function runAndPrint(
   options: RunningOptions,
@@ -59,7 +81,8 @@ export async function runAndPrint(
     const { timeoutMs: timeout_ms, priority, id: paperclip_id } = options
     const conversation_id = options.conversation ?? earlier
     const settings = { context, timeout_ms, priority, paperclip_id, rerun_of, conversation_id }
-    const run = client.start(agent_id, action, input, settings)
+    const run = client.start(agent_id, action, input, { ...settings, start_at: options.startAt })
+    if (options.startAt !== undefined) return await leaveForLater(client, run, options)
     const response = await follow(client, run, options.answer)
     printJson(options.json ? response : response.data)
     if (response.status === 'partial') console.error('The result is partial.')
@@ -68,7 +91,6 @@ export async function runAndPrint(
     if (options.json && error instanceof PaperclipError) {
       printJson(errorPayload(error.failure, { paperclip_id: error.paperclip_id }))
     }
-    // After a refused answer the run is still open, and its stream would keep the process alive.
-    process.stdout.write('', () => process.exit())
+    exitOnceWritten()
   }
 }

@@ -73,7 +73,7 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     // A conversation's turn is sent once the one before it is stored, so that they keep their order.
     options: CallOptions & { '~after'?: Promise<void> } = {},
   ): Run {
-    const { signal, timeout_ms, priority, on_disconnect, rerun_of } = options
+    const { signal, timeout_ms, priority, on_disconnect, rerun_of, start_at } = options
     const { conversation_id, follows, on_busy } = options
     let paperclip_id: string
     try {
@@ -99,6 +99,7 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
         priority,
         on_disconnect,
         rerun_of,
+        start_at: start_at instanceof Date ? start_at.toJSON() : start_at,
         conversation_id,
         follows,
         on_busy,

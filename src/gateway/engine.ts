@@ -1,5 +1,5 @@
 import type { AgentSpec } from './agents/agent.js'
-import { AgentRegistry } from './agents/registry.js'
+import { AgentRegistry, type VetContracts } from './agents/registry.js'
 import { agentSweeper } from './agents/sweep.js'
 import type { ByteBudget } from './budget/budget.js'
 import type { Collector } from './files/collector.js'
@@ -16,6 +16,7 @@ import { RunService } from './runs/service/service.js'
 import type { RunSettings } from './runs/settings.js'
 import { Overload } from './scheduler/overload.js'
 import { Scheduler } from './scheduler/scheduler.js'
+import { TickRecords } from './schedules/tick-records.js'
 import type { Store } from './stores/store.js'
 import { within } from './within.js'
 
@@ -24,6 +25,7 @@ export interface EngineOptions<Watcher extends Observer> {
   files: Pick<Collector, 'collect' | 'eraseUser'>
   budget: ByteBudget
   specs: readonly AgentSpec[]
+  vet?: VetContracts
   settings: RunSettings
   log: Log
   observe(agents: AgentRegistry, scheduler: Scheduler): Watcher
@@ -35,6 +37,7 @@ export interface Engine<Watcher extends Observer> {
   service: RunService
   agents: AgentRegistry
   observer: Watcher
+  ticks: TickRecords
   /** Starts working on runs, beginning with those that an earlier gateway left. */
   start(): Promise<void>
   /** Erases the runs and conversations that are past retention, and the files and contracts that nothing needs. */
@@ -60,7 +63,7 @@ export async function createEngine<Watcher extends Observer>(
 
   try {
     const [tokens, ids] = await Promise.all([ScopeTokens.open(values), DerivedIds.open(store)])
-    await agents.configure(options.specs)
+    await agents.configure(options.specs, options.vet)
     const watcher = options.observe(agents, scheduler)
     const observer = withLog(watcher, log)
     const repliers = new Map<string, Replier>()
@@ -93,7 +96,8 @@ export async function createEngine<Watcher extends Observer>(
       gatewayUrl,
       sendUnstored: (message) => void outbox.send(message),
     })
-    const eraser = new Eraser(store, scheduler, options.files)
+    const ticks = new TickRecords(store)
+    const eraser = new Eraser(store, scheduler, options.files, ticks)
     const sweepAgents = agentSweeper(store, agents)
 
     async function start(): Promise<void> {
@@ -122,11 +126,14 @@ export async function createEngine<Watcher extends Observer>(
       }),
       agents,
       observer: watcher,
+      ticks,
       start: () => (started ??= start()),
       async sweep(retentionMs, conversationRetentionMs) {
         if (conversationRetentionMs !== undefined)
           await eraser.sweepConversations(Date.now() - conversationRetentionMs)
-        await runs.sweep(Date.now() - retentionMs)
+        const endedBefore = Date.now() - retentionMs
+        await ticks.settleAll()
+        await runs.sweep(endedBefore)
         await options.files.collect(Date.now())
         await sweepAgents(Date.now())
       },

@@ -21,6 +21,8 @@ import { createMetrics } from './metrics.js'
 import type { AgentSpec } from './agents/agent.js'
 import { createEngine } from './engine.js'
 import { keepSweeping } from './runs/retention.js'
+import { vetSchedules } from './schedules/contracts.js'
+import { Schedules } from './schedules/schedules.js'
 import { StartupError } from './startup-error.js'
 import { openStore } from './stores/index.js'
 
@@ -51,7 +53,7 @@ export interface Gateway {
   attach(server: Server): void
   /** Resolves once each agent has been tried once. */
   ready(): Promise<void>
-  /** Reads `agents` again, without touching live runs. A faulty configuration changes nothing. */
+  /** Reads `agents` and `schedules` again, without touching live runs. A faulty configuration changes nothing. */
   reload(config?: string | GatewayConfig): Promise<void>
   close(): Promise<void>
 }
@@ -93,6 +95,7 @@ export async function openGateway(
     files: files.collector,
     budget,
     specs: await specsOf(loaded),
+    vet: vetSchedules(loaded.schedules, log),
     settings,
     log,
     observe: (agents, scheduler) => createMetrics(agents, scheduler, budget),
@@ -100,6 +103,7 @@ export async function openGateway(
   })
   const auth = createAuth(loaded, engine.service, options.authenticate)
   warnOfWeakAuth(loaded, auth.on, log)
+  const schedules = new Schedules({ ...engine, log }, loaded.schedules)
   const stopSweeping = keepSweeping(
     () => engine.sweep(settings.retention_ms, settings.conversation_retention_ms),
     settings.cleanup_interval_ms,
@@ -116,6 +120,7 @@ export async function openGateway(
     budget,
     service: engine.service,
     files,
+    schedules,
     metrics: engine.observer,
     log,
     streams: new Set(),
@@ -130,7 +135,7 @@ export async function openGateway(
   async function close(): Promise<void> {
     stopSweeping()
     for (const edge of site.edges) edge.pause?.()
-    await reloading
+    await Promise.all([schedules.stop(), reloading])
     // The port stays open meanwhile, for /readyz and for the runs that are finishing.
     await engine.stop()
     for (const end of site.streams) end()
@@ -144,7 +149,10 @@ export async function openGateway(
   let started: Promise<void> | undefined
   async function start(): Promise<void> {
     if (closing) return
-    await (started ??= engine.start().then(() => site.edges.forEach((edge) => edge.start?.())))
+    await (started ??= engine.start().then(() => {
+      schedules.start()
+      for (const edge of site.edges) edge.start?.()
+    }))
   }
 
   function middleware(): Handler {
@@ -203,7 +211,8 @@ export async function openGateway(
         if (closing) return
         const fresh = loadConfig(next, ownLogin)
         warnOfWeakAuth({ ...loaded, agents: fresh.agents }, auth.on, log)
-        await engine.agents.configure(await specsOf(fresh))
+        await engine.agents.configure(await specsOf(fresh), vetSchedules(fresh.schedules, log))
+        schedules.configure(fresh.schedules)
         await engine.agents.tried
         log.info({ agents: [...engine.agents.all.keys()] }, 'agents reloaded')
       })

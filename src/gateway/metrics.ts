@@ -3,8 +3,9 @@ import type { AgentRegistry } from './agents/registry.js'
 import type { ByteBudget } from './budget/budget.js'
 import type { Observer } from './runs/observer.js'
 import type { Scheduler } from './scheduler/scheduler.js'
+import type { TickObserver } from './schedules/schedule.js'
 
-export interface Metrics extends Observer {
+export interface Metrics extends Observer, TickObserver {
   readonly contentType: string
   /** The Prometheus exposition. */
   render(): Promise<string>
@@ -27,6 +28,9 @@ export function createMetrics(
   const outcomes = new Counter(metric('runs_ended_total', 'Runs ended, by status.', 'status'))
   const retries = new Counter(metric('retries_total', 'Failed attempts that led to another.'))
   const tokens = new Counter(metric('tokens_total', 'Tokens that agents reported.', 'type'))
+  const ticks = new Counter(
+    metric('schedule_ticks_total', 'Ticks of schedules, by outcome.', 'schedule', 'outcome'),
+  )
   const waiting = new Gauge(metric('queue_depth', 'Runs waiting for a slot or a retry.'))
   const active = new Gauge(metric('active_runs', 'Runs that an agent is working on.'))
   const up = new Gauge(metric('agent_up', '1 if the agent answered when last tried.'))
@@ -52,6 +56,7 @@ export function createMetrics(
     created: ({ agent_id }) => runs.inc({ agent_id }),
     handshake: (agent_id, ms) => handshakes.observe({ agent_id }, ms / 1000),
     retried: (agent_id) => retries.inc({ agent_id }),
+    ticked: (agent_id, schedule, outcome) => ticks.inc({ agent_id, schedule, outcome }),
     used(agent_id, { input_tokens, output_tokens }) {
       tokens.inc({ agent_id, type: 'input' }, input_tokens)
       tokens.inc({ agent_id, type: 'output' }, output_tokens)

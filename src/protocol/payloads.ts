@@ -15,6 +15,8 @@ export interface RequestMeta {
   priority?: Priority
   /** What happens when the connection that started the run closes first. */
   on_disconnect?: 'continue' | 'cancel'
+  /** The run is parked until then, up to a year ahead. A past time starts it now. */
+  start_at?: string
   /** A failed or cancelled run of the same request, whose completed steps this one keeps. */
   rerun_of?: string
   /** Makes the run a turn of this conversation of the user's, which begins if it is new. */
@@ -328,7 +330,9 @@ export interface RunSnapshot<Data = unknown> {
   conversation_id?: string
   parent_id?: string
   rerun_of?: string
-  /** When the sleep ends, while the run is parked for one. */
+  /** The name of the schedule that started the run. */
+  schedule?: string
+  /** When the run goes on, while it is parked for a sleep or for its `start_at`. */
   wake_at?: string
   ended_at?: string
   /** Summed over all attempts. */

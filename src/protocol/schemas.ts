@@ -53,6 +53,13 @@ export const requestV10 = z.strictObject({
 
 export const priority = z.enum(['low', 'normal', 'high'])
 
+const TIMESTAMP_RULE = 'must be a time with its zone, such as 2025-03-01T09:30:00Z'
+const zonedTime = z.iso.datetime({ offset: true })
+const timestamp = z
+  .string(TIMESTAMP_RULE)
+  .refine((text) => zonedTime.safeParse(text).success, TIMESTAMP_RULE)
+  .meta({ format: 'date-time' })
+
 export const requestMeta = z.strictObject({
   timeout_ms: timeoutMs
     .optional()
@@ -64,6 +71,9 @@ export const requestMeta = z.strictObject({
     .enum(['continue', 'cancel'])
     .optional()
     .describe('What happens when the connection that started the run closes first.'),
+  start_at: timestamp
+    .optional()
+    .describe('The run is parked until then, up to a year ahead. A past time starts it now.'),
   rerun_of: paperclipId
     .optional()
     .describe(

@@ -56,7 +56,10 @@ export const snapshot = z.object({
   conversation_id: z.string().optional(),
   parent_id: paperclipId.optional(),
   rerun_of: paperclipId.optional(),
-  wake_at: timestamp.optional().describe('When the sleep ends, while the run is parked for one.'),
+  schedule: z.string().optional().describe('The name of the schedule that started the run.'),
+  wake_at: timestamp
+    .optional()
+    .describe('When the run goes on, while it is parked for a sleep or for its `start_at`.'),
   ended_at: timestamp.optional(),
   usage: usage.optional().describe('Summed over all attempts.'),
   response: response.optional(),

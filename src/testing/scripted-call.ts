@@ -6,7 +6,13 @@ import { PaperclipError } from '../protocol/failures.js'
 import { describeDetails } from '../protocol/json.js'
 import type { JsonObject, ResultPayload } from '../protocol/messages.js'
 
-export type OnCall = (call: { agent_id: string; action: string; input: JsonObject }) => unknown
+export type OnCall = (call: {
+  agent_id: string
+  action: string
+  input: JsonObject
+  /** As a timestamp, if the call has one. Nothing waits for it. */
+  start_at?: string
+}) => unknown
 
 /** Where the handler passed a contract, holds both the call and its scripted result to it. */
 export async function scriptedCall(
@@ -24,9 +30,11 @@ export async function scriptedCall(
   const refused = contract?.refuse(action, input)
   if (refused) throw new PaperclipError(refused)
 
+  const { start_at } = call.options
+  const later = start_at && { start_at: new Date(start_at).toISOString() }
   let data: unknown
   try {
-    data = JSON.parse(JSON.stringify((await onCall({ agent_id, action, input })) ?? null))
+    data = JSON.parse(JSON.stringify((await onCall({ agent_id, action, input, ...later })) ?? null))
   } catch (error) {
     throw error instanceof AgentError ? new PaperclipError(error.failure, { paperclip_id }) : error
   }

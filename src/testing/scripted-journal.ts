@@ -114,6 +114,9 @@ export class Journal {
         emit('input_required', { question_id: `q${this.#events.length}`, question, schema })
       })
     if (signal.aborted) return
+    // The wait shows in the journal, and takes no time.
+    const startAt = new Date(this.request.meta?.start_at ?? 0)
+    if (startAt > new Date()) emit('queued', { wake_at: startAt.toISOString() })
     try {
       if (typeof action === 'function') emit('started')
       const outcome =

@@ -64,6 +64,8 @@ const PROBES: Record<string, Probe[]> = {
   ],
   [`DELETE ${API}/conversations/:id`]: [{ query: 'user_id=ada', owner: 204, ...hidden }],
   [`GET ${API}/usage`]: [{ query: 'by=model', owner: 200, other: 'blind', agent: 'blind' }],
+  [`GET ${API}/schedules`]: [{ owner: 403, admin: 200, other: 403, agent: 403 }],
+  [`POST ${API}/schedules/:name/runs`]: [{ owner: 403, admin: 202, other: 403, agent: 403 }],
   [`GET ${API}/events`]: [
     { query: 'run=:id:0', owner: 200, ...hidden },
     { query: 'agent_id=worker', owner: 200, other: 'blind', agent: 'blind' },
@@ -106,7 +108,11 @@ const admin = await login({ sub: 'root', scope: 'paperclip:admin' })
 
 async function startScene(mounted: boolean) {
   const agent = await rawAgent(echoOrHold)
-  const { instance } = await buildGateway({ auth: { jwt }, agents: { worker: agent.config } })
+  const { instance } = await buildGateway({
+    auth: { jwt },
+    agents: { worker: agent.config },
+    schedules: { leap: { cron: '0 0 29 2 *', agent_id: 'worker', action: 'work' } },
+  })
   const url = await (mounted ? serve(instance.middleware()) : instance.listen({ port: 0 }))
   await instance.ready()
   const pair = { agent, gateway: caller(url) }
@@ -147,7 +153,7 @@ describe.each([false, true])('mounted: %s', (mounted) => {
 
     const attempt = async (who: string, headers: object, expected: Outcome) => {
       const response = await fetch(
-        `${url}${`${path}?${probe.query ?? ''}`.replace(':id', run.id)}`,
+        `${url}${`${path}?${probe.query ?? ''}`.replace(':id', run.id).replace(':name', 'leap')}`,
         {
           method,
           headers: { 'content-type': 'application/json', prefer: 'respond-async', ...headers },

@@ -7,5 +7,9 @@ import { onTestFinished, vi } from 'vitest'
 export function skippableClock() {
   vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'], shouldAdvanceTime: true })
   onTestFinished(() => void vi.useRealTimers())
-  return { skip: (ms: number) => vi.advanceTimersByTimeAsync(ms) }
+  return {
+    skip: (ms: number) => vi.advanceTimersByTimeAsync(ms),
+    /** Sets the time of day, and fires no timer. */
+    setTime: (time: number | string) => void vi.setSystemTime(time),
+  }
 }

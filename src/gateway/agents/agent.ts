@@ -70,8 +70,7 @@ export class Agent {
    * the change. The contract is the configured one, or else the last one that the agent gave.
    */
   async prepare(settings: AgentSettings): Promise<() => Promise<void>> {
-    const fixed =
-      settings.contract ?? (this.backend.contract && this.#compile(this.backend.contract))
+    const fixed = this.#fixedContract(settings)
     const pinned = await (fixed ? this.#contracts.save(fixed) : this.#contracts.latest(this.id))
     return async () => {
       this.settings = settings
@@ -79,6 +78,18 @@ export class Agent {
       if (fixed) return this.#pin(pinned!, true)
       this.current ??= pinned
       this.#warnOfUnsafeFallback()
+    }
+  }
+
+  /** The contract that it would have now under these settings, unless it is away. Changes nothing. */
+  async contractUnder(settings: AgentSettings): Promise<CompiledContract | undefined> {
+    try {
+      const fixed = this.#fixedContract(settings)
+      if (fixed) return fixed
+      const described = await this.backend.describe()
+      return described === undefined ? undefined : this.#compile(described)
+    } catch {
+      return undefined
     }
   }
 
@@ -141,6 +152,10 @@ export class Agent {
     if (this.settings.contract) return
     await this.#pin(pinned, false)
     this.#described = text
+  }
+
+  #fixedContract({ contract }: AgentSettings): CompiledContract | undefined {
+    return contract ?? (this.backend.contract && this.#compile(this.backend.contract))
   }
 
   #compile(described: unknown): CompiledContract {

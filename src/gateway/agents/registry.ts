@@ -1,3 +1,4 @@
+import type { CompiledContract } from '../../protocol/compiled-contract.js'
 import { messageOf } from '../../protocol/failures.js'
 import type { Log } from '../log.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
@@ -11,6 +12,11 @@ const EARLIER_ADDRESS_MS = 2_000
 const RETIRE_CHECK_MS = 500
 
 type Slots = Pick<Scheduler, 'setLimits' | 'load'>
+
+/** May reject a new set of agents for their contracts. That of an agent that is away is undefined. */
+export type VetContracts = (
+  contractOf: (agentId: string) => Promise<CompiledContract | undefined>,
+) => Promise<void>
 
 /** The configured agents, and those that a reload has retired but live runs still need. */
 export class AgentRegistry {
@@ -77,7 +83,7 @@ export class AgentRegistry {
   }
 
   /** Builds the new set beside the old one, and swaps it in whole. If it rejects, nothing has changed. */
-  async configure(specs: readonly AgentSpec[]): Promise<void> {
+  async configure(specs: readonly AgentSpec[], vet?: VetContracts): Promise<void> {
     const next = new Map<string, Agent>()
     const fresh: Agent[] = []
     const changes: (() => Promise<void>)[] = []
@@ -90,6 +96,16 @@ export class AgentRegistry {
       }
       await Promise.all(fresh.map(async ({ backend }) => backend.vet?.()))
       for (const { id, settings } of specs) changes.push(await next.get(id)!.prepare(settings))
+      await vet?.(async (id) => {
+        const { settings } = specs.find((spec) => spec.id === id)!
+        let contract: CompiledContract | undefined
+        const asked = next.get(id)!.contractUnder(settings)
+        await within(
+          FIRST_TRY_MS,
+          asked.then((given) => (contract = given)),
+        )
+        return contract
+      })
       await this.saveAddresses(fresh)
     } catch (error) {
       await Promise.all(fresh.map((agent) => agent.close()))

@@ -10,7 +10,7 @@ export const ADMIN_SCOPE = 'paperclip:admin'
 export const RECHECK_MS = 5 * 60_000
 
 /** A store would cut or replace these characters, and so take two users for one. */
-const USER = /^[^\0\p{Surrogate}]{1,1024}$/u
+export const USER = /^[^\0\p{Surrogate}]{1,1024}$/u
 
 /** What a login says of a user. */
 export interface Claims {

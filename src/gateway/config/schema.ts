@@ -8,6 +8,7 @@ import { mqttSettings } from '../edges/mqtt/settings.js'
 import { teamsSettings } from '../edges/teams/settings.js'
 import { uploadsSettings } from '../files/settings.js'
 import { CACHE } from '../agents/settings.js'
+import { checkScheduledAgents, schedules } from '../schedules/settings.js'
 import { storeConfig } from '../stores/index.js'
 import { authSettings } from './auth-settings.js'
 import { callCycle } from './call-cycles.js'
@@ -71,8 +72,10 @@ export const configSchema = z
       .default([]),
     resources: section(resources).prefault({}),
     agents: section(agents).prefault({}),
+    schedules: section(schedules).prefault({}),
   })
   .superRefine(checkResources)
+  .superRefine(checkScheduledAgents)
 
 /** The contents of paperclip.yaml. docs/configuration.md describes every key. */
 export type GatewayConfig = z.input<typeof configSchema>

@@ -16,6 +16,7 @@ export interface Source {
 /** Slips of copying and pasting. They are named beside a fault, which alone would mislead. */
 const SLIPS: [RegExp, string][] = [
   [/(^ *|[:-])\u00a0/m, 'holds a no-break space. Replace each with a plain space'],
+  [/\bcron: +[*@]/, 'has a cron line that YAML cannot read bare. Put it in quotes'],
   [/^```/m, 'is a Markdown fence. Delete it'],
   [/^ *\/\//m, 'begins with //. A comment begins with #'],
 ]
@@ -89,7 +90,7 @@ export function fileSource(path: string): Source {
     value = toJs(false)
     typed = toJs(true)
   } catch (cause) {
-    throw new StartupError(`${path}: ${messageOf(cause)}.`, { cause })
+    throw new StartupError(`${path}: ${messageOf(cause)}.${slip}`, { cause })
   }
   return { ...sourceOf(value, (keys) => at(offsetOf(document.contents, keys)), slip), typed }
 }

@@ -16,6 +16,10 @@ export interface RunHeader {
   priority: Priority
   timeout_ms: number
   created_at: number
+  /** It is parked until then. Present only if that is after `created_at`. */
+  start_at?: number
+  /** The name of the schedule that started it. */
+  schedule?: string
   session_id?: string
   /** Format 1 has no `created_at` here. */
   parent?: { id: string; created_at?: number; attempt: number; depth: number; durable?: true }
@@ -58,7 +62,7 @@ export const isChildOf = ({ parent, user }: RunHeader, of: RunKey & { user: stri
   parent?.id === of.id && user === of.user && (parent.created_at ?? of.created_at) === of.created_at
 
 /** What an edge may keep with a run that it starts. */
-export type RunNotes = Pick<RunHeader, 'reply' | 'visible_to'>
+export type RunNotes = Pick<RunHeader, 'reply' | 'visible_to' | 'schedule'>
 
 /** The large part of a run, read only when it is needed. */
 export interface RunRequest {
@@ -149,6 +153,8 @@ export interface Parked {
   question?: true
   /** It has not begun, and waits for the earlier turns of its conversation. */
   turn?: true
+  /** It has not begun, and `wake_at` is its `start_at`. */
+  start?: true
   children?: { paperclip_id: string; name: string }[]
   /** Its agent could not be reached, and is tried again then. */
   retry_at?: number

@@ -32,6 +32,7 @@ export function summaryOf({ header, state }: Run): RunSnapshot {
     conversation_id: header.turn?.conversation_id,
     parent_id: header.parent?.id,
     rerun_of: header.rerun_of?.id,
+    schedule: header.schedule,
     wake_at: state.parked?.wake_at && state.sleep ? iso(state.parked.wake_at) : undefined,
     ended_at: state.ended_at === undefined ? undefined : iso(state.ended_at),
     usage: usageOf(state),

@@ -11,6 +11,7 @@ import type { Log } from '../../log.js'
 import type { Metrics } from '../../metrics.js'
 import type { Caller } from '../../runs/caller.js'
 import type { RunService } from '../../runs/service/service.js'
+import type { Schedules } from '../../schedules/schedules.js'
 
 export const API = '/api/paperclip'
 
@@ -21,6 +22,7 @@ export interface Site {
   budget: ByteBudget
   service: RunService
   files: FileService
+  schedules: Schedules
   metrics: Metrics
   log: Log
   /** Why the gateway should get no traffic now, if it should not. */

@@ -17,6 +17,7 @@ import { operatorRoutes } from './operator-routes.js'
 import { answerPreflight, checkOrigin, requireLocal } from './origins.js'
 import { questionsRoute } from './questions-route.js'
 import { runRoutes } from './run-routes.js'
+import { scheduleRoutes } from './schedule-routes.js'
 import { usageRoute } from './usage-route.js'
 
 /** A `node:http` request listener, and Express middleware. */
@@ -42,6 +43,7 @@ export function routesOf(mounted: boolean): Route[] {
     ...conversationRoutes,
     ...fileRoutes,
     usageRoute,
+    ...scheduleRoutes,
     ...flatRoutes,
     ...consoleRoutes,
     ...forOperators,

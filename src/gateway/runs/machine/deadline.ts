@@ -10,7 +10,7 @@ import type { Clock } from './types.js'
 /** While a clock is stopped with little time left, it is read no more often than this. */
 const STOPPED_CLOCK_MS = 250
 
-/** A run that has had no attempt has no question and no children, but may have waited for a turn. */
+/** A run that has had no attempt has no question and no children, but may have waited to begin. */
 export const mayHavePaused = ({ sent, attempt, steps, sleep, pauses }: RunState): boolean =>
   attempt > 1 || (sent ?? steps ?? sleep ?? pauses) !== undefined
 

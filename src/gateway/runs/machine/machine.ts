@@ -14,7 +14,7 @@
  *   steps.ts           a durable run's steps
  *   parking.ts         a durable run's waits, which end an attempt and begin another `checking`
  *   durable-retry.ts   what a durable run keeps when an attempt fails
- *   turns.ts           a turn's wait for those before it in its conversation
+ *   beginning.ts       a new run's wait for its `start_at`, and for the turns before it
  *   usage.ts           the tokens that attempts report
  */
 import { outgoing } from '../outgoing.js'
@@ -29,6 +29,7 @@ import {
   reattach,
   storeReattachment,
 } from './attempt.js'
+import { waitingToBegin, waitOrBegin } from './beginning.js'
 import { Builder } from './builder.js'
 import { expireQuestion, mayHavePaused, watchDeadline } from './deadline.js'
 import { restateAndRetry } from './durable-retry.js'
@@ -40,7 +41,6 @@ import { recordAnswer, showChildQuestion, watchQuestion } from './questions.js'
 import { attendToSignals, beginCheck, nudgeParent } from './signals.js'
 import { emptyLog, hasBegun } from './step-log.js'
 import { inheritSteps } from './steps.js'
-import { waitingForTurn, waitOrTakeTurn } from './turns.js'
 import type { Input, State, Timer, Transition, World } from './types.js'
 
 /** The stored state of a new run. */
@@ -54,13 +54,14 @@ export const newRun = ({ agent_id, created_at, timeout_ms }: RunHeader): RunStat
   due_at: created_at + timeout_ms,
 })
 
-/** A new run that has to wait, for a slot or for an earlier turn, begins with `queued`. */
+/** A new run that has to wait, for a slot or else parked, begins with `queued`. */
 export function newWaitingRun(
   header: RunHeader,
-  forTurn = false,
+  parked = false,
 ): { entry: Entry; state: RunState } {
-  const state = { ...newRun(header), ...(forTurn && waitingForTurn(header)) }
-  const entry = toEntry(header.id, state, 'queued', {}, header.created_at)
+  const state = { ...newRun(header), ...(parked && waitingToBegin(header)) }
+  const payload = header.start_at ? { wake_at: new Date(header.start_at).toISOString() } : {}
+  const entry = toEntry(header.id, state, 'queued', payload, header.created_at)
   return { entry, state: { ...state, last_seq: 1, journal_bytes: Buffer.byteLength(entry.json) } }
 }
 
@@ -192,7 +193,7 @@ function onChecked(next: Builder, checked: Input & { type: 'checked' }): void {
 
   const { agent } = next.world
   const { sent, parked, agent_id } = next.run
-  if (parked?.turn) waitOrTakeTurn(next, checked.turn_ahead === true)
+  if (parked?.turn || parked?.start) waitOrBegin(next, checked.turn_ahead === true)
   else if (parked) wakeOrStay(next, checked)
   // A nudge may bring the run to a gateway that lacks its agent, though another has it.
   if (parked || (!next.state.slot && (agent || nudged))) {

@@ -33,6 +33,7 @@ import type { RunSettings } from '../settings.js'
 import { agentToCall } from './directory.js'
 import { Inheritance } from './inheritance.js'
 import { readRequest } from './large-reads.js'
+import { startTimeOf } from './start-time.js'
 import { checkTurn, TurnAdmission } from './turn-admission.js'
 
 const MAX_SESSION_ID_LENGTH = 1024
@@ -102,6 +103,8 @@ export class Admission {
     const rerun_of = payload.meta?.rerun_of && (await this.#runToRepeat(caller, payload))
     const header = Object.assign(await this.#toHeader(caller, agent, payload), notes)
     if (rerun_of) header.rerun_of = rerun_of
+    const start_at = payload.meta?.start_at && startTimeOf(payload.meta.start_at, header.created_at)
+    if (start_at) header.start_at = start_at
     if (request.context.debug === true) header.debug = true
     const bytes = sizeOf(request.input) + sizeOf(request.context)
     if (bytes > SMALL_BYTES) header.request_bytes = bytes
@@ -184,7 +187,8 @@ export class Admission {
     run: Omit<NewRun, 'state' | 'deferred' | 'maxLiveRuns'>,
     files: readonly FoundFile[],
   ): Promise<Exclude<Created, 'full'>> {
-    const { header, request, fresh, turn, parked } = run
+    const { header, request, fresh, turn } = run
+    const parked = header.start_at ? true : run.parked
     if (files.length > 0 || header.rerun_of) await nameForNewRun(this.#parts, run, files)
     const maxLiveRuns = this.#parts.settings.max_live_runs
     const deferred = () => newWaitingRun(header, parked)

@@ -2,6 +2,7 @@
 import type { Collector } from '../../files/collector.js'
 import { releaseTurn } from '../../files/holders.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
+import type { TickRecords } from '../../schedules/tick-records.js'
 import type { Conversation, ConversationKey } from '../../stores/conversation-store.js'
 import type { Store } from '../../stores/store.js'
 import { blankTurn } from '../conversations/turns.js'
@@ -17,15 +18,18 @@ export class Eraser {
   readonly #store: Stores
   readonly #scheduler: Pick<Scheduler, 'cancel'>
   readonly #files: Pick<Collector, 'eraseUser'>
+  readonly #ticks: TickRecords
 
   constructor(
     store: Stores,
     scheduler: Pick<Scheduler, 'cancel'>,
     files: Pick<Collector, 'eraseUser'>,
+    ticks: TickRecords,
   ) {
     this.#store = store
     this.#scheduler = scheduler
     this.#files = files
+    this.#ticks = ticks
   }
 
   /** Resolves once the run has ended. */
@@ -57,7 +61,7 @@ export class Eraser {
     // A child has its parent's user, so this listing already holds the descendants.
     for await (const page of pagesOf(runs, { user })) {
       await Promise.all(page.map((run) => this.stop(run, 'deleted')))
-      await runs.erase(page.map(({ header }) => header))
+      await this.#erase(page)
     }
     for (let more = true; more;) {
       const page = await conversations.list(user, { limit: PAGE })
@@ -103,6 +107,14 @@ export class Eraser {
     for (const { header } of page) {
       for await (const children of childrenOf(runs, header)) await this.#eraseWithChildren(children)
     }
-    await runs.erase(page.map(({ header }) => header))
+    await this.#erase(page)
+  }
+
+  /** A schedule must know that its tick has had a run, before the proof of that goes. */
+  async #erase(page: readonly Run[]): Promise<void> {
+    const headers = page.map(({ header }) => header)
+    for (const name of new Set(headers.flatMap(({ schedule }) => schedule ?? [])))
+      await this.#ticks.settle(name)
+    await this.#store.runs.erase(headers)
   }
 }

@@ -77,6 +77,20 @@ const period = [
 ]
 const requestId = { type: 'string', pattern: '^req_[\\w-]{8,64}$' }
 
+const schedule = object(
+  {
+    name: text,
+    cron: text,
+    timezone: text,
+    agent_id: text,
+    action: text,
+    user_id: text,
+    next_tick: { ...text, format: 'date-time' },
+    last_run: ref('RunSnapshot'),
+  },
+  'last_run',
+)
+
 const forConsole = (operationId: string, summary: string): Operation => ({
   operationId,
   summary,
@@ -260,6 +274,25 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
         ...period,
       ],
       responses: { 200: reply('The largest total first.', ref('UsageReport')) },
+    },
+  },
+  Schedules: {
+    [`GET ${API}/schedules`]: {
+      operationId: 'listSchedules',
+      summary: 'List the schedules, with their next ticks',
+      description: 'For an admin alone.',
+      responses: {
+        200: reply(
+          'In the order of the configuration.',
+          object({ schedules: { type: 'array', items: schedule } }),
+        ),
+      },
+    },
+    [`POST ${API}/schedules/:name/runs`]: {
+      operationId: 'fireSchedule',
+      summary: "Start a schedule's run now",
+      description: 'For an admin alone. While its last run is live, this is a `conflict`.',
+      responses: { 202: reply('The run is stored. `Location` is its address.', ref('Handshake')) },
     },
   },
   'Flat dialect': {
