@@ -100,7 +100,7 @@ export interface BackendHost {
   /** Where relative paths in the settings start. */
   directory: string
   /** Reads the files of a request. Absent where no run is sent, as in `doctor`. */
-  files?: Pick<FileService, 'read'>
+  files?: Pick<FileService, 'find' | 'read'>
   /** Reports that the agent has gone, and may come back with another contract. */
   lost(): void
   /** Reports that the agent, still up, may have another contract. */

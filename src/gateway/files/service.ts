@@ -85,13 +85,13 @@ export class FileService {
     return (await this.#find(caller, id)).reference!
   }
 
-  /** The bytes of a file from `find`, or of one that admission has let into a run. */
+  /** The bytes of a file from `find`. */
   async read({ file_id }: FileReference, range?: ByteRange): Promise<Readable> {
     const body = await this.#sharedBlobs()
-      .then((blobs) => (isFileId(file_id) ? blobs.read(file_id, range) : undefined))
+      .then((blobs) => blobs.read(file_id, range))
       .catch(unavailable)
     if (body) return body
-    if (!isFileId(file_id) || !(await this.#store.files.get(file_id))?.reference)
+    if (!(await this.#store.files.get(file_id))?.reference)
       throw unknownFile(file_id)
     return unavailable(new Error(`${file_id} is missing from ${this.#blobs.place}.`))
   }

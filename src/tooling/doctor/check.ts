@@ -6,6 +6,7 @@ export type Layer =
   | 'auth'
   | 'store'
   | 'space'
+  | 'uploads'
   | 'port'
   | 'gateway'
   | 'mqtt'

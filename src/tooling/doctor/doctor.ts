@@ -8,6 +8,7 @@ import { checkAuth, checkGateway } from './gateway.js'
 import { checkNode } from './node.js'
 import { redactor } from './secrets.js'
 import { checkStore } from './store.js'
+import { checkUploads } from './uploads.js'
 
 const MAX_MESSAGE = 4_000
 const MAX_OUTPUT_LINE = 300
@@ -42,13 +43,14 @@ export async function diagnose(examination: Examination): Promise<Check[]> {
   const ids = Object.keys(config.agents)
   const read = ok('configuration', `${file} has ${ids.length} agent${ids.length === 1 ? '' : 's'}.`)
   const store = await checkStore(config)
-  const [auth, gateway, edges, ...agents] = await Promise.all([
+  const [auth, gateway, uploads, edges, ...agents] = await Promise.all([
     checkAuth(config),
     checkGateway(config, store.held),
+    checkUploads(config, timeoutMs),
     checkEdges(config),
     ...ids.map((id) => withDeadline(timeoutMs, signal, (own) => checkAgent(id, config, own))),
   ])
-  const quoting = fitToShow([...edges, ...agents.flat()], config)
+  const quoting = fitToShow([...uploads, ...edges, ...agents.flat()], config)
   return [node, read, ...auth, ...store.checks, ...gateway, ...quoting]
 }
 

@@ -4,7 +4,7 @@ import { isObject } from '../../protocol/json.js'
 
 const SECRET_NAME = /key|token|secret|passw|credential|auth/i
 const SECRET_SETTING =
-  /^(api_key|token|secret|scope_secret|client_secret|metrics_token|headers|env)$/
+  /^(api_key|token|secret|scope_secret|client_secret|secret_access_key|metrics_token|headers|env)$/
 /** Hiding every "1" or "on" would leave nothing to read. */
 const MIN_LENGTH = 4
 

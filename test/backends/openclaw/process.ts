@@ -38,7 +38,7 @@ function configure(folder: string, port: number, modelUrl: string) {
     api: 'openai-completions',
     baseUrl: `${modelUrl}/v1`,
     apiKey: 'none',
-    models: [{ id: 'model', name: 'model', contextWindow: 100_000 }],
+    models: [{ id: 'model', name: 'model', contextWindow: 100_000, input: ['text', 'image'] }],
   }
   return {
     ...config,

@@ -1,3 +1,5 @@
+import { z } from 'zod'
+import { file } from '../../../protocol/files.js'
 import type { AgentContract, JsonObject } from '../../../protocol/messages.js'
 import { object, string } from '../foreign/contracts.js'
 
@@ -24,7 +26,9 @@ export const SAMPLING = {
   repetition_penalty: { type: 'number', exclusiveMinimum: 0 },
 }
 
-/** An image comes inline: given an address, the server would fetch whatever a caller named. */
+const { $schema, ...reference } = z.toJSONSchema(file(), { io: 'input' })
+
+/** An image comes inline or as a file: given an address, the server would fetch whatever a caller named. */
 const part = {
   anyOf: [
     record({ type: { const: 'text' }, text: string }),
@@ -32,6 +36,7 @@ const part = {
       type: { const: 'image_url' },
       image_url: record({ url: { ...string, pattern: '^data:image/' }, detail: string }, ['url']),
     }),
+    record({ type: { const: 'file' }, file: reference }),
   ],
 }
 

@@ -2,6 +2,7 @@
 import { isObject } from '../../../protocol/json.js'
 import { UsageMeter } from '../../../protocol/usage-meter.js'
 import type { BackendHost } from '../backend.js'
+import { withFilesInline } from '../foreign/attachments.js'
 import { HttpCalls, knock } from '../foreign/http-calls.js'
 import type { Job, Service } from '../foreign/service.js'
 import { jsonReader } from './caller-schema.js'
@@ -29,7 +30,7 @@ export function openaiService(settings: OpenaiSettings, host: BackendHost): Serv
       const readJson = isObject(input.schema) ? jsonReader(input.schema) : undefined
       const json = {
         ...(isLlamaCpp && { timings_per_token: true }),
-        ...bodyOf(settings, job.request),
+        ...bodyOf(settings, await withFilesInline(job.request, host)),
       }
       const reply = await http.send(job, { url, headers, json })
       isLlamaCpp = reply.headers.server === 'llama.cpp'

@@ -1,6 +1,7 @@
 import { isObject } from '../../../protocol/json.js'
 import type { ActionContract, AgentContract, JsonObject } from '../../../protocol/messages.js'
 import { actionOf, badInput, CHAT, contentText, object, string } from '../foreign/contracts.js'
+import { imagesIn, type Attachment } from './images.js'
 
 const chat: ActionContract = {
   description: 'Runs one turn of the agent. Runs with the same session_id share a conversation.',
@@ -43,9 +44,22 @@ export function contractFor(tools: string[]): AgentContract {
   return { agent_id: 'openclaw', version: '1.0.0', description: 'An OpenClaw agent.', actions }
 }
 
-export function messageIn({ message, messages }: JsonObject): string {
-  const said = Array.isArray(messages) ? messages.filter(isObject) : []
-  const text = contentText(message ?? said.filter(({ role }) => role === 'user').at(-1)?.content)
-  if (text.trim()) return text
+export interface Said {
+  message: string
+  attachments: Attachment[]
+}
+
+export function messageIn({ message, messages }: JsonObject): Said {
+  if (message !== undefined) return saidIn([{ content: message }])
+  const all = Array.isArray(messages) ? messages.filter(isObject) : []
+  return saidIn(all.filter(({ role }) => role === 'user').slice(-1))
+}
+
+/** OpenClaw needs some text, also beside an image. */
+export function saidIn(messages: readonly JsonObject[]): Said {
+  const text = messages.map(({ content }) => contentText(content)).join('\n\n')
+  const attachments = imagesIn(messages)
+  if (text.trim()) return { message: text, attachments }
+  if (attachments.length > 0) return { message: '[An image]', attachments }
   throw badInput('messages', 'must hold a message from the user, with text')
 }

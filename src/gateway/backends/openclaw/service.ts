@@ -1,5 +1,6 @@
 /** OpenClaw as an agent: turns over its WebSocket, and single tools over HTTP. */
 import type { BackendHost } from '../backend.js'
+import { withFilesInline } from '../foreign/attachments.js'
 import { actionOf, CHAT } from '../foreign/contracts.js'
 import { isTurn } from '../foreign/history.js'
 import { HttpCalls } from '../foreign/http-calls.js'
@@ -23,7 +24,7 @@ export function openclawService(
     contract,
     describe: () => shared.socket().then(() => contract),
     async perform(job) {
-      const { action, input } = job.request
+      const { action } = job.request
       const sessionKey = sessionKeyOf(job.request)
       const tool = tools.find((name) => actionOf(name) === action)
       // A `contract` setting may name more than `tools` does.
@@ -37,9 +38,10 @@ export function openclawService(
       if (tool) {
         return redacted(await invokeTool(job, http, { url, token, tool, sessionKey }), token)
       }
-      const session = isTurn(job.request)
-        ? await sessionOfTurn(job.request, socket)
-        : { sessionKey, message: messageIn(input) }
+      const request = await withFilesInline(job.request, host)
+      const session = isTurn(request)
+        ? await sessionOfTurn(request, socket)
+        : { sessionKey, ...messageIn(request.input) }
       job.signal.throwIfAborted()
       return redacted(await takeTurn(job, shared, socket, session, token), token)
     },

@@ -6,12 +6,12 @@ import type { AgentRequestPayload, JsonObject } from '../../../protocol/messages
 import { contentText } from '../foreign/contracts.js'
 import { toolsAsText } from '../foreign/history.js'
 import { Lost } from '../foreign/service.js'
-import { messageIn } from './contract.js'
+import { saidIn, type Said } from './contract.js'
+import { imagesIn } from './images.js'
 import type { Socket } from './socket.js'
 
-export interface Session {
+export interface Session extends Said {
   sessionKey: string
-  message: string
   /** Replaces the session's label as the turn begins. */
   label?: string
   /** Takes all the text of a turn that has completed. */
@@ -45,12 +45,13 @@ export async function sessionOfTurn(
   const messages = (request.input.messages as unknown[]).filter(isObject)
   const firstNew = messages.findLastIndex(({ role }) => role !== 'user') + 1
   const history = messages.slice(0, firstNew)
-  const message = messageIn({ message: messages.slice(firstNew).map(textOf).join('\n\n') })
+  const { message, attachments } = saidIn(messages.slice(firstNew))
   const known = history.length > 0 && (await find(socket, labelOf(request, history)))
   const sessionKey = known || `paperclip:${hash(randomUUID())}`
   return {
     sessionKey,
     message: known ? message : withHistory(history, message),
+    attachments: known ? attachments : imagesIn(messages),
     label: randomUUID(),
     completed(socket, content) {
       const label = labelOf(request, [...messages, { role: 'assistant', content }])

@@ -25,7 +25,8 @@ export async function takeTurn(
   // OpenClaw answers a key that it has seen with the old outcome, whoever sends it.
   const runId = randomUUID()
   const timeout = Math.ceil(job.request.meta!.timeout_ms! / 1000) + MARGIN_S
-  const params = { message, sessionKey, label, idempotencyKey: runId, timeout }
+  const attachments = session.attachments.length > 0 ? session.attachments : undefined
+  const params = { message, attachments, sessionKey, label, idempotencyKey: runId, timeout }
   const transcript = new Transcript(job, token)
   job.sharesPause(shared.reading)
   shared.listeners.set(runId, (event) => transcript.hear(event))
