@@ -1,4 +1,4 @@
-import { chatAction, defineContract } from 'paperclip-protocol'
+import { chatAction, defineContract, file } from 'paperclip-protocol'
 import { z } from 'zod'
 
 const echo = { input: z.object({ text: z.string() }), output: z.object({ text: z.string() }) }
@@ -55,3 +55,11 @@ export interface Aborted {
 
 /** The system's monotonic clock, which reads the same in every process. */
 export const nowMs = (): number => Number(process.hrtime.bigint()) / 1e6
+
+const withDoc = z.object({ doc: file() })
+
+export const fileContract = defineContract({
+  agent_id: 'bench',
+  version: '1.0.0',
+  actions: { copy: { input: withDoc, output: withDoc } },
+})

@@ -7,6 +7,7 @@ import { cancelLatency } from './scenarios/cancel.js'
 import { conversations } from './scenarios/conversations.js'
 import { durable } from './scenarios/durable.js'
 import { fairness } from './scenarios/fairness.js'
+import { files } from './scenarios/files.js'
 import { history, historyOnPostgres } from './scenarios/history.js'
 import { latency } from './scenarios/latency.js'
 import { live } from './scenarios/live.js'
@@ -46,6 +47,7 @@ const SCENARIOS = new Map([
   ['parked', parked],
   ['conversations', conversations],
   ['fairness', fairness],
+  ['files', files],
   ['soak', soak(values)],
 ])
 

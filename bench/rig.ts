@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { startPostgres } from '../test/support/postgres.js'
 import { startRedis } from '../test/support/redis.js'
+import { startSeaweed } from '../test/support/seaweedfs.js'
 
 export interface Server {
   url: string
@@ -68,6 +69,13 @@ export class Rig {
     const postgres = await startPostgres()
     this.#stops.push(() => postgres.close())
     return postgres.adminUrl
+  }
+
+  /** A SeaweedFS with one bucket. Gives the settings for `uploads.s3`. */
+  async startS3(weed: string): Promise<object> {
+    const service = await startSeaweed(weed, this.newFolder())
+    this.#stops.push(() => service.stop())
+    return service.settings
   }
 
   async close(): Promise<void> {

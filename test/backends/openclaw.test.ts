@@ -9,6 +9,7 @@ import { cuttingProxy } from '../support/cutting-proxy.js'
 import { startGateway } from '../support/gateway.js'
 import { names } from '../support/journal.js'
 import { reservePort } from '../support/servers.js'
+import { filePart, filesAt } from '../support/uploads.js'
 import { behavesLikeAnAgent } from './behaviour.js'
 import { scriptedModel, type ModelCall } from './openclaw/model.js'
 import { EXAMPLE, isInstalled, launchOpenClaw, START_MS, TOKEN } from './openclaw/process.js'
@@ -16,6 +17,10 @@ import { SECRET } from './subject.js'
 
 const ready = parse(readFileSync(join(EXAMPLE, 'paperclip.yaml'), 'utf8')).agents.openclaw
 const secret = 's'.repeat(32)
+const ONE_PIXEL = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
+  'base64',
+)
 const patiently = { timeout: 90_000 }
 
 let model: Awaited<ReturnType<typeof scriptedModel>>
@@ -187,6 +192,24 @@ describe.skipIf(!isInstalled())('a real OpenClaw', { timeout: 180_000 }, () => {
       action: 'chat',
       input: { messages: [{ role: 'user', content }] },
       meta: { conversation_id: 'c1', ...meta },
+    })
+
+    it('shows its model an uploaded image, and fails only the turn of another kind of file', async () => {
+      const gateway = await start()
+      const files = filesAt(gateway)
+      const say = (file: object, text: string) =>
+        gateway.call({
+          ...fieldsOf(''),
+          input: {
+            messages: [{ role: 'user', content: [filePart(file), { type: 'text', text }] }],
+          },
+        })
+      const archive = await files.upload('PK', 'a.zip', 'application/zip')
+      expect((await say(archive, 'Open this')).code).toBe('invalid_payload')
+      const { message, calls } = says('A dot')
+      const reply = await say(await files.upload(ONE_PIXEL, 'dot.png', 'image/png'), message)
+      expect(reply.data?.text, reply.text).toBe('A dot')
+      expect(calls[0]!.prompt).toContain('"url":"data:image/')
     })
 
     /** Gives the turn's id, and which of the fruits the model was shown, once for each time. */

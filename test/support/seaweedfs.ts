@@ -24,7 +24,10 @@ export async function startSeaweed(weed: string, folder: string) {
 
   const ports = new Set<number>()
   while (ports.size < 8) ports.add(await freePort())
-  const names = ['s3', 'master', 'volume', 'filer'].flatMap((of) => [`${of}.port`, `${of}.port.grpc`])
+  const names = ['s3', 'master', 'volume', 'filer'].flatMap((of) => [
+    `${of}.port`,
+    `${of}.port.grpc`,
+  ])
   const flags = {
     ...Object.fromEntries([...ports].map((port, at) => [names[at], port])),
     ip: '127.0.0.1',
@@ -42,7 +45,10 @@ export async function startSeaweed(weed: string, folder: string) {
     'filer.localSocket': join(folder, 'filer.sock'),
   }
   const args = Object.entries(flags).map(([name, value]) => `-${name}=${value}`)
-  const child = spawn(weed, [`-logdir=${folder}`, 'server', ...args], { cwd: folder, stdio: 'ignore' })
+  const child = spawn(weed, [`-logdir=${folder}`, 'server', ...args], {
+    cwd: folder,
+    stdio: 'ignore',
+  })
   const exited = once(child, 'exit')
 
   const endpoint = `http://127.0.0.1:${[...ports][0]}`
@@ -72,7 +78,12 @@ export async function startSeaweed(weed: string, folder: string) {
   }
   return {
     /** For `uploads.s3`. With keys of its own, the SDK looks for no others. */
-    settings: { endpoint, bucket: Bucket, access_key_id: accessKeyId, secret_access_key: secretAccessKey },
+    settings: {
+      endpoint,
+      bucket: Bucket,
+      access_key_id: accessKeyId,
+      secret_access_key: secretAccessKey,
+    },
     client,
     pid: child.pid!,
     stop,

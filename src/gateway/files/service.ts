@@ -91,8 +91,7 @@ export class FileService {
       .then((blobs) => blobs.read(file_id, range))
       .catch(unavailable)
     if (body) return body
-    if (!(await this.#store.files.get(file_id))?.reference)
-      throw unknownFile(file_id)
+    if (!(await this.#store.files.get(file_id))?.reference) throw unknownFile(file_id)
     return unavailable(new Error(`${file_id} is missing from ${this.#blobs.place}.`))
   }
 

@@ -25,7 +25,8 @@ function checkFolder(config: LoadedConfig): Check {
     return (named ? failed : warning)('uploads', message, 'Set uploads.path to a writable folder.')
   }
   if (named || config.store.type === 'sqlite') return ok('uploads', `Files go to ${folder}.`)
-  const shared = 'If you use files with more than one gateway, set uploads.s3 or a shared uploads.path.'
+  const shared =
+    'If you use files with more than one gateway, set uploads.s3 or a shared uploads.path.'
   return ok('uploads', `Files go to ${folder}. ${shared}`)
 }
 

@@ -69,7 +69,12 @@ export async function withFilesInline(
 function callerOf({ context }: AgentRequestPayload): Caller {
   const scope = readScope(context.scope_token as string)!
   const { paperclip_id: id, created_at, attempt, agent_id, user_id: user } = scope
-  return { user, scopes: [], admin: false, parent: { id, created_at: created_at!, attempt, agent_id } }
+  return {
+    user,
+    scopes: [],
+    admin: false,
+    parent: { id, created_at: created_at!, attempt, agent_id },
+  }
 }
 
 /** A failure of the gateway's own must not count as the agent's being down. */
