@@ -31,6 +31,8 @@ export function s3Blobs(settings: S3Settings): Blobs {
     // Many services refuse the checksums that the SDK would put in a trailer.
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
+    // The gateway logs each failure itself, and the SDK would write some to the console.
+    logger: { debug() {}, info() {}, warn() {}, error() {} },
     requestHandler: {
       connectionTimeout: CONNECT_MS,
       socketTimeout: SILENCE_MS,
