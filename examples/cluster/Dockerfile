@@ -5,7 +5,7 @@ WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY . .
-RUN npm run build
+RUN npm run build && install -d -o node /uploads
 USER node
 WORKDIR /app/examples/cluster
 HEALTHCHECK --interval=5s --start-period=30s \

@@ -7,8 +7,11 @@ x-gateway: &gateway
     dockerfile: examples/cluster/Dockerfile
   environment:
     JWT_SECRET: ${JWT_SECRET:?set it to 32 or more random characters}
+    UPLOADS_PATH: /uploads
     STORE_TYPE: postgres
     STORE_URL: postgres://paperclip:${POSTGRES_PASSWORD:?set it to random letters and digits}@postgres/paperclip
+  volumes:
+    - uploads:/uploads
   init: true
   restart: unless-stopped
   stop_grace_period: 25s # shutdown_grace_ms, and 15 s more
@@ -39,3 +42,4 @@ services:
 
 volumes:
   runs:
+  uploads:

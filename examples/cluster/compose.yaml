@@ -7,6 +7,9 @@ x-gateway: &gateway
     dockerfile: examples/cluster/Dockerfile
   environment:
     JWT_SECRET: ${JWT_SECRET:?set it to 32 or more random characters}
+    UPLOADS_PATH: /uploads
+  volumes:
+    - uploads:/uploads
   init: true
   restart: unless-stopped
   stop_grace_period: 25s # shutdown_grace_ms, and 15 s more
@@ -45,3 +48,4 @@ services:
 
 volumes:
   runs:
+  uploads:

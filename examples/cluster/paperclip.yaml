@@ -11,6 +11,10 @@ store:
   type: ${STORE_TYPE:-redis}
   url: ${STORE_URL:-redis://valkey:6379}
 
+# Gateways on one machine can share a folder. Across machines, use uploads.s3.
+uploads:
+  path: ${UPLOADS_PATH:-.paperclip/uploads}
+
 auth:
   jwt: { secret: '${JWT_SECRET}' }
 

@@ -80,6 +80,7 @@ async function download(call: Call): Promise<void> {
     ...validators,
     ...asAttachment(file),
     'accept-ranges': 'bytes',
+    'x-accel-buffering': 'no',
     'content-length': range ? range.end - range.start + 1 : file.size,
     ...(range && { 'content-range': `bytes ${range.start}-${range.end}/${file.size}` }),
   })
