@@ -24,7 +24,7 @@ export interface Block {
 }
 
 const FENCE = /^( *)```(\w*)\n(.*?)^\1```$/gms
-const FILE = /^(?:\/\/|#) ([\w./]+\.(?:tsx?|js|py|ya?ml))\b/
+const FILE = /^(?:\/\/|#) ([\w./[\]]+\.(?:tsx?|js|py|ya?ml))\b/
 
 const read = (page: string) => readFileSync(join(ROOT, page), 'utf8')
 

@@ -123,15 +123,15 @@ it('follows the signal of a request that the app has let go of', async () => {
   await expect.poll(() => calls[0].response.closed).toBe(true)
 })
 
-it('rejects an aborted request, and cancels its body', async () => {
+it('answers an aborted request with 499, and cancels its body', async () => {
   const { send, arrived } = serving()
-  await expect(send({ signal: AbortSignal.abort() })).rejects.toMatchObject({ name: 'AbortError' })
+  expect((await send({ signal: AbortSignal.abort() })).status).toBe(499)
   const leaving = new AbortController()
   const { body, seen } = countedBody()
   const replied = send({ method: 'POST', body, signal: leaving.signal })
   const { request } = await arrived()
   leaving.abort()
-  await expect(replied).rejects.toMatchObject({ name: 'AbortError' })
+  expect((await replied).status).toBe(499)
   await expect(buffer(request)).rejects.toThrow('aborted')
   expect(seen.cancelled).toBe(true)
 })

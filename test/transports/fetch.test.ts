@@ -4,7 +4,7 @@ import { createHash, randomBytes } from 'node:crypto'
 import { expect, it } from 'vitest'
 import { caller, request } from '../support/caller.js'
 import { buildGateway } from '../support/gateway.js'
-import { API, countedBody, fetchOf, mounted, ORIGIN } from './fetch-rig.js'
+import { API, CHUNK_BYTES, countedBody, fetchOf, mounted, ORIGIN } from './fetch-rig.js'
 
 const HOLD = { input: { hold: true } }
 const post = { method: 'POST', headers: { 'content-type': 'application/json' } }

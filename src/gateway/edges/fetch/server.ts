@@ -34,10 +34,13 @@ export function createFetchServer(handler: Handler, log: Log): FetchServer {
       const outgoing = httpRequest({ ...requestOptions(request), createConnection: () => near })
       server.emit('connection', far)
       let reply: IncomingMessage | undefined
+      let left = false
 
       /** To the routes, this is a caller's socket closing. */
       function leave(reason?: unknown): void {
-        reject(reason as Error)
+        left = true
+        if (request.signal.aborted) resolve(callerLeft())
+        else reject(reason as Error)
         // A reply that is whole stays readable, as it may say why the body was not wanted.
         if (!reply?.complete) reply?.destroy(reason as Error)
         near.destroy()
@@ -54,7 +57,7 @@ export function createFetchServer(handler: Handler, log: Log): FetchServer {
         resolve(toResponse(request, reply, leave))
       })
       outgoing.on('error', () => {
-        if (!reply) resolve(hungUp(log))
+        if (!reply && !left) resolve(hungUp(log))
       })
       sendBody(request, outgoing, far).catch(leave)
     })
@@ -62,7 +65,7 @@ export function createFetchServer(handler: Handler, log: Log): FetchServer {
 
   return {
     async fetch(request) {
-      request.signal.throwIfAborted()
+      if (request.signal.aborted) return callerLeft()
       if (request.bodyUsed) {
         throw new TypeError(
           "The request's body has already been read. Give the gateway the request before any body parser has it.",
@@ -73,6 +76,9 @@ export function createFetchServer(handler: Handler, log: Log): FetchServer {
     close: gentleClose(server),
   }
 }
+
+/** As nginx has it. A framework would log a rejection as the app's fault. */
+const callerLeft = (): Response => new Response(null, { status: 499 })
 
 /** Stands for a connection that the gateway has cut before it replied. */
 function hungUp(log: Log): Response {
