@@ -34,7 +34,7 @@ async function app() {
   const { folder, write } = project(PAGE)
   const [port, agent, token] = [await freePort(), await rawAgent(echoOrHold), await sign()]
   const aimed = (file: string) => codeOf(PAGE, ` ${file}\n`).replaceAll('3000', String(port))
-  for (const file of ['hono-app.ts', 'fastify-app.ts']) write(file, aimed(file))
+  for (const file of ['hono.ts', 'fastify.ts']) write(file, aimed(file))
   const config = {
     ...parse(aimed('paperclip.yaml')),
     store: { type: 'sqlite', path: 'runs.db' },
@@ -134,12 +134,12 @@ async function checkRecipe({ url, agent, gateway }: App, server: ReturnType<App[
 
 it('Hono', async () => {
   const hono = await app()
-  await checkRecipe(hono, await hono.serve('--import', 'tsx', 'hono-app.ts'))
+  await checkRecipe(hono, await hono.serve('--import', 'tsx', 'hono.ts'))
 })
 
 it('Fastify, with a WebSocket too', async () => {
   const fastify = await app()
-  const server = await fastify.serve('--import', 'tsx', 'fastify-app.ts')
+  const server = await fastify.serve('--import', 'tsx', 'fastify.ts')
   const socket = await openSocket(fastify.url, { token: fastify.token })
   await socket.until(socket.start({ agent_id: 'helper' }), 'completed')
   await checkRecipe(fastify, server)
