@@ -18,6 +18,7 @@ import { Overload } from './scheduler/overload.js'
 import { Scheduler } from './scheduler/scheduler.js'
 import { TickRecords } from './schedules/tick-records.js'
 import type { Store } from './stores/store.js'
+import { Webhooks } from './webhooks/webhooks.js'
 import { within } from './within.js'
 
 export interface EngineOptions<Watcher extends Observer> {
@@ -28,7 +29,7 @@ export interface EngineOptions<Watcher extends Observer> {
   vet?: VetContracts
   settings: RunSettings
   log: Log
-  observe(agents: AgentRegistry, scheduler: Scheduler): Watcher
+  observe(agents: AgentRegistry, scheduler: Scheduler, webhooks: Webhooks): Watcher
   /** Where agents reach this gateway, once that is known. */
   gatewayUrl: () => string | undefined
 }
@@ -36,6 +37,7 @@ export interface EngineOptions<Watcher extends Observer> {
 export interface Engine<Watcher extends Observer> {
   service: RunService
   agents: AgentRegistry
+  webhooks: Webhooks
   observer: Watcher
   ticks: TickRecords
   /** Starts working on runs, beginning with those that an earlier gateway left. */
@@ -55,6 +57,7 @@ export async function createEngine<Watcher extends Observer>(
   const scheduler = new Scheduler(store.queue, undefined, settings.max_live_runs)
   const agents = new AgentRegistry(values, scheduler, log)
   const overload = new Overload(log)
+  const webhooks = new Webhooks(store, log)
   const close = async (): Promise<void> => {
     overload.stop()
     await agents.close()
@@ -64,7 +67,7 @@ export async function createEngine<Watcher extends Observer>(
   try {
     const [tokens, ids] = await Promise.all([ScopeTokens.open(values), DerivedIds.open(store)])
     await agents.configure(options.specs, options.vet)
-    const watcher = options.observe(agents, scheduler)
+    const watcher = options.observe(agents, scheduler, webhooks)
     const observer = withLog(watcher, log)
     const repliers = new Map<string, Replier>()
     const outbox = new Outbox(
@@ -93,6 +96,7 @@ export async function createEngine<Watcher extends Observer>(
       settings,
       log,
       observer,
+      webhooks,
       gatewayUrl,
       sendUnstored: (message) => void outbox.send(message),
     })
@@ -101,13 +105,14 @@ export async function createEngine<Watcher extends Observer>(
     const sweepAgents = agentSweeper(store, agents)
 
     async function start(): Promise<void> {
+      webhooks.start()
       await Promise.all([outbox.start(), scheduler.start((lease) => executors.take(lease))])
     }
     async function stop(): Promise<void> {
       admission.closed = true
       await scheduler.pause()
       await executors.stop()
-      await within(LAST_WRITES_MS, outbox.tried())
+      await Promise.all([within(LAST_WRITES_MS, outbox.tried()), webhooks.stop()])
       outbox.stop()
     }
 
@@ -125,6 +130,7 @@ export async function createEngine<Watcher extends Observer>(
         repliers,
       }),
       agents,
+      webhooks,
       observer: watcher,
       ticks,
       start: () => (started ??= start()),
@@ -136,6 +142,7 @@ export async function createEngine<Watcher extends Observer>(
         await runs.sweep(endedBefore)
         await options.files.collect(Date.now())
         await sweepAgents(Date.now())
+        await webhooks.sweep(Date.now())
       },
       stop: () => stop().finally(close),
     }

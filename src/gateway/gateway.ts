@@ -53,7 +53,7 @@ export interface Gateway {
   attach(server: Server): void
   /** Resolves once each agent has been tried once. */
   ready(): Promise<void>
-  /** Reads `agents` and `schedules` again, without touching live runs. A faulty configuration changes nothing. */
+  /** Reads `agents`, `schedules` and `webhooks` again, without touching live runs. A faulty configuration changes nothing. */
   reload(config?: string | GatewayConfig): Promise<void>
   close(): Promise<void>
 }
@@ -98,9 +98,10 @@ export async function openGateway(
     vet: vetSchedules(loaded.schedules, log),
     settings,
     log,
-    observe: (agents, scheduler) => createMetrics(agents, scheduler, budget),
+    observe: (agents, scheduler, webhooks) => createMetrics(agents, scheduler, budget, webhooks),
     gatewayUrl: () => ownUrl,
   })
+  engine.webhooks.configure(loaded.webhooks)
   const auth = createAuth(loaded, engine.service, options.authenticate)
   warnOfWeakAuth(loaded, auth.on, log)
   const schedules = new Schedules({ ...engine, log }, loaded.schedules)
@@ -121,6 +122,7 @@ export async function openGateway(
     service: engine.service,
     files,
     schedules,
+    webhooks: engine.webhooks,
     metrics: engine.observer,
     log,
     streams: new Set(),
@@ -213,6 +215,7 @@ export async function openGateway(
         warnOfWeakAuth({ ...loaded, agents: fresh.agents }, auth.on, log)
         await engine.agents.configure(await specsOf(fresh), vetSchedules(fresh.schedules, log))
         schedules.configure(fresh.schedules)
+        engine.webhooks.configure(fresh.webhooks)
         await engine.agents.tried
         log.info({ agents: [...engine.agents.all.keys()] }, 'agents reloaded')
       })

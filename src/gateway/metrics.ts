@@ -4,6 +4,7 @@ import type { ByteBudget } from './budget/budget.js'
 import type { Observer } from './runs/observer.js'
 import type { Scheduler } from './scheduler/scheduler.js'
 import type { TickObserver } from './schedules/schedule.js'
+import type { Webhooks } from './webhooks/webhooks.js'
 
 export interface Metrics extends Observer, TickObserver {
   readonly contentType: string
@@ -16,6 +17,7 @@ export function createMetrics(
   agents: AgentRegistry,
   scheduler: Pick<Scheduler, 'load' | 'countParked'>,
   budget: ByteBudget,
+  webhooks: Webhooks,
 ): Metrics {
   const registry = new Registry()
   const metric = (name: string, help: string, ...labels: string[]) => ({
@@ -41,6 +43,15 @@ export function createMetrics(
   const parked = new Gauge({
     ...metric('parked_runs', 'Runs that wait in the store, with no attempt.'),
     labelNames: [],
+  })
+  const sent = new Counter({
+    ...metric('webhooks_total', 'Tries that delivered a webhook or failed, and webhooks given up.'),
+    labelNames: ['webhook', 'outcome'],
+  })
+  webhooks.onOutcome = (webhook, outcome) => sent.inc({ webhook, outcome })
+  const unsent = new Gauge({
+    ...metric('webhooks_pending', 'Webhooks that their receiver has not taken yet.'),
+    labelNames: ['webhook'],
   })
   const handshakes = new Histogram({
     ...metric('handshake_seconds', "Time from a request's last byte to the agent's handshake."),
@@ -79,6 +90,9 @@ export function createMetrics(
         (count) => parked.set(count),
         () => {},
       )
+      const receivers = await webhooks.status().catch(() => undefined)
+      if (receivers) unsent.reset()
+      for (const { name, pending } of receivers ?? []) unsent.set({ webhook: name }, pending)
       inFlight.set(budget.used)
       return registry.metrics()
     },

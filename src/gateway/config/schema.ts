@@ -10,6 +10,7 @@ import { uploadsSettings } from '../files/settings.js'
 import { CACHE } from '../agents/settings.js'
 import { checkScheduledAgents, schedules } from '../schedules/settings.js'
 import { storeConfig } from '../stores/index.js'
+import { checkWebhooks, webhooksSettings } from '../webhooks/settings.js'
 import { authSettings } from './auth-settings.js'
 import { callCycle } from './call-cycles.js'
 import { checkResources, resources } from './resources.js'
@@ -73,9 +74,11 @@ export const configSchema = z
     resources: section(resources).prefault({}),
     agents: section(agents).prefault({}),
     schedules: section(schedules).prefault({}),
+    webhooks: section(webhooksSettings).prefault({}),
   })
   .superRefine(checkResources)
   .superRefine(checkScheduledAgents)
+  .superRefine(checkWebhooks)
 
 /** The contents of paperclip.yaml. docs/configuration.md describes every key. */
 export type GatewayConfig = z.input<typeof configSchema>

@@ -12,13 +12,15 @@ import { hasEnded, type Entry, type Run, type RunKey, type RunState } from './ru
 import type { RunStore } from '../stores/store.js'
 import { cancelTracebackId } from './traceback.js'
 
+const PAYLOAD = '"payload":'
+
 const iso = (time: number): string => new Date(time).toISOString()
 
 export const usageOf = ({ spent }: RunState): Usage | undefined =>
   spent?.reduce<Usage | undefined>(addUsage, undefined)
 
 /** The snapshot without its input and response. */
-export function summaryOf({ header, state }: Run): RunSnapshot {
+export function summaryOf({ header, state }: Pick<Run, 'header' | 'state'>): RunSnapshot {
   return {
     paperclip_id: header.id,
     agent_id: header.agent_id,
@@ -76,8 +78,17 @@ export async function readResponse(
   const { header, state } = run
   const [entry] = hasEnded(run) ? await store.read(header, state.last_seq - 1) : []
   if (!entry) return undefined
-  if (entry.event === 'completed') return resultOf(entry)
+  return entry.event === 'completed' ? resultOf(entry) : errorOf(run, entry)
+}
 
+/** The same as JSON, from the run's ending. A result may be large, so it is cut out and not parsed. */
+export function responseText(run: Pick<Run, 'header' | 'state'>, ending: Entry): string {
+  if (ending.event !== 'completed') return JSON.stringify(errorOf(run, ending))
+  const { json } = ending
+  return json.slice(json.indexOf(PAYLOAD) + PAYLOAD.length, json.lastIndexOf(',"timestamp":'))
+}
+
+function errorOf({ header, state }: Pick<Run, 'header' | 'state'>, entry: Entry): ResponsePayload {
   const ending = JSON.parse(entry.json) as RunEvent & { event: 'failed' | 'cancelled' }
   const execution_time_ms = state.ended_at! - header.created_at
   const metadata = { paperclip_id: header.id, execution_time_ms, ...state.metadata }

@@ -16,6 +16,7 @@ import type {
 import type { ConversationStore, NewTurn } from './conversation-store.js'
 import type { FileStore } from './file-store.js'
 import type { UsageStore } from './usage-store.js'
+import type { WebhookStore } from './webhook-store.js'
 
 /**
  * Reads see only what is durable. A method rejects with an `overloaded` PaperclipError while the
@@ -26,6 +27,7 @@ export interface Store {
   readonly runs: RunStore
   readonly queue: Queue
   readonly outbox: OutboxStore
+  readonly webhooks: WebhookStore
   readonly values: ValueStore
   readonly conversations: ConversationStore
   readonly usage: UsageStore
@@ -191,7 +193,7 @@ export interface Grant {
   guard?: Guard
 }
 
-/** What commits have promised to send, until it is sent. */
+/** What commits have promised to send, until it is sent. Webhooks go to the `WebhookStore` instead. */
 export interface OutboxStore {
   /**
    * Passes on each message that this gateway commits, once it is durable, and each that a stopped or

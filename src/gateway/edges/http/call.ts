@@ -12,6 +12,7 @@ import type { Metrics } from '../../metrics.js'
 import type { Caller } from '../../runs/caller.js'
 import type { RunService } from '../../runs/service/service.js'
 import type { Schedules } from '../../schedules/schedules.js'
+import type { Webhooks } from '../../webhooks/webhooks.js'
 
 export const API = '/api/paperclip'
 
@@ -23,6 +24,7 @@ export interface Site {
   service: RunService
   files: FileService
   schedules: Schedules
+  webhooks: Pick<Webhooks, 'status'>
   metrics: Metrics
   log: Log
   /** Why the gateway should get no traffic now, if it should not. */

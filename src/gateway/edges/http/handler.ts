@@ -19,6 +19,7 @@ import { questionsRoute } from './questions-route.js'
 import { runRoutes } from './run-routes.js'
 import { scheduleRoutes } from './schedule-routes.js'
 import { usageRoute } from './usage-route.js'
+import { webhooksRoute } from './webhooks-route.js'
 
 /** A `node:http` request listener, and Express middleware. */
 export type Handler = (
@@ -44,6 +45,7 @@ export function routesOf(mounted: boolean): Route[] {
     ...fileRoutes,
     usageRoute,
     ...scheduleRoutes,
+    webhooksRoute,
     ...flatRoutes,
     ...consoleRoutes,
     ...forOperators,

@@ -50,6 +50,7 @@ export interface ExecutorParts {
   settings: RunSettings
   log: Log
   observer: Observer
+  webhooks: World['webhooks']
   sendUnstored(message: OutboxMessage): void
   /** Where agents reach this gateway, once that is known. */
   gatewayUrl(): string | undefined
@@ -113,6 +114,10 @@ export class Executor implements World {
     this.#writer.write(next)
     for (const effect of next.effects) this.#perform(effect)
     if (next.state.stage === 'done') this.#finish()
+  }
+
+  get webhooks(): World['webhooks'] {
+    return this.#parts.webhooks
   }
 
   findAgent(id: string): Agent | undefined {

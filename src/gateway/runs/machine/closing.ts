@@ -5,6 +5,7 @@ import type { Builder } from './builder.js'
 import { endPause } from './pauses.js'
 import { dropQuestions } from './questions.js'
 import { emptyLog, hasBegun } from './step-log.js'
+import { sendWebhooks } from './webhooks.js'
 
 /** A durable run may fail many attempts on its way. Past this many, only its last leaves a note. */
 const MAX_NOTES = 32
@@ -77,4 +78,5 @@ export function endRun(next: Builder, status: Ending, payload: object): void {
   next.update({ status, ended_at: next.now })
   if (reply) next.send('reply', { id, created_at, user, edge: reply.edge })
   if (turn) next.send('close_turn', next.aboutTurn)
+  sendWebhooks(next, status)
 }

@@ -5,6 +5,7 @@ import type { Builder } from './builder.js'
 import { recordPause } from './pauses.js'
 import { addRecord } from './step-log.js'
 import type { ChildNews } from './types.js'
+import { sendWebhooks } from './webhooks.js'
 
 type Reason = BuiltInEvents['paperclip_question_closed']['reason']
 
@@ -36,6 +37,7 @@ export function openQuestion(next: Builder, { question_id, scope, timeout_ms }: 
   if (!durable) next.state.asked = [...next.state.asked, question_id]
   next.update({ status: 'input_required', question })
   watchQuestion(next)
+  sendWebhooks(next, 'input_required')
   if (!scope) tellEdge(next)
 }
 
@@ -121,6 +123,7 @@ export function showChildQuestion(next: Builder, { about, answer, asking }: Chil
   const { question_id, scope } = payload
   const child_question = { question_id, seq: next.run.last_seq, child_id, child_seq }
   next.update({ status: 'input_required', child_question })
+  sendWebhooks(next, 'input_required')
   if (!scope) tellEdge(next)
 }
 

@@ -10,6 +10,7 @@ import type { Pinned } from '../../agents/contracts.js'
 import type { AgentSettings } from '../../agents/settings.js'
 import type { Closure } from '../../backends/backend.js'
 import type { OutboxMessage } from '../../stores/store.js'
+import type { WebhookEvent } from '../../webhooks/settings.js'
 import type { AnswerSignal, Entry, RunHeader, RunState, Signals } from '../run.js'
 import type { RunSettings } from '../settings.js'
 import type { FailedStep } from './outcome.js'
@@ -217,6 +218,8 @@ export interface World {
   /** The agent whose turn it is, unless it is no longer configured. */
   readonly agent?: AgentFacts
   findAgent(id: string): AgentFacts | undefined
+  /** Names the receivers that want an event of one of this agent's runs, if any do. */
+  readonly webhooks?: { receiversOf(agentId: string, event: WebhookEvent): string[] | undefined }
   /** From 0 to 1. */
   random(): number
   newTracebackId(now: number): string

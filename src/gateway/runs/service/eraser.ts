@@ -12,7 +12,7 @@ import { ENDING, waitFor } from './waiting.js'
 
 const PAGE = 100
 
-type Stores = Pick<Store, 'runs' | 'conversations' | 'files' | 'usage' | 'healthy'>
+type Stores = Pick<Store, 'runs' | 'conversations' | 'files' | 'usage' | 'webhooks' | 'healthy'>
 
 export class Eraser {
   readonly #store: Stores
@@ -39,10 +39,11 @@ export class Eraser {
     await waitFor(this.#store, run.header, ENDING)
   }
 
-  /** Erases its descendants too, and what its conversation keeps of it. */
+  /** Erases its descendants too, and what its conversation and its pending webhooks keep of it. */
   async eraseRun(run: Run): Promise<void> {
+    await this.stop(run, 'deleted')
+    await this.#store.webhooks.eraseResponses(run.header.user, [run.header])
     if (run.header.turn) {
-      await this.stop(run, 'deleted')
       const [ended] = await this.#find([run.header])
       if (ended) await blankTurn(this.#store, ended)
       await releaseTurn(this.#store, run.header)
@@ -53,7 +54,7 @@ export class Eraser {
   /** A turn that comes meanwhile is erased too. */
   async eraseConversation(key: ConversationKey): Promise<void> {
     const conversation = await this.#store.conversations.get(key)
-    if (conversation && !(await this.#eraseAsItWas(conversation))) await this.eraseConversation(key)
+    if (conversation && !(await this.#eraseAsItWas(conversation, 'deleted'))) await this.eraseConversation(key)
   }
 
   async eraseUser(user: string): Promise<void> {
@@ -69,6 +70,7 @@ export class Eraser {
       more = page.next_cursor !== null
     }
     await this.#files.eraseUser(user)
+    await this.#store.webhooks.eraseUser(user)
     await usage.anonymize(user)
   }
 
@@ -76,13 +78,13 @@ export class Eraser {
   async sweepConversations(time: number): Promise<void> {
     for (let more = true; more;) {
       const page = await this.#store.conversations.idle(time, PAGE)
-      for (const conversation of page) await this.#eraseAsItWas(conversation)
+      for (const conversation of page) await this.#eraseAsItWas(conversation, 'swept')
       more = page.length === PAGE
     }
   }
 
   /** The runs go first, the newest first, so that no waiting turn starts and a crash leaves none behind. */
-  async #eraseAsItWas(conversation: Conversation): Promise<boolean> {
+  async #eraseAsItWas(conversation: Conversation, why: 'deleted' | 'swept'): Promise<boolean> {
     const { conversations } = this.#store
     for (let last = conversation.turns; last > 0; last -= PAGE) {
       const links = await conversations.links(
@@ -92,6 +94,7 @@ export class Eraser {
       )
       const runs = await this.#find(links.reverse())
       if (runs.length > 0) await this.#eraseWithChildren(runs)
+      if (why === 'deleted') await this.#store.webhooks.eraseResponses(conversation.user, links)
     }
     return conversations.erase(conversation)
   }

@@ -4,12 +4,14 @@ import { audienceOf, openQuestion } from '../questions.js'
 import { SharedLease, type Batch, type LeaseParts, type Send, type Taken } from '../shared/lease.js'
 import type { QueueWorker } from '../store.js'
 import { usageRecordOf } from '../usage-store.js'
+import { isWebhook, webhooksOfWrite } from '../webhook-store.js'
 import type { Commits } from './commits.js'
 import type { Connection } from './connection.js'
 import type { Known } from './news.js'
 import { keyOf, optionalKeyOf, toMoment } from './rows.js'
 import type { PostgresRuns } from './runs.js'
 import { usageColumns } from './usage.js'
+import { webhookColumns } from './webhooks.js'
 
 export interface Parts extends LeaseParts {
   connection: Connection
@@ -58,7 +60,10 @@ export class PostgresLease extends SharedLease {
         : (state.past ?? []).flatMap((past) => past.traceback_id ?? [])
     if (tracebacks.length > 0) extras.tracebacks = tracebacks.map(keyOf)
     if (outbox.length > 0) {
-      extras.outbox = outbox.map((message) => [keyOf(message.key), JSON.stringify(message)])
+      const { rows, response } = webhooksOfWrite(outbox)
+      if (rows.length > 0) extras.webhooks = rows.map(webhookColumns)
+      extras.webhook_response = response
+      extras.outbox = outbox.filter((message) => !isWebhook(message)).map((message) => [keyOf(message.key), JSON.stringify(message)])
       extras.claim_ms = this.#parts.connection.takeoverMs
     }
     const question = openQuestion({ state })

@@ -1,5 +1,6 @@
 import { SharedOutbox } from '../shared/outbox.js'
 import type { OutboxMessage } from '../store.js'
+import type { WebhookStore } from '../webhook-store.js'
 import type { Commits } from './commits.js'
 import type { Connection } from './connection.js'
 import { keyOf } from './rows.js'
@@ -9,8 +10,8 @@ export class PostgresOutbox extends SharedOutbox {
   readonly #connection: Connection
   readonly #commits: Commits
 
-  constructor(connection: Connection, commits: Commits) {
-    super(connection)
+  constructor(connection: Connection, commits: Commits, webhooks: WebhookStore) {
+    super(connection, webhooks)
     this.#connection = connection
     this.#commits = commits
   }

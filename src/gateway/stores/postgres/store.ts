@@ -16,6 +16,7 @@ import { PostgresRuns } from './runs.js'
 import { cannotUse, inspectServer } from './server.js'
 import { PostgresUsage } from './usage.js'
 import { PostgresValues } from './values.js'
+import { PostgresWebhooks } from './webhooks.js'
 
 const HEARTBEAT_MS = 500
 const HAND_OVER_MS = 2_000
@@ -40,6 +41,7 @@ class PostgresStore implements Store {
   readonly runs: PostgresRuns
   readonly queue: PostgresQueue
   readonly outbox: PostgresOutbox
+  readonly webhooks: PostgresWebhooks
   readonly values: PostgresValues
   readonly conversations: PostgresConversations
   readonly usage: PostgresUsage
@@ -59,7 +61,8 @@ class PostgresStore implements Store {
     this.conversations = new PostgresConversations(connection, commits, news)
     this.usage = new PostgresUsage(connection, commits)
     this.files = new PostgresFiles(connection, commits)
-    this.outbox = new PostgresOutbox(connection, commits)
+    this.webhooks = new PostgresWebhooks(connection, commits)
+    this.outbox = new PostgresOutbox(connection, commits, this.webhooks)
     this.queue = new PostgresQueue({
       connection,
       commits,

@@ -4,6 +4,7 @@ import type { ConversationKey } from '../conversation-store.js'
 import type { StoreRecord } from '../copy/records.js'
 import { toFile, type FileRow } from '../file-store.js'
 import type { OutboxMessage } from '../store.js'
+import { fromWebhookRow } from '../webhook-store.js'
 import { SUMMARY_COLUMNS, toConversation, toTurn, type Summary } from './conversations.js'
 import { FILE_ROW, toName, type NameRow } from './files.js'
 import { toRun, type Row } from './rows.js'
@@ -33,6 +34,10 @@ export async function* readRecords(client: pg.Client): Stream {
   const messages = { select: '* FROM outbox', after: { name: '' }, large: ['message'] }
   for await (const page of pages<{ message: string }>(client, messages)) {
     for (const { message } of page) yield ['message', JSON.parse(message) as OutboxMessage]
+  }
+  const webhooks = { select: '* FROM webhooks', after: { name: '' }, large: ['message', 'response'] }
+  for await (const page of pages<{ message: string; response: string | null }>(client, webhooks)) {
+    for (const { message, response } of page) yield ['message', fromWebhookRow(message, response)]
   }
   const values = { select: '* FROM named_values', after: { name: '' }, large: ['entry'] }
   for await (const page of pages<{ entry: string }>(client, values)) {

@@ -15,11 +15,14 @@ import {
 } from '../copy/records.js'
 import type { StoredFile } from '../file-store.js'
 import { audienceOf, openQuestion } from '../questions.js'
+import type { OutboxMessage } from '../store.js'
+import { isWebhook, toWebhookRow } from '../webhook-store.js'
 import { turnColumns } from './conversations.js'
 import { fileColumns, nameColumns } from './files.js'
 import { addToBlocks } from './routines/creation.js'
 import { headerColumns, keyOf, optionalKeyOf, toMoment } from './rows.js'
 import { usageColumns } from './usage.js'
+import { webhookColumns } from './webhooks.js'
 
 export async function writeRecords(client: pg.Client, batch: RecordBatch): Promise<void> {
   const into =
@@ -40,11 +43,7 @@ export async function writeRecords(client: pg.Client, batch: RecordBatch): Promi
       file_id: keyOf(name.file_id),
       ...nameColumns(name),
     })),
-    message: into('outbox', (message) => ({
-      name: keyOf(message.key),
-      claimed_until: 'epoch',
-      message: JSON.stringify(message),
-    })),
+    message: (messages) => insertMessages(client, messages),
     value: into('named_values', ({ key, value }) => ({
       name: keyOf(key),
       entry: JSON.stringify([key, value]),
@@ -66,6 +65,17 @@ async function insert(client: pg.Client, table: string, rows: object[]): Promise
     ${REPEATED.includes(table) ? 'ON CONFLICT DO NOTHING' : ''}`,
     [JSON.stringify(rows)],
   )
+}
+
+async function insertMessages(client: pg.Client, messages: OutboxMessage[]): Promise<void> {
+  const others = messages.filter((message) => !isWebhook(message)).map((message) => ({
+    name: keyOf(message.key),
+    claimed_until: 'epoch',
+    message: JSON.stringify(message),
+  }))
+  await insert(client, 'outbox', others)
+  const rows = messages.filter(isWebhook).map(toWebhookRow)
+  await insert(client, 'webhooks', rows.map((row) => ({ ...webhookColumns(row), tries: 0 })))
 }
 
 const chunkRow = ({ n, chunk: [last, body] }: ChunkRecord) => ({ n, last, body })

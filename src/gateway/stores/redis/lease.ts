@@ -3,10 +3,12 @@ import { toChunks, toStepChunks } from '../chunks.js'
 import { SharedLease, type Batch, type LeaseParts, type Send, type Taken } from '../shared/lease.js'
 import type { QueueWorker } from '../store.js'
 import { usageRecordOf } from '../usage-store.js'
+import { isWebhook } from '../webhook-store.js'
 import type { Argument, Connection } from './connection.js'
 import { toScore } from './rows.js'
 import type { RedisRuns } from './runs.js'
 import { usageFacts } from './usage.js'
+import { webhookFacts } from './webhooks.js'
 
 export interface Parts extends LeaseParts {
   connection: Connection
@@ -41,7 +43,8 @@ export class RedisLease extends SharedLease {
       indexes: indexes.byField('traceback_id', { header, state }),
       ended_at: state.ended_at,
       cache: state.cache_key && indexes.cache(state.cache_key),
-      outbox: outbox.map((message) => [message.key, JSON.stringify(message)]),
+      outbox: outbox.filter((message) => !isWebhook(message)).map((message) => [message.key, JSON.stringify(message)]),
+      webhooks: webhookFacts(outbox),
       step_chunks: stepChunks.length,
       question: indexes.question({ n, header, state }),
       usage: spent && usageFacts(indexes, usageRecordOf(header, spent)),

@@ -1,12 +1,13 @@
 import { SharedOutbox } from '../shared/outbox.js'
+import type { WebhookStore } from '../webhook-store.js'
 import type { Connection } from './connection.js'
 
 export class RedisOutbox extends SharedOutbox {
   readonly #connection: Connection
   readonly #claims: string
 
-  constructor(connection: Connection) {
-    super(connection)
+  constructor(connection: Connection, webhooks: WebhookStore) {
+    super(connection, webhooks)
     this.#connection = connection
     this.#claims = `${connection.prefix}outbox:claims`
   }

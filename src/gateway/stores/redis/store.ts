@@ -15,6 +15,7 @@ import { RedisRuns } from './runs.js'
 import { inspectServer } from './server.js'
 import { RedisUsage } from './usage.js'
 import { RedisValues } from './values.js'
+import { RedisWebhooks } from './webhooks.js'
 
 const HAND_OVER_MS = 2_000
 
@@ -39,6 +40,7 @@ class RedisStore implements Store {
   readonly runs: RedisRuns
   readonly queue: RedisQueue
   readonly outbox: RedisOutbox
+  readonly webhooks: RedisWebhooks
   readonly values: RedisValues
   readonly conversations: RedisConversations
   readonly usage: RedisUsage
@@ -54,7 +56,8 @@ class RedisStore implements Store {
     this.conversations = new RedisConversations(connection)
     this.usage = new RedisUsage(connection, this.runs.indexes)
     this.files = new RedisFiles(connection)
-    this.outbox = new RedisOutbox(connection)
+    this.webhooks = new RedisWebhooks(connection)
+    this.outbox = new RedisOutbox(connection, this.webhooks)
     this.queue = new RedisQueue({ connection, runs: this.runs, outbox: this.outbox, log })
     this.#notifications.listen(this.queue.leases)
   }

@@ -8,6 +8,7 @@ import { toFile, type FileRow } from '../file-store.js'
 import { messagesOfDebt, withQuestionMoved, type Debt } from '../format-1.js'
 import type { OutboxMessage } from '../store.js'
 import { USAGE_PAGE } from '../usage-store.js'
+import { fromWebhookRow } from '../webhook-store.js'
 import { keyIn, toConversation, toLink, withBody, type Summary } from './conversations.js'
 import { toName, type NameRow } from './files.js'
 import { Indexes } from './indexes.js'
@@ -154,6 +155,12 @@ async function* messages(client: TransferClient): Stream {
   for await (const keys of members(client, `${prefix}outbox:claims`, STEP)) {
     for (const json of await redis.hmget(`${prefix}outbox`, ...keys)) {
       if (json) yield ['message', JSON.parse(json) as OutboxMessage]
+    }
+  }
+  for await (const keys of members(client, `${prefix}webhooks:until`, STEP)) {
+    for (const key of keys) {
+      const [json, response] = await redis.hmget(`${prefix}webhook:${key}`, 'message', 'response')
+      if (json) yield ['message', fromWebhookRow(json, response)]
     }
   }
   for await (const debts of members(client, `${prefix}debts`, STEP)) {

@@ -20,6 +20,7 @@ import { toScore } from './rows.js'
 import type { ScriptName } from './scripts/index.js'
 import type { TransferClient } from './transfer-client.js'
 import { usageFacts } from './usage.js'
+import { webhookFacts } from './webhooks.js'
 
 export async function writeRecords(client: TransferClient, batch: RecordBatch): Promise<void> {
   const { prefix } = client
@@ -52,6 +53,8 @@ export async function writeRecords(client: TransferClient, batch: RecordBatch): 
       writes.index(`${prefix}named:${holderKey(holder)}`, 0, file_id)
     }),
     message: each((writes, message) => {
+      const webhook = webhookFacts([message])
+      if (webhook) return writes.script('importWebhook', JSON.stringify(webhook))
       writes.command('hset', `${prefix}outbox`, message.key, JSON.stringify(message))
       writes.index(`${prefix}outbox:claims`, 0, message.key)
     }),

@@ -1,4 +1,5 @@
 import type { OutboxMessage, OutboxStore } from '../store.js'
+import { isWebhook, type WebhookStore } from '../webhook-store.js'
 import { ignore, type SharedConnection } from './connection.js'
 
 const POLL_MS = 250
@@ -7,6 +8,7 @@ const STEP = 100
 /** A gateway keeps renewing its claim on the messages that it is sending. Any other takes the rest. */
 export abstract class SharedOutbox implements OutboxStore {
   readonly #takeoverMs: number
+  readonly #webhooks: WebhookStore
   readonly #claimed = new Set<string>()
   /** Messages that this gateway has released, each with the time at which it is given up. */
   readonly #released = new Map<string, number>()
@@ -15,7 +17,8 @@ export abstract class SharedOutbox implements OutboxStore {
   #renewAt = 0
   #lastChange?: Promise<unknown>
 
-  constructor({ takeoverMs }: SharedConnection) {
+  constructor({ takeoverMs }: SharedConnection, webhooks: WebhookStore) {
+    this.#webhooks = webhooks
     this.#takeoverMs = takeoverMs
   }
 
@@ -35,6 +38,7 @@ export abstract class SharedOutbox implements OutboxStore {
 
   /** Passes on a message that the store has just stored, or handed over, under this gateway's claim. */
   claimed(message: OutboxMessage): void {
+    if (isWebhook(message)) return this.#webhooks.onStored?.(message.body.receiver)
     if (!this.#take) return this.#claim(0, [message.key])
     this.#claimed.add(message.key)
     this.#take(message)

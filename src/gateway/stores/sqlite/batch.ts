@@ -7,12 +7,17 @@ import { blockOf } from '../blocks.js'
 import { toChunks, toStepChunks } from '../chunks.js'
 import type { NewTurn } from '../conversation-store.js'
 import { audienceOf, openQuestion } from '../questions.js'
+import type { OutboxMessage } from '../store.js'
 import { usageRecordOf, type UsageRecord } from '../usage-store.js'
+import { isWebhook, toWebhookRow } from '../webhook-store.js'
 import { addTurn } from './conversation-tables.js'
 import { indexed } from './listing.js'
 import { parkedAs, WIDEN_BLOCK } from './migrations.js'
 import type { Statements, Value } from './statements.js'
 import type { ChunkTable, Row } from './tables.js'
+
+/** The kind of note that holds an outbox message. */
+export const OUTBOX = 'outbox'
 
 /** A longer chunk gets a statement that keeps no copy of it. */
 const LARGE_CHARS = 16 * 1024
@@ -133,6 +138,14 @@ export class Batch {
   /** Unlike a run's own write, it also replaces the user, who may have been erased. */
   replaceUsage(record: UsageRecord): void {
     this.#others.push([REPLACE_USAGE, usageValues(record)])
+  }
+
+  message(one: OutboxMessage): void {
+    if (!isWebhook(one)) return this.note(`${OUTBOX}:${one.key}`, JSON.stringify(one))
+    const { key, receiver, user, until, due_at, message, response = null } = toWebhookRow(one)
+    this.size += message.length + Buffer.byteLength(response ?? '') + RUN_BYTES
+    const row = [key, receiver, indexed(user), until, due_at, 0, message, response]
+    this.#large.push(['INSERT OR IGNORE INTO webhooks', row])
   }
 
   /** Sets a note, or removes it if there is no value. */

@@ -4,15 +4,13 @@ import type { ConversationKey, NewTurn } from '../conversation-store.js'
 import type { Listeners } from '../listeners.js'
 import { Pending } from '../pending.js'
 import type { OutboxMessage } from '../store.js'
+import { isWebhook } from '../webhook-store.js'
 import { Batch } from './batch.js'
 import { explain, isBusy, stopping, storeFailing, throughLock } from './failures.js'
 import type { StoreFile } from './file.js'
 import type { LiveRun, LiveRuns } from './live-runs.js'
 
 const RETRY_MS = 250
-
-/** The kind of note that holds an outbox message. */
-export const OUTBOX = 'outbox'
 
 const nameOf = ({ conversation_id, user }: ConversationKey): string => `${conversation_id} ${user}`
 
@@ -27,6 +25,8 @@ export class Commits {
   onDropped?: (run: LiveRun) => void
   /** Set by the outbox, to hear of each message once it is durable. */
   onMessage?: (message: OutboxMessage) => void
+  /** Set by the webhooks, for the same. */
+  onWebhook?: (receiver: string) => void
   /** Set by the conversations, to hear of each new turn once it is durable. */
   onTurn?: (conversation: ConversationKey) => void
 
@@ -151,7 +151,7 @@ export class Commits {
       batch.append(run.n, run.unwritten)
       if (run.steps) batch.appendSteps(run, run.steps)
       if (run.answer) batch.answer(run.n, run.answer.seq, run.answer.json)
-      run.outbox?.forEach((it) => batch.note(`${OUTBOX}:${it.key}`, JSON.stringify(it)))
+      run.outbox?.forEach((it) => batch.message(it))
     }
     this.#turns.forEach((turn) => batch.turn(turn))
     this.#file.write(batch)
@@ -180,7 +180,7 @@ export class Commits {
     // Only now, or what a listener writes to another of these runs would pass for stored.
     for (const { header, unwritten, outbox } of written) {
       this.#listeners.announce(header, unwritten)
-      outbox?.forEach((message) => this.onMessage?.(message))
+      outbox?.forEach((it) => (isWebhook(it) ? this.onWebhook?.(it.body.receiver) : this.onMessage?.(it)))
     }
     turns?.forEach(({ conversation }) => this.onTurn?.(conversation))
   }

@@ -1,5 +1,5 @@
 import type { OutboxMessage, OutboxStore } from '../store.js'
-import { OUTBOX } from './commits.js'
+import { OUTBOX } from './batch.js'
 import type { Parts } from './parts.js'
 
 export class SqliteOutbox implements OutboxStore {

@@ -16,6 +16,7 @@ import { SqliteQueue } from './queue.js'
 import { SqliteRuns } from './runs.js'
 import { SqliteUsage } from './usage.js'
 import { SqliteValues } from './values.js'
+import { SqliteWebhooks } from './webhooks.js'
 
 export async function openSqliteStore(
   path: string,
@@ -50,6 +51,7 @@ function assemble(file: StoreFile, log: Log): Store {
     runs: new SqliteRuns(parts),
     queue,
     outbox: new SqliteOutbox(parts),
+    webhooks: new SqliteWebhooks(parts),
     values: new SqliteValues(parts),
     conversations: new SqliteConversations(parts),
     usage: new SqliteUsage(parts),

@@ -18,6 +18,7 @@ import { indexed, listings } from './listing.js'
 import { LIVE, parkedAs } from './migrations.js'
 import type { Statements, Value } from './statements.js'
 import { UsageTable } from './usage-table.js'
+import { WebhookTable } from './webhook-table.js'
 
 const PURGE_BYTES = 2 * 1024 * 1024
 const PURGE_CHUNKS = 400
@@ -65,6 +66,7 @@ function withoutValue(signals: Signals): Signals {
 export class Tables {
   readonly conversations: ConversationTables
   readonly usage: UsageTable
+  readonly webhooks: WebhookTable
   readonly files: FileTables
   readonly #sql: Statements
   #sweptTo?: number
@@ -73,6 +75,7 @@ export class Tables {
     this.#sql = sql
     this.conversations = new ConversationTables(sql, (...run) => this.#returnToSweep(...run))
     this.usage = new UsageTable(sql)
+    this.webhooks = new WebhookTable(sql)
     this.files = new FileTables(sql)
   }
 

@@ -4,7 +4,7 @@ import type { ConversationRecord, StoreRecord } from '../copy/records.js'
 import { holderKey, NAMES_A_STEP } from '../file-store.js'
 import type { OutboxMessage } from '../store.js'
 import { USAGE_PAGE, type UsagePlace } from '../usage-store.js'
-import { OUTBOX } from './commits.js'
+import { OUTBOX } from './batch.js'
 import type { Statements, Value } from './statements.js'
 import { Tables } from './tables.js'
 import { VALUE } from './values.js'
@@ -22,6 +22,10 @@ export function* readRecords(sql: Statements): Generator<StoreRecord> {
   yield* usage(tables)
   yield* files(tables)
   for (const [, json] of notes(sql, OUTBOX)) yield ['message', JSON.parse(json) as OutboxMessage]
+  const nextWebhook = 'SELECT rowid, key FROM webhooks WHERE rowid > ?1 ORDER BY rowid LIMIT 1'
+  for (const [, key] of walk<[number, string]>(sql, nextWebhook)) {
+    yield ['message', tables.webhooks.get(key).message]
+  }
   for (const [key, value] of notes(sql, VALUE)) yield ['value', { key, value }]
 }
 

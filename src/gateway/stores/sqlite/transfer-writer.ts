@@ -3,7 +3,6 @@ import { hasEnded, type RunRequest } from '../../runs/run.js'
 import { placeOf } from '../../scheduler/place.js'
 import { eachKind, type RecordBatch } from '../copy/records.js'
 import { Batch } from './batch.js'
-import { OUTBOX } from './commits.js'
 import { copyConversation, copyTurn } from './conversation-tables.js'
 import { FileTables } from './file-tables.js'
 import type { Statements } from './statements.js'
@@ -36,7 +35,7 @@ export function recordWriter(sql: Statements): (records: RecordBatch) => void {
       usage: batched((batch, record) => batch.replaceUsage(record)),
       file: (all) => all.forEach((file) => files.add(file)),
       fileName: (names) => names.forEach((name) => files.addName(name.file_id, name)),
-      message: batched((batch, one) => batch.note(`${OUTBOX}:${one.key}`, JSON.stringify(one))),
+      message: batched((batch, one) => batch.message(one)),
       value: batched((batch, { key, value }) => batch.note(`${VALUE}:${key}`, value)),
     })
   return (records) => void sql.transaction(() => [...write(records)])

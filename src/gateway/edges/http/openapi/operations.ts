@@ -353,6 +353,15 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       description: 'With auth on, it needs `server.metrics_token` or an admin.',
       responses: { 200: reply('The metrics.', text, 'text/plain') },
     },
+    [`GET ${API}/webhooks`]: {
+      operationId: 'listWebhooks',
+      summary: 'How many webhooks each receiver has pending, and its last failure',
+      description: 'It needs an admin.',
+      responses: {
+        200: reply('The receivers, in the order of the configuration.', object({ webhooks: { type: 'array', items: object({
+          name: text, pending: whole, last_failure: { anyOf: [object({ at: text, cause: text }), { type: 'null' }] } }) } })),
+      },
+    },
     'GET /openapi.json': {
       operationId: 'getOpenApi',
       summary: 'This document',

@@ -16,6 +16,7 @@ import { leaseChanges, leaseHelpers } from './leases.js'
 import { queueChanges, queueHelpers } from './queue.js'
 import { signalChanges } from './signals.js'
 import { storeChanges, storeHelpers } from './store.js'
+import { webhookChanges } from './webhooks.js'
 
 const changes = {
   ...creationChanges,
@@ -26,6 +27,7 @@ const changes = {
   ...fileChanges,
   ...erasureChanges,
   ...storeChanges,
+  ...webhookChanges,
 } satisfies Record<string, Routine>
 
 export type ChangeName = keyof typeof changes

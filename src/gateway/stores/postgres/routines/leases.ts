@@ -1,5 +1,6 @@
 /** The routines that lease runs, and that store what their holders write. */
 import { SMALL_REQUEST_BYTES } from '../../shared/limits.js'
+import { WRITE_WEBHOOKS } from './webhooks.js'
 
 export const leaseHelpers = `
 -- What only some writes have.
@@ -13,7 +14,7 @@ BEGIN
     message := extras -> 'outbox' -> place;
     INSERT INTO outbox VALUES (message ->> 0, from_now(extras -> 'claim_ms'), message ->> 1)
     ON CONFLICT (name) DO UPDATE SET claimed_until = excluded.claimed_until, message = excluded.message;
-  END LOOP;
+  END LOOP;${WRITE_WEBHOOKS}
   IF question IS NOT NULL THEN DELETE FROM questions WHERE n = number; END IF;
   IF question <> 'null' THEN
     INSERT INTO questions VALUES (number, (question -> 'asked_at')::float8, question ->> 'audience');

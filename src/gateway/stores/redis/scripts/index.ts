@@ -23,6 +23,8 @@
  *   lanes:AGENT       the lanes that have runs, in the order of their text: see `laneMember`
  *   outbox            a hash of messages
  *   outbox:claims     their keys, scored by when any gateway may take them over
+ *   webhook:KEY       a hash: `message`, `response`, `tries`, and its indexes in `due_in` and `user_in`
+ *   webhooks:…        their keys: `due:RECEIVER` by when to try, `until` by when to give up, and `of:USER`
  *   value:KEY, values a value, and the set of their keys
  *   conversation:NAME a hash: see below. A name is a user as JSON, a colon and the conversation's id
  *   open:NAME         the numbers of its open turns
@@ -65,6 +67,7 @@ import { runScripts } from './runs.js'
 import { storeScripts } from './store.js'
 import { transferScripts } from './transfer.js'
 import { usageScripts } from './usage.js'
+import { webhookScripts } from './webhooks.js'
 
 const scripts = {
   ...queueScripts,
@@ -73,6 +76,7 @@ const scripts = {
   ...usageScripts,
   ...fileScripts,
   ...storeScripts,
+  ...webhookScripts,
   ...transferScripts,
 }
 

@@ -4,6 +4,7 @@ import { ADD_JOB_MS, SMALL_REQUEST_BYTES } from '../../shared/limits.js'
 import { conversationHelpers } from './conversations.js'
 import { STEP } from './helpers.js'
 import { writeUsage } from './usage.js'
+import { writeWebhooks } from './webhooks.js'
 
 /** The script that stores a run. A run that is no turn is spared the functions of conversations. */
 const create = (isTurn: boolean): string => `${isTurn ? conversationHelpers : ''}
@@ -191,7 +192,7 @@ if facts.question then
   local member, audience = unpack(facts.question)
   for _, index in ipairs({P .. 'asking', audience}) do call('ZADD', index, 0, member) end
   call('HSET', runOf(id), 'asking', member, 'asking_in', audience)
-end${writeUsage}
+end${writeUsage}${writeWebhooks}
 local release = facts.release
 if not (facts.ended_at or release) then return 1 end
 
