@@ -7,6 +7,7 @@ import { cancelCommand } from './cancel.js'
 import { codegenCommand } from './codegen.js'
 import { conformanceCommand } from './conformance.js'
 import { contractCommand } from './contract.js'
+import { deleteUserCommand } from './delete-user.js'
 import { diffCommand } from './diff.js'
 import { devCommand } from './dev.js'
 import { doctorCommand } from './doctor.js'
@@ -46,6 +47,7 @@ for (const command of [
   cancelCommand,
   rerunCommand,
   schedulesCommand,
+  deleteUserCommand,
   tokenCommand,
   codegenCommand,
   doctorCommand,

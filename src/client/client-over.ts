@@ -140,6 +140,7 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       await transport.delete(checkId(id))
       known.delete(id)
     },
+    deleteUser: (id) => transport.deleteUser(id),
     conversation: (agent: Contract | string, action: string, options: ConversationOptions = {}) =>
       createConversation(client, agent, action, () => options),
     conversations: (filter = {}) => transport.conversations(filter),

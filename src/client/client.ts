@@ -89,6 +89,8 @@ export interface Client {
   answer(id: string, question_id: string, value: unknown): Promise<RunSnapshot>
   /** Cancels the run, then erases it with its journal and children. */
   delete(id: string): Promise<void>
+  /** Erases all of a user's runs, conversations and files. Only an admin may name another user. */
+  deleteUser(user_id: string): Promise<void>
 
   /** A conversation that the gateway keeps. It does no I/O until it is used or subscribed to. */
   conversation<C extends Contract, A extends ActionName<C>>(

@@ -97,6 +97,7 @@ export interface Transport {
   questions(filter: QuestionFilter): Promise<QuestionPage>
   agents(): Promise<AgentContract[]>
   delete(id: string): Promise<void>
+  deleteUser(user_id: string): Promise<void>
   conversations(filter: ConversationFilter): Promise<ConversationPage>
   turns(id: string, filter: TurnFilter): Promise<TurnPage>
   deleteConversation(id: string): Promise<void>

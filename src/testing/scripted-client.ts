@@ -122,6 +122,14 @@ export function scriptedClient(script: Script): ScriptedClient {
       conversations.blank(find(id))
       journals.delete(id)
     },
+    async deleteUser(user_id) {
+      if (!user_id) throw refusal('invalid_request', 'Say whose runs to delete.')
+      // Every scripted run is this user's.
+      if (user_id !== 'local') return
+      for (const { conversation_id } of conversations.list()) conversations.erase(conversation_id)
+      for (const journal of journals.values()) journal.cancel()
+      journals.clear()
+    },
     watchConversations: async (reader) => conversations.watch(reader),
     async conversations(filter) {
       const [page, next_cursor] = pageOf(conversations.list(), filter)

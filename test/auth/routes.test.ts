@@ -70,6 +70,7 @@ const PROBES: Record<string, Probe[]> = {
     { query: 'run=:id:0', owner: 200, ...hidden },
     { query: 'agent_id=worker', owner: 200, other: 'blind', agent: 'blind' },
   ],
+  [`GET ${API}/webhooks`]: [{ owner: 403, admin: 200, other: 403, agent: 403 }],
   [`GET ${API}/agents`]: [{ owner: 200, other: 'blind', agent: 'blind' }],
   [`DELETE ${API}/runs/:id`]: [{ owner: 204, ...hidden }],
   [`DELETE ${API}/runs`]: [{ query: 'user_id=ada', owner: 204, other: 403, agent: 403 }],

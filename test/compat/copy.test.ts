@@ -109,7 +109,9 @@ async function largeStore(): Promise<Settings> {
     })
     const holder = n % 2 ? { id, created_at: n } : { ...key, created_at: n }
     batch.fileName.push({ file_id: 'id-1', holder, named_at: n })
-    batch.message.push({ key: id, kind: 'cancel', body: {}, until: 0 })
+    const body = { receiver: 'r', user: 'é\0', ...(n % 4 ? { response: `"${text}"` } : {}) }
+    const webhook = { key: `${id}:1:1:r`, kind: 'webhook', body, until: 0 }
+    batch.message.push(n % 2 ? { key: id, kind: 'cancel', body: {}, until: 0 } : webhook)
   }
   const store = await emptyStore('sqlite')
   const target = await (await transferOf(store)).openTarget()

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { afterEach, expect, it, vi } from 'vitest'
 import { loadConfig } from '../../src/gateway/config/load.js'
+import { HOOK_SECRET } from '../support/webhook-receiver.js'
 import { blocksIn } from './manual.js'
 import { project } from './project.js'
 
-const URLS = { REDIS_URL: 'redis://127.0.0.1', DATABASE_URL: 'postgres://127.0.0.1' }
-const valueOf = (name: string) => URLS[name] ?? randomUUID()
+const VALUES = { REDIS_URL: 'redis://127.0.0.1', DATABASE_URL: 'postgres://127.0.0.1', HOOK_SECRET }
+const valueOf = (name: string) => VALUES[name] ?? randomUUID()
 
 afterEach(() => void vi.unstubAllEnvs())
 

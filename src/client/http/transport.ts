@@ -105,6 +105,7 @@ export function httpTransport(connection: Connection): Transport {
     questions: (filter) => get(`/questions?${query(filter)}`),
     agents: async () => (await get<{ agents: AgentContract[] }>('/agents')).agents,
     delete: (id) => erase(`/runs/${id}`),
+    deleteUser: (user_id) => erase(`/runs?${query({ user_id })}`),
     conversations: (filter) => get(`/conversations?${query(filter)}`, 'gateway'),
     turns: (id, filter) => get(`/conversations/${id}?${query(filter)}`, 'gateway'),
     deleteConversation: (id) => erase(`/conversations/${id}`),

@@ -2,6 +2,7 @@
 import { messageOf } from '../../protocol/failures.js'
 import { clip } from '../../protocol/json.js'
 import { UnreadableReply, type Reply } from '../outgoing-http/index.js'
+import { retryAfterMs } from '../outgoing-http/retry-after.js'
 import type { Closure } from './backend.js'
 
 export const MAX_ERROR_BODY = 4_000
@@ -21,14 +22,8 @@ export function closureByStatus(
     what: `answered with HTTP ${statusCode}`,
     cause: clip(text, MAX_ERROR_BODY),
     status: statusCode,
-    retry_after_ms: isBusy || statusCode === 503 ? waitOf(headers['retry-after']) : undefined,
+    retry_after_ms: isBusy || statusCode === 503 ? retryAfterMs(headers['retry-after']) : undefined,
   }
-}
-
-/** `Retry-After` is a number of seconds, or a date. */
-function waitOf(header: string | string[] = '0'): number {
-  const text = String(header)
-  return Math.max(0, Number(text) * 1000 || Date.parse(text) - Date.now() || 0)
 }
 
 /** `sent` says whether any of the request may have left. */

@@ -2,6 +2,7 @@
 import { createHash, createHmac } from 'node:crypto'
 import { messageOf } from '../../protocol/failures.js'
 import { readText, type OutgoingHttp, type OutgoingRequest } from '../outgoing-http/index.js'
+import { retryAfterMs } from '../outgoing-http/retry-after.js'
 import type { WebhookMessage } from '../stores/webhook-store.js'
 import type { WebhookSettings } from './settings.js'
 
@@ -58,7 +59,8 @@ export async function post(
     const advice = status < 400 ? ', and redirects are not followed. Give the final url' : ''
     return { cause: `HTTP ${status}${advice}`, retry_after_ms: retryAfterMs(headers['retry-after']) }
   } catch (error) {
-    return { cause: messageOf(error) }
+    // A host whose every address refuses gives an error with no message.
+    return { cause: messageOf(error) || String((error as NodeJS.ErrnoException).code) }
   } finally {
     clearTimeout(timer)
   }
