@@ -53,3 +53,14 @@ it('joins, lists and deletes runs as a gateway does', async () => {
   await client.delete(paperclip_id)
   await expect(client.run(paperclip_id).result).rejects.toMatchObject({ code: 'unknown_run' })
 })
+
+it('erases every run and conversation with their user, who is local', async () => {
+  const client = scriptedClient({ a: { chat: { data: { text: 'Hi' } } } })
+  const input = { messages: [{ role: 'user', content: 'Hello' }] }
+  await client.call('a', 'chat', input, { conversation_id: 'c' })
+  const left = async () => [(await client.runs()).runs, (await client.conversations()).conversations]
+  await client.deleteUser('bob')
+  expect((await left()).flat()).toHaveLength(2)
+  await client.deleteUser('local')
+  expect(await left()).toEqual([[], []])
+})
