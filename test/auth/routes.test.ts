@@ -70,6 +70,10 @@ const PROBES: Record<string, Probe[]> = {
     { query: 'run=:id:0', owner: 200, ...hidden },
     { query: 'agent_id=worker', owner: 200, other: 'blind', agent: 'blind' },
   ],
+  // An agent's upload is its run's. The file that the others aim at is one that no run names.
+  [`POST ${API}/files`]: [{ body: () => ({}), owner: 201, other: 201, agent: 201 }],
+  [`GET ${API}/files/:id`]: [{ owner: 200, ...hidden }],
+  [`DELETE ${API}/files/:id`]: [{ owner: 204, ...hidden }],
   [`GET ${API}/webhooks`]: [{ owner: 403, admin: 200, other: 403, agent: 403 }],
   [`GET ${API}/agents`]: [{ owner: 200, other: 'blind', agent: 'blind' }],
   [`DELETE ${API}/runs/:id`]: [{ owner: 204, ...hidden }],
@@ -132,7 +136,18 @@ async function startScene(mounted: boolean) {
     await expect.poll(() => status(run.id)).toBe('input_required')
     return run
   }
-  return { ...pair, url, status, askingRun, outsider: asAgent((await held(pair, ada)).attempt) }
+  async function upload(): Promise<string> {
+    const reply = await fetch(`${url}${API}/files`, { method: 'POST', headers: ada, body: 'text' })
+    return ((await reply.json()) as { file_id: string }).file_id
+  }
+  return {
+    ...pair,
+    url,
+    status,
+    askingRun,
+    upload,
+    outsider: asAgent((await held(pair, ada)).attempt),
+  }
 }
 
 const keyOf = ({ method, path }: { method: string; path: string }) => `${method} ${path}`
@@ -149,12 +164,13 @@ describe.each([false, true])('mounted: %s', (mounted) => {
 
   it.each(rows)('%s, use %i', async (_key, _at, { method, path }, probe) => {
     if (!probe) expect.fail('Give this route a row in PROBES.')
-    const { url, gateway, status, askingRun, outsider } = await startScene(mounted)
+    const { url, gateway, status, askingRun, upload, outsider } = await startScene(mounted)
     let run = await askingRun()
 
     const attempt = async (who: string, headers: object, expected: Outcome) => {
+      const id = path.includes('/files/') ? await upload() : run.id
       const response = await fetch(
-        `${url}${`${path}?${probe.query ?? ''}`.replace(':id', run.id).replace(':name', 'leap')}`,
+        `${url}${`${path}?${probe.query ?? ''}`.replace(':id', id).replace(':name', 'leap')}`,
         {
           method,
           headers: { 'content-type': 'application/json', prefer: 'respond-async', ...headers },
@@ -177,6 +193,7 @@ describe.each([false, true])('mounted: %s', (mounted) => {
     for (const [who, headers] of Object.entries(strangers)) {
       await attempt(who, headers, probe.stranger ?? 401)
     }
+    await attempt('a page of another site', { ...admin, origin: 'https://other.example' }, 403)
     const feeds = [
       await attempt('another user', bob, probe.other),
       await attempt('a scope token', outsider, probe.agent),

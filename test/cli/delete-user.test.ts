@@ -15,7 +15,11 @@ async function startScene() {
   await gateway.call({}, await login({ sub: 'bob' }))
   const users = async () =>
     (await gateway.get('/runs', bearer(admin))).body.runs.map(({ user_id }: any) => user_id)
-  const env = (token: string) => ({ ...process.env, PAPERCLIP_URL: gateway.url, PAPERCLIP_TOKEN: token })
+  const env = (token: string) => ({
+    ...process.env,
+    PAPERCLIP_URL: gateway.url,
+    PAPERCLIP_TOKEN: token,
+  })
   return { own, admin, users, env }
 }
 
@@ -23,7 +27,10 @@ it("erases one user, and another's only for an admin", async () => {
   const { own, admin, users, env } = await startScene()
   const deleteUser = (token: string, ...args: string[]) =>
     node(['dist/cli/main.js', 'delete-user', ...args], { env: env(token) }).done
-  expect(await deleteUser(own, 'bob')).toMatchObject({ code: 1, stderr: expect.stringMatching(/^forbidden/) })
+  expect(await deleteUser(own, 'bob')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^forbidden/),
+  })
   expect(await deleteUser(admin, '')).toMatchObject({ code: 2 })
   expect(await users()).toEqual(['bob', USER])
   const erased = await deleteUser(own, USER, '--json')

@@ -58,7 +58,10 @@ it('erases every run and conversation with their user, who is local', async () =
   const client = scriptedClient({ a: { chat: { data: { text: 'Hi' } } } })
   const input = { messages: [{ role: 'user', content: 'Hello' }] }
   await client.call('a', 'chat', input, { conversation_id: 'c' })
-  const left = async () => [(await client.runs()).runs, (await client.conversations()).conversations]
+  const left = async () => [
+    (await client.runs()).runs,
+    (await client.conversations()).conversations,
+  ]
   await client.deleteUser('bob')
   expect((await left()).flat()).toHaveLength(2)
   await client.deleteUser('local')

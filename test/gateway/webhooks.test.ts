@@ -48,7 +48,9 @@ it('sends a large result whole, under one id, after its run has been swept', asy
   const id = await gateway.start({ input })
   await expect.poll(async () => (await gateway.get(`/runs/${id}`)).status).toBe(404)
   const last_failure = { at: expect.any(String), cause: 'HTTP 500' }
-  await expect.poll(() => receiversAt(gateway)).toEqual([{ name: 'billing', pending: 1, last_failure }])
+  await expect
+    .poll(() => receiversAt(gateway))
+    .toEqual([{ name: 'billing', pending: 1, last_failure }])
 
   receiver.status = 200
   const [taken] = await receiver.has(1)
@@ -99,7 +101,9 @@ it('lets another gateway report the last failure, and send what is left', async 
   const config = { webhooks: { billing: receiver.config } }
   const { gateway } = await startPair(echo, config)
   await gateway.run()
-  await expect.poll(() => receiversAt(gateway)).toMatchObject([{ last_failure: { cause: 'HTTP 503' } }])
+  await expect
+    .poll(() => receiversAt(gateway))
+    .toMatchObject([{ last_failure: { cause: 'HTTP 503' } }])
   await gateway.instance.close()
   receiver.status = 204
   const other = await startGateway(config, gateway.folder)

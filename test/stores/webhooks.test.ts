@@ -1,5 +1,9 @@
 import { expect, it } from 'vitest'
-import { CLAIM_MS, webhookKey, type WebhookMessage } from '../../src/gateway/stores/webhook-store.js'
+import {
+  CLAIM_MS,
+  webhookKey,
+  type WebhookMessage,
+} from '../../src/gateway/stores/webhook-store.js'
 import { newId } from '../support/caller.js'
 import { onSharedStore } from '../support/gateway.js'
 import { DAY_MS, message, open, write } from './rig.js'
@@ -37,7 +41,10 @@ it('keeps the webhooks of a commit for the next gateway, apart from other messag
   expect(first.messages).toEqual([other])
 
   const { store, messages } = await first.reopen()
-  const taken = [await store.webhooks.take('r', NOW, 9, 99), await store.webhooks.take('s', NOW, 9, 99)]
+  const taken = [
+    await store.webhooks.take('r', NOW, 9, 99),
+    await store.webhooks.take('s', NOW, 9, 99),
+  ]
   expect(taken.flat()).toEqual(all.map((message) => ({ message, tries: 0 })))
   expect(messages).toEqual([other])
 })
@@ -74,7 +81,9 @@ it('removes those whose time has run out, and brings none back', async () => {
 
 it("erases one run's response, and one user's webhooks", async () => {
   const [run, response] = [{ id: newId(), created_at: 1 }, '{}']
-  const [erased, kept] = [run, { ...run, created_at: 11 }].map((key, n) => webhook(n, { response }, key))
+  const [erased, kept] = [run, { ...run, created_at: 11 }].map((key, n) =>
+    webhook(n, { response }, key),
+  )
   const others = webhook(3, { user: 'bob', receiver: 's', response })
   const { webhooks, take } = await holding(erased!, kept!, others)
   await webhooks.eraseResponses(ODD_USER, [run])

@@ -22,11 +22,18 @@ function skipAhead(ms: number) {
 }
 
 it("sends only the chosen events and agents, and a child's question as the top run's", async () => {
-  const [all, some, helper] = [await webhookReceiver(), await webhookReceiver(), await rawAgent(hold)]
+  const [all, some, helper] = [
+    await webhookReceiver(),
+    await webhookReceiver(),
+    await rawAgent(hold),
+  ]
   const { agent, gateway } = await startPair(hold, {
     worker: { may_call: ['helper'] },
     agents: { helper: helper.config },
-    webhooks: { all: all.config, some: { ...some.config, events: ['cancelled'], agents: ['helper'] } },
+    webhooks: {
+      all: all.config,
+      some: { ...some.config, events: ['cancelled'], agents: ['helper'] },
+    },
   })
   const top = await gateway.start()
   const parent = await agent.attempt()
@@ -64,7 +71,9 @@ it('signs each try anew, and keeps the snapshot as it was at the event', async (
 
 it('lets a receiver that hangs hold a few sockets, and delay no run, no other receiver and no stop', async () => {
   const [slow, quick] = [await webhookReceiver('hold'), await webhookReceiver()]
-  const { gateway } = await startPair(echo, { webhooks: { slow: slow.config, quick: quick.config } })
+  const { gateway } = await startPair(echo, {
+    webhooks: { slow: slow.config, quick: quick.config },
+  })
   await times(40, () => gateway.call())
   await quick.has(40)
   await expect.poll(() => pendingAt(gateway)).toEqual([40, 0])
@@ -77,7 +86,9 @@ it('lets a receiver that hangs hold a few sockets, and delay no run, no other re
 
 it('has few large results in flight at once', async () => {
   const [slow, quick] = [await webhookReceiver('hold'), await webhookReceiver()]
-  const { gateway } = await startPair(echo, { webhooks: { slow: slow.config, quick: quick.config } })
+  const { gateway } = await startPair(echo, {
+    webhooks: { slow: slow.config, quick: quick.config },
+  })
   await times(4, () => gateway.call({ input: { text: 'x'.repeat(2_200_000) } }))
   await quick.has(4)
   expect(await slow.has(2, 'tries')).toHaveLength(2)
@@ -112,9 +123,14 @@ it('times a request out', async () => {
 })
 
 it('follows no redirect, shows failures without credentials, and gives up after a day', async () => {
-  const [moved, target, dead] = [await webhookReceiver(307), await webhookReceiver(), await reservePort()]
+  const [moved, target, dead] = [
+    await webhookReceiver(307),
+    await webhookReceiver(),
+    await reservePort(),
+  ]
   moved.headers = { location: target.config.url }
-  const withLogin = (url: string) => `${url.replace('//', '//app:pass%40word@')}/path-token?key=url-token`
+  const withLogin = (url: string) =>
+    `${url.replace('//', '//app:pass%40word@')}/path-token?key=url-token`
   const { gateway } = await startPair(echo, {
     webhooks: {
       moved: { url: withLogin(moved.config.url), secret: HOOK_SECRET },
@@ -129,7 +145,9 @@ it('follows no redirect, shows failures without credentials, and gives up after 
     `Basic ${btoa('app:pass@word')}`,
   ])
   const logged = (fields: object) =>
-    expect.poll(() => gateway.logs).toContainEqual(expect.objectContaining({ paperclip_id, ...fields }))
+    expect
+      .poll(() => gateway.logs)
+      .toContainEqual(expect.objectContaining({ paperclip_id, ...fields }))
   const cause = 'HTTP 307, and redirects are not followed. Give the final url'
   await logged({ level: 'warn', msg: 'webhook failed', webhook: 'moved', webhook_id, cause })
   await logged({ webhook: 'dead', cause: expect.stringContaining('ECONNREFUSED') })
@@ -143,21 +161,29 @@ it('follows no redirect, shows failures without credentials, and gives up after 
   expect(metrics).toContain('paperclip_webhooks_pending{webhook="moved"} 0')
   expect(target.tries).toEqual([])
   const shown = JSON.stringify(gateway.logs) + metrics + (await gateway.get('/webhooks')).text
-  for (const text of ['pass%40', 'pass@', '-token', HOOK_SECRET.slice(6)]) expect(shown).not.toContain(text)
+  for (const text of ['pass%40', 'pass@', '-token', HOOK_SECRET.slice(6)])
+    expect(shown).not.toContain(text)
 })
 
 it('follows a reload, with what is pending too, and ignores a faulty one', async () => {
   const { agent, gateway } = await startPair(echoOrHold)
   const reload = (webhooks: object) =>
-    gateway.instance.reload(withTestDefaults({ agents: { worker: agent.config }, webhooks }, gateway.folder))
-  const [old, mended] = [await webhookReceiver(500), await webhookReceiver(204, btoa('x'.repeat(24)))]
+    gateway.instance.reload(
+      withTestDefaults({ agents: { worker: agent.config }, webhooks }, gateway.folder),
+    )
+  const [old, mended] = [
+    await webhookReceiver(500),
+    await webhookReceiver(204, btoa('x'.repeat(24))),
+  ]
   await gateway.run()
   const id = await gateway.start({ input: { hold: true } })
   await reload({ billing: old.config })
   await gateway.cancel(id)
   const [failed] = await old.has(1, 'tries')
 
-  await expect(reload({ billing: { ...mended.config, secret: '?' } })).rejects.toThrow('webhooks.billing.secret')
+  await expect(reload({ billing: { ...mended.config, secret: '?' } })).rejects.toThrow(
+    'webhooks.billing.secret',
+  )
   expect(await pendingAt(gateway)).toEqual([1])
   await reload({})
   await gateway.run()

@@ -16,7 +16,8 @@ function load(fields: object, name = 'billing') {
 
 it('takes a secret with or without its prefix, and all four events by default', () => {
   const key = HOOK_SECRET.slice(6)
-  for (const secret of [HOOK_SECRET, key, `${HOOK_SECRET}\r\n`]) expect(load({ secret }).secret).toBe(key)
+  for (const secret of [HOOK_SECRET, key, `${HOOK_SECRET}\r\n`])
+    expect(load({ secret }).secret).toBe(key)
   expect(load({}).events).toEqual(['completed', 'failed', 'cancelled', 'input_required'])
 })
 

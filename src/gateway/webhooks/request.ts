@@ -57,7 +57,10 @@ export async function post(
     const { statusCode: status, headers } = reply
     if (status < 300) return undefined
     const advice = status < 400 ? ', and redirects are not followed. Give the final url' : ''
-    return { cause: `HTTP ${status}${advice}`, retry_after_ms: retryAfterMs(headers['retry-after']) }
+    return {
+      cause: `HTTP ${status}${advice}`,
+      retry_after_ms: retryAfterMs(headers['retry-after']),
+    }
   } catch (error) {
     // A host whose every address refuses gives an error with no message.
     return { cause: messageOf(error) || String((error as NodeJS.ErrnoException).code) }

@@ -87,7 +87,7 @@ export class Webhooks {
 
   /** Gives up the webhooks whose time has run out, those of receivers that have gone included. */
   async sweep(now: number): Promise<void> {
-    for (let more = true; more; ) {
+    for (let more = true; more;) {
       const keys = await this.#store.webhooks.expire(now)
       for (const key of keys) {
         this.#log.error(aboutWebhook(key), 'webhook given up')
@@ -114,7 +114,8 @@ export class Webhooks {
 
   readonly #onTry = (receiver: string, cause?: string): void => {
     this.onOutcome?.(receiver, cause === undefined ? 'delivered' : 'failed')
-    if (cause !== undefined) this.#newFailures.set(receiver, { at: new Date().toISOString(), cause })
+    if (cause !== undefined)
+      this.#newFailures.set(receiver, { at: new Date().toISOString(), cause })
   }
 
   #tick(): void {

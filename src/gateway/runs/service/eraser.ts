@@ -54,7 +54,8 @@ export class Eraser {
   /** A turn that comes meanwhile is erased too. */
   async eraseConversation(key: ConversationKey): Promise<void> {
     const conversation = await this.#store.conversations.get(key)
-    if (conversation && !(await this.#eraseAsItWas(conversation, 'deleted'))) await this.eraseConversation(key)
+    if (conversation && !(await this.#eraseAsItWas(conversation, 'deleted')))
+      await this.eraseConversation(key)
   }
 
   async eraseUser(user: string): Promise<void> {

@@ -63,7 +63,9 @@ export class PostgresLease extends SharedLease {
       const { rows, response } = webhooksOfWrite(outbox)
       if (rows.length > 0) extras.webhooks = rows.map(webhookColumns)
       extras.webhook_response = response
-      extras.outbox = outbox.filter((message) => !isWebhook(message)).map((message) => [keyOf(message.key), JSON.stringify(message)])
+      extras.outbox = outbox
+        .filter((message) => !isWebhook(message))
+        .map((message) => [keyOf(message.key), JSON.stringify(message)])
       extras.claim_ms = this.#parts.connection.takeoverMs
     }
     const question = openQuestion({ state })

@@ -35,7 +35,11 @@ export async function* readRecords(client: pg.Client): Stream {
   for await (const page of pages<{ message: string }>(client, messages)) {
     for (const { message } of page) yield ['message', JSON.parse(message) as OutboxMessage]
   }
-  const webhooks = { select: '* FROM webhooks', after: { name: '' }, large: ['message', 'response'] }
+  const webhooks = {
+    select: '* FROM webhooks',
+    after: { name: '' },
+    large: ['message', 'response'],
+  }
   for await (const page of pages<{ message: string; response: string | null }>(client, webhooks)) {
     for (const { message, response } of page) yield ['message', fromWebhookRow(message, response)]
   }

@@ -68,14 +68,20 @@ async function insert(client: pg.Client, table: string, rows: object[]): Promise
 }
 
 async function insertMessages(client: pg.Client, messages: OutboxMessage[]): Promise<void> {
-  const others = messages.filter((message) => !isWebhook(message)).map((message) => ({
-    name: keyOf(message.key),
-    claimed_until: 'epoch',
-    message: JSON.stringify(message),
-  }))
+  const others = messages
+    .filter((message) => !isWebhook(message))
+    .map((message) => ({
+      name: keyOf(message.key),
+      claimed_until: 'epoch',
+      message: JSON.stringify(message),
+    }))
   await insert(client, 'outbox', others)
   const rows = messages.filter(isWebhook).map(toWebhookRow)
-  await insert(client, 'webhooks', rows.map((row) => ({ ...webhookColumns(row), tries: 0 })))
+  await insert(
+    client,
+    'webhooks',
+    rows.map((row) => ({ ...webhookColumns(row), tries: 0 })),
+  )
 }
 
 const chunkRow = ({ n, chunk: [last, body] }: ChunkRecord) => ({ n, last, body })

@@ -43,7 +43,9 @@ export class RedisLease extends SharedLease {
       indexes: indexes.byField('traceback_id', { header, state }),
       ended_at: state.ended_at,
       cache: state.cache_key && indexes.cache(state.cache_key),
-      outbox: outbox.filter((message) => !isWebhook(message)).map((message) => [message.key, JSON.stringify(message)]),
+      outbox: outbox
+        .filter((message) => !isWebhook(message))
+        .map((message) => [message.key, JSON.stringify(message)]),
       webhooks: webhookFacts(outbox),
       step_chunks: stepChunks.length,
       question: indexes.question({ n, header, state }),

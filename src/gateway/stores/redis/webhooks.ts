@@ -32,7 +32,10 @@ export class RedisWebhooks implements WebhookStore {
   async take(receiver: string, now: number, limit: number, bytes: number): Promise<TakenWebhook[]> {
     type Row = [tries: string, message: string, response: string | null]
     const rows = await this.#connection.script<Row[]>('takeWebhooks', receiver, now, limit, bytes)
-    return rows.map(([tries, ...row]) => ({ message: fromWebhookRow(...row), tries: Number(tries) }))
+    return rows.map(([tries, ...row]) => ({
+      message: fromWebhookRow(...row),
+      tries: Number(tries),
+    }))
   }
 
   async renew(keys: readonly string[], now: number): Promise<void> {

@@ -180,7 +180,9 @@ export class Commits {
     // Only now, or what a listener writes to another of these runs would pass for stored.
     for (const { header, unwritten, outbox } of written) {
       this.#listeners.announce(header, unwritten)
-      outbox?.forEach((it) => (isWebhook(it) ? this.onWebhook?.(it.body.receiver) : this.onMessage?.(it)))
+      outbox?.forEach((it) =>
+        isWebhook(it) ? this.onWebhook?.(it.body.receiver) : this.onMessage?.(it),
+      )
     }
     turns?.forEach(({ conversation }) => this.onTurn?.(conversation))
   }

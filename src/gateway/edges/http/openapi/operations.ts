@@ -358,8 +358,19 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       summary: 'How many webhooks each receiver has pending, and its last failure',
       description: 'It needs an admin.',
       responses: {
-        200: reply('The receivers, in the order of the configuration.', object({ webhooks: { type: 'array', items: object({
-          name: text, pending: whole, last_failure: { anyOf: [object({ at: text, cause: text }), { type: 'null' }] } }) } })),
+        200: reply(
+          'The receivers, in the order of the configuration.',
+          object({
+            webhooks: {
+              type: 'array',
+              items: object({
+                name: text,
+                pending: whole,
+                last_failure: { anyOf: [object({ at: text, cause: text }), { type: 'null' }] },
+              }),
+            },
+          }),
+        ),
       },
     },
     'GET /openapi.json': {
