@@ -68,12 +68,14 @@ it('still finds a run when the others of its block are erased', async () => {
   expect(await everyPage(runs, { until: 9, action: 'work' })).toEqual([second.run.header.id])
 })
 
-it('reads only the given blocks, the newest first and a few at a time', async () => {
+it('reads only the given blocks, a few at a time, and skips to where an index has a run', async () => {
   const spans: number[][] = []
-  const blocks = [2, 2, 500, ...Array.from({ length: 50 }, (_, at) => 100 + at)]
-  await findInBlocks(blocks, 140.5 * BLOCK_RUNS, 1, ({ from, before }) => {
+  const blocks = [2, 2, 5, 500, ...Array.from({ length: 50 }, (_, at) => 100 + at)]
+  const newest = [105, 2].map((block) => ({ n: block * BLOCK_RUNS - 1 + BLOCK_RUNS }) as any)
+  await findInBlocks(blocks, { limit: 1 }, 140.5 * BLOCK_RUNS, (_, { from, before }) => {
+    if (from === undefined) return newest.filter(({ n }) => n < before).slice(0, 1)
     spans.push([from / BLOCK_RUNS, before / BLOCK_RUNS])
     return []
   })
-  expect(spans.join(' ')).toBe('109,140.5 100,109 2,3')
+  expect(spans.join(' ')).toBe('109,140.5 100,106 2,3')
 })

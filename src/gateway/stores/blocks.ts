@@ -13,7 +13,7 @@ const SPAN_BLOCKS = 32
 
 /** The run numbers from `from`, and below `before`. */
 export interface Span {
-  from: number
+  from?: number
   before: number
 }
 
@@ -26,22 +26,29 @@ export const periodOf = ({
   until = Number.MAX_SAFE_INTEGER,
 }: RunFilter): [since: number, until: number] => [since, until]
 
-/** The newest `limit` runs below `before` that `find` gives in these blocks, which may repeat. */
+/** The newest runs below `before` that fit, which `find` is asked for in these blocks. They may repeat. */
 export async function findInBlocks(
   blocks: number[],
+  filter: RunFilter,
   before: number,
-  limit: number,
-  find: (span: Span, limit: number) => Numbered[] | Promise<Numbered[]>,
+  find: (filter: RunFilter, span: Span) => Numbered[] | Promise<Numbered[]>,
 ): Promise<Numbered[]> {
-  const left = [...new Set(blocks)].filter((block) => block * BLOCK_RUNS < before)
-  left.sort((a, b) => a - b)
+  const left = [...new Set(blocks)].sort((a, b) => a - b)
+  const indexed = { ...filter, since: undefined, until: undefined, action: undefined, limit: 1 }
   const found: Numbered[] = []
-  for (; left.length > 0 && found.length < limit; await nextTurn()) {
-    const last = left.pop()!
+  for (; found.length < filter.limit; await nextTurn()) {
+    while (left.length > 0 && left.at(-1)! * BLOCK_RUNS >= before) left.pop()
+    const last = left.pop()
+    if (last === undefined) break
     let first = last
     while (left.at(-1) === first - 1 && last - first + 1 < SPAN_BLOCKS) first = left.pop()!
     const span = { from: first * BLOCK_RUNS, before: Math.min((last + 1) * BLOCK_RUNS, before) }
-    found.push(...(await find(span, limit - found.length)))
+    const some = await find({ ...filter, limit: filter.limit - found.length }, span)
+    found.push(...some)
+    if (some.length > 0 || left.length === 0) continue
+    // An index can say where the next run is that fits the other filters, if there is one.
+    const next = await find(indexed, { before: span.from })
+    before = Math.max(0, ...next.map(({ n }) => n + 1))
   }
   return found
 }

@@ -43,7 +43,7 @@ export function blocksFor(schema: string, filter: RunFilter): [text: string, val
 export function listing(
   schema: string,
   filter: RunFilter,
-  { from, before }: Span | { from?: undefined; before: number },
+  { from, before }: Span,
 ): [clauses: string, values: unknown[]] {
   const values: unknown[] = [before, filter.limit]
   const parameter = (name: string): string => `$${values.push(keyOf(name))}`

@@ -1,7 +1,7 @@
 import { clip } from '../../../protocol/json.js'
 import type { Callback } from '../../backends/backend.js'
 import type { AnswerSignal, CancelSignal, Entry, Run, RunKey, RunRequest } from '../../runs/run.js'
-import { findInBlocks, hasPeriod } from '../blocks.js'
+import { findInBlocks, hasPeriod, type Span } from '../blocks.js'
 import { fromChunk, fromStepChunk, PAGE_BYTES, PAGE_CHUNKS, type Chunk } from '../chunks.js'
 import { pageOf, type Numbered } from '../paging.js'
 import { pageOfQuestions } from '../questions.js'
@@ -89,15 +89,12 @@ export class PostgresRuns implements RunStore {
 
   async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
     const schema = this.#schema
+    const find = (one: RunFilter, span: Span) => this.#select(...listing(schema, one, span))
     if (!hasPeriod(filter) && filter.action === undefined) {
-      return pageOf(filter, (one, before) => this.#select(...listing(schema, one, { before })))
+      return pageOf(filter, (one, before) => find(one, { before }))
     }
     const [found] = await this.#connection.query<{ blocks: number[] }>(...blocksFor(schema, filter))
-    return pageOf(filter, (one, before) =>
-      findInBlocks(found!.blocks, before, one.limit, (span, limit) =>
-        this.#select(...listing(schema, { ...one, limit }, span)),
-      ),
-    )
+    return pageOf(filter, (one, before) => findInBlocks(found!.blocks, one, before, find))
   }
 
   async cached(key: string): Promise<Run | undefined> {

@@ -135,11 +135,10 @@ export class RedisRuns implements RunStore {
   }
 
   async #find(filter: RunFilter, before: number): Promise<Numbered[]> {
-    const index = await this.#smallest(this.indexes.covering(filter))
-    if (!hasPeriod(filter)) return this.#findIn(index, filter, { from: 0, before })
-    return findInBlocks(await this.#blocks(filter), before, filter.limit, (span, limit) =>
-      this.#findIn(index, { ...filter, limit }, span),
-    )
+    const indexes = await this.#bySize(this.indexes.covering(filter))
+    const find = (one: RunFilter, span: Span) => this.#findIn(indexes, one, span)
+    if (!hasPeriod(filter)) return find(filter, { before })
+    return findInBlocks(await this.#blocks(filter), filter, before, find)
   }
 
   /** The blocks that reach into the filter's period. */
@@ -155,24 +154,25 @@ export class RedisRuns implements RunStore {
     return lateEnough.filter((block) => early.has(block)).map(Number)
   }
 
-  async #findIn(index: string, filter: RunFilter, { from, before }: Span): Promise<Numbered[]> {
+  async #findIn(indexes: string[], filter: RunFilter, span: Span): Promise<Numbered[]> {
     const found: Numbered[] = []
-    let [below, count] = [before, filter.limit]
-    while (found.length < filter.limit) {
-      const runs = await this.#scan(index, below, count, from)
-      found.push(...runs.filter((run) => fits(run, filter)))
-      if (runs.length < count) break
-      ;[below, count] = [runs.at(-1)!.n, STEP]
+    let [below, count]: [number | string | null, number] = [span.before, filter.limit]
+    while (below !== null && found.length < filter.limit) {
+      const values = [span.from ?? 0, below, count, ...indexes]
+      const step: [string | null, Row[]] = await this.#connection.script('find', ...values)
+      found.push(...step[1].map(toRun).filter((run) => fits(run, filter)))
+      ;[below, count] = [step[0], STEP]
     }
     return found
   }
 
-  async #smallest(indexes: string[]): Promise<string> {
-    if (indexes.length === 1) return indexes[0]!
+  /** The smallest first. */
+  async #bySize(indexes: string[]): Promise<string[]> {
+    if (indexes.length === 1) return indexes
     const sizes = await this.#connection.use((redis) =>
       Promise.all(indexes.map((index) => redis.zcard(index))),
     )
-    return indexes[sizes.indexOf(Math.min(...sizes))]!
+    return indexes.toSorted((a, b) => sizes[indexes.indexOf(a)]! - sizes[indexes.indexOf(b)]!)
   }
 
   async #erase(runs: readonly Numbered[]): Promise<void> {
@@ -186,13 +186,8 @@ export class RedisRuns implements RunStore {
     await Promise.all(erased)
   }
 
-  async #scan(
-    index: string,
-    below: number | string,
-    count: number,
-    from: number | string = '-inf',
-  ): Promise<Numbered[]> {
-    return (await this.#connection.script<Row[]>('scan', index, below, count, from)).map(toRun)
+  async #scan(index: string, below: number | string, count: number): Promise<Numbered[]> {
+    return (await this.#connection.script<Row[]>('scan', index, below, count)).map(toRun)
   }
 
   #key(id: string): string {

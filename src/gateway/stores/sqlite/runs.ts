@@ -51,17 +51,12 @@ export class SqliteRuns implements RunStore {
 
   async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
     const { file } = this.#parts
-    const blocks =
-      hasPeriod(filter) || filter.action !== undefined
-        ? file.read((tables) => tables.blocks(filter))
-        : undefined
-    return pageOf(filter, (one, before) => {
-      const find = (span: Span, limit: number) =>
-        file.read((tables) => tables.list({ ...one, limit }, span))
-      return blocks
-        ? findInBlocks(blocks, before, one.limit, find)
-        : find({ from: 0, before }, one.limit)
-    })
+    const find = (one: RunFilter, span: Span) => file.read((tables) => tables.list(one, span))
+    if (!hasPeriod(filter) && filter.action === undefined) {
+      return pageOf(filter, (one, before) => find(one, { before }))
+    }
+    const blocks = file.read((tables) => tables.blocks(filter))
+    return pageOf(filter, (one, before) => findInBlocks(blocks, one, before, find))
   }
 
   async cached(key: string): Promise<Run | undefined> {

@@ -2,6 +2,7 @@
 import { BLOCK_RUNS } from '../../blocks.js'
 import { PAGE_BYTES, PAGE_CHUNKS } from '../../chunks.js'
 import { fileHelpers } from './files.js'
+import { STEP } from './helpers.js'
 
 /** The script that reads a page of one of a run's streams. */
 const pageOf = (stream: 'journal' | 'steps'): string => `
@@ -49,15 +50,38 @@ for index = 1, math.min(limit, #members) do
 end
 return rows`,
 
-  // The runs of an index below a score and from another, highest first.
+  // The runs of an index below a score, highest first.
   scan: `
-local index, below, count, from = unpack(ARGV)
+local index, below, count = unpack(ARGV)
 local rows = {}
-for _, id in ipairs(call('ZRANGE', index, '(' .. below, from, 'BYSCORE', 'REV', 'LIMIT', 0, count)) do
+for _, id in ipairs(call('ZRANGE', index, '(' .. below, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, count)) do
   local row = rowOf(id)
   if row[1] then table.insert(rows, row) else call('ZREM', index, id) end
 end
 return rows`,
+
+  // The runs that are in all of some indexes, from a number and below another, highest first. It
+  // also gives the number that it has reached, unless no more are left.
+  find: `
+local from, below, count, index = unpack(ARGV, 1, 4)
+local rows = {}
+local function inAll(id)
+  for other = 5, #ARGV do
+    if not call('ZSCORE', ARGV[other], id) then return false end
+  end
+  return true
+end
+local most = ARGV[5] and math.max(count, ${STEP}) or tonumber(count)
+local ids = call('ZRANGE', index, '(' .. below, from, 'BYSCORE', 'REV', 'LIMIT', 0, most)
+for at, id in ipairs(ids) do
+  local reached = (at == most or #rows == count - 1) and call('ZSCORE', index, id)
+  if inAll(id) then
+    local row = rowOf(id)
+    if row[1] then table.insert(rows, row) else call('ZREM', index, id) end
+  end
+  if at == most or #rows == tonumber(count) then return {reached, rows} end
+end
+return {false, rows}`,
 
   // Gives 1 if it may have left names of files.
   erase: `${fileHelpers}
