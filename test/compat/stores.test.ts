@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { open as openRig } from '../stores/rig.js'
 import { caller } from '../support/caller.js'
 import { startGateway } from '../support/gateway.js'
 import { names, textOf } from '../support/journal.js'
@@ -285,6 +286,21 @@ for (const { suite, title, shown, fresh } of samples(/^format-\d+-parked$/)) {
         expect(worker.attempts).toHaveLength(1)
       }
       return { url, wakes }
+    }
+
+    // Formats before 3 have no files.
+    if (sleeping.file) {
+      it('has the records of the files that its runs saved', async () => {
+        const { files, runs } = (await openRig({ settings: await fresh() })).store
+        const { file_id, size } = sleeping.file
+        const saved_by = {
+          id: sleeping.id,
+          created_at: (await runs.get(sleeping.id))!.header.created_at,
+        }
+        expect(await files.get(file_id)).toMatchObject({ reference: sleeping.file, saved_by })
+        expect(await files.namedBy(saved_by, '', 9)).toEqual([file_id])
+        expect(await files.usedBy('ada')).toBe(size + asking.file.size)
+      })
     }
 
     it('wakes a run whose sleep is over, with its steps', async () => {

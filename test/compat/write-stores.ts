@@ -170,7 +170,7 @@ async function leaveUndelivered(store: object): Promise<string> {
   return `${JSON.stringify(shown, null, 2)}\n`
 }
 
-/** Two durable runs store a step each. Then one parks on a sleep, and the other on a question. */
+/** Two durable runs save a file and store a step each. Then they park, on a sleep and on a question. */
 async function leaveParked(store: object): Promise<string> {
   const worker = await rawAgent((it) => it.handshake(), durableContract)
   const helper = await rawAgent(echoOrHold, contracts.helper)
@@ -181,12 +181,24 @@ async function leaveParked(store: object): Promise<string> {
     const next = worker.attempts.length
     const id = await ada.start()
     const attempt = await worker.attempt(next)
+    const saved = await fetch(
+      `${gateway.url}/api/paperclip/files?name=${encodeURIComponent('合同.txt')}`,
+      {
+        method: 'POST',
+        headers: {
+          authorization: `Bearer ${attempt.request.context.scope_token}`,
+          'content-type': 'text/plain',
+        },
+        body: 'Signed.',
+      },
+    )
+    expect(saved.status).toBe(201)
     const all: [string, object?][] = [['started'], ['paperclip_step', step], ...events]
     all.forEach(([event, payload], index) => attempt.emit(event, payload, { seq: index + 1 }))
     attempt.end()
     await expect.poll(() => parkedCount(gateway.url)).toBe(next + 1)
     await ada.reaches(id, { status })
-    return { id, key_seed: attempt.request.durable.key_seed }
+    return { id, key_seed: attempt.request.durable.key_seed, file: await saved.json() }
   }
 
   const wake_at = Date.now() + 10 * 60_000

@@ -145,6 +145,14 @@ BEGIN
       WHEN 'call_back' THEN result := call_back(change -> 1, commit_id);
       WHEN 'replace_turn' THEN result := replace_turn(change -> 1, commit_id);
       WHEN 'erase_conversation' THEN result := erase_conversation(change -> 1, commit_id);
+      WHEN 'reserve_file' THEN result := reserve_file(change -> 1, commit_id);
+      WHEN 'renew_file' THEN result := renew_file(change -> 1, commit_id);
+      WHEN 'complete_file' THEN result := complete_file(change -> 1, commit_id);
+      WHEN 'name_files' THEN result := name_files(change -> 1, commit_id);
+      WHEN 'unname_file' THEN result := unname_file(change -> 1, commit_id);
+      WHEN 'postpone_file' THEN result := postpone_file(change -> 1, commit_id);
+      WHEN 'mark_file' THEN result := mark_file(change -> 1, commit_id);
+      WHEN 'remove_file' THEN result := remove_file(change -> 1, commit_id);
       WHEN 'erase_runs' THEN result := erase_runs(change -> 1, commit_id);
       WHEN 'remove_erased' THEN result := remove_erased(change -> 1, commit_id);
       WHEN 'anonymize_usage' THEN result := anonymize_usage(change -> 1, commit_id);
@@ -169,6 +177,20 @@ BEGIN
   IF told IS NOT NULL THEN PERFORM pg_notify(current_schema(), ''); END IF;
   RETURN jsonb_build_object('results', results, 'jobs', jobs, 'news', told);
 END $$;
+CREATE FUNCTION paperclip.complete_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; size bigint := args -> 'size';
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'uploading' OR stored.bytes < size THEN RETURN 'false'; END IF;
+  PERFORM count_bytes(stored.user_id, size - stored.bytes, 'Infinity');
+  UPDATE files SET status = 'stored', bytes = size, look_at = (args -> 'look_at')::float8, version = version + 1,
+    reference = args ->> 'reference' WHERE id = stored.id;
+  RETURN 'true';
+END
+$$;
 CREATE TABLE paperclip.conversations (
     c bigint NOT NULL,
     created_at paperclip.moment NOT NULL,
@@ -195,6 +217,18 @@ BEGIN
   END IF;
   RETURN stored;
 END $$;
+CREATE FUNCTION paperclip.count_bytes(whose text, more bigint, quota double precision) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE total bigint := more + coalesce((SELECT bytes FROM file_totals WHERE user_id = whose), 0);
+BEGIN
+  IF more >= 0 AND total > quota THEN RETURN false; END IF;
+  IF more = 0 THEN RETURN true; END IF;
+  IF total <= 0 THEN DELETE FROM file_totals WHERE user_id = whose;
+  ELSE INSERT INTO file_totals VALUES (whose, total) ON CONFLICT (user_id) DO UPDATE SET bytes = total;
+  END IF;
+  RETURN true;
+END $$;
 CREATE FUNCTION paperclip.count_live() RETURNS bigint
     LANGUAGE plpgsql STABLE
     AS $$
@@ -215,7 +249,7 @@ BEGIN
     id text, created_at float8, user_id text, agent_id text, session_id text, parent_id text,
     visible_to text, party text, child boolean, header text, request text, state text, fresh boolean,
     max_live bigint, guard jsonb, parked boolean, base_rank bigint, due_at float8, queued_event text,
-    queued_state text, turn jsonb)
+    queued_state text, turn jsonb, action text, conversation_id text)
   LOOP
     early := NULL;
     IF NOT asked.fresh THEN
@@ -262,6 +296,7 @@ BEGIN
     run.id := asked.id; run.created_at := asked.created_at; run.header := asked.header;
     run.user_id := asked.user_id; run.agent_id := asked.agent_id; run.session_id := asked.session_id;
     run.parent_id := asked.parent_id; run.visible_to := asked.visible_to;
+    run.action := asked.action; run.conversation_id := asked.conversation_id;
     run.status := 'queued'; run.cancel := early; run.open_turn := asked.turn IS NOT NULL;
     new_runs := new_runs || run;
     new_requests := new_requests || (run.n, asked.request)::requests;
@@ -276,6 +311,9 @@ BEGIN
       slots := '{}';
     END IF;
   INSERT INTO runs SELECT * FROM unnest(new_runs);
+  INSERT INTO blocks SELECT n / 256, min(created_at), max(created_at), agent_id, action
+  FROM unnest(new_runs) GROUP BY 1, 4, 5 ON CONFLICT (block, agent_id, action) DO UPDATE
+  SET earliest = least(blocks.earliest, excluded.earliest), latest = greatest(blocks.latest, excluded.latest);
   INSERT INTO live SELECT * FROM unnest(new_live);
   INSERT INTO requests SELECT * FROM unnest(new_requests);
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
@@ -305,6 +343,9 @@ BEGIN
   PERFORM return_to_sweep(turns) FROM turns WHERE c = stored.c AND open;
   DELETE FROM conversations WHERE c = stored.c;
   INSERT INTO erased_conversations VALUES (stored.c);
+  INSERT INTO erased_holders SELECT holder FROM  LATERAL (
+    SELECT holder FROM file_names WHERE holder = stored.created_at::bigint || ':"' || stored.user_id || '":' || stored.conversation_id ORDER BY holder, file_id LIMIT 1) named
+  ON CONFLICT DO NOTHING;
   PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id'));
   RETURN 'true';
 END
@@ -323,7 +364,12 @@ BEGIN
     numbers := ARRAY(SELECT n FROM runs WHERE ended_at < (args -> 'before')::float8 AND NOT open_turn
       ORDER BY ended_at LIMIT 100);
   END IF;
-  DELETE FROM runs WHERE n = ANY (numbers);
+  WITH erased AS (DELETE FROM runs WHERE n = ANY (numbers) RETURNING id, created_at)
+  INSERT INTO erased_holders SELECT holder FROM erased, LATERAL (
+    SELECT holder FROM file_names WHERE holder = created_at::bigint || ':' || id ORDER BY holder, file_id LIMIT 1) named
+  ON CONFLICT DO NOTHING;
+  DELETE FROM blocks
+  WHERE block < coalesce((SELECT min(n) FROM runs) / 256, 9007199254740991);
   DELETE FROM requests WHERE n = ANY (numbers);
   DELETE FROM answers WHERE n = ANY (numbers);
   DELETE FROM tracebacks WHERE n = ANY (numbers);
@@ -538,6 +584,35 @@ BEGIN
   RETURN NULL;
 END
 $$;
+CREATE FUNCTION paperclip.mark_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files;
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.version <> (args -> 'version')::bigint THEN RETURN 'false'; END IF;
+  PERFORM count_bytes(stored.user_id, -stored.bytes, 'Infinity');
+  UPDATE files SET status = 'deleting', bytes = 0, look_at = (args -> 'look_at')::float8, version = version + 1, reference = NULL
+  WHERE id = stored.id;
+  RETURN 'true';
+END
+$$;
+CREATE FUNCTION paperclip.name_files(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE ids text[] := ARRAY(SELECT jsonb_array_elements_text(args -> 'ids')); missing jsonb;
+BEGIN
+  SELECT jsonb_agg(place - 1) INTO missing FROM unnest(ids) WITH ORDINALITY asked (one, place)
+  WHERE (SELECT status FROM files WHERE id = one) IS DISTINCT FROM 'stored';
+  IF missing IS NOT NULL THEN RETURN missing; END IF;
+  WITH named AS (UPDATE files SET version = version + 1 WHERE id = ANY (ids) RETURNING id)
+  INSERT INTO file_names SELECT args ->> 'holder', id, (args -> 'named_at')::float8, args ->> 'whole' FROM named
+  ON CONFLICT (holder, file_id) DO UPDATE SET named_at = excluded.named_at;
+  RETURN '[]';
+END
+$$;
 CREATE FUNCTION paperclip.nudge_run(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -576,6 +651,15 @@ BEGIN
     END IF;
   END LOOP;
 END $$;
+CREATE FUNCTION paperclip.postpone_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE files SET look_at = (args -> 'look_at')::float8 WHERE id = args ->> 'id' AND version = (args -> 'version')::bigint;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.probe_store(known_format integer, was_full boolean) RETURNS bigint
     LANGUAGE plpgsql
     SET search_path TO 'paperclip'
@@ -620,6 +704,24 @@ BEGIN
   END LOOP;
   RETURN NULL;
 END $$;
+CREATE FUNCTION paperclip.release_files() RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE gone text; ids text[]; room integer := 200;
+BEGIN
+  FOR gone IN SELECT holder FROM erased_holders ORDER BY holder LIMIT 200 LOOP
+    WITH removed AS (
+      DELETE FROM file_names WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM file_names WHERE holder = gone ORDER BY holder, file_id LIMIT room))
+      RETURNING file_id)
+    SELECT coalesce(array_agg(file_id::text), '{}') INTO ids FROM removed;
+    UPDATE files SET look_at = 0, version = version + 1 WHERE id = ANY (ids);
+    IF cardinality(ids) < room THEN DELETE FROM erased_holders WHERE holder = gone; END IF;
+    room := room - cardinality(ids) - 1;
+    IF room <= 0 THEN RETURN true; END IF;
+  END LOOP;
+  RETURN false;
+END $$;
 CREATE FUNCTION paperclip.release_run(number bigint, places jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -660,7 +762,23 @@ BEGIN
   GET DIAGNOSTICS removed = ROW_COUNT;
   IF removed = 500 THEN RETURN 'true'; END IF;
   DELETE FROM erased_conversations WHERE c = ANY (numbers);
-  RETURN to_jsonb(EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
+  RETURN to_jsonb(release_files() OR EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
+END
+$$;
+CREATE FUNCTION paperclip.remove_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; removed integer;
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'deleting' THEN RETURN 'false'; END IF;
+  DELETE FROM file_names WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM file_names WHERE file_id = stored.id ORDER BY file_id, holder LIMIT 200));
+  GET DIAGNOSTICS removed = ROW_COUNT;
+  IF removed = 200 THEN RETURN 'true'; END IF;
+  DELETE FROM files WHERE id = stored.id;
+  RETURN 'false';
 END
 $$;
 CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jsonb
@@ -670,6 +788,23 @@ CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jso
 BEGIN
   DELETE FROM outbox WHERE name = args ->> 'name';
   RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.renew_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; wanted bigint := args -> 'bytes';
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'uploading' THEN RETURN '"gone"'; END IF;
+  IF wanted <> stored.bytes THEN
+    IF NOT count_bytes(stored.user_id, wanted - stored.bytes, (args -> 'quota')::float8) THEN
+      RETURN '"full"';
+    END IF;
+  END IF;
+  UPDATE files SET bytes = wanted, look_at = (args -> 'look_at')::float8, version = version + 1 WHERE id = stored.id;
+  RETURN '"renewed"';
 END
 $$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
@@ -689,6 +824,17 @@ BEGIN
   PERFORM return_to_sweep(turn);
   IF blank THEN PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id')); END IF;
   RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.reserve_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE added files := jsonb_populate_record(NULL::files, args);
+BEGIN
+  IF NOT count_bytes(added.user_id, added.bytes, (args -> 'quota')::float8) THEN RETURN 'false'; END IF;
+  INSERT INTO files VALUES (added.*);
+  RETURN 'true';
 END
 $$;
 CREATE TABLE paperclip.turns (
@@ -763,6 +909,18 @@ BEGIN
   INSERT INTO news VALUES (latest, now(), to_jsonb(told));
   RETURN latest;
 END $$;
+CREATE FUNCTION paperclip.unname_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM file_names WHERE ctid = (
+    SELECT ctid FROM file_names WHERE (file_id, holder) >= (args ->> 'id', args ->> 'holder')
+    ORDER BY file_id, holder LIMIT 1)
+  AND ((file_id, holder, named_at) = (args ->> 'id', args ->> 'holder', (args -> 'named_at')::float8)) IS TRUE;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.untaken_jobs(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -941,6 +1099,14 @@ CREATE TABLE paperclip.answers (
 )
 WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
 ALTER TABLE ONLY paperclip.answers ALTER COLUMN body SET COMPRESSION lz4;
+CREATE TABLE paperclip.blocks (
+    block bigint NOT NULL,
+    earliest paperclip.moment NOT NULL,
+    latest paperclip.moment NOT NULL,
+    agent_id paperclip.key NOT NULL,
+    action paperclip.key NOT NULL
+)
+WITH (fillfactor='70', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.callbacks (
     seq bigint NOT NULL,
     body text NOT NULL
@@ -973,10 +1139,38 @@ CREATE TABLE paperclip.erased_conversations (
     c bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.erased_holders (
+    holder paperclip.key NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.erased_runs (
     n bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.file_names (
+    holder paperclip.key NOT NULL,
+    file_id paperclip.key NOT NULL,
+    named_at paperclip.moment NOT NULL,
+    whole text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
+CREATE TABLE paperclip.file_totals (
+    user_id paperclip.key NOT NULL,
+    bytes bigint NOT NULL
+)
+WITH (fillfactor='50', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.files (
+    bytes bigint NOT NULL,
+    look_at paperclip.moment NOT NULL,
+    version bigint NOT NULL,
+    id paperclip.key NOT NULL,
+    user_id paperclip.key NOT NULL,
+    status paperclip.key NOT NULL,
+    owner text NOT NULL,
+    saved_by text,
+    reference text
+)
+WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
 CREATE TABLE paperclip.filler (
     body text
 )
@@ -1072,6 +1266,8 @@ CREATE TABLE paperclip.runs (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
     agent_id paperclip.key NOT NULL,
+    action paperclip.key NOT NULL,
+    conversation_id paperclip.key,
     session_id paperclip.key,
     parent_id paperclip.key,
     visible_to paperclip.key,
@@ -1110,94 +1306,107 @@ CREATE TABLE paperclip.usage_records (
     record text NOT NULL
 )
 WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
-INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('', 0, 0, NULL) ON CONFLICT DO NOTHING;
+CREATE TABLE paperclip.webhooks (
+    name paperclip.key NOT NULL,
+    receiver paperclip.key NOT NULL,
+    user_id paperclip.key NOT NULL,
+    run paperclip.key NOT NULL,
+    until paperclip.moment NOT NULL,
+    due_at paperclip.moment NOT NULL,
+    tries integer NOT NULL,
+    message text NOT NULL,
+    response text
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 1, 0, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 1, '{"paperclip_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","event":"started","payload":{},"timestamp":"2026-12-31T03:18:41.703Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 8, '{"paperclip_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","event":"delta","payload":{"text":"Checking."},"timestamp":"2026-12-31T03:18:41.711Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","event":"paperclip_tool","payload":{"id":"call-1","name":"find","status":"running","input":{"order":7}},"timestamp":"2026-12-31T03:18:41.711Z","seq":3,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","event":"paperclip_tool","payload":{"id":"call-1","name":"find","status":"completed","output":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}},"timestamp":"2026-12-31T03:18:41.712Z","seq":4,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3,"model":"small"},"timestamp":"2026-12-31T03:18:41.712Z","seq":5,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:18:41.712Z","seq":6,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:18:41.712Z","seq":7,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":82,"paperclip_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6"}},"timestamp":"2026-12-31T03:18:41.713Z","seq":8,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 1, '{"paperclip_id":"pc-01a2ca1b-6191-7d56-bcc5-16ef8bf68ee4","event":"started","payload":{},"timestamp":"2026-12-31T03:18:41.851Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca1b-6191-7d56-bcc5-16ef8bf68ee4","event":"delta","payload":{"text":"Half"},"timestamp":"2026-12-31T03:18:41.880Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-6191-7d56-bcc5-16ef8bf68ee4","event":"failed","payload":{"code":"no_file","error":"It broke","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798687121880-0504"},"timestamp":"2026-12-31T03:18:41.880Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 1, '{"paperclip_id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b","event":"started","payload":{},"timestamp":"2026-12-31T03:18:41.965Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 4, '{"paperclip_id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b","event":"delta","payload":{"text":"Shipped."},"timestamp":"2026-12-31T03:18:42.008Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:18:42.008Z","seq":3,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b","event":"completed","payload":{"data":{"text":"Shipped."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":96,"paperclip_id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b"}},"timestamp":"2026-12-31T03:18:42.008Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 1, '{"paperclip_id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb","event":"started","payload":{},"timestamp":"2026-12-31T03:18:42.358Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 4, '{"paperclip_id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb","event":"delta","payload":{"text":"Yours."},"timestamp":"2026-12-31T03:18:42.391Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:18:42.392Z","seq":3,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb","event":"completed","payload":{"data":{"text":"Yours."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":64,"paperclip_id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb"}},"timestamp":"2026-12-31T03:18:42.392Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 1, '{"paperclip_id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180","event":"started","payload":{},"timestamp":"2026-12-31T03:18:42.669Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 4, '{"paperclip_id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180","event":"delta","payload":{"text":"Hello."},"timestamp":"2026-12-31T03:18:42.699Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:18:42.699Z","seq":3,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180","event":"completed","payload":{"data":{"text":"Hello."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":57,"paperclip_id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180"}},"timestamp":"2026-12-31T03:18:42.699Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 1, '{"paperclip_id":"pc-01a2ca1b-656b-7d78-be84-b0a7bc963263","event":"started","payload":{},"timestamp":"2026-12-31T03:18:42.833Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 2, '{"paperclip_id":"pc-01a2ca1b-656b-7d78-be84-b0a7bc963263","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T03:18:42.864Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (9, 1, '{"paperclip_id":"pc-01a2ca1b-65c5-760c-b523-da11e881bf05","event":"queued","payload":{},"timestamp":"2026-12-31T03:18:42.885Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (1, 1798687121631, 1798687122116, 1798687122194, 4, 0, 'ada', 'branches', '"ada"', '"合同 é 🧷 ''a'' \"b\" \\ ; -- \u0000 half \ud83e"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (5, 1798687122328, 1798687122328, 1798687122392, 1, 0, 'o''鲍勃', 'branches', '"o''鲍勃"', '"mine"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (7, 1798687122642, 1798687122642, 1798687122699, 1, 0, 'ada', 'unclosed', '"ada"', '"hello"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (8, 1798687122795, 1798687122885, 0, 2, 2, 'ada', 'busy', '"ada"', '"live"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "302aa72b-77d1-46f1-8e31-9c9fef288364"}', 1798687121662) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "302aa72b-77d1-46f1-8e31-9c9fef288364"}', 1798687121662) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "302aa72b-77d1-46f1-8e31-9c9fef288364"}', 1798687121666) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "302aa72b-77d1-46f1-8e31-9c9fef288364", "returnvalue": "null"}', 1798687121755) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798687121768) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "a62ecb9d-5f06-44a3-bb6a-fee05921ad68"}', 1798687121822) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "a62ecb9d-5f06-44a3-bb6a-fee05921ad68"}', 1798687121822) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "a62ecb9d-5f06-44a3-bb6a-fee05921ad68"}', 1798687121825) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "a62ecb9d-5f06-44a3-bb6a-fee05921ad68", "returnvalue": "null"}', 1798687121905) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798687121907) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "530596f6-3b21-45cd-bab4-0bee18c56d16"}', 1798687121952) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'waiting', '{"jobId": "530596f6-3b21-45cd-bab4-0bee18c56d16"}', 1798687121952) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "530596f6-3b21-45cd-bab4-0bee18c56d16"}', 1798687121955) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "530596f6-3b21-45cd-bab4-0bee18c56d16", "returnvalue": "null"}', 1798687122048) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 15, 'drained', '{}', 1798687122050) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "162abbef-416e-416d-bfde-31e596a28ae3"}', 1798687122148) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 17, 'waiting', '{"jobId": "162abbef-416e-416d-bfde-31e596a28ae3"}', 1798687122148) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "162abbef-416e-416d-bfde-31e596a28ae3"}', 1798687122151) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "162abbef-416e-416d-bfde-31e596a28ae3", "returnvalue": "null"}', 1798687122208) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 20, 'drained', '{}', 1798687122208) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "37d4df1f-f5ad-4f56-9439-8fa6e3c6fd54"}', 1798687122341) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 22, 'waiting', '{"jobId": "37d4df1f-f5ad-4f56-9439-8fa6e3c6fd54"}', 1798687122341) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "37d4df1f-f5ad-4f56-9439-8fa6e3c6fd54"}', 1798687122344) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "37d4df1f-f5ad-4f56-9439-8fa6e3c6fd54", "returnvalue": "null"}', 1798687122418) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 25, 'drained', '{}', 1798687122418) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "e1c19078-1c1c-43f7-aa2a-97a6e8486aa6"}', 1798687122493) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 27, 'waiting', '{"jobId": "e1c19078-1c1c-43f7-aa2a-97a6e8486aa6"}', 1798687122493) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "e1c19078-1c1c-43f7-aa2a-97a6e8486aa6"}', 1798687122495) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "e1c19078-1c1c-43f7-aa2a-97a6e8486aa6", "returnvalue": "null"}', 1798687122569) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 30, 'drained', '{}', 1798687122572) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "7c3b3fbc-6e04-4536-8411-8a408f44c9cb"}', 1798687122649) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 32, 'waiting', '{"jobId": "7c3b3fbc-6e04-4536-8411-8a408f44c9cb"}', 1798687122649) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "7c3b3fbc-6e04-4536-8411-8a408f44c9cb"}', 1798687122652) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "7c3b3fbc-6e04-4536-8411-8a408f44c9cb", "returnvalue": "null"}', 1798687122721) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 35, 'drained', '{}', 1798687122722) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "46f7299c-9283-432e-bf96-7458c23eedd7"}', 1798687122807) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 37, 'waiting', '{"jobId": "46f7299c-9283-432e-bf96-7458c23eedd7"}', 1798687122807) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "46f7299c-9283-432e-bf96-7458c23eedd7"}', 1798687122809) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 39, 'added', '{"name": "run", "jobId": "7e1e28f7-7d63-4138-93c8-ab4de7129de7"}', 1798687122930) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 40, 'waiting', '{"jobId": "7e1e28f7-7d63-4138-93c8-ab4de7129de7"}', 1798687122930) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 41, 'active', '{"prev": "waiting", "jobId": "7e1e28f7-7d63-4138-93c8-ab4de7129de7"}', 1798687122943) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 42, 'completed', '{"prev": "active", "jobId": "7e1e28f7-7d63-4138-93c8-ab4de7129de7", "returnvalue": "null"}', 1798687122984) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 43, 'drained', '{}', 1798687122987) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('eaf992fe-14da-4a42-aacc-600abfdafd97', 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (8, 8, 'pc-01a2ca1b-656b-7d78-be84-b0a7bc963263', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '46f7299c-9283-432e-bf96-7458c23eedd7') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '46f7299c-9283-432e-bf96-7458c23eedd7', 8, 'run', 'active', '{"ids": ["pc-01a2ca1b-656b-7d78-be84-b0a7bc963263"]}', '{"jobId": "46f7299c-9283-432e-bf96-7458c23eedd7", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798687122798, NULL, 1798687122807, NULL, '1113d1d8-e56d-4626-8521-2ae3662ebde4:17', 1798687124007, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (9, 4294967297, 1, NULL, false, 'pc-01a2ca1b-65c5-760c-b523-da11e881bf05', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690722966,"parked":{"look_at":1798687722979,"turn":true},"sleep":{"from":1798687122885},"nudges_seen":1,"clock_at":1798687122966}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (8, 4294967299, 1, 1, false, 'pc-01a2ca1b-656b-7d78-be84-b0a7bc963263', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690722795,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"JGc0E-wXtcyhTTDH_4FkSx","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798687122818,"handshake_ms":5.4}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('', 0, 0, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689421613, 1798689422764, 'worker', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 1, '{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"started","payload":{},"timestamp":"2026-12-31T03:57:01.739Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 8, '{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"delta","payload":{"text":"Checking."},"timestamp":"2026-12-31T03:57:01.769Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"paperclip_tool","payload":{"id":"call-1","name":"find","status":"running","input":{"order":7}},"timestamp":"2026-12-31T03:57:01.769Z","seq":3,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"paperclip_tool","payload":{"id":"call-1","name":"find","status":"completed","output":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}},"timestamp":"2026-12-31T03:57:01.770Z","seq":4,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3,"model":"small"},"timestamp":"2026-12-31T03:57:01.770Z","seq":5,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:57:01.770Z","seq":6,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:57:01.770Z","seq":7,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":157,"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}},"timestamp":"2026-12-31T03:57:01.770Z","seq":8,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 1, '{"paperclip_id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","event":"started","payload":{},"timestamp":"2026-12-31T03:57:01.881Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","event":"delta","payload":{"text":"Half"},"timestamp":"2026-12-31T03:57:01.911Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","event":"failed","payload":{"code":"no_file","error":"It broke","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798689421911-8f33"},"timestamp":"2026-12-31T03:57:01.911Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 1, '{"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","event":"started","payload":{},"timestamp":"2026-12-31T03:57:02.032Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 4, '{"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","event":"delta","payload":{"text":"Shipped."},"timestamp":"2026-12-31T03:57:02.044Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:57:02.044Z","seq":3,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","event":"completed","payload":{"data":{"text":"Shipped."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":59,"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca"}},"timestamp":"2026-12-31T03:57:02.044Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 1, '{"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","event":"started","payload":{},"timestamp":"2026-12-31T03:57:02.312Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 4, '{"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","event":"delta","payload":{"text":"Yours."},"timestamp":"2026-12-31T03:57:02.344Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:57:02.344Z","seq":3,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","event":"completed","payload":{"data":{"text":"Yours."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":62,"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f"}},"timestamp":"2026-12-31T03:57:02.345Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 1, '{"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","event":"started","payload":{},"timestamp":"2026-12-31T03:57:02.538Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 4, '{"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","event":"delta","payload":{"text":"Hello."},"timestamp":"2026-12-31T03:57:02.570Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:57:02.570Z","seq":3,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","event":"completed","payload":{"data":{"text":"Hello."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":61,"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc"}},"timestamp":"2026-12-31T03:57:02.571Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 1, '{"paperclip_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85","event":"started","payload":{},"timestamp":"2026-12-31T03:57:02.660Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 2, '{"paperclip_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T03:57:02.701Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (9, 1, '{"paperclip_id":"pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61","event":"queued","payload":{},"timestamp":"2026-12-31T03:57:02.764Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (1, 1798689421613, 1798689422126, 1798689422189, 4, 0, 'ada', 'branches', '"ada"', '"合同 é 🧷 ''a'' \"b\" \\ ; -- \u0000 half \ud83e"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (5, 1798689422283, 1798689422283, 1798689422345, 1, 0, 'o''鲍勃', 'branches', '"o''鲍勃"', '"mine"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (7, 1798689422510, 1798689422510, 1798689422571, 1, 0, 'ada', 'unclosed', '"ada"', '"hello"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (8, 1798689422640, 1798689422764, 0, 2, 2, 'ada', 'busy', '"ada"', '"live"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "54ad867b-df48-4caf-8a00-c8266c9ede80"}', 1798689421658) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "54ad867b-df48-4caf-8a00-c8266c9ede80"}', 1798689421659) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "54ad867b-df48-4caf-8a00-c8266c9ede80"}', 1798689421689) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "54ad867b-df48-4caf-8a00-c8266c9ede80", "returnvalue": "null"}', 1798689421805) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798689421807) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "8693e674-ea45-4122-8d76-f283906dbd8e"}', 1798689421858) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "8693e674-ea45-4122-8d76-f283906dbd8e"}', 1798689421858) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "8693e674-ea45-4122-8d76-f283906dbd8e"}', 1798689421861) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "8693e674-ea45-4122-8d76-f283906dbd8e", "returnvalue": "null"}', 1798689421934) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798689421934) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "a74af4a7-d2ca-4442-8649-0c2c504b52eb"}', 1798689421995) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'waiting', '{"jobId": "a74af4a7-d2ca-4442-8649-0c2c504b52eb"}', 1798689421997) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "a74af4a7-d2ca-4442-8649-0c2c504b52eb"}', 1798689421999) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "a74af4a7-d2ca-4442-8649-0c2c504b52eb", "returnvalue": "null"}', 1798689422061) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 15, 'drained', '{}', 1798689422062) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "88fad25e-cd44-487e-9356-76cb0a139954"}', 1798689422139) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 17, 'waiting', '{"jobId": "88fad25e-cd44-487e-9356-76cb0a139954"}', 1798689422139) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "88fad25e-cd44-487e-9356-76cb0a139954"}', 1798689422141) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "88fad25e-cd44-487e-9356-76cb0a139954", "returnvalue": "null"}', 1798689422205) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 20, 'drained', '{}', 1798689422206) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "2710b728-9e51-44dd-8775-b0d5873d987d"}', 1798689422294) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 22, 'waiting', '{"jobId": "2710b728-9e51-44dd-8775-b0d5873d987d"}', 1798689422294) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "2710b728-9e51-44dd-8775-b0d5873d987d"}', 1798689422296) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "2710b728-9e51-44dd-8775-b0d5873d987d", "returnvalue": "null"}', 1798689422351) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 25, 'drained', '{}', 1798689422352) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "c937e0fe-29f7-43fe-9061-826b9ed3e179"}', 1798689422420) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 27, 'waiting', '{"jobId": "c937e0fe-29f7-43fe-9061-826b9ed3e179"}', 1798689422420) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "c937e0fe-29f7-43fe-9061-826b9ed3e179"}', 1798689422421) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "c937e0fe-29f7-43fe-9061-826b9ed3e179", "returnvalue": "null"}', 1798689422482) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 30, 'drained', '{}', 1798689422492) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "9db9331e-f149-4d58-9bcf-453e5e777a45"}', 1798689422521) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 32, 'waiting', '{"jobId": "9db9331e-f149-4d58-9bcf-453e5e777a45"}', 1798689422521) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "9db9331e-f149-4d58-9bcf-453e5e777a45"}', 1798689422523) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "9db9331e-f149-4d58-9bcf-453e5e777a45", "returnvalue": "null"}', 1798689422579) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 35, 'drained', '{}', 1798689422580) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "212e39e3-3a77-4488-a5b9-283805e88016"}', 1798689422648) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 37, 'waiting', '{"jobId": "212e39e3-3a77-4488-a5b9-283805e88016"}', 1798689422649) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "212e39e3-3a77-4488-a5b9-283805e88016"}', 1798689422652) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 39, 'added', '{"name": "run", "jobId": "f6c56967-c734-44ca-b395-9f779c2ec0a9"}', 1798689422778) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 40, 'waiting', '{"jobId": "f6c56967-c734-44ca-b395-9f779c2ec0a9"}', 1798689422778) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 41, 'active', '{"prev": "waiting", "jobId": "f6c56967-c734-44ca-b395-9f779c2ec0a9"}', 1798689422779) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 42, 'completed', '{"prev": "active", "jobId": "f6c56967-c734-44ca-b395-9f779c2ec0a9", "returnvalue": "null"}', 1798689422804) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 43, 'drained', '{}', 1798689422805) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('0cb8e84a-88e0-48a1-bf57-2f165bd9b2c9', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (8, 8, 'pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '212e39e3-3a77-4488-a5b9-283805e88016') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '212e39e3-3a77-4488-a5b9-283805e88016', 8, 'run', 'active', '{"ids": ["pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"]}', '{"jobId": "212e39e3-3a77-4488-a5b9-283805e88016", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689422647, NULL, 1798689422650, NULL, '98397900-b042-4cb7-98f5-e1b920410be4:16', 1798689423850, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (9, 4294967297, 1, NULL, false, 'pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693022796,"parked":{"look_at":1798690022797,"turn":true},"sleep":{"from":1798689422764},"nudges_seen":1,"clock_at":1798689422796}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (8, 4294967299, 1, 1, false, 'pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693022640,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"g1vLSHT8kN7G0Pl7sKYxWZ","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689422656,"handshake_ms":1.4}}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798687122974') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798687122974') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798687123140') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798689422844') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798689422844') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798689422847') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
@@ -1211,72 +1420,72 @@ INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) 
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","1hkzrzfBx4illdU0OaZQYc2wmDNStA7FqexIxBqbRqE"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","2bNolp1xtfJHoZ_ol6HlOOeGYLhaxKTmRXtxG8RjaPM"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:JGc0E-wXtcyhTTDH_4FkSx', '["address:JGc0E-wXtcyhTTDH_4FkSx","[\"http://127.0.0.1:40005\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:rI_QQReZXLtoK7RpUWDdH2', '["address:rI_QQReZXLtoK7RpUWDdH2","[\"http://127.0.0.1:44555\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","--2tfQ8BNnrSU_oMdEPCd9sCaHPmPk45_sHF_xHNMlI"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","4RRpir75Q1Zj-y95cJfLkY1vIGL6QZ4UHGaUodQd4bk"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:g1vLSHT8kN7G0Pl7sKYxWZ', '["address:g1vLSHT8kN7G0Pl7sKYxWZ","[\"http://127.0.0.1:38775\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:IR8Z9sGPFJMn56nqDjiSMY', '["address:IR8Z9sGPFJMn56nqDjiSMY","[\"http://127.0.0.1:33779\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6", 1, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6", 1, 8]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca3e-792d-7504-ba71-0874ed82d200", 1, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca3e-792d-7504-ba71-0874ed82d200", 1, 8]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca1b-6191-7d56-bcc5-16ef8bf68ee4", 2, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca1b-6191-7d56-bcc5-16ef8bf68ee4", 2, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca3e-7a11-7191-85e1-17de4a03086f", 2, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca3e-7a11-7191-85e1-17de4a03086f", 2, 3]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca1b-61f8-71b3-a41f-e522f458458b", 3, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["events", "pc-01a2ca1b-61f8-71b3-a41f-e522f458458b", 3, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca", 3, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["events", "pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca", 3, 4]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (11, 'epoch', '[["events", "pc-01a2ca1b-62c4-7836-96dc-45a51682c568", 4, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (12, 'epoch', '[["events", "pc-01a2ca1b-62c4-7836-96dc-45a51682c568", 4, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (11, 'epoch', '[["events", "pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378", 4, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (12, 'epoch', '[["events", "pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378", 4, 4]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (13, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (14, 'epoch', '[["conversation", "zfDC4JGlfeIbo0eI5fRrDbZw59xSX7SWnhk7mU7lHNs", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (15, 'epoch', '[["events", "pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb", 5, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (16, 'epoch', '[["events", "pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb", 5, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (15, 'epoch', '[["events", "pc-01a2ca3e-7bcb-72b1-850f-490603072f0f", 5, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (16, 'epoch', '[["events", "pc-01a2ca3e-7bcb-72b1-850f-490603072f0f", 5, 4]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (17, 'epoch', '[["conversation", "lz9oGU_wILjw_L7R4n5jkKhJa2umqI6cGzlbs5tV9Ek", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (18, 'epoch', '[["events", "pc-01a2ca1b-6433-72d8-b8b2-6ee0ee1f6f5a", 6, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (19, 'epoch', '[["events", "pc-01a2ca1b-6433-72d8-b8b2-6ee0ee1f6f5a", 6, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (18, 'epoch', '[["events", "pc-01a2ca3e-7c4c-73b2-ba34-8fae92cadcbc", 6, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (19, 'epoch', '[["events", "pc-01a2ca3e-7c4c-73b2-ba34-8fae92cadcbc", 6, 4]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (20, 'epoch', '[["conversation", "lz9oGU_wILjw_L7R4n5jkKhJa2umqI6cGzlbs5tV9Ek", "branches"]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (21, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "unclosed"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (22, 'epoch', '[["events", "pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180", 7, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (23, 'epoch', '[["events", "pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180", 7, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (22, 'epoch', '[["events", "pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc", 7, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (23, 'epoch', '[["events", "pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc", 7, 4]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (24, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "busy"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (25, 'epoch', '[["events", "pc-01a2ca1b-656b-7d78-be84-b0a7bc963263", 8, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (26, 'epoch', '[["events", "pc-01a2ca1b-656b-7d78-be84-b0a7bc963263", 8, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (27, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "busy"], ["events", "pc-01a2ca1b-65c5-760c-b523-da11e881bf05", 9, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.parked (n, look_at) VALUES (9, 1798687722979) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{"messages":[{"role":"user","content":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-427e9df506184674926951c3aea6cedf-a1c85357daa39a3a-01","gateway_url":"http://127.0.0.1:38745/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{"messages":[{"role":"user","content":"second"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-e0abc4be00044eefa6adf4babaef32eb-a590c15ffbe8d290-01","gateway_url":"http://127.0.0.1:38745/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{"messages":[{"role":"user","content":"edited"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-c434515aa290424fad6176db71e19348-b5bf70c35fdbe266-01","gateway_url":"http://127.0.0.1:38745/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (5, '{"input":{"messages":[{"role":"user","content":"mine"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-5695e790fc0d4e5682e9514b3ad418bb-b31b61966abe6f08-01","gateway_url":"http://127.0.0.1:38745/api/paperclip","user_id":"o''鲍勃","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (7, '{"input":{"messages":[{"role":"user","content":"hello"}]},"context":{"session_id":"unclosed"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-78ec305d45c645cc9a57ef118e98b582-a3c4103ef213345a-01","gateway_url":"http://127.0.0.1:38745/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (8, '{"input":{"messages":[{"role":"user","content":"live"}]},"context":{"session_id":"busy"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-580735f9241d48a9a11f8f57ecfbd0f0-af86c2c2e6f7b12e-01","gateway_url":"http://127.0.0.1:38745/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (9, '{"input":{"messages":[{"role":"user","content":"waiting"}]},"context":{"session_id":"busy"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-399d60a283ce447490adcad7007b30c5-a0136650c90f5112-01","gateway_url":"http://127.0.0.1:38745/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798687121631, 1798687121713, 4294967299, NULL, NULL, false, 'pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6', 'ada', 'worker', 'branches', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687121631,"session_id":"branches","turn":{"conversation_id":"branches","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6"}}', '{"status":"completed","last_seq":8,"journal_bytes":1797,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690721631,"past":[{"agent_id":"worker","handshake_ms":2.7}],"spent":[{"agent_id":"worker","model":"small","input_tokens":10,"output_tokens":3},{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798687121713}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798687121809, 1798687121880, 4294967299, NULL, NULL, false, 'pc-01a2ca1b-6191-7d56-bcc5-16ef8bf68ee4', 'ada', 'worker', 'branches', NULL, NULL, NULL, 'failed', '{"id":"pc-01a2ca1b-6191-7d56-bcc5-16ef8bf68ee4","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687121809,"session_id":"branches","turn":{"conversation_id":"branches","n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6"}}', '{"status":"failed","last_seq":3,"journal_bytes":579,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690721809,"past":[{"agent_id":"worker","handshake_ms":11.3,"traceback_id":"tb-1798687121880-0504"}],"ended_at":1798687121880}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798687121912, 1798687122008, 4294967299, NULL, NULL, false, 'pc-01a2ca1b-61f8-71b3-a41f-e522f458458b', 'ada', 'worker', 'branches', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687121912,"session_id":"branches","turn":{"conversation_id":"branches","n":3,"follows":1,"depth":2,"branch_id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b"}}', '{"status":"completed","last_seq":4,"journal_bytes":814,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690721912,"past":[{"agent_id":"worker","handshake_ms":4.4}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798687122008}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (5, 1798687122328, 1798687122392, 4294967299, NULL, NULL, false, 'pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb', 'o''鲍勃', 'worker', 'branches', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687122328,"session_id":"branches","turn":{"conversation_id":"branches","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb"}}', '{"status":"completed","last_seq":4,"journal_bytes":810,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690722328,"past":[{"agent_id":"worker","handshake_ms":2.6}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798687122392}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (7, 1798687122642, 1798687122699, 4294967299, NULL, NULL, false, 'pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180', 'ada', 'worker', 'unclosed', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687122642,"session_id":"unclosed","turn":{"conversation_id":"unclosed","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180"}}', '{"status":"completed","last_seq":4,"journal_bytes":810,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690722642,"past":[{"agent_id":"worker","handshake_ms":5.8}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798687122699}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (8, 1798687122795, NULL, NULL, NULL, NULL, true, 'pc-01a2ca1b-656b-7d78-be84-b0a7bc963263', 'ada', 'worker', 'busy', NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca1b-656b-7d78-be84-b0a7bc963263","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687122795,"session_id":"busy","turn":{"conversation_id":"busy","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca1b-656b-7d78-be84-b0a7bc963263"}}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (9, 1798687122885, NULL, NULL, 1, NULL, true, 'pc-01a2ca1b-65c5-760c-b523-da11e881bf05', 'ada', 'worker', 'busy', NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca1b-65c5-760c-b523-da11e881bf05","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687122885,"session_id":"busy","turn":{"conversation_id":"busy","n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca1b-656b-7d78-be84-b0a7bc963263"}}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'V5D004JV_EwftvtolJzWUpVv0_qo1C2qpbmDl2m6kfc', 27) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798687121880-0504') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798687121631, 1, 0, false, 'pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6', '{"id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","created_at":1798687121631,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6"}', '{"messages":[{"role":"user","content":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}],"ending":{"status":"completed","last_seq":8,"ended_at":1798687121713,"parts":[{"type":"text","text":"Checking."},{"type":"tool","id":"call-1","name":"find","status":"completed","input":{"order":7},"output":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}},{"type":"text","text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}],"usage":{"input_tokens":20,"output_tokens":6}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798687121809, 2, 1, false, 'pc-01a2ca1b-6191-7d56-bcc5-16ef8bf68ee4', '{"id":"pc-01a2ca1b-6191-7d56-bcc5-16ef8bf68ee4","created_at":1798687121809,"n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6"}', '{"messages":[{"role":"user","content":"second"}],"ending":{"status":"failed","last_seq":3,"ended_at":1798687121880,"parts":[{"type":"text","text":"Half"}],"failure":{"code":"no_file","error":"It broke","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798687121880-0504"}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798687121912, 3, 1, false, 'pc-01a2ca1b-61f8-71b3-a41f-e522f458458b', '{"id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b","created_at":1798687121912,"n":3,"follows":1,"depth":2,"branch_id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b"}', '{"messages":[{"role":"user","content":"edited"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798687122008,"parts":[{"type":"text","text":"Shipped."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798687122116, 4, 3, false, 'pc-01a2ca1b-62c4-7836-96dc-45a51682c568', '{"id":"pc-01a2ca1b-62c4-7836-96dc-45a51682c568","created_at":1798687122116,"n":4,"follows":3,"depth":3,"branch_id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b"}', '{"messages":[],"ending":{"status":"completed","ended_at":1798687122194,"last_seq":0,"parts":[]}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (5, 1798687122328, 1, 0, false, 'pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb', '{"id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb","created_at":1798687122328,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb"}', '{"messages":[{"role":"user","content":"mine"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798687122392,"parts":[{"type":"text","text":"Yours."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (7, 1798687122642, 1, 0, false, 'pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180', '{"id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180","created_at":1798687122642,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180"}', '{"messages":[{"role":"user","content":"hello"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798687122699,"parts":[{"type":"text","text":"Hello."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (8, 1798687122795, 1, 0, true, 'pc-01a2ca1b-656b-7d78-be84-b0a7bc963263', '{"id":"pc-01a2ca1b-656b-7d78-be84-b0a7bc963263","created_at":1798687122795,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca1b-656b-7d78-be84-b0a7bc963263"}', '{"messages":[{"role":"user","content":"live"}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (8, 1798687122885, 2, 1, true, 'pc-01a2ca1b-65c5-760c-b523-da11e881bf05', '{"id":"pc-01a2ca1b-65c5-760c-b523-da11e881bf05","created_at":1798687122885,"n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca1b-656b-7d78-be84-b0a7bc963263"}', '{"messages":[{"role":"user","content":"waiting"}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798687121631, 'pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca1b-60df-744c-8cd8-a84dea0127d6","created_at":1798687121631,"spent":[{"agent_id":"worker","model":"small","input_tokens":10,"output_tokens":3},{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798687121912, 'pc-01a2ca1b-61f8-71b3-a41f-e522f458458b', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca1b-61f8-71b3-a41f-e522f458458b","created_at":1798687121912,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798687122116, 'pc-01a2ca1b-62c4-7836-96dc-45a51682c568', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca1b-62c4-7836-96dc-45a51682c568","created_at":1798687122116,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798687122328, 'pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb', 'o''鲍勃', NULL, '"o''鲍勃"', '{"id":"pc-01a2ca1b-6398-7267-ae2e-5ad99b80c5fb","created_at":1798687122328,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798687122483, 'pc-01a2ca1b-6433-72d8-b8b2-6ee0ee1f6f5a', NULL, NULL, NULL, '{"id":"pc-01a2ca1b-6433-72d8-b8b2-6ee0ee1f6f5a","created_at":1798687122483,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798687122642, 'pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca1b-64d2-7186-aaab-53a2c1c2f180","created_at":1798687122642,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (25, 'epoch', '[["events", "pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85", 8, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (26, 'epoch', '[["events", "pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85", 8, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (27, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "busy"], ["events", "pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61", 9, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.parked (n, look_at) VALUES (9, 1798690022797) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{"messages":[{"role":"user","content":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-2927fbecb518444bacb7c622726d4f7b-aeabbfa8a55967d8-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{"messages":[{"role":"user","content":"second"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-cd92716b3f9346e7a6ddd6d3cffc1063-9b3bd419dfab8f18-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{"messages":[{"role":"user","content":"edited"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-121e41f44c30416abf0502d5436ceb23-a533ea32c4dc4fb4-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (5, '{"input":{"messages":[{"role":"user","content":"mine"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-feb8d881dfcb41c1b952f4e4ff0f05f4-a13f87d498afa0a0-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"o''鲍勃","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (7, '{"input":{"messages":[{"role":"user","content":"hello"}]},"context":{"session_id":"unclosed"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-f8c47f1eada34cf7a06651d9ad88f511-a8d1d8901b8a492a-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (8, '{"input":{"messages":[{"role":"user","content":"live"}]},"context":{"session_id":"busy"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-a146a31a9ca6462280e17582f8c9c004-8eb5f009153258e0-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (9, '{"input":{"messages":[{"role":"user","content":"waiting"}]},"context":{"session_id":"busy"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-9d53b62f06124211b85a0441e396f39f-b3c6e260c7ce7fe9-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798689421613, 1798689421770, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-792d-7504-ba71-0874ed82d200', 'ada', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689421613,"session_id":"branches","turn":{"conversation_id":"branches","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}}', '{"status":"completed","last_seq":8,"journal_bytes":1798,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693021613,"past":[{"agent_id":"worker","handshake_ms":3.3}],"spent":[{"agent_id":"worker","model":"small","input_tokens":10,"output_tokens":3},{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798689421770}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798689421841, 1798689421911, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-7a11-7191-85e1-17de4a03086f', 'ada', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, 'failed', '{"id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689421841,"session_id":"branches","turn":{"conversation_id":"branches","n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}}', '{"status":"failed","last_seq":3,"journal_bytes":579,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693021841,"past":[{"agent_id":"worker","handshake_ms":4.9,"traceback_id":"tb-1798689421911-8f33"}],"ended_at":1798689421911}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798689421985, 1798689422044, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca', 'ada', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689421985,"session_id":"branches","turn":{"conversation_id":"branches","n":3,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca"}}', '{"status":"completed","last_seq":4,"journal_bytes":814,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693021985,"past":[{"agent_id":"worker","handshake_ms":16.5}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798689422044}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (5, 1798689422283, 1798689422345, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-7bcb-72b1-850f-490603072f0f', 'o''鲍勃', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689422283,"session_id":"branches","turn":{"conversation_id":"branches","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f"}}', '{"status":"completed","last_seq":4,"journal_bytes":810,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693022283,"past":[{"agent_id":"worker","handshake_ms":6.5}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798689422345}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (7, 1798689422510, 1798689422571, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc', 'ada', 'worker', 'work', 'unclosed', 'unclosed', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689422510,"session_id":"unclosed","turn":{"conversation_id":"unclosed","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc"}}', '{"status":"completed","last_seq":4,"journal_bytes":810,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693022510,"past":[{"agent_id":"worker","handshake_ms":1}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798689422571}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (8, 1798689422640, NULL, NULL, NULL, NULL, true, 'pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85', 'ada', 'worker', 'work', 'busy', 'busy', NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689422640,"session_id":"busy","turn":{"conversation_id":"busy","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"}}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (9, 1798689422764, NULL, NULL, 1, NULL, true, 'pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61', 'ada', 'worker', 'work', 'busy', 'busy', NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689422764,"session_id":"busy","turn":{"conversation_id":"busy","n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"}}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'CLRUFO7Yk9gbI32GE48X7AaA4EldaoMcFQC1i7LjpRc', 27) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798689421911-8f33') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798689421613, 1, 0, false, 'pc-01a2ca3e-792d-7504-ba71-0874ed82d200', '{"id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","created_at":1798689421613,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}', '{"messages":[{"role":"user","content":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}],"ending":{"status":"completed","last_seq":8,"ended_at":1798689421770,"parts":[{"type":"text","text":"Checking."},{"type":"tool","id":"call-1","name":"find","status":"completed","input":{"order":7},"output":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}},{"type":"text","text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}],"usage":{"input_tokens":20,"output_tokens":6}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798689421841, 2, 1, false, 'pc-01a2ca3e-7a11-7191-85e1-17de4a03086f', '{"id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","created_at":1798689421841,"n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}', '{"messages":[{"role":"user","content":"second"}],"ending":{"status":"failed","last_seq":3,"ended_at":1798689421911,"parts":[{"type":"text","text":"Half"}],"failure":{"code":"no_file","error":"It broke","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798689421911-8f33"}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798689421985, 3, 1, false, 'pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca', '{"id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","created_at":1798689421985,"n":3,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca"}', '{"messages":[{"role":"user","content":"edited"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798689422044,"parts":[{"type":"text","text":"Shipped."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798689422126, 4, 3, false, 'pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378', '{"id":"pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378","created_at":1798689422126,"n":4,"follows":3,"depth":3,"branch_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca"}', '{"messages":[],"ending":{"status":"completed","ended_at":1798689422189,"last_seq":0,"parts":[]}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (5, 1798689422283, 1, 0, false, 'pc-01a2ca3e-7bcb-72b1-850f-490603072f0f', '{"id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","created_at":1798689422283,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f"}', '{"messages":[{"role":"user","content":"mine"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798689422345,"parts":[{"type":"text","text":"Yours."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (7, 1798689422510, 1, 0, false, 'pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc', '{"id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","created_at":1798689422510,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc"}', '{"messages":[{"role":"user","content":"hello"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798689422571,"parts":[{"type":"text","text":"Hello."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (8, 1798689422640, 1, 0, true, 'pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85', '{"id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85","created_at":1798689422640,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"}', '{"messages":[{"role":"user","content":"live"}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (8, 1798689422764, 2, 1, true, 'pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61', '{"id":"pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61","created_at":1798689422764,"n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"}', '{"messages":[{"role":"user","content":"waiting"}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689421613, 'pc-01a2ca3e-792d-7504-ba71-0874ed82d200', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","created_at":1798689421613,"spent":[{"agent_id":"worker","model":"small","input_tokens":10,"output_tokens":3},{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689421985, 'pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","created_at":1798689421985,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689422126, 'pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378","created_at":1798689422126,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689422283, 'pc-01a2ca3e-7bcb-72b1-850f-490603072f0f', 'o''鲍勃', NULL, '"o''鲍勃"', '{"id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","created_at":1798689422283,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689422412, 'pc-01a2ca3e-7c4c-73b2-ba34-8fae92cadcbc', NULL, NULL, NULL, '{"id":"pc-01a2ca3e-7c4c-73b2-ba34-8fae92cadcbc","created_at":1798689422412,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689422510, 'pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","created_at":1798689422510,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 9, true);
 SELECT pg_catalog.setval('paperclip.event_seq', 43, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 9, true);
@@ -1286,6 +1495,8 @@ ALTER TABLE ONLY paperclip.agents
     ADD CONSTRAINT agents_pkey PRIMARY KEY (agent_id);
 ALTER TABLE ONLY paperclip.answers
     ADD CONSTRAINT answers_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.blocks
+    ADD CONSTRAINT blocks_pkey PRIMARY KEY (block, agent_id, action);
 ALTER TABLE ONLY paperclip.callbacks
     ADD CONSTRAINT callbacks_pkey PRIMARY KEY (seq);
 ALTER TABLE ONLY paperclip.chunks
@@ -1298,8 +1509,16 @@ ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
     ADD CONSTRAINT erased_conversations_pkey PRIMARY KEY (c);
+ALTER TABLE ONLY paperclip.erased_holders
+    ADD CONSTRAINT erased_holders_pkey PRIMARY KEY (holder);
 ALTER TABLE ONLY paperclip.erased_runs
     ADD CONSTRAINT erased_runs_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.file_names
+    ADD CONSTRAINT file_names_pkey PRIMARY KEY (holder, file_id);
+ALTER TABLE ONLY paperclip.file_totals
+    ADD CONSTRAINT file_totals_pkey PRIMARY KEY (user_id);
+ALTER TABLE ONLY paperclip.files
+    ADD CONSTRAINT files_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.gateways
     ADD CONSTRAINT gateways_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.granted
@@ -1336,9 +1555,14 @@ ALTER TABLE ONLY paperclip.usage_records
     ADD CONSTRAINT usage_records_pkey PRIMARY KEY (created_at, id);
 ALTER TABLE ONLY paperclip.waiting
     ADD CONSTRAINT waiting_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.webhooks
+    ADD CONSTRAINT webhooks_pkey PRIMARY KEY (name);
 CREATE INDEX conversations_by_ending ON paperclip.conversations USING btree (ended_at) WHERE (open_turns = 0);
 CREATE INDEX conversations_by_user ON paperclip.conversations USING btree (user_id, updated_at, conversation_id);
 CREATE INDEX early_cancels_by_time ON paperclip.early_cancels USING btree (at);
+CREATE INDEX file_names_by_file ON paperclip.file_names USING btree (file_id, holder);
+CREATE INDEX files_by_look ON paperclip.files USING btree (look_at);
+CREATE INDEX files_by_user ON paperclip.files USING btree (user_id, id);
 CREATE INDEX granted_by_job ON paperclip.granted USING btree (job);
 CREATE INDEX granted_by_party ON paperclip.granted USING btree (agent_id, party);
 CREATE INDEX lanes_in_order ON paperclip.lanes USING btree (agent_id, band, running, rank);
@@ -1349,6 +1573,7 @@ CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
+CREATE INDEX runs_by_conversation ON paperclip.runs USING btree (conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_ending ON paperclip.runs USING btree (ended_at) WHERE ((ended_at IS NOT NULL) AND (NOT open_turn));
 CREATE INDEX runs_by_parent ON paperclip.runs USING btree (parent_id, n) WHERE (parent_id IS NOT NULL);
 CREATE INDEX runs_by_scope ON paperclip.runs USING btree (visible_to, n) WHERE (visible_to IS NOT NULL);
@@ -1358,6 +1583,7 @@ CREATE INDEX runs_by_session ON paperclip.runs USING btree (session_id, n) WHERE
 CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
+CREATE INDEX runs_by_user_and_conversation ON paperclip.runs USING btree (user_id, conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);
 CREATE INDEX turns_by_run ON paperclip.turns USING btree (run_id, c);
@@ -1367,6 +1593,9 @@ CREATE INDEX usage_by_user ON paperclip.usage_records USING btree (user_id, crea
 CREATE INDEX waiting_by_due_time ON paperclip.waiting USING btree (agent_id, due_at);
 CREATE INDEX waiting_by_lane ON paperclip.waiting USING btree (agent_id, party, child, rank) WHERE (ready_at IS NULL);
 CREATE INDEX waiting_by_readiness ON paperclip.waiting USING btree (agent_id, ready_at) WHERE (ready_at IS NOT NULL);
+CREATE INDEX webhooks_by_due ON paperclip.webhooks USING btree (receiver, due_at);
+CREATE INDEX webhooks_by_until ON paperclip.webhooks USING btree (until);
+CREATE INDEX webhooks_by_user ON paperclip.webhooks USING btree (user_id, run);
 CREATE TRIGGER added AFTER INSERT ON paperclip.granted REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER added AFTER INSERT ON paperclip.waiting REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER removed AFTER DELETE ON paperclip.granted REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();

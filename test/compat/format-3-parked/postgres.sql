@@ -145,6 +145,14 @@ BEGIN
       WHEN 'call_back' THEN result := call_back(change -> 1, commit_id);
       WHEN 'replace_turn' THEN result := replace_turn(change -> 1, commit_id);
       WHEN 'erase_conversation' THEN result := erase_conversation(change -> 1, commit_id);
+      WHEN 'reserve_file' THEN result := reserve_file(change -> 1, commit_id);
+      WHEN 'renew_file' THEN result := renew_file(change -> 1, commit_id);
+      WHEN 'complete_file' THEN result := complete_file(change -> 1, commit_id);
+      WHEN 'name_files' THEN result := name_files(change -> 1, commit_id);
+      WHEN 'unname_file' THEN result := unname_file(change -> 1, commit_id);
+      WHEN 'postpone_file' THEN result := postpone_file(change -> 1, commit_id);
+      WHEN 'mark_file' THEN result := mark_file(change -> 1, commit_id);
+      WHEN 'remove_file' THEN result := remove_file(change -> 1, commit_id);
       WHEN 'erase_runs' THEN result := erase_runs(change -> 1, commit_id);
       WHEN 'remove_erased' THEN result := remove_erased(change -> 1, commit_id);
       WHEN 'anonymize_usage' THEN result := anonymize_usage(change -> 1, commit_id);
@@ -169,6 +177,20 @@ BEGIN
   IF told IS NOT NULL THEN PERFORM pg_notify(current_schema(), ''); END IF;
   RETURN jsonb_build_object('results', results, 'jobs', jobs, 'news', told);
 END $$;
+CREATE FUNCTION paperclip.complete_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; size bigint := args -> 'size';
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'uploading' OR stored.bytes < size THEN RETURN 'false'; END IF;
+  PERFORM count_bytes(stored.user_id, size - stored.bytes, 'Infinity');
+  UPDATE files SET status = 'stored', bytes = size, look_at = (args -> 'look_at')::float8, version = version + 1,
+    reference = args ->> 'reference' WHERE id = stored.id;
+  RETURN 'true';
+END
+$$;
 CREATE TABLE paperclip.conversations (
     c bigint NOT NULL,
     created_at paperclip.moment NOT NULL,
@@ -195,6 +217,18 @@ BEGIN
   END IF;
   RETURN stored;
 END $$;
+CREATE FUNCTION paperclip.count_bytes(whose text, more bigint, quota double precision) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE total bigint := more + coalesce((SELECT bytes FROM file_totals WHERE user_id = whose), 0);
+BEGIN
+  IF more >= 0 AND total > quota THEN RETURN false; END IF;
+  IF more = 0 THEN RETURN true; END IF;
+  IF total <= 0 THEN DELETE FROM file_totals WHERE user_id = whose;
+  ELSE INSERT INTO file_totals VALUES (whose, total) ON CONFLICT (user_id) DO UPDATE SET bytes = total;
+  END IF;
+  RETURN true;
+END $$;
 CREATE FUNCTION paperclip.count_live() RETURNS bigint
     LANGUAGE plpgsql STABLE
     AS $$
@@ -215,7 +249,7 @@ BEGIN
     id text, created_at float8, user_id text, agent_id text, session_id text, parent_id text,
     visible_to text, party text, child boolean, header text, request text, state text, fresh boolean,
     max_live bigint, guard jsonb, parked boolean, base_rank bigint, due_at float8, queued_event text,
-    queued_state text, turn jsonb)
+    queued_state text, turn jsonb, action text, conversation_id text)
   LOOP
     early := NULL;
     IF NOT asked.fresh THEN
@@ -262,6 +296,7 @@ BEGIN
     run.id := asked.id; run.created_at := asked.created_at; run.header := asked.header;
     run.user_id := asked.user_id; run.agent_id := asked.agent_id; run.session_id := asked.session_id;
     run.parent_id := asked.parent_id; run.visible_to := asked.visible_to;
+    run.action := asked.action; run.conversation_id := asked.conversation_id;
     run.status := 'queued'; run.cancel := early; run.open_turn := asked.turn IS NOT NULL;
     new_runs := new_runs || run;
     new_requests := new_requests || (run.n, asked.request)::requests;
@@ -276,6 +311,9 @@ BEGIN
       slots := '{}';
     END IF;
   INSERT INTO runs SELECT * FROM unnest(new_runs);
+  INSERT INTO blocks SELECT n / 256, min(created_at), max(created_at), agent_id, action
+  FROM unnest(new_runs) GROUP BY 1, 4, 5 ON CONFLICT (block, agent_id, action) DO UPDATE
+  SET earliest = least(blocks.earliest, excluded.earliest), latest = greatest(blocks.latest, excluded.latest);
   INSERT INTO live SELECT * FROM unnest(new_live);
   INSERT INTO requests SELECT * FROM unnest(new_requests);
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
@@ -305,6 +343,9 @@ BEGIN
   PERFORM return_to_sweep(turns) FROM turns WHERE c = stored.c AND open;
   DELETE FROM conversations WHERE c = stored.c;
   INSERT INTO erased_conversations VALUES (stored.c);
+  INSERT INTO erased_holders SELECT holder FROM  LATERAL (
+    SELECT holder FROM file_names WHERE holder = stored.created_at::bigint || ':"' || stored.user_id || '":' || stored.conversation_id ORDER BY holder, file_id LIMIT 1) named
+  ON CONFLICT DO NOTHING;
   PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id'));
   RETURN 'true';
 END
@@ -323,7 +364,12 @@ BEGIN
     numbers := ARRAY(SELECT n FROM runs WHERE ended_at < (args -> 'before')::float8 AND NOT open_turn
       ORDER BY ended_at LIMIT 100);
   END IF;
-  DELETE FROM runs WHERE n = ANY (numbers);
+  WITH erased AS (DELETE FROM runs WHERE n = ANY (numbers) RETURNING id, created_at)
+  INSERT INTO erased_holders SELECT holder FROM erased, LATERAL (
+    SELECT holder FROM file_names WHERE holder = created_at::bigint || ':' || id ORDER BY holder, file_id LIMIT 1) named
+  ON CONFLICT DO NOTHING;
+  DELETE FROM blocks
+  WHERE block < coalesce((SELECT min(n) FROM runs) / 256, 9007199254740991);
   DELETE FROM requests WHERE n = ANY (numbers);
   DELETE FROM answers WHERE n = ANY (numbers);
   DELETE FROM tracebacks WHERE n = ANY (numbers);
@@ -538,6 +584,35 @@ BEGIN
   RETURN NULL;
 END
 $$;
+CREATE FUNCTION paperclip.mark_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files;
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.version <> (args -> 'version')::bigint THEN RETURN 'false'; END IF;
+  PERFORM count_bytes(stored.user_id, -stored.bytes, 'Infinity');
+  UPDATE files SET status = 'deleting', bytes = 0, look_at = (args -> 'look_at')::float8, version = version + 1, reference = NULL
+  WHERE id = stored.id;
+  RETURN 'true';
+END
+$$;
+CREATE FUNCTION paperclip.name_files(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE ids text[] := ARRAY(SELECT jsonb_array_elements_text(args -> 'ids')); missing jsonb;
+BEGIN
+  SELECT jsonb_agg(place - 1) INTO missing FROM unnest(ids) WITH ORDINALITY asked (one, place)
+  WHERE (SELECT status FROM files WHERE id = one) IS DISTINCT FROM 'stored';
+  IF missing IS NOT NULL THEN RETURN missing; END IF;
+  WITH named AS (UPDATE files SET version = version + 1 WHERE id = ANY (ids) RETURNING id)
+  INSERT INTO file_names SELECT args ->> 'holder', id, (args -> 'named_at')::float8, args ->> 'whole' FROM named
+  ON CONFLICT (holder, file_id) DO UPDATE SET named_at = excluded.named_at;
+  RETURN '[]';
+END
+$$;
 CREATE FUNCTION paperclip.nudge_run(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -576,6 +651,15 @@ BEGIN
     END IF;
   END LOOP;
 END $$;
+CREATE FUNCTION paperclip.postpone_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE files SET look_at = (args -> 'look_at')::float8 WHERE id = args ->> 'id' AND version = (args -> 'version')::bigint;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.probe_store(known_format integer, was_full boolean) RETURNS bigint
     LANGUAGE plpgsql
     SET search_path TO 'paperclip'
@@ -620,6 +704,24 @@ BEGIN
   END LOOP;
   RETURN NULL;
 END $$;
+CREATE FUNCTION paperclip.release_files() RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE gone text; ids text[]; room integer := 200;
+BEGIN
+  FOR gone IN SELECT holder FROM erased_holders ORDER BY holder LIMIT 200 LOOP
+    WITH removed AS (
+      DELETE FROM file_names WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM file_names WHERE holder = gone ORDER BY holder, file_id LIMIT room))
+      RETURNING file_id)
+    SELECT coalesce(array_agg(file_id::text), '{}') INTO ids FROM removed;
+    UPDATE files SET look_at = 0, version = version + 1 WHERE id = ANY (ids);
+    IF cardinality(ids) < room THEN DELETE FROM erased_holders WHERE holder = gone; END IF;
+    room := room - cardinality(ids) - 1;
+    IF room <= 0 THEN RETURN true; END IF;
+  END LOOP;
+  RETURN false;
+END $$;
 CREATE FUNCTION paperclip.release_run(number bigint, places jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -660,7 +762,23 @@ BEGIN
   GET DIAGNOSTICS removed = ROW_COUNT;
   IF removed = 500 THEN RETURN 'true'; END IF;
   DELETE FROM erased_conversations WHERE c = ANY (numbers);
-  RETURN to_jsonb(EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
+  RETURN to_jsonb(release_files() OR EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
+END
+$$;
+CREATE FUNCTION paperclip.remove_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; removed integer;
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'deleting' THEN RETURN 'false'; END IF;
+  DELETE FROM file_names WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM file_names WHERE file_id = stored.id ORDER BY file_id, holder LIMIT 200));
+  GET DIAGNOSTICS removed = ROW_COUNT;
+  IF removed = 200 THEN RETURN 'true'; END IF;
+  DELETE FROM files WHERE id = stored.id;
+  RETURN 'false';
 END
 $$;
 CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jsonb
@@ -670,6 +788,23 @@ CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jso
 BEGIN
   DELETE FROM outbox WHERE name = args ->> 'name';
   RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.renew_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; wanted bigint := args -> 'bytes';
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'uploading' THEN RETURN '"gone"'; END IF;
+  IF wanted <> stored.bytes THEN
+    IF NOT count_bytes(stored.user_id, wanted - stored.bytes, (args -> 'quota')::float8) THEN
+      RETURN '"full"';
+    END IF;
+  END IF;
+  UPDATE files SET bytes = wanted, look_at = (args -> 'look_at')::float8, version = version + 1 WHERE id = stored.id;
+  RETURN '"renewed"';
 END
 $$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
@@ -689,6 +824,17 @@ BEGIN
   PERFORM return_to_sweep(turn);
   IF blank THEN PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id')); END IF;
   RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.reserve_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE added files := jsonb_populate_record(NULL::files, args);
+BEGIN
+  IF NOT count_bytes(added.user_id, added.bytes, (args -> 'quota')::float8) THEN RETURN 'false'; END IF;
+  INSERT INTO files VALUES (added.*);
+  RETURN 'true';
 END
 $$;
 CREATE TABLE paperclip.turns (
@@ -763,6 +909,18 @@ BEGIN
   INSERT INTO news VALUES (latest, now(), to_jsonb(told));
   RETURN latest;
 END $$;
+CREATE FUNCTION paperclip.unname_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM file_names WHERE ctid = (
+    SELECT ctid FROM file_names WHERE (file_id, holder) >= (args ->> 'id', args ->> 'holder')
+    ORDER BY file_id, holder LIMIT 1)
+  AND ((file_id, holder, named_at) = (args ->> 'id', args ->> 'holder', (args -> 'named_at')::float8)) IS TRUE;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.untaken_jobs(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -941,6 +1099,14 @@ CREATE TABLE paperclip.answers (
 )
 WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
 ALTER TABLE ONLY paperclip.answers ALTER COLUMN body SET COMPRESSION lz4;
+CREATE TABLE paperclip.blocks (
+    block bigint NOT NULL,
+    earliest paperclip.moment NOT NULL,
+    latest paperclip.moment NOT NULL,
+    agent_id paperclip.key NOT NULL,
+    action paperclip.key NOT NULL
+)
+WITH (fillfactor='70', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.callbacks (
     seq bigint NOT NULL,
     body text NOT NULL
@@ -973,10 +1139,38 @@ CREATE TABLE paperclip.erased_conversations (
     c bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.erased_holders (
+    holder paperclip.key NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.erased_runs (
     n bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.file_names (
+    holder paperclip.key NOT NULL,
+    file_id paperclip.key NOT NULL,
+    named_at paperclip.moment NOT NULL,
+    whole text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
+CREATE TABLE paperclip.file_totals (
+    user_id paperclip.key NOT NULL,
+    bytes bigint NOT NULL
+)
+WITH (fillfactor='50', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.files (
+    bytes bigint NOT NULL,
+    look_at paperclip.moment NOT NULL,
+    version bigint NOT NULL,
+    id paperclip.key NOT NULL,
+    user_id paperclip.key NOT NULL,
+    status paperclip.key NOT NULL,
+    owner text NOT NULL,
+    saved_by text,
+    reference text
+)
+WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
 CREATE TABLE paperclip.filler (
     body text
 )
@@ -1072,6 +1266,8 @@ CREATE TABLE paperclip.runs (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
     agent_id paperclip.key NOT NULL,
+    action paperclip.key NOT NULL,
+    conversation_id paperclip.key,
     session_id paperclip.key,
     parent_id paperclip.key,
     visible_to paperclip.key,
@@ -1110,32 +1306,47 @@ CREATE TABLE paperclip.usage_records (
     record text NOT NULL
 )
 WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
+CREATE TABLE paperclip.webhooks (
+    name paperclip.key NOT NULL,
+    receiver paperclip.key NOT NULL,
+    user_id paperclip.key NOT NULL,
+    run paperclip.key NOT NULL,
+    until paperclip.moment NOT NULL,
+    due_at paperclip.moment NOT NULL,
+    tries integer NOT NULL,
+    message text NOT NULL,
+    response text
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53","event":"started","payload":{},"timestamp":"2026-12-31T03:18:35.087Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:18:35.097Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53","event":"queued","payload":{"wake_at":"2026-12-31T03:28:34.883Z"},"timestamp":"2026-12-31T03:18:35.098Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca1b-47fe-794e-bf02-2037ba7259be","event":"started","payload":{},"timestamp":"2026-12-31T03:18:35.336Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-47fe-794e-bf02-2037ba7259be","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:18:35.338Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-47fe-794e-bf02-2037ba7259be","event":"input_required","payload":{"question_id":"q1","question":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","scope":"refunds"},"timestamp":"2026-12-31T03:18:35.339Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "a4541e12-1b0f-43d3-8a43-d46ce6fce751"}', 1798687114985) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "a4541e12-1b0f-43d3-8a43-d46ce6fce751"}', 1798687114985) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "a4541e12-1b0f-43d3-8a43-d46ce6fce751"}', 1798687114988) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "a4541e12-1b0f-43d3-8a43-d46ce6fce751", "returnvalue": "null"}', 1798687115184) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798687115186) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "022db5ab-c4a2-4c82-b851-2671089fe578"}', 1798687115295) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "022db5ab-c4a2-4c82-b851-2671089fe578"}', 1798687115296) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "022db5ab-c4a2-4c82-b851-2671089fe578"}', 1798687115299) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "022db5ab-c4a2-4c82-b851-2671089fe578", "returnvalue": "null"}', 1798687115359) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798687115372) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('92507fb5-d917-475e-8d3d-27b6feca2791', 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (1, 4294967299, 1, NULL, false, 'pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":3,"journal_bytes":536,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690714993,"steps":{"records":2,"bytes":205,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":2,"restated_to":0},"begun":true},"parked":{"look_at":1798687714883,"wake_at":1798687714883},"sleep":{"from":1798687115098},"clock_at":1798687115168,"pauses":[[1798687115097,1798687115098]]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (2, 4294967300, 1, NULL, false, 'pc-01a2ca1b-47fe-794e-bf02-2037ba7259be', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":3,"journal_bytes":619,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690715271,"question":{"question_id":"q1","seq":3,"asked_at":1798687115339,"scope":"refunds","durable":true},"steps":{"records":1,"bytes":132,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":3,"restated_to":0},"begun":true},"parked":{"look_at":1798773515339,"question":true},"clock_at":1798687115348}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689410910, 1798689411077, 'worker', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","event":"started","payload":{},"timestamp":"2026-12-31T03:56:51.004Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:56:51.005Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","event":"queued","payload":{"wake_at":"2026-12-31T04:06:50.901Z"},"timestamp":"2026-12-31T03:56:51.006Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","event":"started","payload":{},"timestamp":"2026-12-31T03:56:51.143Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:56:51.144Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","event":"input_required","payload":{"question_id":"q1","question":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","scope":"refunds"},"timestamp":"2026-12-31T03:56:51.144Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "0a24b685-570d-403c-965a-728a11cf869c"}', 1798689410929) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "0a24b685-570d-403c-965a-728a11cf869c"}', 1798689410929) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "0a24b685-570d-403c-965a-728a11cf869c"}', 1798689410933) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "0a24b685-570d-403c-965a-728a11cf869c", "returnvalue": "null"}', 1798689411024) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798689411026) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "0b2d6eb0-b026-434c-abe9-42fa12300682"}', 1798689411081) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "0b2d6eb0-b026-434c-abe9-42fa12300682"}', 1798689411081) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "0b2d6eb0-b026-434c-abe9-42fa12300682"}', 1798689411082) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "0b2d6eb0-b026-434c-abe9-42fa12300682", "returnvalue": "null"}', 1798689411164) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798689411166) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.file_names (holder, file_id, named_at, whole) VALUES ('1798689410910:pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849', 'pcf-f1d8467d19acf448b69562c051163fb9', 1798689411000, '1798689410910:pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.file_names (holder, file_id, named_at, whole) VALUES ('1798689411077:pc-01a2ca3e-5005-7515-adb3-b85685ecddeb', 'pcf-e71af2efb6a40509b7ac63ee35cc8e81', 1798689411141, '1798689411077:pc-01a2ca3e-5005-7515-adb3-b85685ecddeb') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.file_totals (user_id, bytes) VALUES ('ada', 14) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.files (bytes, look_at, version, id, user_id, status, owner, saved_by, reference) VALUES (7, 1798775810996, 2, 'pcf-f1d8467d19acf448b69562c051163fb9', 'ada', 'stored', '"ada"', '{"id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","created_at":1798689410910}', '{"file_id":"pcf-f1d8467d19acf448b69562c051163fb9","name":"合同.txt","type":"text/plain","size":7,"sha256":"8986ee1cb0b8e1b53311c7d2f5c0a34170f18dc43c76dcbe2fd611483128dd75"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.files (bytes, look_at, version, id, user_id, status, owner, saved_by, reference) VALUES (7, 1798775811139, 2, 'pcf-e71af2efb6a40509b7ac63ee35cc8e81', 'ada', 'stored', '"ada"', '{"id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","created_at":1798689411077}', '{"file_id":"pcf-e71af2efb6a40509b7ac63ee35cc8e81","name":"合同.txt","type":"text/plain","size":7,"sha256":"8986ee1cb0b8e1b53311c7d2f5c0a34170f18dc43c76dcbe2fd611483128dd75"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('75354cca-402f-41f5-b1e1-81c93f1571bf', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (2, 4294967300, 1, NULL, false, 'pc-01a2ca3e-5005-7515-adb3-b85685ecddeb', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":3,"journal_bytes":619,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693011090,"question":{"question_id":"q1","seq":3,"asked_at":1798689411144,"scope":"refunds","durable":true},"steps":{"records":1,"bytes":132,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":3,"restated_to":0},"begun":true},"parked":{"look_at":1798775811144,"question":true},"clock_at":1798689411157}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (1, 4294967300, 1, NULL, false, 'pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":3,"journal_bytes":536,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693010920,"steps":{"records":2,"bytes":205,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":2,"restated_to":0},"begun":true},"parked":{"look_at":1798690010901,"wake_at":1798690010901},"sleep":{"from":1798689411006},"clock_at":1798689411016,"pauses":[[1798689411006,1798689411006]]}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798687115391') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798687115391') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798687115391') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
@@ -1149,27 +1360,28 @@ INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) 
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","3_l3G0SmyObChxA-A1eifByruXaCHS4CXEZlfqcQIig"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","0-UUGFwux4lL3X2qqN8Ohorbfn4jyCwojR1DKyxnwnE"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:reNEtAg5liIHV8PVzUBKbY', '["address:reNEtAg5liIHV8PVzUBKbY","[\"http://127.0.0.1:41187\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:W3FHhj7wN9RMuel1jdDTVV', '["address:W3FHhj7wN9RMuel1jdDTVV","[\"http://127.0.0.1:40419\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","xyWphaPSvsUH53-uqx-788vs_CZ3ZVOEZXvA-yfEceo"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","i-00NkprQqU9eXVmvPsg0OwJSzwBpEWFvXQErmSefmY"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:V30D6dedYdGJAwV2O0hvJi', '["address:V30D6dedYdGJAwV2O0hvJi","[\"http://127.0.0.1:45681\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:G_Wn-yLJX2facGduPxT5O3', '["address:G_Wn-yLJX2facGduPxT5O3","[\"http://127.0.0.1:34031\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:M2iZda2ZlN9nhYD5gb591x', '["contract:M2iZda2ZlN9nhYD5gb591x","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"durable\":true}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","M2iZda2ZlN9nhYD5gb591x"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53", 1, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca1b-47fe-794e-bf02-2037ba7259be", 2, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.parked (n, look_at) VALUES (1, 1798687714883) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.parked (n, look_at) VALUES (2, 1798773515339) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (2, 1798687115339, 'scope:\"refunds\"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-3086256a14e747e398ad217faa6f682e-802b94813b69841e-01","gateway_url":"http://127.0.0.1:43675/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-db91cbeaaa854c2199d63668343a013d-a5d04968ad16f850-01","gateway_url":"http://127.0.0.1:43675/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798687114922, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53', 'ada', 'worker', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca1b-46aa-7d04-90e6-8a99b2512d53","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687114922}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798687115262, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-47fe-794e-bf02-2037ba7259be', 'ada', 'worker', NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca1b-47fe-794e-bf02-2037ba7259be","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687115262}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('uploads_marker', '["uploads_marker","paperclip-f7e51c35-3b0c-4f5e-8a53-f88ecb0adc9b"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca3e-5005-7515-adb3-b85685ecddeb", 2, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.parked (n, look_at) VALUES (1, 1798690010901) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.parked (n, look_at) VALUES (2, 1798775811144) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (2, 1798689411144, 'scope:\"refunds\"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-2716bc9b41164f60a81f399bbc1cd8d2-9b0054b7142d2e19-01","gateway_url":"http://127.0.0.1:42473/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-b2f8495b7dcc4647ae850f681348cbda-bc6bb0a4b8e4feb5-01","gateway_url":"http://127.0.0.1:42473/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798689410910, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689410910}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798689411077, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-5005-7515-adb3-b85685ecddeb', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689411077}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.steps (n, last, body) VALUES (1, 2, '{"kind":"step","name":"load","status":"completed","result":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}
-{"kind":"sleep","name":"rest","status":"started","wake_at":1798687714883}') ON CONFLICT DO NOTHING;
+{"kind":"sleep","name":"rest","status":"started","wake_at":1798690010901}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.steps (n, last, body) VALUES (2, 1, '{"kind":"step","name":"load","status":"completed","result":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'V5D004JV_EwftvtolJzWUpVv0_qo1C2qpbmDl2m6kfc', 2) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'CLRUFO7Yk9gbI32GE48X7AaA4EldaoMcFQC1i7LjpRc', 2) ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 10, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 2, true);
@@ -1179,6 +1391,8 @@ ALTER TABLE ONLY paperclip.agents
     ADD CONSTRAINT agents_pkey PRIMARY KEY (agent_id);
 ALTER TABLE ONLY paperclip.answers
     ADD CONSTRAINT answers_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.blocks
+    ADD CONSTRAINT blocks_pkey PRIMARY KEY (block, agent_id, action);
 ALTER TABLE ONLY paperclip.callbacks
     ADD CONSTRAINT callbacks_pkey PRIMARY KEY (seq);
 ALTER TABLE ONLY paperclip.chunks
@@ -1191,8 +1405,16 @@ ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
     ADD CONSTRAINT erased_conversations_pkey PRIMARY KEY (c);
+ALTER TABLE ONLY paperclip.erased_holders
+    ADD CONSTRAINT erased_holders_pkey PRIMARY KEY (holder);
 ALTER TABLE ONLY paperclip.erased_runs
     ADD CONSTRAINT erased_runs_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.file_names
+    ADD CONSTRAINT file_names_pkey PRIMARY KEY (holder, file_id);
+ALTER TABLE ONLY paperclip.file_totals
+    ADD CONSTRAINT file_totals_pkey PRIMARY KEY (user_id);
+ALTER TABLE ONLY paperclip.files
+    ADD CONSTRAINT files_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.gateways
     ADD CONSTRAINT gateways_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.granted
@@ -1229,9 +1451,14 @@ ALTER TABLE ONLY paperclip.usage_records
     ADD CONSTRAINT usage_records_pkey PRIMARY KEY (created_at, id);
 ALTER TABLE ONLY paperclip.waiting
     ADD CONSTRAINT waiting_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.webhooks
+    ADD CONSTRAINT webhooks_pkey PRIMARY KEY (name);
 CREATE INDEX conversations_by_ending ON paperclip.conversations USING btree (ended_at) WHERE (open_turns = 0);
 CREATE INDEX conversations_by_user ON paperclip.conversations USING btree (user_id, updated_at, conversation_id);
 CREATE INDEX early_cancels_by_time ON paperclip.early_cancels USING btree (at);
+CREATE INDEX file_names_by_file ON paperclip.file_names USING btree (file_id, holder);
+CREATE INDEX files_by_look ON paperclip.files USING btree (look_at);
+CREATE INDEX files_by_user ON paperclip.files USING btree (user_id, id);
 CREATE INDEX granted_by_job ON paperclip.granted USING btree (job);
 CREATE INDEX granted_by_party ON paperclip.granted USING btree (agent_id, party);
 CREATE INDEX lanes_in_order ON paperclip.lanes USING btree (agent_id, band, running, rank);
@@ -1242,6 +1469,7 @@ CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
+CREATE INDEX runs_by_conversation ON paperclip.runs USING btree (conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_ending ON paperclip.runs USING btree (ended_at) WHERE ((ended_at IS NOT NULL) AND (NOT open_turn));
 CREATE INDEX runs_by_parent ON paperclip.runs USING btree (parent_id, n) WHERE (parent_id IS NOT NULL);
 CREATE INDEX runs_by_scope ON paperclip.runs USING btree (visible_to, n) WHERE (visible_to IS NOT NULL);
@@ -1251,6 +1479,7 @@ CREATE INDEX runs_by_session ON paperclip.runs USING btree (session_id, n) WHERE
 CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
+CREATE INDEX runs_by_user_and_conversation ON paperclip.runs USING btree (user_id, conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);
 CREATE INDEX turns_by_run ON paperclip.turns USING btree (run_id, c);
@@ -1260,6 +1489,9 @@ CREATE INDEX usage_by_user ON paperclip.usage_records USING btree (user_id, crea
 CREATE INDEX waiting_by_due_time ON paperclip.waiting USING btree (agent_id, due_at);
 CREATE INDEX waiting_by_lane ON paperclip.waiting USING btree (agent_id, party, child, rank) WHERE (ready_at IS NULL);
 CREATE INDEX waiting_by_readiness ON paperclip.waiting USING btree (agent_id, ready_at) WHERE (ready_at IS NOT NULL);
+CREATE INDEX webhooks_by_due ON paperclip.webhooks USING btree (receiver, due_at);
+CREATE INDEX webhooks_by_until ON paperclip.webhooks USING btree (until);
+CREATE INDEX webhooks_by_user ON paperclip.webhooks USING btree (user_id, run);
 CREATE TRIGGER added AFTER INSERT ON paperclip.granted REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER added AFTER INSERT ON paperclip.waiting REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER removed AFTER DELETE ON paperclip.granted REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();

@@ -145,6 +145,14 @@ BEGIN
       WHEN 'call_back' THEN result := call_back(change -> 1, commit_id);
       WHEN 'replace_turn' THEN result := replace_turn(change -> 1, commit_id);
       WHEN 'erase_conversation' THEN result := erase_conversation(change -> 1, commit_id);
+      WHEN 'reserve_file' THEN result := reserve_file(change -> 1, commit_id);
+      WHEN 'renew_file' THEN result := renew_file(change -> 1, commit_id);
+      WHEN 'complete_file' THEN result := complete_file(change -> 1, commit_id);
+      WHEN 'name_files' THEN result := name_files(change -> 1, commit_id);
+      WHEN 'unname_file' THEN result := unname_file(change -> 1, commit_id);
+      WHEN 'postpone_file' THEN result := postpone_file(change -> 1, commit_id);
+      WHEN 'mark_file' THEN result := mark_file(change -> 1, commit_id);
+      WHEN 'remove_file' THEN result := remove_file(change -> 1, commit_id);
       WHEN 'erase_runs' THEN result := erase_runs(change -> 1, commit_id);
       WHEN 'remove_erased' THEN result := remove_erased(change -> 1, commit_id);
       WHEN 'anonymize_usage' THEN result := anonymize_usage(change -> 1, commit_id);
@@ -169,6 +177,20 @@ BEGIN
   IF told IS NOT NULL THEN PERFORM pg_notify(current_schema(), ''); END IF;
   RETURN jsonb_build_object('results', results, 'jobs', jobs, 'news', told);
 END $$;
+CREATE FUNCTION paperclip.complete_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; size bigint := args -> 'size';
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'uploading' OR stored.bytes < size THEN RETURN 'false'; END IF;
+  PERFORM count_bytes(stored.user_id, size - stored.bytes, 'Infinity');
+  UPDATE files SET status = 'stored', bytes = size, look_at = (args -> 'look_at')::float8, version = version + 1,
+    reference = args ->> 'reference' WHERE id = stored.id;
+  RETURN 'true';
+END
+$$;
 CREATE TABLE paperclip.conversations (
     c bigint NOT NULL,
     created_at paperclip.moment NOT NULL,
@@ -195,6 +217,18 @@ BEGIN
   END IF;
   RETURN stored;
 END $$;
+CREATE FUNCTION paperclip.count_bytes(whose text, more bigint, quota double precision) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE total bigint := more + coalesce((SELECT bytes FROM file_totals WHERE user_id = whose), 0);
+BEGIN
+  IF more >= 0 AND total > quota THEN RETURN false; END IF;
+  IF more = 0 THEN RETURN true; END IF;
+  IF total <= 0 THEN DELETE FROM file_totals WHERE user_id = whose;
+  ELSE INSERT INTO file_totals VALUES (whose, total) ON CONFLICT (user_id) DO UPDATE SET bytes = total;
+  END IF;
+  RETURN true;
+END $$;
 CREATE FUNCTION paperclip.count_live() RETURNS bigint
     LANGUAGE plpgsql STABLE
     AS $$
@@ -215,7 +249,7 @@ BEGIN
     id text, created_at float8, user_id text, agent_id text, session_id text, parent_id text,
     visible_to text, party text, child boolean, header text, request text, state text, fresh boolean,
     max_live bigint, guard jsonb, parked boolean, base_rank bigint, due_at float8, queued_event text,
-    queued_state text, turn jsonb)
+    queued_state text, turn jsonb, action text, conversation_id text)
   LOOP
     early := NULL;
     IF NOT asked.fresh THEN
@@ -262,6 +296,7 @@ BEGIN
     run.id := asked.id; run.created_at := asked.created_at; run.header := asked.header;
     run.user_id := asked.user_id; run.agent_id := asked.agent_id; run.session_id := asked.session_id;
     run.parent_id := asked.parent_id; run.visible_to := asked.visible_to;
+    run.action := asked.action; run.conversation_id := asked.conversation_id;
     run.status := 'queued'; run.cancel := early; run.open_turn := asked.turn IS NOT NULL;
     new_runs := new_runs || run;
     new_requests := new_requests || (run.n, asked.request)::requests;
@@ -276,6 +311,9 @@ BEGIN
       slots := '{}';
     END IF;
   INSERT INTO runs SELECT * FROM unnest(new_runs);
+  INSERT INTO blocks SELECT n / 256, min(created_at), max(created_at), agent_id, action
+  FROM unnest(new_runs) GROUP BY 1, 4, 5 ON CONFLICT (block, agent_id, action) DO UPDATE
+  SET earliest = least(blocks.earliest, excluded.earliest), latest = greatest(blocks.latest, excluded.latest);
   INSERT INTO live SELECT * FROM unnest(new_live);
   INSERT INTO requests SELECT * FROM unnest(new_requests);
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
@@ -305,6 +343,9 @@ BEGIN
   PERFORM return_to_sweep(turns) FROM turns WHERE c = stored.c AND open;
   DELETE FROM conversations WHERE c = stored.c;
   INSERT INTO erased_conversations VALUES (stored.c);
+  INSERT INTO erased_holders SELECT holder FROM  LATERAL (
+    SELECT holder FROM file_names WHERE holder = stored.created_at::bigint || ':"' || stored.user_id || '":' || stored.conversation_id ORDER BY holder, file_id LIMIT 1) named
+  ON CONFLICT DO NOTHING;
   PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id'));
   RETURN 'true';
 END
@@ -323,7 +364,12 @@ BEGIN
     numbers := ARRAY(SELECT n FROM runs WHERE ended_at < (args -> 'before')::float8 AND NOT open_turn
       ORDER BY ended_at LIMIT 100);
   END IF;
-  DELETE FROM runs WHERE n = ANY (numbers);
+  WITH erased AS (DELETE FROM runs WHERE n = ANY (numbers) RETURNING id, created_at)
+  INSERT INTO erased_holders SELECT holder FROM erased, LATERAL (
+    SELECT holder FROM file_names WHERE holder = created_at::bigint || ':' || id ORDER BY holder, file_id LIMIT 1) named
+  ON CONFLICT DO NOTHING;
+  DELETE FROM blocks
+  WHERE block < coalesce((SELECT min(n) FROM runs) / 256, 9007199254740991);
   DELETE FROM requests WHERE n = ANY (numbers);
   DELETE FROM answers WHERE n = ANY (numbers);
   DELETE FROM tracebacks WHERE n = ANY (numbers);
@@ -538,6 +584,35 @@ BEGIN
   RETURN NULL;
 END
 $$;
+CREATE FUNCTION paperclip.mark_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files;
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.version <> (args -> 'version')::bigint THEN RETURN 'false'; END IF;
+  PERFORM count_bytes(stored.user_id, -stored.bytes, 'Infinity');
+  UPDATE files SET status = 'deleting', bytes = 0, look_at = (args -> 'look_at')::float8, version = version + 1, reference = NULL
+  WHERE id = stored.id;
+  RETURN 'true';
+END
+$$;
+CREATE FUNCTION paperclip.name_files(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE ids text[] := ARRAY(SELECT jsonb_array_elements_text(args -> 'ids')); missing jsonb;
+BEGIN
+  SELECT jsonb_agg(place - 1) INTO missing FROM unnest(ids) WITH ORDINALITY asked (one, place)
+  WHERE (SELECT status FROM files WHERE id = one) IS DISTINCT FROM 'stored';
+  IF missing IS NOT NULL THEN RETURN missing; END IF;
+  WITH named AS (UPDATE files SET version = version + 1 WHERE id = ANY (ids) RETURNING id)
+  INSERT INTO file_names SELECT args ->> 'holder', id, (args -> 'named_at')::float8, args ->> 'whole' FROM named
+  ON CONFLICT (holder, file_id) DO UPDATE SET named_at = excluded.named_at;
+  RETURN '[]';
+END
+$$;
 CREATE FUNCTION paperclip.nudge_run(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -576,6 +651,15 @@ BEGIN
     END IF;
   END LOOP;
 END $$;
+CREATE FUNCTION paperclip.postpone_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE files SET look_at = (args -> 'look_at')::float8 WHERE id = args ->> 'id' AND version = (args -> 'version')::bigint;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.probe_store(known_format integer, was_full boolean) RETURNS bigint
     LANGUAGE plpgsql
     SET search_path TO 'paperclip'
@@ -620,6 +704,24 @@ BEGIN
   END LOOP;
   RETURN NULL;
 END $$;
+CREATE FUNCTION paperclip.release_files() RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE gone text; ids text[]; room integer := 200;
+BEGIN
+  FOR gone IN SELECT holder FROM erased_holders ORDER BY holder LIMIT 200 LOOP
+    WITH removed AS (
+      DELETE FROM file_names WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM file_names WHERE holder = gone ORDER BY holder, file_id LIMIT room))
+      RETURNING file_id)
+    SELECT coalesce(array_agg(file_id::text), '{}') INTO ids FROM removed;
+    UPDATE files SET look_at = 0, version = version + 1 WHERE id = ANY (ids);
+    IF cardinality(ids) < room THEN DELETE FROM erased_holders WHERE holder = gone; END IF;
+    room := room - cardinality(ids) - 1;
+    IF room <= 0 THEN RETURN true; END IF;
+  END LOOP;
+  RETURN false;
+END $$;
 CREATE FUNCTION paperclip.release_run(number bigint, places jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -660,7 +762,23 @@ BEGIN
   GET DIAGNOSTICS removed = ROW_COUNT;
   IF removed = 500 THEN RETURN 'true'; END IF;
   DELETE FROM erased_conversations WHERE c = ANY (numbers);
-  RETURN to_jsonb(EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
+  RETURN to_jsonb(release_files() OR EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
+END
+$$;
+CREATE FUNCTION paperclip.remove_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; removed integer;
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'deleting' THEN RETURN 'false'; END IF;
+  DELETE FROM file_names WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM file_names WHERE file_id = stored.id ORDER BY file_id, holder LIMIT 200));
+  GET DIAGNOSTICS removed = ROW_COUNT;
+  IF removed = 200 THEN RETURN 'true'; END IF;
+  DELETE FROM files WHERE id = stored.id;
+  RETURN 'false';
 END
 $$;
 CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jsonb
@@ -670,6 +788,23 @@ CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jso
 BEGIN
   DELETE FROM outbox WHERE name = args ->> 'name';
   RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.renew_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; wanted bigint := args -> 'bytes';
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'uploading' THEN RETURN '"gone"'; END IF;
+  IF wanted <> stored.bytes THEN
+    IF NOT count_bytes(stored.user_id, wanted - stored.bytes, (args -> 'quota')::float8) THEN
+      RETURN '"full"';
+    END IF;
+  END IF;
+  UPDATE files SET bytes = wanted, look_at = (args -> 'look_at')::float8, version = version + 1 WHERE id = stored.id;
+  RETURN '"renewed"';
 END
 $$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
@@ -689,6 +824,17 @@ BEGIN
   PERFORM return_to_sweep(turn);
   IF blank THEN PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id')); END IF;
   RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.reserve_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE added files := jsonb_populate_record(NULL::files, args);
+BEGIN
+  IF NOT count_bytes(added.user_id, added.bytes, (args -> 'quota')::float8) THEN RETURN 'false'; END IF;
+  INSERT INTO files VALUES (added.*);
+  RETURN 'true';
 END
 $$;
 CREATE TABLE paperclip.turns (
@@ -763,6 +909,18 @@ BEGIN
   INSERT INTO news VALUES (latest, now(), to_jsonb(told));
   RETURN latest;
 END $$;
+CREATE FUNCTION paperclip.unname_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM file_names WHERE ctid = (
+    SELECT ctid FROM file_names WHERE (file_id, holder) >= (args ->> 'id', args ->> 'holder')
+    ORDER BY file_id, holder LIMIT 1)
+  AND ((file_id, holder, named_at) = (args ->> 'id', args ->> 'holder', (args -> 'named_at')::float8)) IS TRUE;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.untaken_jobs(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -941,6 +1099,14 @@ CREATE TABLE paperclip.answers (
 )
 WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
 ALTER TABLE ONLY paperclip.answers ALTER COLUMN body SET COMPRESSION lz4;
+CREATE TABLE paperclip.blocks (
+    block bigint NOT NULL,
+    earliest paperclip.moment NOT NULL,
+    latest paperclip.moment NOT NULL,
+    agent_id paperclip.key NOT NULL,
+    action paperclip.key NOT NULL
+)
+WITH (fillfactor='70', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.callbacks (
     seq bigint NOT NULL,
     body text NOT NULL
@@ -973,10 +1139,38 @@ CREATE TABLE paperclip.erased_conversations (
     c bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.erased_holders (
+    holder paperclip.key NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.erased_runs (
     n bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.file_names (
+    holder paperclip.key NOT NULL,
+    file_id paperclip.key NOT NULL,
+    named_at paperclip.moment NOT NULL,
+    whole text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
+CREATE TABLE paperclip.file_totals (
+    user_id paperclip.key NOT NULL,
+    bytes bigint NOT NULL
+)
+WITH (fillfactor='50', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.files (
+    bytes bigint NOT NULL,
+    look_at paperclip.moment NOT NULL,
+    version bigint NOT NULL,
+    id paperclip.key NOT NULL,
+    user_id paperclip.key NOT NULL,
+    status paperclip.key NOT NULL,
+    owner text NOT NULL,
+    saved_by text,
+    reference text
+)
+WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
 CREATE TABLE paperclip.filler (
     body text
 )
@@ -1072,6 +1266,8 @@ CREATE TABLE paperclip.runs (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
     agent_id paperclip.key NOT NULL,
+    action paperclip.key NOT NULL,
+    conversation_id paperclip.key,
     session_id paperclip.key,
     parent_id paperclip.key,
     visible_to paperclip.key,
@@ -1110,41 +1306,51 @@ CREATE TABLE paperclip.usage_records (
     record text NOT NULL
 )
 WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
-INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 1, 0, 'epoch') ON CONFLICT DO NOTHING;
+CREATE TABLE paperclip.webhooks (
+    name paperclip.key NOT NULL,
+    receiver paperclip.key NOT NULL,
+    user_id paperclip.key NOT NULL,
+    run paperclip.key NOT NULL,
+    until paperclip.moment NOT NULL,
+    due_at paperclip.moment NOT NULL,
+    tries integer NOT NULL,
+    message text NOT NULL,
+    response text
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 1, 0, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.answers (n, seq, body) VALUES (1, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.answers (n, seq, body) VALUES (3, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 2, '{"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","event":"started","payload":{},"timestamp":"2026-12-31T03:18:27.199Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:18:27.199Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:18:27.245Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 4, '{"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":290,"paperclip_id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0"}},"timestamp":"2026-12-31T03:18:27.331Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","event":"started","payload":{},"timestamp":"2026-12-31T03:18:27.476Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:18:27.476Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","event":"started","payload":{},"timestamp":"2026-12-31T03:18:27.540Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:18:27.540Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T03:18:27.627Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 3, '{"paperclip_id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:18:27.691Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "babf5168-a159-4b45-86fa-483b963779c8"}', 1798687107119) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "babf5168-a159-4b45-86fa-483b963779c8"}', 1798687107125) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "babf5168-a159-4b45-86fa-483b963779c8"}', 1798687107133) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "babf5168-a159-4b45-86fa-483b963779c8", "returnvalue": "null"}', 1798687107373) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798687107382) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "d3550ab2-f278-4200-a403-e38a00780d9f"}', 1798687107445) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "d3550ab2-f278-4200-a403-e38a00780d9f"}', 1798687107452) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "d3550ab2-f278-4200-a403-e38a00780d9f"}', 1798687107454) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'added', '{"name": "run", "jobId": "cac3d3e6-5192-4d3c-9b44-fa64acc08b92"}', 1798687107516) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'waiting', '{"jobId": "cac3d3e6-5192-4d3c-9b44-fa64acc08b92"}', 1798687107516) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'active', '{"prev": "waiting", "jobId": "cac3d3e6-5192-4d3c-9b44-fa64acc08b92"}', 1798687107517) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'completed', '{"prev": "active", "jobId": "d3550ab2-f278-4200-a403-e38a00780d9f", "returnvalue": "null"}', 1798687107657) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('facc6a78-d165-43d3-94ea-5cb9448ad2dc', 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (3, 3, 'pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'cac3d3e6-5192-4d3c-9b44-fa64acc08b92') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', 'cac3d3e6-5192-4d3c-9b44-fa64acc08b92', 3, 'run', 'active', '{"ids": ["pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f"]}', '{"jobId": "cac3d3e6-5192-4d3c-9b44-fa64acc08b92", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798687107510, NULL, 1798687107516, NULL, '2669acac-bd54-4d1c-b9a5-f2c3cc313e46:5', 1798687108716, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (3, 4294967300, 1, 1, false, 'pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690707659,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"6WhvQ6FCnJBCgnyJOlQLPw","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798687107523,"handshake_ms":0.5},"clock_at":1798687107695,"pauses":[[1798687107540,1798687107691]],"answered":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689404458, 1798689404733, 'worker', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 2, '{"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","event":"started","payload":{},"timestamp":"2026-12-31T03:56:44.490Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:44.491Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:56:44.545Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 4, '{"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":147,"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce"}},"timestamp":"2026-12-31T03:56:44.605Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","event":"started","payload":{},"timestamp":"2026-12-31T03:56:44.685Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:44.685Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","event":"started","payload":{},"timestamp":"2026-12-31T03:56:44.750Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:44.750Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T03:56:44.805Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 3, '{"paperclip_id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:56:44.822Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "8633914b-d7fb-4d48-ad9e-fef069b55297"}', 1798689404474) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "8633914b-d7fb-4d48-ad9e-fef069b55297"}', 1798689404474) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "8633914b-d7fb-4d48-ad9e-fef069b55297"}', 1798689404476) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "8633914b-d7fb-4d48-ad9e-fef069b55297", "returnvalue": "null"}', 1798689404613) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798689404614) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "7154048d-265d-4174-a02e-8088217e674f"}', 1798689404674) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "7154048d-265d-4174-a02e-8088217e674f"}', 1798689404675) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "7154048d-265d-4174-a02e-8088217e674f"}', 1798689404679) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'added', '{"name": "run", "jobId": "7be736d3-e0cb-4994-bec5-4c786e163d0b"}', 1798689404737) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'waiting', '{"jobId": "7be736d3-e0cb-4994-bec5-4c786e163d0b"}', 1798689404737) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'active', '{"prev": "waiting", "jobId": "7be736d3-e0cb-4994-bec5-4c786e163d0b"}', 1798689404738) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'completed', '{"prev": "active", "jobId": "7154048d-265d-4174-a02e-8088217e674f", "returnvalue": "null"}', 1798689404814) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('b356e060-672d-4cc0-afe8-3464f8877d26', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (3, 3, 'pc-01a2ca3e-373d-70ce-9d21-206f0c741b99', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '7be736d3-e0cb-4994-bec5-4c786e163d0b') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '7be736d3-e0cb-4994-bec5-4c786e163d0b', 3, 'run', 'active', '{"ids": ["pc-01a2ca3e-373d-70ce-9d21-206f0c741b99"]}', '{"jobId": "7be736d3-e0cb-4994-bec5-4c786e163d0b", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689404735, NULL, 1798689404737, NULL, '4a60a4ed-2a83-4c2f-880f-b529fe5becab:6', 1798689405937, 0, NULL, NULL, NULL, NULL, NULL, 0, false) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (3, 4294967300, 1, 1, false, 'pc-01a2ca3e-373d-70ce-9d21-206f0c741b99', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693004805,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"9taJdG98WIUezR5vE1z9Bw","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689404746,"handshake_ms":1},"clock_at":1798689404824,"pauses":[[1798689404750,1798689404822]],"answered":2}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798687107621') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798687107680') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798687107685') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
@@ -1158,34 +1364,34 @@ INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) 
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","DZ3gJ5_yOWfFTp3erkTAxFRD0uJ8-JPjo0nTV5qv5Oo"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","T0nTt7tcH2JFQTzh7amzKI1Xq0Tq--H9a0ozoERzBoM"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:6WhvQ6FCnJBCgnyJOlQLPw', '["address:6WhvQ6FCnJBCgnyJOlQLPw","[\"http://127.0.0.1:37255\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:9MrdVAlM3aonoBHhp6z5sf', '["address:9MrdVAlM3aonoBHhp6z5sf","[\"http://127.0.0.1:46337\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","AhqOycansi6_fADcAVqZpzmADNzwMn_2yQwAuDDKqPI"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","grH1a_tjQOIOujCa0VKxCa_X57wzwybpJUQOViO-Nhc"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:9taJdG98WIUezR5vE1z9Bw', '["address:9taJdG98WIUezR5vE1z9Bw","[\"http://127.0.0.1:34395\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:ligoylDOmkyLnAjcttTXsy', '["address:ligoylDOmkyLnAjcttTXsy","[\"http://127.0.0.1:39471\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0", 1, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["signal", "pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0", 1, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["events", "pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0", 1, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca1b-296b-7889-9c21-34fde13523f2", 2, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f", 3, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["signal", "pc-01a2ca1b-296b-7889-9c21-34fde13523f2"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca1b-296b-7889-9c21-34fde13523f2", 2, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["signal", "pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f", 3, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('cancel:pc-01a2ca1b-296b-7889-9c21-34fde13523f2:1798687107435:1:', 'epoch', '{"key":"cancel:pc-01a2ca1b-296b-7889-9c21-34fde13523f2:1798687107435:1:","kind":"cancel","body":{"id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","created_at":1798687107435,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"6WhvQ6FCnJBCgnyJOlQLPw","reason":"no longer needed"},"until":1798687167627}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('answer:pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f:1798687107508:1:2', 'epoch', '{"key":"answer:pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f:1798687107508:1:2","kind":"answer","body":{"id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","created_at":1798687107508,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"6WhvQ6FCnJBCgnyJOlQLPw","seq":2,"question_id":"q1","user_id":"ada"},"until":1798687167691}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-c15719e959504b9585686b79a35bb921-ac57b00417eff80f-01","gateway_url":"http://127.0.0.1:34441/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-98e3faf48f8e461da20041f36d3cbbac-9a5dc21cc290a96c-01","gateway_url":"http://127.0.0.1:34441/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-0f2019f2ae474ab18c174713679fc060-9c1cd25cebf7dcaa-01","gateway_url":"http://127.0.0.1:34441/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798687107041, 1798687107331, 4294967301, NULL, NULL, false, 'pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1b-27e1-72f2-8022-c3051dd9aab0","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687107041}', '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690707087,"past":[{"agent_id":"worker","handshake_ms":16.2}],"clock_at":1798687107247,"pauses":[[1798687107199,1798687107245]],"answered":2,"ended_at":1798687107331}', NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798687107435, 1798687107627, 4294967299, NULL, NULL, false, 'pc-01a2ca1b-296b-7889-9c21-34fde13523f2', 'ada', 'worker', NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca1b-296b-7889-9c21-34fde13523f2","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687107435}', '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690707435,"past":[{"agent_id":"worker","handshake_ms":3.9,"traceback_id":"tb-1798687107627-23f2"}],"pauses":[[1798687107476,1798687107627]],"ended_at":1798687107627}', '{"reason":"no longer needed"}', NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798687107508, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f', 'ada', 'worker', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca1b-29b4-7d09-8966-32a26c9eb95f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687107508}', NULL, NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'V5D004JV_EwftvtolJzWUpVv0_qo1C2qpbmDl2m6kfc', 10) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798687107627-23f2') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce", 1, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["signal", "pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["events", "pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce", 1, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d", 2, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca3e-373d-70ce-9d21-206f0c741b99", 3, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["signal", "pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d", 2, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["signal", "pc-01a2ca3e-373d-70ce-9d21-206f0c741b99"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca3e-373d-70ce-9d21-206f0c741b99", 3, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('cancel:pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d:1798689404667:1:', 'epoch', '{"key":"cancel:pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d:1798689404667:1:","kind":"cancel","body":{"id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","created_at":1798689404667,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"9taJdG98WIUezR5vE1z9Bw","reason":"no longer needed"},"until":1798689464805}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('answer:pc-01a2ca3e-373d-70ce-9d21-206f0c741b99:1798689404733:1:2', 'epoch', '{"key":"answer:pc-01a2ca3e-373d-70ce-9d21-206f0c741b99:1798689404733:1:2","kind":"answer","body":{"id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","created_at":1798689404733,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"9taJdG98WIUezR5vE1z9Bw","seq":2,"question_id":"q1","user_id":"ada"},"until":1798689464822}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-5df106cafea34431b735855fae0c36b3-b01de7ff0ecdca80-01","gateway_url":"http://127.0.0.1:45203/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-54d4cdcb28a347d2b55af33a4e7e7ea0-b7242e8a635d2ee9-01","gateway_url":"http://127.0.0.1:45203/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-edac72b7f06d40dcaf550b19e304242f-af8e120c71829e0c-01","gateway_url":"http://127.0.0.1:45203/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798689404458, 1798689404605, 4294967301, NULL, NULL, false, 'pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689404458}', '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693004512,"past":[{"agent_id":"worker","handshake_ms":1.1}],"clock_at":1798689404547,"pauses":[[1798689404491,1798689404545]],"answered":2,"ended_at":1798689404605}', NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798689404667, 1798689404805, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689404667}', '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693004667,"past":[{"agent_id":"worker","handshake_ms":1.1,"traceback_id":"tb-1798689404805-025d"}],"pauses":[[1798689404685,1798689404805]],"ended_at":1798689404805}', '{"reason":"no longer needed"}', NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798689404733, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-373d-70ce-9d21-206f0c741b99', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689404733}', NULL, NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'CLRUFO7Yk9gbI32GE48X7AaA4EldaoMcFQC1i7LjpRc', 10) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798689404805-025d') ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 12, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 3, true);
@@ -1195,6 +1401,8 @@ ALTER TABLE ONLY paperclip.agents
     ADD CONSTRAINT agents_pkey PRIMARY KEY (agent_id);
 ALTER TABLE ONLY paperclip.answers
     ADD CONSTRAINT answers_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.blocks
+    ADD CONSTRAINT blocks_pkey PRIMARY KEY (block, agent_id, action);
 ALTER TABLE ONLY paperclip.callbacks
     ADD CONSTRAINT callbacks_pkey PRIMARY KEY (seq);
 ALTER TABLE ONLY paperclip.chunks
@@ -1207,8 +1415,16 @@ ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
     ADD CONSTRAINT erased_conversations_pkey PRIMARY KEY (c);
+ALTER TABLE ONLY paperclip.erased_holders
+    ADD CONSTRAINT erased_holders_pkey PRIMARY KEY (holder);
 ALTER TABLE ONLY paperclip.erased_runs
     ADD CONSTRAINT erased_runs_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.file_names
+    ADD CONSTRAINT file_names_pkey PRIMARY KEY (holder, file_id);
+ALTER TABLE ONLY paperclip.file_totals
+    ADD CONSTRAINT file_totals_pkey PRIMARY KEY (user_id);
+ALTER TABLE ONLY paperclip.files
+    ADD CONSTRAINT files_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.gateways
     ADD CONSTRAINT gateways_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.granted
@@ -1245,9 +1461,14 @@ ALTER TABLE ONLY paperclip.usage_records
     ADD CONSTRAINT usage_records_pkey PRIMARY KEY (created_at, id);
 ALTER TABLE ONLY paperclip.waiting
     ADD CONSTRAINT waiting_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.webhooks
+    ADD CONSTRAINT webhooks_pkey PRIMARY KEY (name);
 CREATE INDEX conversations_by_ending ON paperclip.conversations USING btree (ended_at) WHERE (open_turns = 0);
 CREATE INDEX conversations_by_user ON paperclip.conversations USING btree (user_id, updated_at, conversation_id);
 CREATE INDEX early_cancels_by_time ON paperclip.early_cancels USING btree (at);
+CREATE INDEX file_names_by_file ON paperclip.file_names USING btree (file_id, holder);
+CREATE INDEX files_by_look ON paperclip.files USING btree (look_at);
+CREATE INDEX files_by_user ON paperclip.files USING btree (user_id, id);
 CREATE INDEX granted_by_job ON paperclip.granted USING btree (job);
 CREATE INDEX granted_by_party ON paperclip.granted USING btree (agent_id, party);
 CREATE INDEX lanes_in_order ON paperclip.lanes USING btree (agent_id, band, running, rank);
@@ -1258,6 +1479,7 @@ CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
+CREATE INDEX runs_by_conversation ON paperclip.runs USING btree (conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_ending ON paperclip.runs USING btree (ended_at) WHERE ((ended_at IS NOT NULL) AND (NOT open_turn));
 CREATE INDEX runs_by_parent ON paperclip.runs USING btree (parent_id, n) WHERE (parent_id IS NOT NULL);
 CREATE INDEX runs_by_scope ON paperclip.runs USING btree (visible_to, n) WHERE (visible_to IS NOT NULL);
@@ -1267,6 +1489,7 @@ CREATE INDEX runs_by_session ON paperclip.runs USING btree (session_id, n) WHERE
 CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
+CREATE INDEX runs_by_user_and_conversation ON paperclip.runs USING btree (user_id, conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);
 CREATE INDEX turns_by_run ON paperclip.turns USING btree (run_id, c);
@@ -1276,6 +1499,9 @@ CREATE INDEX usage_by_user ON paperclip.usage_records USING btree (user_id, crea
 CREATE INDEX waiting_by_due_time ON paperclip.waiting USING btree (agent_id, due_at);
 CREATE INDEX waiting_by_lane ON paperclip.waiting USING btree (agent_id, party, child, rank) WHERE (ready_at IS NULL);
 CREATE INDEX waiting_by_readiness ON paperclip.waiting USING btree (agent_id, ready_at) WHERE (ready_at IS NOT NULL);
+CREATE INDEX webhooks_by_due ON paperclip.webhooks USING btree (receiver, due_at);
+CREATE INDEX webhooks_by_until ON paperclip.webhooks USING btree (until);
+CREATE INDEX webhooks_by_user ON paperclip.webhooks USING btree (user_id, run);
 CREATE TRIGGER added AFTER INSERT ON paperclip.granted REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER added AFTER INSERT ON paperclip.waiting REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER removed AFTER DELETE ON paperclip.granted REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();

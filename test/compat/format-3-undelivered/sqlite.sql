@@ -17,10 +17,10 @@ CREATE TABLE runs (
     state TEXT NOT NULL,
     signals TEXT NOT NULL,
     header TEXT NOT NULL
-  );
-INSERT INTO runs VALUES (1, 'pc-01a2ca05-d463-7e7e-91ec-d5ba7b308c70', '"ada"', 'worker', NULL, NULL, NULL, 1798685709411, 'completed', 1, 1798685709546, NULL, '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798689309476,"past":[{"agent_id":"worker","handshake_ms":2.3}],"clock_at":1798685709492,"pauses":[[1798685709425,1798685709490]],"answered":2,"ended_at":1798685709546}', '{"answer":{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}}', '{"id":"pc-01a2ca05-d463-7e7e-91ec-d5ba7b308c70","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798685709411}');
-INSERT INTO runs VALUES (2, 'pc-01a2ca05-d527-7d88-a676-62f8073b2ce3', '"ada"', 'worker', NULL, NULL, NULL, 1798685709607, 'cancelled', 1, 1798685709738, NULL, '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798689309607,"past":[{"agent_id":"worker","handshake_ms":1.8,"traceback_id":"tb-1798685709738-2ce3"}],"pauses":[[1798685709611,1798685709738]],"ended_at":1798685709738}', '{"cancel":{"reason":"no longer needed"}}', '{"id":"pc-01a2ca05-d527-7d88-a676-62f8073b2ce3","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798685709607}');
-INSERT INTO runs VALUES (3, 'pc-01a2ca05-d567-7b1d-8a4c-41b10f5c2b88', '"ada"', 'worker', NULL, NULL, NULL, 1798685709671, 'running', 1, NULL, NULL, '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798689309739,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"jTVMkbS1DzHJUvOBizwoi-","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798685709672,"handshake_ms":5.3},"clock_at":1798685709748,"pauses":[[1798685709679,1798685709747]],"answered":2}', '{"answer":{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}}', '{"id":"pc-01a2ca05-d567-7b1d-8a4c-41b10f5c2b88","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798685709671}');
+  , conversation_id TEXT);
+INSERT INTO runs VALUES (1, 'pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9', '"ada"', 'worker', NULL, NULL, NULL, 1798689400919, 'completed', 1, 1798689400992, NULL, '{"status":"completed","last_seq":4,"journal_bytes":903,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693000926,"past":[{"agent_id":"worker","handshake_ms":2.8}],"clock_at":1798689400937,"pauses":[[1798689400929,1798689400936]],"answered":2,"ended_at":1798689400992}', '{"answer":{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}}', '{"id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689400919}', NULL);
+INSERT INTO runs VALUES (2, 'pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9', '"ada"', 'worker', NULL, NULL, NULL, 1798689400998, 'cancelled', 1, 1798689401118, NULL, '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693000998,"past":[{"agent_id":"worker","handshake_ms":1.4,"traceback_id":"tb-1798689401118-07d9"}],"pauses":[[1798689401002,1798689401118]],"ended_at":1798689401118}', '{"cancel":{"reason":"no longer needed"}}', '{"id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689400998}', NULL);
+INSERT INTO runs VALUES (3, 'pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e', '"ada"', 'worker', NULL, NULL, NULL, 1798689401057, 'running', 1, NULL, NULL, '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693001122,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"zxDqOPy7IZ5bQuQ4BlWSFr","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689401058,"handshake_ms":2.4},"clock_at":1798689401130,"pauses":[[1798689401064,1798689401129]],"answered":2}', '{"answer":{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}}', '{"id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689401057}', NULL);
 CREATE INDEX runs_by_user ON runs (user);
 CREATE INDEX runs_by_agent ON runs (agent_id);
 CREATE INDEX runs_by_user_and_agent ON runs (user, agent_id);
@@ -35,34 +35,34 @@ CREATE INDEX runs_by_agent_and_status ON runs (agent_id, status) WHERE status IN
 CREATE INDEX runs_by_scope_and_status ON runs (visible_to, status)
     WHERE visible_to IS NOT NULL AND status IN ('failed', 'cancelled');
 CREATE TABLE tracebacks (n INTEGER, id TEXT, PRIMARY KEY (n, id)) WITHOUT ROWID;
-INSERT INTO tracebacks VALUES (2, 'tb-1798685709738-2ce3');
+INSERT INTO tracebacks VALUES (2, 'tb-1798689401118-07d9');
 CREATE INDEX tracebacks_by_id ON tracebacks (id);
 CREATE TABLE chunks (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
-INSERT INTO chunks VALUES (1048576, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-98a79c15deda4199ab30c7944eb705bd-87d6d6d111c03ea6-01","gateway_url":"http://127.0.0.1:33915/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO chunks VALUES (1048578, '{"paperclip_id":"pc-01a2ca05-d463-7e7e-91ec-d5ba7b308c70","event":"started","payload":{},"timestamp":"2026-12-31T02:55:09.424Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca05-d463-7e7e-91ec-d5ba7b308c70","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T02:55:09.425Z","seq":2,"attempt":1}');
-INSERT INTO chunks VALUES (1048579, '{"paperclip_id":"pc-01a2ca05-d463-7e7e-91ec-d5ba7b308c70","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T02:55:09.490Z","seq":3,"attempt":1}');
-INSERT INTO chunks VALUES (1048580, '{"paperclip_id":"pc-01a2ca05-d463-7e7e-91ec-d5ba7b308c70","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":135,"paperclip_id":"pc-01a2ca05-d463-7e7e-91ec-d5ba7b308c70"}},"timestamp":"2026-12-31T02:55:09.546Z","seq":4,"attempt":1}');
-INSERT INTO chunks VALUES (2097152, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-1ecb8bf395034c56880f44ecfad32125-a63d99b81c2af91f-01","gateway_url":"http://127.0.0.1:33915/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO chunks VALUES (2097154, '{"paperclip_id":"pc-01a2ca05-d527-7d88-a676-62f8073b2ce3","event":"started","payload":{},"timestamp":"2026-12-31T02:55:09.611Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca05-d527-7d88-a676-62f8073b2ce3","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T02:55:09.611Z","seq":2,"attempt":1}');
-INSERT INTO chunks VALUES (2097155, '{"paperclip_id":"pc-01a2ca05-d527-7d88-a676-62f8073b2ce3","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T02:55:09.738Z","seq":3,"attempt":1}');
-INSERT INTO chunks VALUES (3145728, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-6947ec4988af4f3d9ddf31486a2af7ce-89aa5881d8db909d-01","gateway_url":"http://127.0.0.1:33915/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO chunks VALUES (3145730, '{"paperclip_id":"pc-01a2ca05-d567-7b1d-8a4c-41b10f5c2b88","event":"started","payload":{},"timestamp":"2026-12-31T02:55:09.679Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca05-d567-7b1d-8a4c-41b10f5c2b88","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T02:55:09.679Z","seq":2,"attempt":1}');
-INSERT INTO chunks VALUES (3145731, '{"paperclip_id":"pc-01a2ca05-d567-7b1d-8a4c-41b10f5c2b88","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T02:55:09.747Z","seq":3,"attempt":1}');
+INSERT INTO chunks VALUES (1048576, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-a8cb34dc61f74791b07b16ae4341d2b5-89dbd5dcbae5cccd-01","gateway_url":"http://127.0.0.1:45045/api/paperclip","user_id":"ada","claims":{}}}');
+INSERT INTO chunks VALUES (1048578, '{"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","event":"started","payload":{},"timestamp":"2026-12-31T03:56:40.928Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:40.929Z","seq":2,"attempt":1}');
+INSERT INTO chunks VALUES (1048579, '{"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:56:40.936Z","seq":3,"attempt":1}');
+INSERT INTO chunks VALUES (1048580, '{"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":73,"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9"}},"timestamp":"2026-12-31T03:56:40.992Z","seq":4,"attempt":1}');
+INSERT INTO chunks VALUES (2097152, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-6d04b2f7a6d445ff88e94423a0debf67-8f868085c300e98a-01","gateway_url":"http://127.0.0.1:45045/api/paperclip","user_id":"ada","claims":{}}}');
+INSERT INTO chunks VALUES (2097154, '{"paperclip_id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","event":"started","payload":{},"timestamp":"2026-12-31T03:56:41.002Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:41.002Z","seq":2,"attempt":1}');
+INSERT INTO chunks VALUES (2097155, '{"paperclip_id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T03:56:41.118Z","seq":3,"attempt":1}');
+INSERT INTO chunks VALUES (3145728, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-aa933c92d47b486fa426d89a45106555-88e5049bd79d7758-01","gateway_url":"http://127.0.0.1:45045/api/paperclip","user_id":"ada","claims":{}}}');
+INSERT INTO chunks VALUES (3145730, '{"paperclip_id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","event":"started","payload":{},"timestamp":"2026-12-31T03:56:41.064Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:41.064Z","seq":2,"attempt":1}');
+INSERT INTO chunks VALUES (3145731, '{"paperclip_id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:56:41.129Z","seq":3,"attempt":1}');
 CREATE TABLE erased (n INTEGER PRIMARY KEY);
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-INSERT INTO notes VALUES ('value:scope_key', '4LXXNWpPDE866l5LxMLFVAZUwUsm6QthWDvPGS_cG58');
-INSERT INTO notes VALUES ('value:id_key', 'FmxIMpmEeXO3EbO1pACzimpbrDAbVsvv9nTRD4IOCIU');
-INSERT INTO notes VALUES ('value:address:jTVMkbS1DzHJUvOBizwoi-', '["http://127.0.0.1:41471","RBNvo1WzZ4oRRq0W9-hknp"]');
-INSERT INTO notes VALUES ('value:address:qEYg68dQ6caC0audy_Oclw', '["http://127.0.0.1:40191","RBNvo1WzZ4oRRq0W9-hknp"]');
+INSERT INTO notes VALUES ('value:scope_key', 'DkRf4_Fs5pWsm2J4jJcFKi17G7Ix41IoToc16ky_XfM');
+INSERT INTO notes VALUES ('value:id_key', 'vc_FS0X5wwkxDIhzZXnBcGKPSENs9A0HKk04nX8Dd6Q');
+INSERT INTO notes VALUES ('value:address:zxDqOPy7IZ5bQuQ4BlWSFr', '["http://127.0.0.1:34435","RBNvo1WzZ4oRRq0W9-hknp"]');
+INSERT INTO notes VALUES ('value:address:waAJTXKH59-nUkSq6GpzH9', '["http://127.0.0.1:36649","RBNvo1WzZ4oRRq0W9-hknp"]');
 INSERT INTO notes VALUES ('value:contract:CFFXN3y5MRsFSTo2Vpai73', '{"agent_id":"worker","version":"1.0.0","resumable":true,"actions":{"work":{"events":{"page":{"type":"object","required":["number"]}}}}}');
-INSERT INTO notes VALUES ('value:contract:238Fhxp4nLYEw6zE15fFCg', '{"agent_id":"helper","version":"1.0.0","actions":{"work":{"idempotent":true,"input":{"properties":{"n":{"type":"number"}}}}}}');
 INSERT INTO notes VALUES ('value:agent:worker', 'CFFXN3y5MRsFSTo2Vpai73');
+INSERT INTO notes VALUES ('value:contract:238Fhxp4nLYEw6zE15fFCg', '{"agent_id":"helper","version":"1.0.0","actions":{"work":{"idempotent":true,"input":{"properties":{"n":{"type":"number"}}}}}}');
 INSERT INTO notes VALUES ('value:agent:helper', '238Fhxp4nLYEw6zE15fFCg');
-INSERT INTO notes VALUES ('outbox:cancel:pc-01a2ca05-d527-7d88-a676-62f8073b2ce3:1798685709607:1:', '{"key":"cancel:pc-01a2ca05-d527-7d88-a676-62f8073b2ce3:1798685709607:1:","kind":"cancel","body":{"id":"pc-01a2ca05-d527-7d88-a676-62f8073b2ce3","created_at":1798685709607,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"jTVMkbS1DzHJUvOBizwoi-","reason":"no longer needed"},"until":1798685769738}');
-INSERT INTO notes VALUES ('outbox:answer:pc-01a2ca05-d567-7b1d-8a4c-41b10f5c2b88:1798685709671:1:2', '{"key":"answer:pc-01a2ca05-d567-7b1d-8a4c-41b10f5c2b88:1798685709671:1:2","kind":"answer","body":{"id":"pc-01a2ca05-d567-7b1d-8a4c-41b10f5c2b88","created_at":1798685709671,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"jTVMkbS1DzHJUvOBizwoi-","seq":2,"question_id":"q1","user_id":"ada"},"until":1798685769747}');
+INSERT INTO notes VALUES ('outbox:cancel:pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9:1798689400998:1:', '{"key":"cancel:pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9:1798689400998:1:","kind":"cancel","body":{"id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","created_at":1798689400998,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"zxDqOPy7IZ5bQuQ4BlWSFr","reason":"no longer needed"},"until":1798689461118}');
+INSERT INTO notes VALUES ('outbox:answer:pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e:1798689401057:1:2', '{"key":"answer:pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e:1798689401057:1:2","kind":"answer","body":{"id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","created_at":1798689401057,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"zxDqOPy7IZ5bQuQ4BlWSFr","seq":2,"question_id":"q1","user_id":"ada"},"until":1798689461129}');
 CREATE TABLE steps (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE parked (
     n INTEGER PRIMARY KEY,
@@ -124,3 +124,58 @@ CREATE TABLE usage (
   ) WITHOUT ROWID;
 CREATE INDEX usage_by_user ON usage (user, created_at, id) WHERE user IS NOT NULL;
 CREATE INDEX usage_by_visible_to ON usage (visible_to, created_at, id) WHERE visible_to IS NOT NULL;
+CREATE TABLE webhooks (
+    key TEXT PRIMARY KEY,
+    receiver TEXT NOT NULL,
+    user TEXT NOT NULL,
+    until INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    tries INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    response TEXT
+  );
+CREATE INDEX webhooks_by_due ON webhooks (receiver, due_at);
+CREATE INDEX webhooks_by_user ON webhooks (user);
+CREATE INDEX webhooks_by_until ON webhooks (until);
+CREATE TABLE files (
+    id TEXT PRIMARY KEY,
+    user TEXT NOT NULL, -- as JSON
+    bytes INTEGER NOT NULL,
+    look_at INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    saved_by TEXT, -- as JSON
+    reference INTEGER -- a key of file_references, which like turn_texts is never updated
+  ) WITHOUT ROWID;
+CREATE INDEX files_by_user ON files (user, id);
+CREATE INDEX files_by_look ON files (look_at);
+CREATE TABLE file_references (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE file_totals (user TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE file_names (
+    holder TEXT,
+    file_id TEXT,
+    named_at INTEGER NOT NULL,
+    PRIMARY KEY (holder, file_id)
+  ) WITHOUT ROWID;
+CREATE INDEX file_names_by_file ON file_names (file_id, holder);
+CREATE TABLE erased_holders (holder TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TRIGGER run_erased AFTER DELETE ON runs BEGIN
+    INSERT OR IGNORE INTO erased_holders SELECT holder FROM file_names
+      WHERE holder = old.created_at || ':' || old.id LIMIT 1;
+  END;
+CREATE TRIGGER conversation_erased AFTER DELETE ON conversations BEGIN
+    INSERT OR IGNORE INTO erased_holders SELECT holder FROM file_names
+      WHERE holder = old.created_at || ':' || old.user || ':' || old.id LIMIT 1;
+  END;
+CREATE INDEX runs_by_conversation ON runs (conversation_id) WHERE conversation_id IS NOT NULL;
+CREATE INDEX runs_by_conversation_and_user ON runs (conversation_id, user)
+    WHERE conversation_id IS NOT NULL;
+CREATE TABLE blocks (
+    block INTEGER,
+    agent_id TEXT,
+    action TEXT,
+    earliest INTEGER NOT NULL,
+    latest INTEGER NOT NULL,
+    PRIMARY KEY (block, agent_id, action)
+  ) WITHOUT ROWID;
+INSERT INTO blocks VALUES (0, 'worker', '"work"', 1798689400919, 1798689401057);

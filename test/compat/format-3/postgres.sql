@@ -145,6 +145,14 @@ BEGIN
       WHEN 'call_back' THEN result := call_back(change -> 1, commit_id);
       WHEN 'replace_turn' THEN result := replace_turn(change -> 1, commit_id);
       WHEN 'erase_conversation' THEN result := erase_conversation(change -> 1, commit_id);
+      WHEN 'reserve_file' THEN result := reserve_file(change -> 1, commit_id);
+      WHEN 'renew_file' THEN result := renew_file(change -> 1, commit_id);
+      WHEN 'complete_file' THEN result := complete_file(change -> 1, commit_id);
+      WHEN 'name_files' THEN result := name_files(change -> 1, commit_id);
+      WHEN 'unname_file' THEN result := unname_file(change -> 1, commit_id);
+      WHEN 'postpone_file' THEN result := postpone_file(change -> 1, commit_id);
+      WHEN 'mark_file' THEN result := mark_file(change -> 1, commit_id);
+      WHEN 'remove_file' THEN result := remove_file(change -> 1, commit_id);
       WHEN 'erase_runs' THEN result := erase_runs(change -> 1, commit_id);
       WHEN 'remove_erased' THEN result := remove_erased(change -> 1, commit_id);
       WHEN 'anonymize_usage' THEN result := anonymize_usage(change -> 1, commit_id);
@@ -169,6 +177,20 @@ BEGIN
   IF told IS NOT NULL THEN PERFORM pg_notify(current_schema(), ''); END IF;
   RETURN jsonb_build_object('results', results, 'jobs', jobs, 'news', told);
 END $$;
+CREATE FUNCTION paperclip.complete_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; size bigint := args -> 'size';
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'uploading' OR stored.bytes < size THEN RETURN 'false'; END IF;
+  PERFORM count_bytes(stored.user_id, size - stored.bytes, 'Infinity');
+  UPDATE files SET status = 'stored', bytes = size, look_at = (args -> 'look_at')::float8, version = version + 1,
+    reference = args ->> 'reference' WHERE id = stored.id;
+  RETURN 'true';
+END
+$$;
 CREATE TABLE paperclip.conversations (
     c bigint NOT NULL,
     created_at paperclip.moment NOT NULL,
@@ -195,6 +217,18 @@ BEGIN
   END IF;
   RETURN stored;
 END $$;
+CREATE FUNCTION paperclip.count_bytes(whose text, more bigint, quota double precision) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE total bigint := more + coalesce((SELECT bytes FROM file_totals WHERE user_id = whose), 0);
+BEGIN
+  IF more >= 0 AND total > quota THEN RETURN false; END IF;
+  IF more = 0 THEN RETURN true; END IF;
+  IF total <= 0 THEN DELETE FROM file_totals WHERE user_id = whose;
+  ELSE INSERT INTO file_totals VALUES (whose, total) ON CONFLICT (user_id) DO UPDATE SET bytes = total;
+  END IF;
+  RETURN true;
+END $$;
 CREATE FUNCTION paperclip.count_live() RETURNS bigint
     LANGUAGE plpgsql STABLE
     AS $$
@@ -215,7 +249,7 @@ BEGIN
     id text, created_at float8, user_id text, agent_id text, session_id text, parent_id text,
     visible_to text, party text, child boolean, header text, request text, state text, fresh boolean,
     max_live bigint, guard jsonb, parked boolean, base_rank bigint, due_at float8, queued_event text,
-    queued_state text, turn jsonb)
+    queued_state text, turn jsonb, action text, conversation_id text)
   LOOP
     early := NULL;
     IF NOT asked.fresh THEN
@@ -262,6 +296,7 @@ BEGIN
     run.id := asked.id; run.created_at := asked.created_at; run.header := asked.header;
     run.user_id := asked.user_id; run.agent_id := asked.agent_id; run.session_id := asked.session_id;
     run.parent_id := asked.parent_id; run.visible_to := asked.visible_to;
+    run.action := asked.action; run.conversation_id := asked.conversation_id;
     run.status := 'queued'; run.cancel := early; run.open_turn := asked.turn IS NOT NULL;
     new_runs := new_runs || run;
     new_requests := new_requests || (run.n, asked.request)::requests;
@@ -276,6 +311,9 @@ BEGIN
       slots := '{}';
     END IF;
   INSERT INTO runs SELECT * FROM unnest(new_runs);
+  INSERT INTO blocks SELECT n / 256, min(created_at), max(created_at), agent_id, action
+  FROM unnest(new_runs) GROUP BY 1, 4, 5 ON CONFLICT (block, agent_id, action) DO UPDATE
+  SET earliest = least(blocks.earliest, excluded.earliest), latest = greatest(blocks.latest, excluded.latest);
   INSERT INTO live SELECT * FROM unnest(new_live);
   INSERT INTO requests SELECT * FROM unnest(new_requests);
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
@@ -305,6 +343,9 @@ BEGIN
   PERFORM return_to_sweep(turns) FROM turns WHERE c = stored.c AND open;
   DELETE FROM conversations WHERE c = stored.c;
   INSERT INTO erased_conversations VALUES (stored.c);
+  INSERT INTO erased_holders SELECT holder FROM  LATERAL (
+    SELECT holder FROM file_names WHERE holder = stored.created_at::bigint || ':"' || stored.user_id || '":' || stored.conversation_id ORDER BY holder, file_id LIMIT 1) named
+  ON CONFLICT DO NOTHING;
   PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id'));
   RETURN 'true';
 END
@@ -323,7 +364,12 @@ BEGIN
     numbers := ARRAY(SELECT n FROM runs WHERE ended_at < (args -> 'before')::float8 AND NOT open_turn
       ORDER BY ended_at LIMIT 100);
   END IF;
-  DELETE FROM runs WHERE n = ANY (numbers);
+  WITH erased AS (DELETE FROM runs WHERE n = ANY (numbers) RETURNING id, created_at)
+  INSERT INTO erased_holders SELECT holder FROM erased, LATERAL (
+    SELECT holder FROM file_names WHERE holder = created_at::bigint || ':' || id ORDER BY holder, file_id LIMIT 1) named
+  ON CONFLICT DO NOTHING;
+  DELETE FROM blocks
+  WHERE block < coalesce((SELECT min(n) FROM runs) / 256, 9007199254740991);
   DELETE FROM requests WHERE n = ANY (numbers);
   DELETE FROM answers WHERE n = ANY (numbers);
   DELETE FROM tracebacks WHERE n = ANY (numbers);
@@ -538,6 +584,35 @@ BEGIN
   RETURN NULL;
 END
 $$;
+CREATE FUNCTION paperclip.mark_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files;
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.version <> (args -> 'version')::bigint THEN RETURN 'false'; END IF;
+  PERFORM count_bytes(stored.user_id, -stored.bytes, 'Infinity');
+  UPDATE files SET status = 'deleting', bytes = 0, look_at = (args -> 'look_at')::float8, version = version + 1, reference = NULL
+  WHERE id = stored.id;
+  RETURN 'true';
+END
+$$;
+CREATE FUNCTION paperclip.name_files(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE ids text[] := ARRAY(SELECT jsonb_array_elements_text(args -> 'ids')); missing jsonb;
+BEGIN
+  SELECT jsonb_agg(place - 1) INTO missing FROM unnest(ids) WITH ORDINALITY asked (one, place)
+  WHERE (SELECT status FROM files WHERE id = one) IS DISTINCT FROM 'stored';
+  IF missing IS NOT NULL THEN RETURN missing; END IF;
+  WITH named AS (UPDATE files SET version = version + 1 WHERE id = ANY (ids) RETURNING id)
+  INSERT INTO file_names SELECT args ->> 'holder', id, (args -> 'named_at')::float8, args ->> 'whole' FROM named
+  ON CONFLICT (holder, file_id) DO UPDATE SET named_at = excluded.named_at;
+  RETURN '[]';
+END
+$$;
 CREATE FUNCTION paperclip.nudge_run(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -576,6 +651,15 @@ BEGIN
     END IF;
   END LOOP;
 END $$;
+CREATE FUNCTION paperclip.postpone_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE files SET look_at = (args -> 'look_at')::float8 WHERE id = args ->> 'id' AND version = (args -> 'version')::bigint;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.probe_store(known_format integer, was_full boolean) RETURNS bigint
     LANGUAGE plpgsql
     SET search_path TO 'paperclip'
@@ -620,6 +704,24 @@ BEGIN
   END LOOP;
   RETURN NULL;
 END $$;
+CREATE FUNCTION paperclip.release_files() RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE gone text; ids text[]; room integer := 200;
+BEGIN
+  FOR gone IN SELECT holder FROM erased_holders ORDER BY holder LIMIT 200 LOOP
+    WITH removed AS (
+      DELETE FROM file_names WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM file_names WHERE holder = gone ORDER BY holder, file_id LIMIT room))
+      RETURNING file_id)
+    SELECT coalesce(array_agg(file_id::text), '{}') INTO ids FROM removed;
+    UPDATE files SET look_at = 0, version = version + 1 WHERE id = ANY (ids);
+    IF cardinality(ids) < room THEN DELETE FROM erased_holders WHERE holder = gone; END IF;
+    room := room - cardinality(ids) - 1;
+    IF room <= 0 THEN RETURN true; END IF;
+  END LOOP;
+  RETURN false;
+END $$;
 CREATE FUNCTION paperclip.release_run(number bigint, places jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -660,7 +762,23 @@ BEGIN
   GET DIAGNOSTICS removed = ROW_COUNT;
   IF removed = 500 THEN RETURN 'true'; END IF;
   DELETE FROM erased_conversations WHERE c = ANY (numbers);
-  RETURN to_jsonb(EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
+  RETURN to_jsonb(release_files() OR EXISTS (SELECT FROM erased_runs) OR EXISTS (SELECT FROM erased_conversations));
+END
+$$;
+CREATE FUNCTION paperclip.remove_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; removed integer;
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'deleting' THEN RETURN 'false'; END IF;
+  DELETE FROM file_names WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM file_names WHERE file_id = stored.id ORDER BY file_id, holder LIMIT 200));
+  GET DIAGNOSTICS removed = ROW_COUNT;
+  IF removed = 200 THEN RETURN 'true'; END IF;
+  DELETE FROM files WHERE id = stored.id;
+  RETURN 'false';
 END
 $$;
 CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jsonb
@@ -670,6 +788,23 @@ CREATE FUNCTION paperclip.remove_message(args jsonb, commit_id text) RETURNS jso
 BEGIN
   DELETE FROM outbox WHERE name = args ->> 'name';
   RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.renew_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE stored files; wanted bigint := args -> 'bytes';
+BEGIN
+  SELECT * INTO stored FROM files WHERE id = args ->> 'id';
+  IF NOT FOUND OR stored.status <> 'uploading' THEN RETURN '"gone"'; END IF;
+  IF wanted <> stored.bytes THEN
+    IF NOT count_bytes(stored.user_id, wanted - stored.bytes, (args -> 'quota')::float8) THEN
+      RETURN '"full"';
+    END IF;
+  END IF;
+  UPDATE files SET bytes = wanted, look_at = (args -> 'look_at')::float8, version = version + 1 WHERE id = stored.id;
+  RETURN '"renewed"';
 END
 $$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
@@ -689,6 +824,17 @@ BEGIN
   PERFORM return_to_sweep(turn);
   IF blank THEN PERFORM tell(jsonb_build_array('conversation', args -> 'listeners', args -> 'conversation_id')); END IF;
   RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.reserve_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE added files := jsonb_populate_record(NULL::files, args);
+BEGIN
+  IF NOT count_bytes(added.user_id, added.bytes, (args -> 'quota')::float8) THEN RETURN 'false'; END IF;
+  INSERT INTO files VALUES (added.*);
+  RETURN 'true';
 END
 $$;
 CREATE TABLE paperclip.turns (
@@ -763,6 +909,18 @@ BEGIN
   INSERT INTO news VALUES (latest, now(), to_jsonb(told));
   RETURN latest;
 END $$;
+CREATE FUNCTION paperclip.unname_file(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM file_names WHERE ctid = (
+    SELECT ctid FROM file_names WHERE (file_id, holder) >= (args ->> 'id', args ->> 'holder')
+    ORDER BY file_id, holder LIMIT 1)
+  AND ((file_id, holder, named_at) = (args ->> 'id', args ->> 'holder', (args -> 'named_at')::float8)) IS TRUE;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.untaken_jobs(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -941,6 +1099,14 @@ CREATE TABLE paperclip.answers (
 )
 WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
 ALTER TABLE ONLY paperclip.answers ALTER COLUMN body SET COMPRESSION lz4;
+CREATE TABLE paperclip.blocks (
+    block bigint NOT NULL,
+    earliest paperclip.moment NOT NULL,
+    latest paperclip.moment NOT NULL,
+    agent_id paperclip.key NOT NULL,
+    action paperclip.key NOT NULL
+)
+WITH (fillfactor='70', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.callbacks (
     seq bigint NOT NULL,
     body text NOT NULL
@@ -973,10 +1139,38 @@ CREATE TABLE paperclip.erased_conversations (
     c bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.erased_holders (
+    holder paperclip.key NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.erased_runs (
     n bigint NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.file_names (
+    holder paperclip.key NOT NULL,
+    file_id paperclip.key NOT NULL,
+    named_at paperclip.moment NOT NULL,
+    whole text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
+CREATE TABLE paperclip.file_totals (
+    user_id paperclip.key NOT NULL,
+    bytes bigint NOT NULL
+)
+WITH (fillfactor='50', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+CREATE TABLE paperclip.files (
+    bytes bigint NOT NULL,
+    look_at paperclip.moment NOT NULL,
+    version bigint NOT NULL,
+    id paperclip.key NOT NULL,
+    user_id paperclip.key NOT NULL,
+    status paperclip.key NOT NULL,
+    owner text NOT NULL,
+    saved_by text,
+    reference text
+)
+WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
 CREATE TABLE paperclip.filler (
     body text
 )
@@ -1072,6 +1266,8 @@ CREATE TABLE paperclip.runs (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
     agent_id paperclip.key NOT NULL,
+    action paperclip.key NOT NULL,
+    conversation_id paperclip.key,
     session_id paperclip.key,
     parent_id paperclip.key,
     visible_to paperclip.key,
@@ -1110,126 +1306,140 @@ CREATE TABLE paperclip.usage_records (
     record text NOT NULL
 )
 WITH (fillfactor='90', autovacuum_vacuum_scale_factor='0.02', autovacuum_analyze_scale_factor='0.02');
+CREATE TABLE paperclip.webhooks (
+    name paperclip.key NOT NULL,
+    receiver paperclip.key NOT NULL,
+    user_id paperclip.key NOT NULL,
+    run paperclip.key NOT NULL,
+    until paperclip.moment NOT NULL,
+    due_at paperclip.moment NOT NULL,
+    tries integer NOT NULL,
+    message text NOT NULL,
+    response text
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 2, 1, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 1, 2, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b","event":"started","payload":{},"timestamp":"2026-12-31T03:18:15.997Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b","event":"progress","payload":{"percent":40,"message":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:18:16.006Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b","event":"page","payload":{"number":1},"timestamp":"2026-12-31T03:18:16.006Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 5, '{"paperclip_id":"pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:18:16.124Z","seq":4,"attempt":1}
-{"paperclip_id":"pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"status":"success","metadata":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","agent_version":"1.0.0","execution_time_ms":299,"paperclip_id":"pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b"}},"timestamp":"2026-12-31T03:18:16.125Z","seq":5,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 1, '{"paperclip_id":"pc-01a2ca1a-fd90-712e-8fca-efa53c287fed","event":"started","payload":{},"timestamp":"2026-12-31T03:18:16.273Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca1a-fd90-712e-8fca-efa53c287fed","event":"completed","payload":{"data":{"rows":1},"status":"partial","metadata":{"agent_version":"1.0.0","execution_time_ms":81,"paperclip_id":"pc-01a2ca1a-fd90-712e-8fca-efa53c287fed"}},"timestamp":"2026-12-31T03:18:16.289Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 1, '{"paperclip_id":"pc-01a2ca1a-fdfd-73ac-9141-4714f4c6e19c","event":"started","payload":{},"timestamp":"2026-12-31T03:18:16.348Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca1a-fdfd-73ac-9141-4714f4c6e19c","event":"failed","payload":{"code":"no_file","error":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798687096386-9ffc"},"timestamp":"2026-12-31T03:18:16.386Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 1, '{"paperclip_id":"pc-01a2ca1a-fe60-704d-be6a-629a402d17d3","event":"started","payload":{},"timestamp":"2026-12-31T03:18:16.531Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 2, '{"paperclip_id":"pc-01a2ca1a-fe60-704d-be6a-629a402d17d3","event":"cancelled","payload":{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:18:16.597Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 1, '{"paperclip_id":"pc-01a2ca1a-ff74-73fe-8f4e-d3924d6c0675","event":"started","payload":{},"timestamp":"2026-12-31T03:18:16.717Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 2, '{"paperclip_id":"pc-01a2ca1a-ff74-73fe-8f4e-d3924d6c0675","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":70,"paperclip_id":"pc-01a2ca1a-ff74-73fe-8f4e-d3924d6c0675"}},"timestamp":"2026-12-31T03:18:16.762Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 1, '{"paperclip_id":"pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee","event":"started","payload":{},"timestamp":"2026-12-31T03:18:16.869Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 3, '{"paperclip_id":"pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee","event":"delta","payload":{"text":"Hel"},"timestamp":"2026-12-31T03:18:16.909Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":1,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":1},"traceback_id":"tb-1798687096909-9ffd"}},"timestamp":"2026-12-31T03:18:16.909Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 4, '{"paperclip_id":"pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee","event":"started","payload":{},"timestamp":"2026-12-31T03:18:16.969Z","seq":4,"attempt":2}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 6, '{"paperclip_id":"pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee","event":"delta","payload":{"text":"Hello"},"timestamp":"2026-12-31T03:18:17.012Z","seq":5,"attempt":2}
-{"paperclip_id":"pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":165,"paperclip_id":"pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee"}},"timestamp":"2026-12-31T03:18:17.012Z","seq":6,"attempt":2}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 1, '{"paperclip_id":"pc-01a2ca1b-0111-7833-8f93-09fe673fd122","event":"started","payload":{},"timestamp":"2026-12-31T03:18:17.127Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 2, '{"paperclip_id":"pc-01a2ca1b-0157-7ead-b331-399c08fa03e1","event":"started","payload":{},"timestamp":"2026-12-31T03:18:17.225Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca1b-0157-7ead-b331-399c08fa03e1","event":"completed","payload":{"data":{"n":1},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":50,"paperclip_id":"pc-01a2ca1b-0157-7ead-b331-399c08fa03e1"}},"timestamp":"2026-12-31T03:18:17.225Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 2, '{"paperclip_id":"pc-01a2ca1b-0111-7833-8f93-09fe673fd122","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":127,"paperclip_id":"pc-01a2ca1b-0111-7833-8f93-09fe673fd122"}},"timestamp":"2026-12-31T03:18:17.232Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (9, 2, '{"paperclip_id":"pc-984e0268-a6ac-43b8-87b2-74d9daebcba0","event":"started","payload":{},"timestamp":"2026-12-31T03:18:17.341Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-984e0268-a6ac-43b8-87b2-74d9daebcba0","event":"completed","payload":{"data":{"n":2},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":31,"paperclip_id":"pc-984e0268-a6ac-43b8-87b2-74d9daebcba0"}},"timestamp":"2026-12-31T03:18:17.341Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 1, '{"paperclip_id":"pc-01a2ca1b-0236-79a0-baa4-ff94762528ba","event":"started","payload":{},"timestamp":"2026-12-31T03:18:17.489Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 2, '{"paperclip_id":"pc-01a2ca1b-0236-79a0-baa4-ff94762528ba","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T03:18:17.512Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 1, '{"paperclip_id":"pc-01a2ca1b-02f5-7717-a096-a00fb268422e","event":"started","payload":{},"timestamp":"2026-12-31T03:18:17.606Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 2, '{"paperclip_id":"pc-01a2ca1b-02f5-7717-a096-a00fb268422e","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?","schema":{"type":"boolean"}},"timestamp":"2026-12-31T03:18:17.648Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 1, '{"paperclip_id":"pc-01a2ca1b-039c-7396-b8e1-6f101682dc95","event":"started","payload":{},"timestamp":"2026-12-31T03:18:17.793Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 2, '{"paperclip_id":"pc-01a2ca1b-039c-7396-b8e1-6f101682dc95","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":34894,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":30000},"traceback_id":"tb-1798687097816-9ffe"}},"timestamp":"2026-12-31T03:18:17.816Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (13, 1, '{"paperclip_id":"pc-01a2ca1b-0420-7029-8587-7bde633d2b6a","event":"started","payload":{},"timestamp":"2026-12-31T03:18:17.945Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (14, 1, '{"paperclip_id":"pc-01a2ca1b-048d-7b12-9a94-1130225f2c8e","event":"queued","payload":{},"timestamp":"2026-12-31T03:18:17.997Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (15, 1, '{"paperclip_id":"pc-01a2ca1b-04a5-70e1-893e-a4a012815175","event":"queued","payload":{},"timestamp":"2026-12-31T03:18:18.021Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "777c03b4-768c-4d50-8281-1896ecb41167"}', 1798687095872) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "777c03b4-768c-4d50-8281-1896ecb41167"}', 1798687095873) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "777c03b4-768c-4d50-8281-1896ecb41167"}', 1798687095884) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "777c03b4-768c-4d50-8281-1896ecb41167", "returnvalue": "null"}', 1798687096172) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798687096173) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "37033b2d-5c9d-4bdb-9cff-28716fbfdada"}', 1798687096233) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "37033b2d-5c9d-4bdb-9cff-28716fbfdada"}', 1798687096233) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "37033b2d-5c9d-4bdb-9cff-28716fbfdada"}', 1798687096241) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "37033b2d-5c9d-4bdb-9cff-28716fbfdada", "returnvalue": "null"}', 1798687096303) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798687096304) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "a48ffd0d-cd0f-453f-8f04-210ca3f7c80f"}', 1798687096328) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'waiting', '{"jobId": "a48ffd0d-cd0f-453f-8f04-210ca3f7c80f"}', 1798687096328) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "a48ffd0d-cd0f-453f-8f04-210ca3f7c80f"}', 1798687096334) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "a48ffd0d-cd0f-453f-8f04-210ca3f7c80f", "returnvalue": "null"}', 1798687096399) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 15, 'drained', '{}', 1798687096399) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "622a4559-b56e-4866-bc88-f0500d344c64"}', 1798687096450) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 17, 'waiting', '{"jobId": "622a4559-b56e-4866-bc88-f0500d344c64"}', 1798687096450) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "622a4559-b56e-4866-bc88-f0500d344c64"}', 1798687096466) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "622a4559-b56e-4866-bc88-f0500d344c64", "returnvalue": "null"}', 1798687096614) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 20, 'drained', '{}', 1798687096620) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "09a21a1a-0c4a-4303-8f1e-aae73bfd87cc"}', 1798687096701) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 22, 'waiting', '{"jobId": "09a21a1a-0c4a-4303-8f1e-aae73bfd87cc"}', 1798687096702) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "09a21a1a-0c4a-4303-8f1e-aae73bfd87cc"}', 1798687096704) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "09a21a1a-0c4a-4303-8f1e-aae73bfd87cc", "returnvalue": "null"}', 1798687096782) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 25, 'drained', '{}', 1798687096792) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "09ce3320-d8cf-4b49-bcc6-ed7928d7f422"}', 1798687096853) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 27, 'waiting', '{"jobId": "09ce3320-d8cf-4b49-bcc6-ed7928d7f422"}', 1798687096853) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "09ce3320-d8cf-4b49-bcc6-ed7928d7f422"}', 1798687096854) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "09ce3320-d8cf-4b49-bcc6-ed7928d7f422", "returnvalue": "null"}', 1798687096933) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 30, 'drained', '{}', 1798687096934) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "0ab50fd4-c720-462c-8cc5-a1d0ccb5ead8"}', 1798687096953) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 32, 'waiting', '{"jobId": "0ab50fd4-c720-462c-8cc5-a1d0ccb5ead8"}', 1798687096953) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "0ab50fd4-c720-462c-8cc5-a1d0ccb5ead8"}', 1798687096956) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "0ab50fd4-c720-462c-8cc5-a1d0ccb5ead8", "returnvalue": "null"}', 1798687097025) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 35, 'drained', '{}', 1798687097025) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "fe26b13f-03f3-4b6f-8684-483e4b036d32"}', 1798687097113) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 37, 'waiting', '{"jobId": "fe26b13f-03f3-4b6f-8684-483e4b036d32"}', 1798687097114) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "fe26b13f-03f3-4b6f-8684-483e4b036d32"}', 1798687097117) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 39, 'added', '{"name": "run", "jobId": "9b723026-c184-4d54-a6b3-c7fe4e780ba9"}', 1798687097193) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 40, 'waiting', '{"jobId": "9b723026-c184-4d54-a6b3-c7fe4e780ba9"}', 1798687097193) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 41, 'active', '{"prev": "waiting", "jobId": "9b723026-c184-4d54-a6b3-c7fe4e780ba9"}', 1798687097196) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 42, 'completed', '{"prev": "active", "jobId": "9b723026-c184-4d54-a6b3-c7fe4e780ba9", "returnvalue": "null"}', 1798687097235) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 43, 'drained', '{}', 1798687097235) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 44, 'completed', '{"prev": "active", "jobId": "fe26b13f-03f3-4b6f-8684-483e4b036d32", "returnvalue": "null"}', 1798687097245) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 45, 'drained', '{}', 1798687097246) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 46, 'added', '{"name": "run", "jobId": "edd8925c-dce1-45cc-9e82-9b475008e81a"}', 1798687097322) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 47, 'waiting', '{"jobId": "edd8925c-dce1-45cc-9e82-9b475008e81a"}', 1798687097322) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 48, 'active', '{"prev": "waiting", "jobId": "edd8925c-dce1-45cc-9e82-9b475008e81a"}', 1798687097323) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 49, 'completed', '{"prev": "active", "jobId": "edd8925c-dce1-45cc-9e82-9b475008e81a", "returnvalue": "null"}', 1798687097353) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 50, 'drained', '{}', 1798687097353) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 51, 'added', '{"name": "run", "jobId": "28a27681-3fdb-404b-b240-ba044b1817a3"}', 1798687097410) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 52, 'waiting', '{"jobId": "28a27681-3fdb-404b-b240-ba044b1817a3"}', 1798687097410) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 53, 'active', '{"prev": "waiting", "jobId": "28a27681-3fdb-404b-b240-ba044b1817a3"}', 1798687097439) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 54, 'added', '{"name": "run", "jobId": "5570e05c-50e9-42ff-b3d2-2b4e11ca6b2a"}', 1798687097596) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 55, 'waiting', '{"jobId": "5570e05c-50e9-42ff-b3d2-2b4e11ca6b2a"}', 1798687097596) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 56, 'active', '{"prev": "waiting", "jobId": "5570e05c-50e9-42ff-b3d2-2b4e11ca6b2a"}', 1798687097600) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 57, 'added', '{"name": "run", "jobId": "935cf18a-5ed8-4069-ac08-272e0b8a2271"}', 1798687097763) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 58, 'waiting', '{"jobId": "935cf18a-5ed8-4069-ac08-272e0b8a2271"}', 1798687097763) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 59, 'active', '{"prev": "waiting", "jobId": "935cf18a-5ed8-4069-ac08-272e0b8a2271"}', 1798687097767) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 60, 'completed', '{"prev": "active", "jobId": "935cf18a-5ed8-4069-ac08-272e0b8a2271", "returnvalue": "null"}', 1798687097824) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 61, 'added', '{"name": "run", "jobId": "d791c943-e254-4017-9cf1-7f48e1940110"}', 1798687097900) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 62, 'waiting', '{"jobId": "d791c943-e254-4017-9cf1-7f48e1940110"}', 1798687097900) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 63, 'active', '{"prev": "waiting", "jobId": "d791c943-e254-4017-9cf1-7f48e1940110"}', 1798687097913) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('6631be90-bc67-4766-81a4-cc84ee22a0af', 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (10, 11, 'pc-01a2ca1b-0236-79a0-baa4-ff94762528ba', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '28a27681-3fdb-404b-b240-ba044b1817a3') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (11, 12, 'pc-01a2ca1b-02f5-7717-a096-a00fb268422e', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '5570e05c-50e9-42ff-b3d2-2b4e11ca6b2a') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (13, 14, 'pc-01a2ca1b-0420-7029-8587-7bde633d2b6a', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', 'd791c943-e254-4017-9cf1-7f48e1940110') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-helper', 'd791c943-e254-4017-9cf1-7f48e1940110', 14, 'run', 'active', '{"ids": ["pc-01a2ca1b-0420-7029-8587-7bde633d2b6a"]}', '{"jobId": "d791c943-e254-4017-9cf1-7f48e1940110", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798687097895, NULL, 1798687097911, NULL, 'b342778b-ebc4-463e-8a4a-61b37f7eea17:7', 1798687100214, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '28a27681-3fdb-404b-b240-ba044b1817a3', 11, 'run', 'active', '{"ids": ["pc-01a2ca1b-0236-79a0-baa4-ff94762528ba"]}', '{"jobId": "28a27681-3fdb-404b-b240-ba044b1817a3", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798687097408, NULL, 1798687097437, NULL, '6c0deaf6-6040-4986-b7b3-2f522fca857f:19', 1798687100214, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '5570e05c-50e9-42ff-b3d2-2b4e11ca6b2a', 12, 'run', 'active', '{"ids": ["pc-01a2ca1b-02f5-7717-a096-a00fb268422e"]}', '{"jobId": "5570e05c-50e9-42ff-b3d2-2b4e11ca6b2a", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798687097591, NULL, 1798687097596, NULL, '6c0deaf6-6040-4986-b7b3-2f522fca857f:21', 1798687100214, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689397165, 1798689398198, 'worker', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689397895, 1798689398377, 'helper', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 1, '{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.212Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"progress","payload":{"percent":40,"message":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:56:37.242Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"page","payload":{"number":1},"timestamp":"2026-12-31T03:56:37.243Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 5, '{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:56:37.256Z","seq":4,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"status":"success","metadata":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","agent_version":"1.0.0","execution_time_ms":91,"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c"}},"timestamp":"2026-12-31T03:56:37.256Z","seq":5,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 1, '{"paperclip_id":"pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.338Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986","event":"completed","payload":{"data":{"rows":1},"status":"partial","metadata":{"agent_version":"1.0.0","execution_time_ms":56,"paperclip_id":"pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986"}},"timestamp":"2026-12-31T03:56:37.383Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 1, '{"paperclip_id":"pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.466Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8","event":"failed","payload":{"code":"no_file","error":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798689397502-7117"},"timestamp":"2026-12-31T03:56:37.502Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 1, '{"paperclip_id":"pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.580Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 2, '{"paperclip_id":"pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f","event":"cancelled","payload":{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:56:37.632Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 1, '{"paperclip_id":"pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.670Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 2, '{"paperclip_id":"pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":55,"paperclip_id":"pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0"}},"timestamp":"2026-12-31T03:56:37.711Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 1, '{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.731Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 3, '{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"delta","payload":{"text":"Hel"},"timestamp":"2026-12-31T03:56:37.774Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":1,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":1},"traceback_id":"tb-1798689397774-7118"}},"timestamp":"2026-12-31T03:56:37.774Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 4, '{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.804Z","seq":4,"attempt":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 6, '{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"delta","payload":{"text":"Hello"},"timestamp":"2026-12-31T03:56:37.826Z","seq":5,"attempt":2}
+{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":106,"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f"}},"timestamp":"2026-12-31T03:56:37.826Z","seq":6,"attempt":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 1, '{"paperclip_id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.845Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 2, '{"paperclip_id":"pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.917Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653","event":"completed","payload":{"data":{"n":1},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":22,"paperclip_id":"pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653"}},"timestamp":"2026-12-31T03:56:37.917Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 2, '{"paperclip_id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":86,"paperclip_id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767"}},"timestamp":"2026-12-31T03:56:37.921Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (9, 2, '{"paperclip_id":"pc-f9d19d82-1853-4efc-b714-24ca983578b4","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.002Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-f9d19d82-1853-4efc-b714-24ca983578b4","event":"completed","payload":{"data":{"n":2},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":17,"paperclip_id":"pc-f9d19d82-1853-4efc-b714-24ca983578b4"}},"timestamp":"2026-12-31T03:56:38.003Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 1, '{"paperclip_id":"pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.029Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 2, '{"paperclip_id":"pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T03:56:38.073Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 1, '{"paperclip_id":"pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.091Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 2, '{"paperclip_id":"pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?","schema":{"type":"boolean"}},"timestamp":"2026-12-31T03:56:38.135Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 1, '{"paperclip_id":"pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.208Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 2, '{"paperclip_id":"pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":35921,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":30000},"traceback_id":"tb-1798689398252-7119"}},"timestamp":"2026-12-31T03:56:38.252Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (13, 1, '{"paperclip_id":"pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.320Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (14, 1, '{"paperclip_id":"pc-01a2ca3e-1e65-755c-8160-6f0083faba43","event":"queued","payload":{},"timestamp":"2026-12-31T03:56:38.373Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (15, 1, '{"paperclip_id":"pc-01a2ca3e-1e69-7694-9a61-b478b15d4982","event":"queued","payload":{},"timestamp":"2026-12-31T03:56:38.377Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "4c9b9e2e-80b2-418b-9d43-e7017193b844"}', 1798689397193) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "4c9b9e2e-80b2-418b-9d43-e7017193b844"}', 1798689397194) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "4c9b9e2e-80b2-418b-9d43-e7017193b844"}', 1798689397197) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "4c9b9e2e-80b2-418b-9d43-e7017193b844", "returnvalue": "null"}', 1798689397277) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798689397280) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "850f7f52-50d5-46f3-af0d-cc02880cf6e8"}', 1798689397332) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "850f7f52-50d5-46f3-af0d-cc02880cf6e8"}', 1798689397332) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "850f7f52-50d5-46f3-af0d-cc02880cf6e8"}', 1798689397333) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "850f7f52-50d5-46f3-af0d-cc02880cf6e8", "returnvalue": "null"}', 1798689397390) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798689397390) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "a630b36e-0dc9-4126-a9c5-7b5e49885bc3"}', 1798689397453) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'waiting', '{"jobId": "a630b36e-0dc9-4126-a9c5-7b5e49885bc3"}', 1798689397453) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "a630b36e-0dc9-4126-a9c5-7b5e49885bc3"}', 1798689397455) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "a630b36e-0dc9-4126-a9c5-7b5e49885bc3", "returnvalue": "null"}', 1798689397513) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 15, 'drained', '{}', 1798689397516) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "6747362b-6f79-4d04-b71d-55d24035ba3e"}', 1798689397572) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 17, 'waiting', '{"jobId": "6747362b-6f79-4d04-b71d-55d24035ba3e"}', 1798689397572) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "6747362b-6f79-4d04-b71d-55d24035ba3e"}', 1798689397574) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "6747362b-6f79-4d04-b71d-55d24035ba3e", "returnvalue": "null"}', 1798689397639) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 20, 'drained', '{}', 1798689397639) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "ca7dae3a-bab9-40c3-a6f4-ba4329973448"}', 1798689397662) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 22, 'waiting', '{"jobId": "ca7dae3a-bab9-40c3-a6f4-ba4329973448"}', 1798689397662) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "ca7dae3a-bab9-40c3-a6f4-ba4329973448"}', 1798689397665) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "ca7dae3a-bab9-40c3-a6f4-ba4329973448", "returnvalue": "null"}', 1798689397716) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 25, 'drained', '{}', 1798689397717) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "821f6c02-686d-4a0f-a7b7-e95d2b0f3228"}', 1798689397724) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 27, 'waiting', '{"jobId": "821f6c02-686d-4a0f-a7b7-e95d2b0f3228"}', 1798689397724) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "821f6c02-686d-4a0f-a7b7-e95d2b0f3228"}', 1798689397725) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "821f6c02-686d-4a0f-a7b7-e95d2b0f3228", "returnvalue": "null"}', 1798689397787) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 30, 'drained', '{}', 1798689397790) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "97602699-1454-4984-b198-7b226e52e833"}', 1798689397795) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 32, 'waiting', '{"jobId": "97602699-1454-4984-b198-7b226e52e833"}', 1798689397795) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "97602699-1454-4984-b198-7b226e52e833"}', 1798689397797) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "97602699-1454-4984-b198-7b226e52e833", "returnvalue": "null"}', 1798689397832) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 35, 'drained', '{}', 1798689397834) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "c62cfcc3-737d-4ea7-b75f-43fa15bbe7db"}', 1798689397838) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 37, 'waiting', '{"jobId": "c62cfcc3-737d-4ea7-b75f-43fa15bbe7db"}', 1798689397838) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "c62cfcc3-737d-4ea7-b75f-43fa15bbe7db"}', 1798689397840) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 39, 'added', '{"name": "run", "jobId": "6a96eb9b-d1bc-443d-8522-614d46a824e7"}', 1798689397906) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 40, 'waiting', '{"jobId": "6a96eb9b-d1bc-443d-8522-614d46a824e7"}', 1798689397906) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 41, 'active', '{"prev": "waiting", "jobId": "6a96eb9b-d1bc-443d-8522-614d46a824e7"}', 1798689397908) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 42, 'completed', '{"prev": "active", "jobId": "6a96eb9b-d1bc-443d-8522-614d46a824e7", "returnvalue": "null"}', 1798689397924) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 43, 'drained', '{}', 1798689397924) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 44, 'completed', '{"prev": "active", "jobId": "c62cfcc3-737d-4ea7-b75f-43fa15bbe7db", "returnvalue": "null"}', 1798689397930) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 45, 'drained', '{}', 1798689397932) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 46, 'added', '{"name": "run", "jobId": "3656d675-2a6e-41f8-b0a2-375863f6b52b"}', 1798689397992) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 47, 'waiting', '{"jobId": "3656d675-2a6e-41f8-b0a2-375863f6b52b"}', 1798689397992) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 48, 'active', '{"prev": "waiting", "jobId": "3656d675-2a6e-41f8-b0a2-375863f6b52b"}', 1798689397994) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 49, 'completed', '{"prev": "active", "jobId": "3656d675-2a6e-41f8-b0a2-375863f6b52b", "returnvalue": "null"}', 1798689398008) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 50, 'drained', '{}', 1798689398008) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 51, 'added', '{"name": "run", "jobId": "c75a858b-361f-4df6-ae4d-d44476a977aa"}', 1798689398022) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 52, 'waiting', '{"jobId": "c75a858b-361f-4df6-ae4d-d44476a977aa"}', 1798689398022) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 53, 'active', '{"prev": "waiting", "jobId": "c75a858b-361f-4df6-ae4d-d44476a977aa"}', 1798689398024) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 54, 'added', '{"name": "run", "jobId": "6452a713-a516-440f-9a37-1fc9b269d5bb"}', 1798689398083) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 55, 'waiting', '{"jobId": "6452a713-a516-440f-9a37-1fc9b269d5bb"}', 1798689398083) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 56, 'active', '{"prev": "waiting", "jobId": "6452a713-a516-440f-9a37-1fc9b269d5bb"}', 1798689398084) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 57, 'added', '{"name": "run", "jobId": "388b3505-392f-46f7-8fe4-e69c95a9ec03"}', 1798689398201) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 58, 'waiting', '{"jobId": "388b3505-392f-46f7-8fe4-e69c95a9ec03"}', 1798689398201) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 59, 'active', '{"prev": "waiting", "jobId": "388b3505-392f-46f7-8fe4-e69c95a9ec03"}', 1798689398202) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 60, 'completed', '{"prev": "active", "jobId": "388b3505-392f-46f7-8fe4-e69c95a9ec03", "returnvalue": "null"}', 1798689398259) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 61, 'added', '{"name": "run", "jobId": "7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5"}', 1798689398314) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 62, 'waiting', '{"jobId": "7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5"}', 1798689398314) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 63, 'active', '{"prev": "waiting", "jobId": "7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5"}', 1798689398315) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('6c839bc3-305e-4943-a194-b60875dd35e0', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (10, 11, 'pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'c75a858b-361f-4df6-ae4d-d44476a977aa') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (11, 12, 'pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '6452a713-a516-440f-9a37-1fc9b269d5bb') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (13, 14, 'pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '6452a713-a516-440f-9a37-1fc9b269d5bb', 12, 'run', 'active', '{"ids": ["pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2"]}', '{"jobId": "6452a713-a516-440f-9a37-1fc9b269d5bb", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689398081, NULL, 1798689398083, NULL, '9aed1b8a-30e0-4c31-8166-dc578448f402:19', 1798689400050, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', 'c75a858b-361f-4df6-ae4d-d44476a977aa', 11, 'run', 'active', '{"ids": ["pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a"]}', '{"jobId": "c75a858b-361f-4df6-ae4d-d44476a977aa", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689398019, NULL, 1798689398022, NULL, '9aed1b8a-30e0-4c31-8166-dc578448f402:17', 1798689400050, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-helper', '7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5', 14, 'run', 'active', '{"ids": ["pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b"]}', '{"jobId": "7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689398312, NULL, 1798689398314, NULL, 'abe57776-018b-4be4-89da-25f0aa919e14:5', 1798689400349, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.lanes (agent_id, party, child, band, running, rank) VALUES ('helper', 'cgrhHqSmghEB0BI5IOMOLZ', false, 1, 1, 1099511627791) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (10, 4294967299, 1, 1, false, 'pc-01a2ca1b-0236-79a0-baa4-ff94762528ba', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690697398,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"lIXG2TOrZfTTyE5nGDS_9F","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798687097468,"handshake_ms":8.2}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (13, 4294967298, 1, 1, false, 'pc-01a2ca1b-0420-7029-8587-7bde633d2b6a', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":1,"journal_bytes":148,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690697888,"sent":{"phase":"started","contract":"238Fhxp4nLYEw6zE15fFCg","backend":"HkxeuUvsoIHjrJjD1PlUCI","idempotent":true,"resumable":false,"agent_seq":1,"reattached":0,"sent_at":1798687097930,"handshake_ms":6.3}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (14, 0, 0, NULL, false, 'pc-01a2ca1b-048d-7b12-9a94-1130225f2c8e', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690697997}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (11, 4294967299, 1, 1, false, 'pc-01a2ca1b-02f5-7717-a096-a00fb268422e', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":2,"journal_bytes":372,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690697589,"sent":{"phase":"asking","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"lIXG2TOrZfTTyE5nGDS_9F","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798687097601,"handshake_ms":2.4},"question":{"question_id":"q1","seq":2,"asked_at":1798687097648}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (12, 4294967299, 1, NULL, false, 'pc-01a2ca1b-039c-7396-b8e1-6f101682dc95', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":2,"journal_bytes":540,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798687132710,"due_at":1798690697756,"past":[{"agent_id":"worker","handshake_ms":1,"traceback_id":"tb-1798687097816-9ffe"}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (15, 0, 0, NULL, false, 'pc-01a2ca1b-04a5-70e1-893e-a4a012815175', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690698021}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (11, 4294967299, 1, 1, false, 'pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":2,"journal_bytes":372,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692998080,"sent":{"phase":"asking","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"3afP5WR8m6ieHFKaMH_2Uc","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689398086,"handshake_ms":0.7},"question":{"question_id":"q1","seq":2,"asked_at":1798689398135}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (12, 4294967299, 1, NULL, false, 'pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":2,"journal_bytes":540,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798689434173,"due_at":1798692998198,"past":[{"agent_id":"worker","handshake_ms":0.8,"traceback_id":"tb-1798689398252-7119"}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (10, 4294967299, 1, 1, false, 'pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692998016,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"3afP5WR8m6ieHFKaMH_2Uc","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689398026,"handshake_ms":1.3}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (14, 0, 0, NULL, false, 'pc-01a2ca3e-1e65-755c-8160-6f0083faba43', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692998373}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (15, 0, 0, NULL, false, 'pc-01a2ca3e-1e69-7694-9a61-b478b15d4982', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692998377}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (13, 4294967298, 1, 1, false, 'pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":1,"journal_bytes":148,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692998311,"sent":{"phase":"started","contract":"238Fhxp4nLYEw6zE15fFCg","backend":"ZjjnLhMcsv9xbO-7y9EFU2","idempotent":true,"resumable":false,"agent_seq":1,"reattached":0,"sent_at":1798689398317,"handshake_ms":0.9}}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798687099176') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798687099176') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798687099176') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798689399267') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798689399268') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798689399268') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
@@ -1243,81 +1453,82 @@ INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) 
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","faJQsicwsjeXuQIw3QJnPECHOzcDshqOXQorL0VYXI4"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","a63zblSBR7kFOwtPLE3zIEUcp-_QFqhWcpvH8HtHSiY"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:lIXG2TOrZfTTyE5nGDS_9F', '["address:lIXG2TOrZfTTyE5nGDS_9F","[\"http://127.0.0.1:40181\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:HkxeuUvsoIHjrJjD1PlUCI', '["address:HkxeuUvsoIHjrJjD1PlUCI","[\"http://127.0.0.1:35483\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","UdfYwXVad8h7LeSQSTLsNAtT_CMyVojUeHrV85ApNzc"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","PRMI8U7OkywAFtoG4RNjCuZyJP3DnloG7LKva7nGiW4"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:3afP5WR8m6ieHFKaMH_2Uc', '["address:3afP5WR8m6ieHFKaMH_2Uc","[\"http://127.0.0.1:45309\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:ZjjnLhMcsv9xbO-7y9EFU2', '["address:ZjjnLhMcsv9xbO-7y9EFU2","[\"http://127.0.0.1:46201\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b", 1, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b", 1, 5]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca1a-fd90-712e-8fca-efa53c287fed", 2, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["events", "pc-01a2ca1a-fd90-712e-8fca-efa53c287fed", 2, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca1a-fdfd-73ac-9141-4714f4c6e19c", 3, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca1a-fdfd-73ac-9141-4714f4c6e19c", 3, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["events", "pc-01a2ca1a-fe60-704d-be6a-629a402d17d3", 4, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["signal", "pc-01a2ca1a-fe60-704d-be6a-629a402d17d3"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["events", "pc-01a2ca1a-fe60-704d-be6a-629a402d17d3", 4, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca1a-ff74-73fe-8f4e-d3924d6c0675", 5, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (11, 'epoch', '[["events", "pc-01a2ca1a-ff74-73fe-8f4e-d3924d6c0675", 5, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (12, 'epoch', '[["events", "pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee", 6, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (13, 'epoch', '[["events", "pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee", 6, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (14, 'epoch', '[["events", "pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee", 6, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (15, 'epoch', '[["events", "pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee", 6, 6]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (16, 'epoch', '[["events", "pc-01a2ca1b-0111-7833-8f93-09fe673fd122", 7, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (17, 'epoch', '[["events", "pc-01a2ca1b-0157-7ead-b331-399c08fa03e1", 8, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (18, 'epoch', '[["events", "pc-01a2ca1b-0111-7833-8f93-09fe673fd122", 7, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (19, 'epoch', '[["events", "pc-984e0268-a6ac-43b8-87b2-74d9daebcba0", 9, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (20, 'epoch', '[["events", "pc-01a2ca1b-0236-79a0-baa4-ff94762528ba", 10, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (21, 'epoch', '[["events", "pc-01a2ca1b-0236-79a0-baa4-ff94762528ba", 10, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (22, 'epoch', '[["events", "pc-01a2ca1b-02f5-7717-a096-a00fb268422e", 11, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (23, 'epoch', '[["events", "pc-01a2ca1b-02f5-7717-a096-a00fb268422e", 11, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (24, 'epoch', '[["events", "pc-01a2ca1b-039c-7396-b8e1-6f101682dc95", 12, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (25, 'epoch', '[["events", "pc-01a2ca1b-039c-7396-b8e1-6f101682dc95", 12, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (26, 'epoch', '[["events", "pc-01a2ca1b-0420-7029-8587-7bde633d2b6a", 13, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (27, 'epoch', '[["events", "pc-01a2ca1b-048d-7b12-9a94-1130225f2c8e", 14, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (28, 'epoch', '[["events", "pc-01a2ca1b-04a5-70e1-893e-a4a012815175", 15, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (11, 1798687097648, 'user:\"ada\"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"context":{"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-b8c010c468c449f4a37f36274d97c8ec-a13242e22dd1f302-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{"name":"partial"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-2296555cd932419a974c643307d17990-baa9cc9c67903a35-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{"name":"failed"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-ec4c8bcbd6014af580e67bf69139b188-b2a57be0dcd15d48-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (4, '{"input":{"name":"cancelled"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-192e3bd6af974bebb44a17bcff196b80-8faa2b2fef835128-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (5, '{"input":{"name":"foreign"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-f34c03a3e748458f923611c1ce9db0d8-a66f3288e01004d2-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"o''鲍勃","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (6, '{"input":{"name":"retried"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-dd89bc2eaec44296b5c581494cbe24af-ad0935e8d9bf8a09-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (7, '{"input":{"name":"parent"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-7e48a3aecc8d465d9312784bdd24acc7-a6de38de0f83f51d-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (8, '{"input":{"n":1},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-7e48a3aecc8d465d9312784bdd24acc7-a6de38de0f83f51d-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (9, '{"input":{"n":2},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-e7a5505151a340daa1decbbeab3651cf-aabdcfe561648941-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (10, '{"input":{"name":"resumable"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-f47fc29437f64fb991e6450fe8a0b149-870c5440f536df92-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (11, '{"input":{"name":"asking"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-7b059562320c496fab8477626feeb843-b1dd8f8c180718aa-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (12, '{"input":{"name":"backing_off"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-affc586179e54b908a9dcb43a2d326c9-82495aabf6e29376-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (13, '{"input":{"hold":true},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-67b29c22e7af4d8586c1c5a0d601df83-8dc6f98822a37d0b-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (14, '{"input":{"priority":"low"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-31b3aeafe42e484caa09fa88511279c5-bc1c56e3d0597f9b-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (15, '{"input":{"priority":"high"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-f2e20230436644bca8d365d4cb268ede-b8bd97b451c12f6f-01","gateway_url":"http://127.0.0.1:41009/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798687095826, 1798687096125, 4294967299, NULL, NULL, false, 'pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b', 'ada', 'worker', '合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1a-fc12-7831-ba5e-aedca6a28f3b","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687095826,"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"}', '{"status":"completed","last_seq":5,"journal_bytes":1286,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690695826,"past":[{"agent_id":"worker","handshake_ms":22.7}],"ended_at":1798687096125}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798687096208, 1798687096289, 4294967299, NULL, NULL, false, 'pc-01a2ca1a-fd90-712e-8fca-efa53c287fed', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1a-fd90-712e-8fca-efa53c287fed","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687096208}', '{"status":"completed","last_seq":2,"journal_bytes":451,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690696208,"past":[{"agent_id":"worker","handshake_ms":10.2}],"ended_at":1798687096289}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798687096317, 1798687096386, 4294967299, NULL, NULL, false, 'pc-01a2ca1a-fdfd-73ac-9141-4714f4c6e19c', 'ada', 'worker', NULL, NULL, NULL, NULL, 'failed', '{"id":"pc-01a2ca1a-fdfd-73ac-9141-4714f4c6e19c","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687096317}', '{"status":"failed","last_seq":2,"journal_bytes":473,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690696317,"past":[{"agent_id":"worker","handshake_ms":4.2,"traceback_id":"tb-1798687096386-9ffc"}],"ended_at":1798687096386}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (4, 1798687096416, 1798687096597, 4294967299, NULL, NULL, false, 'pc-01a2ca1a-fe60-704d-be6a-629a402d17d3', 'ada', 'worker', NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca1a-fe60-704d-be6a-629a402d17d3","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687096416}', '{"status":"cancelled","last_seq":2,"journal_bytes":370,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690696416,"past":[{"agent_id":"worker","handshake_ms":13.1,"traceback_id":"tb-1798687096597-17d3"}],"ended_at":1798687096597}', '{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}', NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (5, 1798687096692, 1798687096762, 4294967299, NULL, NULL, false, 'pc-01a2ca1a-ff74-73fe-8f4e-d3924d6c0675', 'o''鲍勃', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1a-ff74-73fe-8f4e-d3924d6c0675","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687096692}', '{"status":"completed","last_seq":2,"journal_bytes":443,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690696692,"past":[{"agent_id":"worker","handshake_ms":2.1}],"ended_at":1798687096762}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (6, 1798687096847, 1798687097012, 8589934595, NULL, NULL, false, 'pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1b-000f-7edd-850a-5f0bf3c16cee","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687096847}', '{"status":"completed","last_seq":6,"journal_bytes":1294,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798687096910,"due_at":1798690696847,"past":[{"agent_id":"worker","handshake_ms":1.6,"traceback_id":"tb-1798687096909-9ffd"},{"agent_id":"worker","handshake_ms":1.1}],"ended_at":1798687097012}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (8, 1798687097175, 1798687097225, 4294967298, NULL, NULL, false, 'pc-01a2ca1b-0157-7ead-b331-399c08fa03e1', 'ada', 'helper', NULL, 'pc-01a2ca1b-0111-7833-8f93-09fe673fd122', NULL, 'L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE', 'completed', '{"id":"pc-01a2ca1b-0157-7ead-b331-399c08fa03e1","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3599930,"created_at":1798687097175,"parent":{"id":"pc-01a2ca1b-0111-7833-8f93-09fe673fd122","created_at":1798687097105,"attempt":1,"depth":1}}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690697105,"past":[{"agent_id":"helper","handshake_ms":8.3}],"ended_at":1798687097225,"cache_key":"L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE"}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (7, 1798687097105, 1798687097232, 4294967299, NULL, NULL, false, 'pc-01a2ca1b-0111-7833-8f93-09fe673fd122', 'ada', 'worker', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca1b-0111-7833-8f93-09fe673fd122","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687097105}', '{"status":"completed","last_seq":2,"journal_bytes":444,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798690697105,"past":[{"agent_id":"worker","handshake_ms":5.1}],"ended_at":1798687097232}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (9, 1798687097310, 1798687097341, 4294967298, NULL, NULL, false, 'pc-984e0268-a6ac-43b8-87b2-74d9daebcba0', 'ada', 'helper', NULL, NULL, NULL, '6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0', 'completed', '{"id":"pc-984e0268-a6ac-43b8-87b2-74d9daebcba0","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687097310}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798690697310,"past":[{"agent_id":"helper","handshake_ms":14.5}],"ended_at":1798687097341,"cache_key":"6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0"}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (10, 1798687097398, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-0236-79a0-baa4-ff94762528ba', 'ada', 'worker', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca1b-0236-79a0-baa4-ff94762528ba","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687097398}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (11, 1798687097589, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-02f5-7717-a096-a00fb268422e', 'ada', 'worker', NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca1b-02f5-7717-a096-a00fb268422e","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687097589}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (12, 1798687097756, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-039c-7396-b8e1-6f101682dc95', 'ada', 'worker', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca1b-039c-7396-b8e1-6f101682dc95","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687097756}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (13, 1798687097888, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-0420-7029-8587-7bde633d2b6a', 'ada', 'helper', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca1b-0420-7029-8587-7bde633d2b6a","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798687097888}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (14, 1798687097997, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-048d-7b12-9a94-1130225f2c8e', 'ada', 'helper', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca1b-048d-7b12-9a94-1130225f2c8e","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"low","timeout_ms":3600000,"created_at":1798687097997}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (15, 1798687098021, NULL, NULL, NULL, NULL, false, 'pc-01a2ca1b-04a5-70e1-893e-a4a012815175', 'ada', 'helper', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca1b-04a5-70e1-893e-a4a012815175","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"high","timeout_ms":3600000,"created_at":1798687098021}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'V5D004JV_EwftvtolJzWUpVv0_qo1C2qpbmDl2m6kfc', 28) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (3, 'tb-1798687096386-9ffc') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (4, 'tb-1798687096597-17d3') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (6, 'tb-1798687096909-9ffd') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (12, 'tb-1798687097816-9ffe') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (12, 2199023255564, 1798687132710, 1798690697756, false, 'pc-01a2ca1b-039c-7396-b8e1-6f101682dc95', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (14, 3298534883342, NULL, 1798690697997, false, 'pc-01a2ca1b-048d-7b12-9a94-1130225f2c8e', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (15, 1099511627791, NULL, 1798690698021, false, 'pc-01a2ca1b-04a5-70e1-893e-a4a012815175', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c", 1, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c", 1, 5]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["events", "pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986", 2, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986", 2, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8", 3, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["events", "pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8", 3, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f", 4, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["signal", "pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f", 4, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (11, 'epoch', '[["events", "pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0", 5, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (12, 'epoch', '[["events", "pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0", 5, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (13, 'epoch', '[["events", "pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f", 6, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (14, 'epoch', '[["events", "pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f", 6, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (15, 'epoch', '[["events", "pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f", 6, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (16, 'epoch', '[["events", "pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f", 6, 6]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (17, 'epoch', '[["events", "pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767", 7, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (18, 'epoch', '[["events", "pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653", 8, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (19, 'epoch', '[["events", "pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767", 7, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (20, 'epoch', '[["events", "pc-f9d19d82-1853-4efc-b714-24ca983578b4", 9, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (21, 'epoch', '[["events", "pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a", 10, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (22, 'epoch', '[["events", "pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a", 10, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (23, 'epoch', '[["events", "pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2", 11, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (24, 'epoch', '[["events", "pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2", 11, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (25, 'epoch', '[["events", "pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3", 12, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (26, 'epoch', '[["events", "pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3", 12, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (27, 'epoch', '[["events", "pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b", 13, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (28, 'epoch', '[["events", "pc-01a2ca3e-1e65-755c-8160-6f0083faba43", 14, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (29, 'epoch', '[["events", "pc-01a2ca3e-1e69-7694-9a61-b478b15d4982", 15, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (11, 1798689398135, 'user:\"ada\"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"context":{"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-dc39c8f23b884338a4ef787076ee7718-8e7de855a2e72df7-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{"name":"partial"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-d05b99e468c14360832fd498fe13a5f2-a57914692cea417c-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{"name":"failed"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-b62fb0a269af4e899f286192a241311c-88176290edc8c94f-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (4, '{"input":{"name":"cancelled"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-68a380f2cc124ba8b1fa074c891beba1-833fa5e19852ccdc-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (5, '{"input":{"name":"foreign"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-91b1a582c5854a3b88cf72eeb4b76254-8df521b2ae91a25d-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"o''鲍勃","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (6, '{"input":{"name":"retried"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-7ce28bfde6524b09bb32446501d78947-a5a2ea86677de8f1-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (7, '{"input":{"name":"parent"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-ae8b4795270440b8b54efe8df720b987-8a48c3c31fe679a0-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (8, '{"input":{"n":1},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-ae8b4795270440b8b54efe8df720b987-8a48c3c31fe679a0-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (9, '{"input":{"n":2},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-f1bec820e96b4d88bad74e3c89b7854e-9c3251d4409e7043-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (10, '{"input":{"name":"resumable"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-10f24658e914450db213ba0835b82daa-9b2236e877e31460-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (11, '{"input":{"name":"asking"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-46fcb4d13d4d4526a6ce7806a0727472-b7c9e607099a7ccc-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (12, '{"input":{"name":"backing_off"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-1f9ceb5c515649e9b810bdfcf53b703d-86fbdbdec3b2cccd-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (13, '{"input":{"hold":true},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-fffc1fa164894edc94b9441681653646-9dfeb7f3884b3559-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (14, '{"input":{"priority":"low"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-49a81ad5187a46999aa3ee9d3e61a66d-9afa89cc291d6fe6-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (15, '{"input":{"priority":"high"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-5fa2f5c530c744e2a1857e3b1ba140de-9ed18741e34ecca1-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798689397165, 1798689397256, 4294967300, NULL, NULL, false, 'pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c', 'ada', 'worker', 'work', NULL, '合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397165,"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"}', '{"status":"completed","last_seq":5,"journal_bytes":1285,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997165,"past":[{"agent_id":"worker","handshake_ms":2.5}],"ended_at":1798689397256}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798689397327, 1798689397383, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397327}', '{"status":"completed","last_seq":2,"journal_bytes":451,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997327,"past":[{"agent_id":"worker","handshake_ms":0.9}],"ended_at":1798689397383}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798689397448, 1798689397502, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'failed', '{"id":"pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397448}', '{"status":"failed","last_seq":2,"journal_bytes":473,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997448,"past":[{"agent_id":"worker","handshake_ms":6.5,"traceback_id":"tb-1798689397502-7117"}],"ended_at":1798689397502}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (4, 1798689397568, 1798689397632, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397568}', '{"status":"cancelled","last_seq":2,"journal_bytes":370,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997568,"past":[{"agent_id":"worker","handshake_ms":1,"traceback_id":"tb-1798689397632-065f"}],"ended_at":1798689397632}', '{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}', NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (5, 1798689397656, 1798689397711, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0', 'o''鲍勃', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397656}', '{"status":"completed","last_seq":2,"journal_bytes":443,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997656,"past":[{"agent_id":"worker","handshake_ms":1}],"ended_at":1798689397711}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (6, 1798689397720, 1798689397826, 8589934595, NULL, NULL, false, 'pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397720}', '{"status":"completed","last_seq":6,"journal_bytes":1294,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798689397775,"due_at":1798692997720,"past":[{"agent_id":"worker","handshake_ms":1.2,"traceback_id":"tb-1798689397774-7118"},{"agent_id":"worker","handshake_ms":1.3}],"ended_at":1798689397826}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (8, 1798689397895, 1798689397917, 4294967298, NULL, NULL, false, 'pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653', 'ada', 'helper', 'work', NULL, NULL, 'pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767', NULL, 'L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE', 'completed', '{"id":"pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3599940,"created_at":1798689397895,"parent":{"id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767","created_at":1798689397835,"attempt":1,"depth":1}}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692997835,"past":[{"agent_id":"helper","handshake_ms":1.1}],"ended_at":1798689397917,"cache_key":"L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE"}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (7, 1798689397835, 1798689397921, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397835}', '{"status":"completed","last_seq":2,"journal_bytes":443,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997835,"past":[{"agent_id":"worker","handshake_ms":1}],"ended_at":1798689397921}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (9, 1798689397986, 1798689398003, 4294967298, NULL, NULL, false, 'pc-f9d19d82-1853-4efc-b714-24ca983578b4', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, '6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0', 'completed', '{"id":"pc-f9d19d82-1853-4efc-b714-24ca983578b4","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397986}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692997986,"past":[{"agent_id":"helper","handshake_ms":1.2}],"ended_at":1798689398003,"cache_key":"6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0"}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (10, 1798689398016, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689398016}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (11, 1798689398080, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689398080}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (12, 1798689398198, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689398198}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (13, 1798689398311, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689398311}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (14, 1798689398373, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1e65-755c-8160-6f0083faba43', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-1e65-755c-8160-6f0083faba43","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"low","timeout_ms":3600000,"created_at":1798689398373}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (15, 1798689398377, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1e69-7694-9a61-b478b15d4982', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-1e69-7694-9a61-b478b15d4982","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"high","timeout_ms":3600000,"created_at":1798689398377}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'CLRUFO7Yk9gbI32GE48X7AaA4EldaoMcFQC1i7LjpRc', 29) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (3, 'tb-1798689397502-7117') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (4, 'tb-1798689397632-065f') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (6, 'tb-1798689397774-7118') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (12, 'tb-1798689398252-7119') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (12, 2199023255564, 1798689434173, 1798692998198, false, 'pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (14, 3298534883342, NULL, 1798692998373, false, 'pc-01a2ca3e-1e65-755c-8160-6f0083faba43', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (15, 1099511627791, NULL, 1798692998377, false, 'pc-01a2ca3e-1e69-7694-9a61-b478b15d4982', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 63, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 14, true);
@@ -1327,6 +1538,8 @@ ALTER TABLE ONLY paperclip.agents
     ADD CONSTRAINT agents_pkey PRIMARY KEY (agent_id);
 ALTER TABLE ONLY paperclip.answers
     ADD CONSTRAINT answers_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.blocks
+    ADD CONSTRAINT blocks_pkey PRIMARY KEY (block, agent_id, action);
 ALTER TABLE ONLY paperclip.callbacks
     ADD CONSTRAINT callbacks_pkey PRIMARY KEY (seq);
 ALTER TABLE ONLY paperclip.chunks
@@ -1339,8 +1552,16 @@ ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
     ADD CONSTRAINT erased_conversations_pkey PRIMARY KEY (c);
+ALTER TABLE ONLY paperclip.erased_holders
+    ADD CONSTRAINT erased_holders_pkey PRIMARY KEY (holder);
 ALTER TABLE ONLY paperclip.erased_runs
     ADD CONSTRAINT erased_runs_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.file_names
+    ADD CONSTRAINT file_names_pkey PRIMARY KEY (holder, file_id);
+ALTER TABLE ONLY paperclip.file_totals
+    ADD CONSTRAINT file_totals_pkey PRIMARY KEY (user_id);
+ALTER TABLE ONLY paperclip.files
+    ADD CONSTRAINT files_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.gateways
     ADD CONSTRAINT gateways_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY paperclip.granted
@@ -1377,9 +1598,14 @@ ALTER TABLE ONLY paperclip.usage_records
     ADD CONSTRAINT usage_records_pkey PRIMARY KEY (created_at, id);
 ALTER TABLE ONLY paperclip.waiting
     ADD CONSTRAINT waiting_pkey PRIMARY KEY (n);
+ALTER TABLE ONLY paperclip.webhooks
+    ADD CONSTRAINT webhooks_pkey PRIMARY KEY (name);
 CREATE INDEX conversations_by_ending ON paperclip.conversations USING btree (ended_at) WHERE (open_turns = 0);
 CREATE INDEX conversations_by_user ON paperclip.conversations USING btree (user_id, updated_at, conversation_id);
 CREATE INDEX early_cancels_by_time ON paperclip.early_cancels USING btree (at);
+CREATE INDEX file_names_by_file ON paperclip.file_names USING btree (file_id, holder);
+CREATE INDEX files_by_look ON paperclip.files USING btree (look_at);
+CREATE INDEX files_by_user ON paperclip.files USING btree (user_id, id);
 CREATE INDEX granted_by_job ON paperclip.granted USING btree (job);
 CREATE INDEX granted_by_party ON paperclip.granted USING btree (agent_id, party);
 CREATE INDEX lanes_in_order ON paperclip.lanes USING btree (agent_id, band, running, rank);
@@ -1390,6 +1616,7 @@ CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
+CREATE INDEX runs_by_conversation ON paperclip.runs USING btree (conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_ending ON paperclip.runs USING btree (ended_at) WHERE ((ended_at IS NOT NULL) AND (NOT open_turn));
 CREATE INDEX runs_by_parent ON paperclip.runs USING btree (parent_id, n) WHERE (parent_id IS NOT NULL);
 CREATE INDEX runs_by_scope ON paperclip.runs USING btree (visible_to, n) WHERE (visible_to IS NOT NULL);
@@ -1399,6 +1626,7 @@ CREATE INDEX runs_by_session ON paperclip.runs USING btree (session_id, n) WHERE
 CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
+CREATE INDEX runs_by_user_and_conversation ON paperclip.runs USING btree (user_id, conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);
 CREATE INDEX turns_by_run ON paperclip.turns USING btree (run_id, c);
@@ -1408,6 +1636,9 @@ CREATE INDEX usage_by_user ON paperclip.usage_records USING btree (user_id, crea
 CREATE INDEX waiting_by_due_time ON paperclip.waiting USING btree (agent_id, due_at);
 CREATE INDEX waiting_by_lane ON paperclip.waiting USING btree (agent_id, party, child, rank) WHERE (ready_at IS NULL);
 CREATE INDEX waiting_by_readiness ON paperclip.waiting USING btree (agent_id, ready_at) WHERE (ready_at IS NOT NULL);
+CREATE INDEX webhooks_by_due ON paperclip.webhooks USING btree (receiver, due_at);
+CREATE INDEX webhooks_by_until ON paperclip.webhooks USING btree (until);
+CREATE INDEX webhooks_by_user ON paperclip.webhooks USING btree (user_id, run);
 CREATE TRIGGER added AFTER INSERT ON paperclip.granted REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER added AFTER INSERT ON paperclip.waiting REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
 CREATE TRIGGER removed AFTER DELETE ON paperclip.granted REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION paperclip.recount();
