@@ -2,7 +2,7 @@
 import { createBackoff } from '../client/backoff.js'
 import type { Client } from '../client/client.js'
 import { createClient } from '../client/create-client.js'
-import { isPassing } from '../client/http/connection.js'
+import { isPassing, type HttpOptions } from '../client/http/connection.js'
 import type { Run } from '../client/run.js'
 import type { Contract } from '../protocol/contract.js'
 import { refusal, type PaperclipError } from '../protocol/failures.js'
@@ -101,25 +101,37 @@ async function follow(parent: Parent, link: ChildLink, open: () => Run): Promise
   }
 }
 
-function clientOf(parent: Parent, link: ChildLink): Client {
-  const { gateway_url, scope_token, timezone, preferred_language } = parent.context
+/** Each request goes to the gateway that holds the attempt by then, with its newest token. */
+export function gatewayOptions(parent: Parent): Required<Pick<HttpOptions, 'url' | 'fetch'>> {
+  const { gateway_url, scope_token } = parent.context
   if (typeof gateway_url !== 'string' || typeof scope_token !== 'string') {
     const message = 'The request named no gateway to call through. Set its server.internal_url.'
     throw refusal('invalid_request', message)
   }
   const url = gatewayOf(parent)
-  return createClient({
+  return {
     url,
-    context: { timezone, preferred_language },
     async fetch(address, init) {
       if (parent.ended) throw refusal('cancelled', 'The parent run has ended.')
       const headers = new Headers(init.headers)
       headers.set('authorization', `Bearer ${String(parent.context.scope_token)}`)
       headers.set('traceparent', parent.traceparent)
+      return fetch(gatewayOf(parent) + address.slice(url.length), { ...init, headers })
+    },
+  }
+}
+
+function clientOf(parent: Parent, link: ChildLink): Client {
+  const { timezone, preferred_language } = parent.context
+  const gateway = gatewayOptions(parent)
+  return createClient({
+    url: gateway.url,
+    context: { timezone, preferred_language },
+    async fetch(address, init) {
       const signal = either(init.signal!, link.closed)
-      const target = gatewayOf(parent) + address.slice(url.length)
-      const response = await fetch(target, { ...init, headers, signal })
-      if (response.ok) link.accepted()
+      const response = await gateway.fetch(address, { ...init, signal })
+      // The upload of a blob in the input comes before the child.
+      if (response.ok && !address.startsWith(`${String(gateway.url)}/files`)) link.accepted()
       return response
     },
   })

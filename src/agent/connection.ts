@@ -1,8 +1,10 @@
+import type { FileStore } from '../client/files/types.js'
 import type { ParkEvent, ResultPayload } from '../protocol/messages.js'
 import type { ChildCall, ChildLink } from './children.js'
 
 /** What `runAction` does in place of a gateway, beside its messages. */
 export interface StandIn {
+  readonly files: FileStore
   call(call: ChildCall, link: ChildLink): Promise<ResultPayload>
   /** A durable handler only waits. Gives the milliseconds that its clock skips. */
   skipTime(waits: ParkEvent): number

@@ -3,6 +3,7 @@ import type { Contract } from '../protocol/contract.js'
 import type { JsonObject } from '../protocol/messages.js'
 import type { Action, UntypedRun } from './action.js'
 import type { ChildCall } from './children.js'
+import { openFile, saveFile, type FileHost } from './files.js'
 import type { Ask } from './questions.js'
 import {
   PartialResult,
@@ -38,13 +39,15 @@ export class HandlerRun implements UntypedRun {
   readonly context: JsonObject
   readonly #owner: Owner
   readonly #action: Action
+  readonly #host: FileHost
 
-  constructor(owner: Owner, { id, attempt, context, action }: Facts) {
+  constructor(owner: Owner, { id, attempt, context, action }: Facts, host: FileHost) {
     this.id = id
     this.attempt = attempt
     this.context = context
     this.#owner = owner
     this.#action = action
+    this.#host = host
   }
 
   static isDurable(run: object): boolean {
@@ -111,6 +114,10 @@ export class HandlerRun implements UntypedRun {
     this.#owner.step(...step)) as UntypedRun['step']
 
   readonly sleep: UntypedRun['sleep'] = (name, until) => this.#owner.sleep(name, until)
+
+  readonly open: UntypedRun['open'] = (file) => openFile(this.#host, file)
+
+  readonly save: UntypedRun['save'] = (...file) => saveFile(this.#host, ...file)
 
   #builtIn(name: Parameters<Action['builtIn']>[0], payload: JsonObject): void {
     if (!this.#owner.ended) this.#owner.send(name, this.#action.builtIn(name, payload))

@@ -1,6 +1,7 @@
 import type { z } from 'zod'
 import type { CallOptions } from '../client/client.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
+import type { FileReference } from '../protocol/file-reference.js'
 import type { JsonObject, ResultPayload, RunEvent } from '../protocol/messages.js'
 
 export interface ChildOptions extends Pick<
@@ -53,6 +54,20 @@ export interface StepOptions {
 export interface ToolOptions {
   /** The model's id for the call. In a durable action it also names the step, in place of the input. */
   id?: string
+}
+
+/** A Node stream is an async iterable. */
+export type FileBody =
+  | string
+  | ArrayBuffer
+  | ArrayBufferView
+  | Blob
+  | ReadableStream<Uint8Array>
+  | AsyncIterable<string | Uint8Array>
+
+export interface SaveOptions {
+  /** By default a blob's own, `text/plain` for a string, and else `application/octet-stream`. */
+  type?: string
 }
 
 /** A count that is missing is taken as 0. */
@@ -217,4 +232,14 @@ export interface Run<Output = unknown, Events = Record<never, never>> {
   ) => Promise<Awaited<Result>>
   /** In a durable action: waits for so many milliseconds, or until then, for up to a year. */
   readonly sleep: (name: string, until: number | Date) => Promise<void>
+  /**
+   * Gives the content of one of this run's files, as a stream. Rejects with the code
+   * `invalid_payload` if the file is gone.
+   */
+  readonly open: (file: FileReference) => Promise<Response>
+  /**
+   * Stores a file as the user's, and gives the reference to put in an output or an event. Each call
+   * makes a new file, so in a durable action it belongs in a step.
+   */
+  readonly save: (name: string, body: FileBody, options?: SaveOptions) => Promise<FileReference>
 }

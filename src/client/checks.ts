@@ -1,8 +1,8 @@
 /** What the client refuses before it sends anything. */
 import { refusal, type FailureCode } from '../protocol/failures.js'
-import { clip, describeDetails, findNonJson } from '../protocol/json.js'
-import type { AnswerPayload } from '../protocol/messages.js'
+import { clip, describeDetails, findNonJson, type FoundBlob } from '../protocol/json.js'
 import { CONVERSATION_ID, CONVERSATION_ID_RULE, PAPERCLIP_ID } from '../protocol/names.js'
+import type { Transport } from './transport.js'
 
 /** A malformed id could name another route, or spoil the stream that other runs share. */
 export function checkId(id: string): string {
@@ -18,13 +18,24 @@ export function checkConversationId(id: string): string {
   throw refusal('invalid_request', message)
 }
 
-export function checkJson(code: FailureCode, subject: string, value: unknown): void {
+/** With `blobs`, files may be in the value, and it gives their number. */
+export function checkJson(code: FailureCode, subject: string, value: unknown, blobs?: FoundBlob[]) {
   // The envelope and its payload enclose the value.
-  const detail = findNonJson(value, 2)
+  const detail = findNonJson(value, 2, blobs)
   if (detail) throw refusal(code, `${describeDetails(subject, [detail])}.`, { details: [detail] })
+  return blobs?.length
 }
 
-export function checkAnswer(id: string, question_id: string, value: unknown): AnswerPayload {
-  checkJson('invalid_payload', 'answer', value)
-  return { paperclip_id: checkId(id), question_id, value }
+/** Checks an answer, uploads its files and sends it. */
+export async function sendAnswer(
+  transport: Transport,
+  id: string,
+  question_id: string,
+  value: unknown,
+  signal?: AbortSignal,
+) {
+  if (checkJson('invalid_payload', 'answer', value, [])) {
+    value = await (await transport.files()).attach(value, { signal })
+  }
+  return transport.answer({ paperclip_id: checkId(id), question_id, value })
 }

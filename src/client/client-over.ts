@@ -3,13 +3,13 @@ import type { Contract } from '../protocol/contract.js'
 import { refusal, type PaperclipError } from '../protocol/failures.js'
 import type { JsonObject } from '../protocol/messages.js'
 import { newPaperclipId } from '../protocol/names.js'
-import { checkAnswer, checkConversationId, checkId, checkJson } from './checks.js'
+import { checkConversationId, checkId, checkJson, sendAnswer } from './checks.js'
 import type { CallOptions, Client } from './client.js'
 import { sharedChanges } from './conversations/changes.js'
 import { createConversation } from './conversations/conversation.js'
 import type { ConversationOptions } from './conversations/types.js'
 import { ignore } from './quiet.js'
-import { createRun, readingOf, type Run } from './run.js'
+import { createRun, readingOf, unsent, type Run } from './run.js'
 import type { StartPayload, Transport, Watcher } from './transport.js'
 
 /** Of a run that failed because no id could be made. */
@@ -82,10 +82,10 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       return createRun(NO_ID, transport, () => Promise.reject(error as Error))
     }
     // Always a new object: only the gateway knows whether a reused id joins or conflicts.
-    const run = createRun(paperclip_id, transport, (watcher) => {
-      if (signal?.aborted) throw refusal('cancelled', 'The run was cancelled before it was sent.')
+    const run = createRun(paperclip_id, transport, (watcher, onProgress) => {
+      if (signal?.aborted) throw unsent()
       const context = { ...(device ??= deviceContext()), ...sharedContext, ...options.context }
-      checkJson('invalid_payload', 'input', input)
+      const hasFiles = checkJson('invalid_payload', 'input', input, [])
       checkJson('invalid_request', 'context', context)
 
       const abort = () =>
@@ -107,7 +107,14 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       const request = { agent_id, action, input: input as JsonObject, context, paperclip_id, meta }
       const send = () =>
         agent_id ? transport.start(request, watcher) : startByAction(request, watcher)
-      return options['~after']?.then(send) ?? send()
+      const sendInTurn = () => options['~after']?.then(send) ?? send()
+      if (!hasFiles) return sendInTurn()
+      onProgress({ percent: 0 })
+      return transport.files().then(async (files) => {
+        const earlier = options.paperclip_id && transport.snapshot(paperclip_id, true)
+        request.input = await files.attach(request.input, { signal: watcher.signal, onProgress, earlier })
+        return sendInTurn()
+      })
     })
     share(paperclip_id, () => run)
     return run
@@ -135,7 +142,7 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     questions: (filter = {}) => transport.questions(filter),
     agents: () => transport.agents(),
     cancel: async (id, reason) => transport.cancel({ paperclip_id: checkId(id), reason }),
-    answer: async (id, question_id, value) => transport.answer(checkAnswer(id, question_id, value)),
+    answer: (id, question_id, value) => sendAnswer(transport, id, question_id, value),
     async delete(id) {
       await transport.delete(checkId(id))
       known.delete(id)
@@ -148,6 +155,9 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
     watchConversations: (onChange, onError) => changes({ onChange, onError }),
     deleteConversation: async (id) => transport.deleteConversation(checkConversationId(id)),
     usage: (query = {}) => transport.usage(query),
+    upload: async (blob, options) => (await transport.files()).upload(blob, options),
+    download: async (file, options) => (await transport.files()).get(file, options?.signal),
+    deleteFile: async (file) => (await transport.files()).delete(file),
     connection: transport.status,
   }
   return client

@@ -1,5 +1,6 @@
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import type { PaperclipError } from '../protocol/failures.js'
+import type { FileReference } from '../protocol/file-reference.js'
 import type {
   AgentContract,
   ConversationPage,
@@ -14,6 +15,7 @@ import type {
 } from '../protocol/messages.js'
 import type { CallOptions } from './call-options.js'
 import type { Conversation, ConversationOptions } from './conversations/types.js'
+import type { UploadOptions } from './files/types.js'
 import type { Run } from './run.js'
 import type {
   ConnectionStatus,
@@ -120,5 +122,11 @@ export interface Client {
   deleteConversation(conversation_id: string): Promise<void>
   /** The tokens of the runs that the caller may see, the largest total first. */
   usage(query?: UsageQuery): Promise<UsageReport>
+
+  /** Uploads a file ahead of a call. A call does this by itself for each `File` or `Blob` in it. */
+  upload(blob: Blob, options?: UploadOptions): Promise<FileReference>
+  /** Gives a file's content as a stream, which goes on after a lost connection. */
+  download(file: FileReference, options?: { signal?: AbortSignal }): Promise<Response>
+  deleteFile(file: FileReference): Promise<void>
   readonly connection: ConnectionStatus
 }

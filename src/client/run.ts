@@ -1,8 +1,8 @@
 import { failure, messageOf, PaperclipError, refusal } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
 import { enter, fold, initialSummary, type Summary } from '../protocol/fold.js'
-import type { ResultPayload, RunEvent } from '../protocol/messages.js'
-import { checkAnswer, checkId } from './checks.js'
+import type { Progress, ResultPayload, RunEvent } from '../protocol/messages.js'
+import { checkId, sendAnswer } from './checks.js'
 import { ignore, quiet } from './quiet.js'
 import { toState, type RunState } from './state.js'
 import type { Transport, Watcher } from './transport.js'
@@ -45,14 +45,19 @@ interface Reading {
   starting?: Promise<void>
 }
 
+export const unsent = () => refusal('cancelled', 'The run was cancelled before it was sent.')
+
 const readings = new WeakMap<Run, () => Reading>()
 export const readingOf = (run: Run): Reading => readings.get(run)!()
 
-/** With `start`, follows the run to its end. Without, follows it only while someone reads. */
+/**
+ * With `start`, follows the run to its end. Without, follows it only while someone reads. `start`
+ * shows the progress of its uploads, and then an empty one.
+ */
 export function createRun(
   id: string,
   transport: Transport,
-  start?: (watcher: Watcher) => Promise<void>,
+  start?: (watcher: Watcher, show: (progress: Progress) => void) => Promise<void>,
 ): Run {
   const journal: RunEvent[] = []
   const listeners = new Set<() => void>()
@@ -109,7 +114,7 @@ export function createRun(
     }
   }
 
-  const starting = start && follow(start)
+  const starting = start && follow((watcher) => start(watcher, (progress) => update({ ...summary, progress })))
 
   const run: Run = {
     id,
@@ -149,7 +154,7 @@ export function createRun(
       if (summary.status !== 'input_required') {
         throw broken ?? refusal('conflict', `No question is open: the run is ${summary.status}.`)
       }
-      await transport.answer(checkAnswer(id, summary.question.question_id, value))
+      await sendAnswer(transport, id, summary.question.question_id, value, watching?.signal)
     },
   }
 
@@ -166,6 +171,8 @@ export function createRun(
   }
 
   async function cancel(reason?: string): Promise<void> {
+    // While its files are uploaded, the gateway knows nothing of the run.
+    if (!journal.length && summary.progress.percent! >= 0) return fail(unsent())
     // A run that this client has lost may still be going.
     const mayBeLive = () =>
       !ended() ||

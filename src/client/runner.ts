@@ -1,11 +1,11 @@
 import { refusal } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
-import { canonicalJson, findNonJson } from '../protocol/json.js'
+import { canonicalJson, findNonJson, type FoundBlob } from '../protocol/json.js'
 import type { ResultPayload } from '../protocol/messages.js'
 import type { CallOptions, Client } from './client.js'
 import { cachedRun, cacheRun, withStorage } from './memory.js'
 import { ignore, quiet } from './quiet.js'
-import type { Run } from './run.js'
+import { unsent, type Run } from './run.js'
 import { IDLE, type RunnerState } from './state.js'
 
 export interface RunnerOptions extends Omit<CallOptions, 'paperclip_id' | 'signal' | 'rerun_of'> {
@@ -46,11 +46,16 @@ export interface RunnerCore extends Runner {
   readonly resume: (request: RunRequest) => Promise<ResultPayload>
 }
 
-/** The same text for the same work. An input that is not JSON has none, and fails as it is sent. */
+const blobIds = new WeakMap<Blob, number>()
+const idOf = (blob: Blob) => blobIds.get(blob) ?? blobIds.set(blob, Math.random()).get(blob)
+
+/** The same text for the same work and the same blobs. An input that is not JSON has none, and fails as it is sent. */
 export function keyOf(request: RunRequest): string | undefined {
   const { agent_id, action, input = {}, context, conversation_id, follows } = request
   const parts = [agent_id, action, input, context ?? {}, { conversation_id, follows }]
-  return findNonJson(parts, 1) ? undefined : canonicalJson(parts)
+  const blobs: FoundBlob[] = []
+  if (findNonJson(parts, 1, blobs)) return undefined
+  return canonicalJson([parts, blobs.map(({ blob, path }) => [idOf(blob), path])])
 }
 
 /** `settings` is asked at each use, so they may change. Does no I/O until it is used or watched. */
@@ -132,7 +137,7 @@ export function runnerCore(client: Client, settings: () => RunnerOptions): Runne
         if (!unless || code !== unless) throw error
         if (!stopped) return undefined
         follow(undefined)
-        throw refusal('cancelled', 'The run was cancelled before it was sent.')
+        throw unsent()
       }
     }
 

@@ -12,6 +12,7 @@ import type {
   TurnPage,
   UsageReport,
 } from '../protocol/messages.js'
+import type { Files } from './files/types.js'
 
 export interface RunFilter {
   agent_id?: string
@@ -101,5 +102,6 @@ export interface Transport {
   conversations(filter: ConversationFilter): Promise<ConversationPage>
   turns(id: string, filter: TurnFilter): Promise<TurnPage>
   deleteConversation(id: string): Promise<void>
+  files(): Promise<Files>
   usage(query: UsageQuery): Promise<UsageReport>
 }

@@ -20,3 +20,19 @@ export const isFileReference = (value: unknown): value is FileReference =>
   typeof value.type === 'string' &&
   typeof value.size === 'number' &&
   typeof value.sha256 === 'string'
+
+const judged = new WeakMap<object, boolean>()
+
+/**
+ * Whether a JSON Schema, or a whole action of a contract, declares a file anywhere. One written by
+ * hand counts if it names a reference's fields. Each object is read once, so asking again is cheap.
+ */
+export function declaresFiles(schema: unknown): boolean {
+  if (!isObject(schema)) return false
+  let declares = judged.get(schema)
+  if (declares === undefined) {
+    const text = JSON.stringify(schema)
+    judged.set(schema, (declares = text.includes('"file_id"') && text.includes('"sha256"')))
+  }
+  return declares
+}

@@ -4,7 +4,7 @@ import { isFileReference, type FileReference } from './file-reference.js'
 import { clip, isObject, pointer } from './json.js'
 import type { JsonObject } from './messages.js'
 
-export { isFileReference, type FileReference }
+export { declaresFiles, isFileReference, type FileReference } from './file-reference.js'
 
 export interface FileOptions {
   /** Media types, such as `application/pdf` or `image/*`. By default, any. */
@@ -78,22 +78,6 @@ export function fileBounds(schema: unknown): FileOptions | undefined {
     ...(Array.isArray(types) && { types: types.map(String) }),
     ...(typeof most === 'number' && most < Number.MAX_SAFE_INTEGER && { max_bytes: most }),
   }
-}
-
-const judged = new WeakMap<object, boolean>()
-
-/**
- * Whether a JSON Schema, or a whole action of a contract, declares a file anywhere. One written by
- * hand counts if it names a reference's fields. Each object is read once, so asking again is cheap.
- */
-export function declaresFiles(schema: unknown): boolean {
-  if (!isObject(schema)) return false
-  let declares = judged.get(schema)
-  if (declares === undefined) {
-    const text = JSON.stringify(schema)
-    judged.set(schema, (declares = text.includes('"file_id"') && text.includes('"sha256"')))
-  }
-  return declares
 }
 
 export interface FoundFile {

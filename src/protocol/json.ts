@@ -17,11 +17,17 @@ export function pointer(path: readonly PropertyKey[]): string {
   return path.map((key) => '/' + String(key).replace(/~/g, '~0').replace(/\//g, '~1')).join('')
 }
 
+export interface FoundBlob {
+  blob: Blob
+  path: (string | number)[]
+}
+
 /**
  * Finds the first part of `value` that would not arrive as it was sent. An undefined property is
  * fine: it arrives absent. `depth` is the number of levels that will enclose `value` on the wire.
+ * With `blobs`, a `File` or `Blob` is fine too, and is added to that list.
  */
-export function findNonJson(value: unknown, depth = 0): Detail | undefined {
+export function findNonJson(value: unknown, depth = 0, blobs?: FoundBlob[]): Detail | undefined {
   const path: (string | number)[] = []
   const ancestors: object[] = []
 
@@ -44,6 +50,9 @@ export function findNonJson(value: unknown, depth = 0): Detail | undefined {
     } else {
       // The tag, unlike the prototype, is the same for objects from another realm.
       const tag = Object.prototype.toString.call(item)
+      if (blobs && / (Blob|File)]/.test(tag)) {
+        return void blobs.push({ blob: item as Blob, path: [...path] })
+      }
       if (tag === '[object Date]') return 'is a Date, which JSON cannot carry; send toISOString()'
       if (tag !== '[object Object]') {
         return `is a ${tag.slice(8, -1)}, which JSON cannot carry; send a plain object, array or string`

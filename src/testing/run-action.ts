@@ -2,6 +2,7 @@ import type { Agent } from '../agent/create-agent.js'
 import { parseDraft } from '../client/draft.js'
 import type { ActionName, Contract, EventsOf, InputOf, OutputOf } from '../protocol/contract.js'
 import { errorPayload } from '../protocol/failures.js'
+import type { FileReference } from '../protocol/file-reference.js'
 import { fold, initialSummary } from '../protocol/fold.js'
 import type {
   EventPayload,
@@ -15,6 +16,7 @@ import type {
   StoredStep,
   Usage,
 } from '../protocol/messages.js'
+import { MemoryFiles } from './memory-files.js'
 import type { OnCall } from './scripted-call.js'
 import { StandInGateway } from './stand-in-gateway.js'
 
@@ -49,13 +51,15 @@ export interface ActionOutcome<Data = unknown, Event = RunEvent<Data>> {
   response: ResponsePayload<Data>
   /** A durable run's steps, sleeps, questions and calls, in the order in which they ended. */
   steps: StoredStep[]
+  /** Gives the content of a file that the handler saved. */
+  open: (file: FileReference) => Promise<Response>
 }
 
 type EventOf<C extends Contract, A extends ActionName<C>> = RunEvent<OutputOf<C, A>, EventsOf<C, A>>
 
 /**
  * Makes one attempt at an action in this process, with the checks and the JSON of a real run.
- * Sleeps are skipped. A run that fails resolves too, with a response whose status is `error`.
+ * Sleeps are skipped, and files are kept in memory. A run that fails resolves too, with a response whose status is `error`.
  */
 export function runAction<C extends Contract, A extends ActionName<C>>(
   agent: Agent<C>,
@@ -70,7 +74,10 @@ export async function runAction(
   options: RunActionOptions = {},
 ): Promise<ActionOutcome> {
   const { signal, onEvent } = options
-  const gateway = new StandInGateway(agent, action, input, options)
+  const files = new MemoryFiles()
+  const attached = files.attach(input)
+  const sent = attached === input ? input : await attached
+  const gateway = new StandInGateway(agent, action, sent, options, files)
   const { paperclip_id, cancel } = gateway
   const began = performance.now()
   const metadata = () => ({
@@ -116,7 +123,8 @@ export async function runAction(
       ...(usage && { usage }),
       ...(draft_text && { draft: parseDraft(draft_text) }),
     }
-    return { events, text, parts, ...optional, response: response!, steps: gateway.steps }
+    const { get: open } = files.forCaller
+    return { events, text, parts, ...optional, response: response!, steps: gateway.steps, open }
   } finally {
     signal?.removeEventListener('abort', cancel)
     cancel()

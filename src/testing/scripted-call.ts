@@ -5,6 +5,7 @@ import { CompiledContract } from '../protocol/compiled-contract.js'
 import { PaperclipError } from '../protocol/failures.js'
 import { describeDetails } from '../protocol/json.js'
 import type { JsonObject, ResultPayload } from '../protocol/messages.js'
+import type { MemoryFiles } from './memory-files.js'
 
 export type OnCall = (call: {
   agent_id: string
@@ -18,14 +19,15 @@ export type OnCall = (call: {
 export async function scriptedCall(
   call: ChildCall,
   paperclip_id: string,
+  files: MemoryFiles,
   onCall?: OnCall,
 ): Promise<ResultPayload> {
   const { agent, action } = call
   const agent_id = agentIdOf(call)
   if (!onCall)
     throw new TypeError(`The handler called ${agent_id}/${action}. Give runAction an onCall.`)
-  checkJson('invalid_payload', 'input', call.input)
-  const input = JSON.parse(JSON.stringify(call.input)) as JsonObject
+  checkJson('invalid_payload', 'input', call.input, [])
+  const input = JSON.parse(JSON.stringify(await files.attach(call.input))) as JsonObject
   const contract = typeof agent === 'string' ? undefined : new CompiledContract(agent)
   const refused = contract?.refuse(action, input)
   if (refused) throw new PaperclipError(refused)
@@ -34,7 +36,8 @@ export async function scriptedCall(
   const later = start_at && { start_at: new Date(start_at).toISOString() }
   let data: unknown
   try {
-    data = JSON.parse(JSON.stringify((await onCall({ agent_id, action, input, ...later })) ?? null))
+    const given = (await onCall({ agent_id, action, input, ...later })) ?? null
+    data = JSON.parse(JSON.stringify(await files.attach(given)))
   } catch (error) {
     throw error instanceof AgentError ? new PaperclipError(error.failure, { paperclip_id }) : error
   }

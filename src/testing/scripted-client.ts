@@ -4,6 +4,7 @@ import type { FeedReader, QuestionFilter, StartPayload, Transport } from '../cli
 import { refusal } from '../protocol/failures.js'
 import { canonicalJson, own } from '../protocol/json.js'
 import type { JsonObject, QuestionPage, RequestPayload, RunEvent } from '../protocol/messages.js'
+import { MemoryFiles } from './memory-files.js'
 import { ScriptedConversations } from './scripted-conversations.js'
 import { Journal, overWire, type ScriptedAction } from './scripted-journal.js'
 import { isWithin, usageOf } from './scripted-usage.js'
@@ -21,6 +22,7 @@ export function scriptedClient(script: Script): ScriptedClient {
   const calls: StartPayload[] = []
   const journals = new Map<string, Journal>()
 
+  const files = new MemoryFiles()
   const conversations = new ScriptedConversations()
   const listeners = new Set<(agentId: string, event: RunEvent) => void>()
 
@@ -61,7 +63,7 @@ export function scriptedClient(script: Script): ScriptedClient {
       if (earlier && identity(earlier.request) !== identity(request)) {
         throw refusal('conflict', `${paperclip_id} is already the id of a different call.`)
       }
-      const journal = earlier ?? new Journal(request, (event) => announce(agent_id, event))
+      const journal = earlier ?? new Journal(request, files, (event) => announce(agent_id, event))
       const isTurn = !earlier && request.meta?.conversation_id !== undefined
       const history = isTurn && conversations.add(journal)
       journals.set(paperclip_id, journal)
@@ -139,6 +141,7 @@ export function scriptedClient(script: Script): ScriptedClient {
     async deleteConversation(id) {
       for (const paperclip_id of conversations.erase(id)) journals.delete(paperclip_id)
     },
+    files: async () => files.forCaller,
     usage: async (query) => usageOf([...journals.values()], query),
   }
   return { ...clientOver(transport), calls }

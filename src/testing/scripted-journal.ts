@@ -1,3 +1,6 @@
+import { toUpload } from '../agent/files.js'
+import type { Run } from '../agent/run.js'
+import type { FileStore } from '../client/files/types.js'
 import type { StartPayload, Watcher } from '../client/transport.js'
 import { errorPayload, failure, messageOf, PaperclipError, refusal } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
@@ -23,7 +26,7 @@ export interface ScriptedOutcome {
   failure?: AgentFailure
 }
 
-export interface ScriptedRun {
+export interface ScriptedRun extends Pick<Run, 'open' | 'save'> {
   /** Aborts when the run is cancelled. */
   signal: AbortSignal
   emit(event: string, payload?: object): void
@@ -53,11 +56,13 @@ export class Journal {
   readonly #watchers = new Set<Watcher>()
   readonly #cancelled = new AbortController()
   readonly #answers = new Map<string, string>()
+  readonly #files: FileStore
   readonly #announce: (event: RunEvent) => void
   #onAnswer?: (value: unknown) => void
   #summary
 
-  constructor(request: StartPayload, announce: (event: RunEvent) => void) {
+  constructor(request: StartPayload, files: FileStore, announce: (event: RunEvent) => void) {
+    this.#files = files
     this.#announce = announce
     this.request = request
     this.#summary = initialSummary(request.paperclip_id)
@@ -113,6 +118,8 @@ export class Journal {
         this.#onAnswer = resolve
         emit('input_required', { question_id: `q${this.#events.length}`, question, schema })
       })
+    const open: Run['open'] = (file) => this.#files.get(file)
+    const save: Run['save'] = async (...file) => this.#files.put(toUpload(...file))
     if (signal.aborted) return
     // The wait shows in the journal, and takes no time.
     const startAt = new Date(this.request.meta?.start_at ?? 0)
@@ -120,7 +127,7 @@ export class Journal {
     try {
       if (typeof action === 'function') emit('started')
       const outcome =
-        typeof action === 'function' ? await action(input, { signal, emit, ask }) : action
+        typeof action === 'function' ? await action(input, { signal, emit, ask, open, save }) : action
       const { events = [], data = null, status = 'success', metadata, failure: failed } = outcome
       for (const { event, payload } of events) emit(event, payload)
       if (failed) emit('failed', toFailure(failed))

@@ -1,5 +1,6 @@
 import type { Reply } from '../agent/questions.js'
 import type { Question } from '../protocol/messages.js'
+import type { MemoryFiles } from './memory-files.js'
 
 /** Return this from `onAsk` to leave a question open, until it times out or is withdrawn. */
 export const noAnswer: unique symbol = Symbol('noAnswer')
@@ -19,6 +20,7 @@ export const answerFrom = (user_id: string, value: unknown): unknown => new Answ
 
 interface Setup {
   onAsk?: (question: Question) => unknown
+  files: MemoryFiles
   /** The run's own user, if the test names one. */
   owner: unknown
   /** Whether sleeps may end before a question's time runs out. */
@@ -70,7 +72,8 @@ export class ScriptedQuestions {
     if (scope && user_id === owner && owner !== 'local') {
       throw new TypeError(`"${text}" is for a supervisor, so the run's own user may not answer it.`)
     }
-    this.close(id, { value, user_id }, given instanceof Answer || !!scope || owner !== undefined)
+    const reply = { value: await this.#setup.files.attach(value), user_id }
+    this.close(id, reply, given instanceof Answer || !!scope || owner !== undefined)
   }
 
   close(question_id: string, reply: Reply, named = false): void {

@@ -19,6 +19,7 @@ import {
   type StoredStep,
 } from '../protocol/messages.js'
 import { newPaperclipId } from '../protocol/names.js'
+import type { MemoryFiles } from './memory-files.js'
 import { scriptedCall, type OnCall } from './scripted-call.js'
 import { ScriptedQuestions } from './scripted-questions.js'
 
@@ -36,6 +37,7 @@ type News = { event: AgentEventPayload } | { refused: Failure }
 /** The gateway's part in one run under `runAction`. */
 export class StandInGateway implements StandIn {
   readonly paperclip_id = newPaperclipId()
+  readonly files: MemoryFiles
   readonly #key_seed = randomUUID()
   readonly #agent: Agent
   readonly #request: JsonObject
@@ -53,13 +55,14 @@ export class StandInGateway implements StandIn {
   #wake = () => {}
   #mistake?: { error: unknown }
 
-  constructor(agent: Agent, action: string, input: unknown, scripts: Scripts) {
+  constructor(agent: Agent, action: string, input: unknown, scripts: Scripts, files: MemoryFiles) {
     const { context, attempt = 1, replay = false, onAsk } = scripts
     const declared = own(agent.contract.actions, action)
     this.#durable = declared?.durable === true
     if (replay && declared && !this.#durable) {
       throw new TypeError(`replay needs a durable action. Add durable: true to "${action}".`)
     }
+    this.files = files
     this.#agent = agent
     this.#request = { agent_id: agent.contract.agent_id, action, input, context }
     this.#onCall = scripts.onCall
@@ -67,6 +70,7 @@ export class StandInGateway implements StandIn {
     this.#replaying = replay
     this.#questions = new ScriptedQuestions({
       onAsk,
+      files,
       owner: context?.user_id,
       durable: this.#durable,
       now: () => this.#now,
@@ -107,7 +111,7 @@ export class StandInGateway implements StandIn {
 
   async call(call: ChildCall, link: ChildLink): Promise<ResultPayload> {
     const { id: paperclip_id } = link
-    const child = this.#children.get(paperclip_id) ?? scriptedCall(call, paperclip_id, this.#onCall)
+    const child = this.#children.get(paperclip_id) ?? scriptedCall(call, paperclip_id, this.files, this.#onCall)
     this.#children.set(paperclip_id, child)
     const journal = (event: string, payload: object) => {
       const common = { paperclip_id, attempt: 1, timestamp: new Date().toISOString() }

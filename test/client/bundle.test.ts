@@ -1,6 +1,15 @@
 import { gzipSync } from 'node:zlib'
-import { build } from 'esbuild'
+import { build, type Plugin } from 'esbuild'
 import { expect, it } from 'vitest'
+
+/** A bundler puts what is imported on demand into a chunk of its own. */
+const withoutChunks: Plugin = {
+  name: 'without-chunks',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /./ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { external: true } : undefined,
+    ),
+}
 
 it.each([
   ['createClient alone', "export { createClient } from './client/index.js'", 10_500],
@@ -15,6 +24,7 @@ it.each([
     const { metafile, outputFiles } = await build({
       stdin: { contents, resolveDir: 'src' },
       external: ['react'],
+      plugins: [withoutChunks],
       bundle: true,
       minify: true,
       format: 'esm',
@@ -24,6 +34,7 @@ it.each([
     })
     const inputs = Object.keys(metafile.inputs)
     expect(inputs).toContain('src/client/run.ts')
+    expect(inputs).not.toContain('src/client/files/http.ts')
     expect(inputs).not.toContain('src/protocol/usage-meter.ts')
     expect(inputs.filter((path) => !/^src\/(client|protocol|react)\//.test(path))).toEqual([
       '<stdin>',

@@ -71,7 +71,7 @@ async function reply(options: Options, input: unknown, run: UntypedRun): Promise
   }
   const wired: Options = {
     ...rest,
-    ...(!hasPrompt && { messages: toModelMessages(input) }),
+    ...(!hasPrompt && { messages: await toModelMessages(input, run) }),
     ...approvals.options,
     output,
     tools: options.tools && wrapTools(run, options.tools, approvals),

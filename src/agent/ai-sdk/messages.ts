@@ -2,17 +2,20 @@
 import type { ModelMessage, ToolResultPart, UserContent } from 'ai'
 import type { ChatMessage } from '../../protocol/chat-action.js'
 import { clip, isObject } from '../../protocol/json.js'
+import type { UntypedRun } from '../action.js'
 import { AgentError, misuse } from '../agent-error.js'
+import { readFiles, type FileParts } from './files.js'
 
 type UserPart = Exclude<Extract<ChatMessage, { role: 'user' }>['content'], string>[number]
 
 const refusal = (message: string) => new AgentError(message, { code: 'invalid_payload' })
 
-export function toModelMessages(input: unknown): ModelMessage[] {
+export async function toModelMessages(input: unknown, run: UntypedRun): Promise<ModelMessage[]> {
   const messages = isObject(input) ? input.messages : undefined
   if (!Array.isArray(messages)) {
     throw misuse('chatHandler found no messages in the input. Use chatAction(), or give a prompt.')
   }
+  const files = await readFiles(messages as ChatMessage[], run)
   const toolNames = new Map<string, string>()
   return (messages as ChatMessage[]).map((message, at): ModelMessage => {
     if (message.role === 'tool') {
@@ -34,20 +37,22 @@ export function toModelMessages(input: unknown): ModelMessage[] {
       return { role: 'assistant', content: [...text, ...calls] }
     }
     const { role, content } = message
-    return { role, content: Array.isArray(content) ? content.map(toUserPart) : content }
+    if (!Array.isArray(content)) return { role, content }
+    return { role, content: content.map((part) => toUserPart(part, files)) }
   })
 }
 
-function toUserPart(part: UserPart): Exclude<UserContent, string>[number] {
+function toUserPart(part: UserPart, files: FileParts): Exclude<UserContent, string>[number] {
   if (part.type === 'text') return { type: 'text', text: part.text }
+  if (part.type === 'file') return files.get(part.file)!
   // Given an address, the AI SDK would fetch whatever a caller named.
-  const url = part.type === 'image_url' ? part.image_url?.url : ''
+  const url = part.image_url?.url
   const [head, mediaType] = /^data:(image\/[^;,]+)[^,]*;base64,/.exec(url) ?? []
   if (head && mediaType) {
     return { type: 'file', mediaType, data: url.slice(head.length) }
   }
   throw refusal(
-    `A message has a part of the type "${clip(String(part.type), 40)}" that the model cannot be sent. Send text, or an image as a base64 data URL.`,
+    `A message has a part of the type "${clip(String(part.type), 40)}" that the model cannot be sent. Send text, a file, or an image as a base64 data URL.`,
   )
 }
 

@@ -5,6 +5,7 @@ import { isObject } from '../../protocol/json.js'
 import { UsageMeter } from '../../protocol/usage-meter.js'
 import type { UntypedRun } from '../action.js'
 import { modelFailure, retryDelayMs } from './failures.js'
+import { withoutEarlierFiles } from './files.js'
 import { Recording } from './recording.js'
 import type { Model, ModelCallOptions, ModelResponse, Options, StreamPart } from './sdk.js'
 import { stepIfDurable } from './steps.js'
@@ -117,7 +118,13 @@ export class ModelCalls {
         return await model.doStream({ ...options, includeRawChunks: true })
       } catch (error) {
         const delayMs = retries < maxRetries ? retryDelayMs(error, retries) : undefined
-        if (delayMs === undefined) throw error
+        if (delayMs === undefined) {
+          // This model may refuse a file that another one took in an earlier turn.
+          const isRefused = modelFailure(error, options.abortSignal).code === 'invalid_payload'
+          const prompt = isRefused && withoutEarlierFiles(options.prompt)
+          if (prompt) return this.#open(model, { ...options, prompt })
+          throw error
+        }
         await sleep(delayMs, undefined, { signal: options.abortSignal })
       }
     }

@@ -5,7 +5,13 @@ export interface StreamPart {
   [field: string]: unknown
 }
 
+export interface PromptMessage {
+  role: string
+  content: string | { type: string; filename?: string }[]
+}
+
 export interface ModelCallOptions {
+  prompt?: PromptMessage[]
   abortSignal?: AbortSignal
   includeRawChunks?: boolean
 }

@@ -1,9 +1,11 @@
 import type { UIMessage } from 'ai'
 import { refusal } from '../../protocol/failures.js'
+import type { FileReference } from '../../protocol/file-reference.js'
 import { clip } from '../../protocol/json.js'
+import { fileOf } from './files.js'
 import type { RunDataParts } from './reply.js'
 
-type Content = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } }
+type Content = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } } | { type: 'file'; file: FileReference | File }
 
 interface ChatMessage {
   role: UIMessage['role']
@@ -15,6 +17,8 @@ const MID_TEXT = /^(reasoning|data-(?!input_required$))/
 
 function contentOf(part: UIMessage['parts'][number], index: number): Content {
   if (part.type === 'text') return { type: 'text', text: part.text }
+  const file = part.type === 'file' && fileOf(part)
+  if (file) return { type: 'file', file }
   if (part.type === 'file' && part.mediaType.startsWith('image/')) {
     return { type: 'image_url', image_url: { url: part.url } }
   }
@@ -57,6 +61,20 @@ function turnsOf({ parts }: UIMessage): ChatMessage[] {
   endTurn()
   return turns
 }
+
+const isReply = (message?: UIMessage) => message?.role === 'assistant' && turnsOf(message).length > 0
+
+/** A file that got no reply may be why, and must not fail the later messages too. */
+export const withoutUnansweredFiles = (messages: UIMessage[]): UIMessage[] =>
+  messages.map((message, index) => {
+    if (index === messages.length - 1 || isReply(messages[index + 1])) return message
+    const parts = message.parts.map((part) => {
+      if (part.type !== 'file' || message.role !== 'user') return part
+      const text = `[The file ${clip(part.filename ?? part.mediaType)} was left out.]`
+      return { type: 'text' as const, text }
+    })
+    return { ...message, parts }
+  })
 
 /** The conversation as `chat` takes it. Refuses a part of the user's that it cannot carry. */
 export function chatMessages(messages: UIMessage[]): ChatMessage[] {

@@ -1,12 +1,14 @@
 import type { ChatTransport, UIMessage } from 'ai'
 import type { ActionName, Contract } from '../../protocol/contract.js'
 import { refusal, type PaperclipError } from '../../protocol/failures.js'
-import { isObject } from '../../protocol/json.js'
+import { declaresFiles } from '../../protocol/file-reference.js'
+import { isObject, own } from '../../protocol/json.js'
 import type { CallOptions, Client } from '../client.js'
 import { isLive } from '../conversations/turns.js'
 import { ignore } from '../quiet.js'
 import type { Run } from '../run.js'
-import { chatMessages } from './messages.js'
+import { readFile, unreadFiles } from './files.js'
+import { chatMessages, withoutUnansweredFiles } from './messages.js'
 import { replyStream } from './stream.js'
 import { messagesOf, newTurn, readTurns } from './turns.js'
 import { unreadReply } from './unread.js'
@@ -89,6 +91,12 @@ export function createChatTransport(
   const keyOf = (chatId: string) => `chat:${JSON.stringify([chatId, user])}`
   const unreadOf = (chatId: string) => unreadReply(client, keyOf(chatId))
 
+  async function takesFiles(): Promise<boolean> {
+    const contracts = typeof agent === 'string' ? await client.agents() : [agent]
+    const contract = contracts.find((one) => one.agent_id === agent_id)
+    return declaresFiles(own(contract?.actions, action)?.input)
+  }
+
   /** The id of the run to resume: one that this tab has not read, or a turn that is live. */
   async function toResume(chatId: string): Promise<string | undefined> {
     const unread = unreadOf(chatId).get()
@@ -104,7 +112,9 @@ export function createChatTransport(
       const { chatId, trigger, messageId, abortSignal } = sending
       const [messages, place] = conversation
         ? newTurn(sending.messages, trigger === 'regenerate-message' || messageId !== undefined)
-        : [sending.messages]
+        : [withoutUnansweredFiles(sending.messages)]
+      const attached = unreadFiles(messages)
+      if (attached.length && (await takesFiles())) await Promise.all(attached.map(readFile))
       const input = { ...sending.body, messages: chatMessages(messages) }
       const run = client.start(agent_id, action, input, {
         ...(place && { conversation_id: chatId, on_busy, ...place }),

@@ -1,9 +1,11 @@
 /** Between a conversation's turns and a chat's messages. */
 import type { UIMessage } from 'ai'
 import { refusal, type PaperclipError } from '../../protocol/failures.js'
+import { isFileReference } from '../../protocol/file-reference.js'
 import type { Part, Turn, UserMessage } from '../../protocol/messages.js'
 import { PAPERCLIP_ID } from '../../protocol/names.js'
 import type { CallOptions, Client } from '../client.js'
+import { toFilePart } from './files.js'
 import { BY_AGENT, uniqueIds } from './tools.js'
 
 type UIPart = UIMessage['parts'][number]
@@ -16,8 +18,9 @@ const TOOL_STATES = {
 
 function userParts({ content }: UserMessage): UIPart[] {
   if (typeof content === 'string') return [{ type: 'text', text: content }]
-  return (content as { text?: string; image_url?: { url: string } }[]).map(
-    ({ text = '', image_url }) => {
+  return (content as { text?: string; image_url?: { url: string }; file?: unknown }[]).map(
+    ({ text = '', image_url, file }) => {
+      if (isFileReference(file)) return toFilePart(file)
       if (!image_url) return { type: 'text', text }
       const { url } = image_url
       return { type: 'file', url, mediaType: /^data:([^;,]+)/.exec(url)?.[1] ?? 'image/*' }

@@ -1,6 +1,7 @@
 /** One turn as a conversation shows it: from what the user says, from a page, and from its run. */
 import { isEnding } from '../../protocol/flow.js'
 import { openQuestion, type Summary } from '../../protocol/fold.js'
+import { findNonJson } from '../../protocol/json.js'
 import type { JsonObject, Part, Turn, UserMessage } from '../../protocol/messages.js'
 import { withResultText } from '../../protocol/parts.js'
 
@@ -21,6 +22,8 @@ export function inputOf(said: unknown): JsonObject & { messages: UserMessage[] }
 /** What is `shown` already stays, unless the page knows more. */
 export function fromPage(turn: Turn, shown?: ConversationTurn): ConversationTurn {
   const { alternatives, status, last_seq, messages } = turn
+  // A turn that was sent from here has its blobs until a page brings their references.
+  if (shown && findNonJson(shown.messages)) shown = { ...shown, messages }
   // A live turn's run says all that the page could, and has the question too.
   if (shown?.messages.length === messages.length && (isLive(turn) || shown.last_seq >= last_seq)) {
     return shown.alternatives.join() === alternatives.join() ? shown : { ...shown, alternatives }

@@ -47,6 +47,12 @@ export interface Connection {
   sendAs(path: string, exchange: Exchange, token: Token): Promise<unknown>
   /** The gateway has answered, so from now on an outage is ridden out. */
   reached(): void
+  /** And this for files, whose bodies are not JSON. */
+  readonly options: HttpOptions
+  /** Throws if no request can be made with these options and this token. */
+  headersFor(token: Token): Record<string, string>
+  refused(response: Response, text: string): PaperclipError
+  unreachable(cause: unknown): PaperclipError
 }
 
 const EVENT_STREAM = 'text/event-stream'
@@ -109,8 +115,7 @@ export function connect(options: HttpOptions): Connection {
     )
   }
 
-  async function send<Reply>(path: string, exchange: Exchange, token: Token): Promise<Reply> {
-    const { onMessage, onOpen, onChunk, signal, ...init } = exchange
+  function headersFor(token: Token): Record<string, string> {
     if (!options.fetch && !globalThis.location && !/^https?:\/\//i.test(base)) {
       throw refusal('invalid_request', 'createClient needs a url such as "http://127.0.0.1:8000".')
     }
@@ -126,9 +131,14 @@ export function connect(options: HttpOptions): Connection {
     if (token && !/^[!-~]+$/.test((token = token.trim()))) {
       throw refusal('unauthorized', 'Give the token alone, with no "Bearer", space or line break.')
     }
-    const accept = onMessage ? EVENT_STREAM : 'application/json'
     const bearer = token && { authorization: `Bearer ${token}` }
-    const headers = { ...Object.fromEntries(sharedHeaders), ...bearer, accept, ...init.headers }
+    return { ...Object.fromEntries(sharedHeaders), ...bearer }
+  }
+
+  async function send<Reply>(path: string, exchange: Exchange, token: Token): Promise<Reply> {
+    const { onMessage, onOpen, onChunk, signal, ...init } = exchange
+    const accept = onMessage ? EVENT_STREAM : 'application/json'
+    const headers = { ...headersFor(token), accept, ...init.headers }
     const controller = new AbortController()
     const abort = () => controller.abort()
     signal?.addEventListener('abort', abort)
@@ -145,7 +155,7 @@ export function connect(options: HttpOptions): Connection {
         signal: controller.signal,
         cache: 'no-store',
       } as const
-      const response = await fetcher(base + path, request)
+      const response = await (options.fetch ?? globalThis.fetch)(base + path, request)
       const fits = response.ok && response.headers.get('content-type')?.includes(accept)
       // Only a reply that has no content has a null body.
       const isEmpty = response.status === 204 || (response.body === null && !fits)
@@ -205,5 +215,9 @@ export function connect(options: HttpOptions): Connection {
     authorized,
     sendAs: send,
     reached: () => setConnected(true),
+    options,
+    headersFor,
+    refused,
+    unreachable,
   }
 }

@@ -109,6 +109,7 @@ export function httpTransport(connection: Connection): Transport {
     conversations: (filter) => get(`/conversations?${query(filter)}`, 'gateway'),
     turns: (id, filter) => get(`/conversations/${id}?${query(filter)}`, 'gateway'),
     deleteConversation: (id) => erase(`/conversations/${id}`),
+    files: async () => (await import('../files/http.js')).httpFiles(connection),
     usage: (filter) => get(`/usage?${query(filter)}`),
   }
 }
