@@ -12,6 +12,7 @@ interface Schema {
   pattern?: string
   properties?: Record<string, unknown>
   required?: string[]
+  items?: unknown
 }
 
 export interface Field {
@@ -19,11 +20,13 @@ export interface Field {
   id: string
   name: string
   required: boolean
-  kind: 'group' | 'choice' | 'line' | 'text' | 'number' | 'json'
+  kind: 'group' | 'choice' | 'line' | 'text' | 'number' | 'json' | 'file' | 'files'
   type: string
   description?: string
   fallback?: unknown
   choices: unknown[]
+  /** The media types that a file may have. */
+  accept?: string
   fields: Field[]
 }
 
@@ -41,10 +44,23 @@ function resolve(source: unknown, root: unknown): Schema {
   return { ...(target as Schema), ...schema }
 }
 
+const isFile = ({ properties = {} }: Schema) => 'file_id' in properties && 'sha256' in properties
+
+function typesOf({ properties }: Schema): string | undefined {
+  return (properties?.type as Record<string, string[] | undefined>)?.['x-paperclip-types']?.join(', ')
+}
+
 export function fieldOf(root: unknown, rootName: string): Field {
   function build(source: unknown, name: string, required: boolean, path: number[]): Field {
     const schema = resolve(source ?? {}, root)
     const { type, description, properties = {} } = schema
+    const id = ['field', ...path].join('-')
+    const item = type === 'array' ? resolve(schema.items ?? {}, root) : schema
+    if (isFile(item)) {
+      const kind = item === schema ? 'file' : 'files'
+      const accept = typesOf(item)
+      return { id, name, required, kind, type: accept ?? kind, description, accept, choices: [], fields: [] }
+    }
     const choices =
       schema.enum ?? ('const' in schema ? [schema.const] : type === 'boolean' ? [true, false] : [])
     const fields = Object.entries(path.length < MAX_DEPTH ? properties : {}).map(
@@ -56,7 +72,6 @@ export function fieldOf(root: unknown, rootName: string): Field {
     else if (fields.length > 0) kind = 'group'
     else if (type === 'string') kind = short ? 'line' : 'text'
     else if (type === 'number' || type === 'integer') kind = 'number'
-    const id = ['field', ...path].join('-')
     const named = schema.format ?? [type ?? []].flat().join(' or ')
     return {
       id,
@@ -73,8 +88,12 @@ export function fieldOf(root: unknown, rootName: string): Field {
   return build(root, rootName, true, [])
 }
 
+/** A picker with nothing chosen gives a file with no name. */
+const entered = (field: Field, form: FormData) =>
+  form.getAll(field.id).filter((value) => (typeof value === 'string' ? value : value.name))
+
 const isBlank = (field: Field, form: FormData): boolean =>
-  !form.get(field.id) && field.fields.every((inner) => isBlank(inner, form))
+  entered(field, form).length === 0 && field.fields.every((inner) => isBlank(inner, form))
 
 /** An optional field that is left blank is left out. Throws if text cannot be read as its type. */
 export function readField(field: Field, form: FormData): unknown {
@@ -82,6 +101,11 @@ export function readField(field: Field, form: FormData): unknown {
   if (!required && isBlank(field, form)) return undefined
   if (kind === 'group') {
     return Object.fromEntries(field.fields.map((inner) => [inner.name, readField(inner, form)]))
+  }
+  if (kind === 'files') return entered(field, form)
+  if (kind === 'file') {
+    if (isBlank(field, form)) throw new Error(`${name} is required. Choose a file.`)
+    return form.get(field.id)
   }
   const text = form.get(field.id) as string
   if (kind === 'line' || kind === 'text') return text

@@ -118,6 +118,8 @@ function Control({ field, initial }: { field: Field; initial?: string }) {
         </select>
       ) : kind === 'text' || kind === 'json' ? (
         <textarea {...shared} className={kind} spellCheck={false} rows={1} />
+      ) : kind === 'file' || kind === 'files' ? (
+        <input {...shared} type="file" accept={field.accept} multiple={kind === 'files'} />
       ) : (
         <input {...shared} autoComplete="off" />
       )}

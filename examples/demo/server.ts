@@ -11,11 +11,7 @@ const { resolve } = createRequire(import.meta.url)
 export async function demoServer(gateway: URL) {
   const { outputFiles } = await build({
     absWorkingDir: import.meta.dirname,
-    entryPoints: {
-      index: 'index.html',
-      main: 'main.tsx',
-      'pdf.worker': 'pdfjs-dist/legacy/build/pdf.worker.mjs',
-    },
+    entryPoints: { index: 'index.html', main: 'main.tsx' },
     loader: { '.html': 'copy' },
     bundle: true,
     splitting: true,
@@ -36,7 +32,6 @@ export async function demoServer(gateway: URL) {
     files.get(address, (_, response) => void response.type(extname(path)).send(contents))
   }
   files.use('/data', express.static(join(resolve('vega-datasets'), '../../data')))
-  files.use('/cmaps', express.static(join(resolve('pdfjs-dist'), '../../cmaps')))
 
   return express().disable('x-powered-by').use(files, passTo(gateway))
 }

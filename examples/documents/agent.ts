@@ -1,8 +1,9 @@
-import { AgentError, createAgent } from 'paperclip-protocol/agent'
+import { AgentError, createAgent, type Run } from 'paperclip-protocol/agent'
 import { splitClauses } from './clauses.js'
 import { compare } from './compare.js'
 import { documents, type Difference, type Source } from './contract.js'
 import { readLicence } from './library.js'
+import { readPdf } from './pdf.js'
 import { stream } from './stream.js'
 import { summarize } from './summarize.js'
 import { joinText } from './text.js'
@@ -10,8 +11,8 @@ import { joinText } from './text.js'
 export const agent = createAgent(documents, {
   async summarize_document({ max_length, ...source }, run) {
     run.progress(0, 'Reading')
-    const { name, clauses } = await read(source, run.signal)
-    run.emit('document_parsed', { name, clauses: clauses.length })
+    const { clauses, parsed } = await read(source, run)
+    run.emit('document_parsed', parsed)
 
     run.progress(30, 'Ranking sentences')
     const { sentences, keywords } = await summarize(clauses, max_length, run.signal)
@@ -25,18 +26,18 @@ export const agent = createAgent(documents, {
 
   async extract_clauses({ topic, ...source }, run) {
     run.progress(0, 'Reading')
-    const { name, clauses } = await read(source, run.signal)
-    run.emit('document_parsed', { name, clauses: clauses.length })
+    const { clauses, parsed } = await read(source, run)
+    run.emit('document_parsed', parsed)
     return { clauses: clauses.filter(({ topics }) => !topic || topics.includes(topic)) }
   },
 
   async compare_contracts(input, run) {
     run.progress(0, 'Reading the first document')
-    const before = await read(input.before, run.signal)
-    run.emit('document_parsed', { name: before.name, clauses: before.clauses.length })
+    const before = await read(input.before, run)
+    run.emit('document_parsed', before.parsed)
     run.progress(20, 'Reading the second document')
-    const after = await read(input.after, run.signal)
-    run.emit('document_parsed', { name: after.name, clauses: after.clauses.length })
+    const after = await read(input.after, run)
+    run.emit('document_parsed', after.parsed)
 
     run.progress(40, 'Matching clauses')
     const { differences, unchanged } = await compare(before.clauses, after.clauses, run.signal)
@@ -51,12 +52,15 @@ export const agent = createAgent(documents, {
   },
 })
 
-async function read({ document_id, text }: Source, signal: AbortSignal) {
-  const clauses = await splitClauses(text ?? (await readLicence(document_id!)), signal)
+async function read({ document_id, text, file }: Source, run: Pick<Run, 'open' | 'signal'>) {
+  const pdf = file && (await readPdf(file, run))
+  const whole = pdf?.text ?? text ?? (await readLicence(document_id!))
+  const clauses = await splitClauses(whole, run.signal)
   if (clauses.length === 0) {
     throw new AgentError('The text is empty. Paste a document.', { code: 'invalid_payload' })
   }
-  return { name: document_id ?? 'pasted text', clauses }
+  const name = file?.name ?? document_id ?? 'pasted text'
+  return { clauses, parsed: { name, clauses: clauses.length, blank_pages: pdf?.blank } }
 }
 
 function describe(difference: Difference): string {

@@ -1,15 +1,17 @@
-import { defineContract } from 'paperclip-protocol'
+import { defineContract, file } from 'paperclip-protocol'
 import { z } from 'zod'
 
 export const MAX_CHARACTERS = 500_000
+export const MAX_PDF_BYTES = 50_000_000
 
 export const source = z
   .object({
     document_id: z.string().max(100).optional().describe('The SPDX id of a licence, such as MIT'),
     text: z.string().max(MAX_CHARACTERS).optional().describe('Pasted text, in English or Chinese'),
+    file: file({ types: ['application/pdf'], max_bytes: MAX_PDF_BYTES }).optional().describe('A PDF with text in it'),
   })
-  .refine(({ document_id, text }) => (document_id === undefined) !== (text === undefined), {
-    error: 'needs either "text" or "document_id", and not both',
+  .refine(({ document_id, text, file }) => [document_id, text, file].filter((one) => one !== undefined).length === 1, {
+    error: 'needs exactly one of "text", "file" and "document_id"',
   })
 
 const topic = z.enum([
@@ -45,11 +47,11 @@ const difference = z.discriminatedUnion('change', [
   }),
 ])
 
-const events = { document_parsed: z.object({ name: z.string(), clauses: z.int() }) }
+const events = { document_parsed: z.object({ name: z.string(), clauses: z.int(), blank_pages: z.int().optional().describe('Of a PDF: those with no text, which may be scans') }) }
 
 export const documents = defineContract({
   agent_id: 'documents',
-  version: '1.0.0',
+  version: '1.1.0',
   description: 'Reads contracts and licences, with no model and no network.',
   actions: {
     summarize_document: {

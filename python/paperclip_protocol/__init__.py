@@ -5,6 +5,7 @@ from ._agent import Agent
 from ._chat import ChatMessage, ChatReply
 from ._child_run import ChildRun
 from ._errors import AgentError, ChildError
+from ._file_hint import FileReference, file
 from ._run import Run
 from ._step import Step
 
@@ -15,8 +16,10 @@ __all__ = [
     "ChatReply",
     "ChildError",
     "ChildRun",
+    "FileReference",
     "Partial",
     "Run",
     "Step",
+    "file",
     "paperclip_action",
 ]

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal, TypedDict
 
+from ._file_hint import FileReference
 from ._shapes import Prefix
 
 
@@ -24,9 +25,14 @@ class ImagePart(TypedDict):
     image_url: DetailedImage
 
 
+class FilePart(TypedDict):
+    type: Literal["file"]
+    file: FileReference
+
+
 class UserMessage(TypedDict):
     role: Literal["user"]
-    content: str | list[TextPart | ImagePart]
+    content: str | list[TextPart | ImagePart | FilePart]
 
 
 class Function(TypedDict):

@@ -10,6 +10,7 @@ from ._errors import AgentError
 from ._wire import Json, decode, encode
 
 if TYPE_CHECKING:
+    from ._file_transfer import FileStore
     from ._parking import Parking
 
 #: Takes a child's id and request, and gives its events.
@@ -29,6 +30,8 @@ class Connection(ABC):
     loop: asyncio.AbstractEventLoop | None = None
     #: Set by `run_action`, which makes child runs in the gateway's place.
     stand_in: StandIn | None = None
+    #: Set by `run_action`, which keeps files in memory.
+    files: "FileStore | None" = None
     #: Set by `run_action`, which skips a wait where a gateway would have the run park.
     on_idle: Callable[["Parking"], None] | None = None
     #: Called at each heartbeat, which follows some seconds with nothing to send.

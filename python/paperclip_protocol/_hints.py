@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 from . import _shapes as shapes
 from ._errors import Misfit
+from ._file_hint import FileBounds
 from ._shapes import Shape
 from ._union import union
 from ._values import to_json
@@ -60,6 +61,10 @@ class _Reader:
             raise TypeError(
                 f"{hint!r} is not a type hint. Use a TypedDict, a dataclass or list[X]."
             )
+        notes = args[1:] if origin is Annotated else (hint,)
+        if bounds := [note for note in notes if isinstance(note, FileBounds)]:
+            shape, words = bounds[-1].shape(self._closed), [n for n in notes if isinstance(n, str)]
+            return _noted(shape, description=" ".join(words)) if words else shape
         if origin is Annotated and all(isinstance(note, str) for note in args[1:]):
             return _noted(self.read(args[0]), description=" ".join(args[1:]))
         if origin is Annotated and isinstance(args[1], shapes.Prefix):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ._child_run import ChildRun
 from ._errors import AgentError, Misfit, misuse
+from ._files import FileBody, open_file, save_file
 from ._hints import shape_of
 from ._questions import Signal
 from ._step import Step
@@ -235,6 +236,22 @@ class Run:
             question=question, schema=schema or None, scope=scope, timeout_ms=timeout_ms
         )
         return self._attempt.ask(payload, id, read, signal)
+
+    def open(self, file: object) -> Any:
+        """Gives one of this run's files, by its reference, as a binary file to read.
+
+        In async code, await it and each `read`, or take pieces with `async for`. Raises an
+        `AgentError` with the code `invalid_payload` if the file is gone.
+        """
+        return open_file(self._attempt, file)
+
+    def save(self, name: str, body: FileBody, *, type: str | None = None) -> Any:
+        """Stores a file as the user's, and gives its reference. In async code, await it.
+
+        `type` is by default `text/plain` for a string, and else `application/octet-stream`. Each
+        call makes a new file, so in a durable action it belongs in a step.
+        """
+        return save_file(self._attempt, name, body, type)
 
     def _durable(self, kind: str, name: str) -> "Durable":
         if not self._attempt.durable:

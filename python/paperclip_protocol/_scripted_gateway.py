@@ -11,6 +11,7 @@ from typing import Any, Final
 from ._connection import Connection
 from ._dispatcher import Dispatcher
 from ._errors import AgentError
+from ._memory_files import MemoryFiles
 from ._parking import Clock, Parking
 from ._questions import answered, closed
 from ._values import to_json
@@ -44,6 +45,7 @@ class ScriptedGateway(Connection):
     def __init__(self, dispatcher: Dispatcher, script: Script, attempt: int) -> None:
         self.events: list[Json] = []
         self.records: list[Json] = []
+        self.files = self.memory = MemoryFiles()
         self._dispatcher, self._script = dispatcher, script
         self._inbox: queue.SimpleQueue[Json | Parking | Exception] = queue.SimpleQueue()
         self.stand_in, self.on_idle = self._child_events, self._inbox.put
@@ -178,7 +180,7 @@ class ScriptedGateway(Connection):
         given, question_id = self._script.on_ask(question), question["question_id"]
         if given is not NO_ANSWER:
             answer = given if isinstance(given, Answer) else Answer(given)
-            outcome = answered(to_json(answer.value), answer.user_id)
+            outcome = answered(self.memory.attach(answer.value), answer.user_id)
             self.records.append({"kind": "ask", "name": question_id, **outcome})
             if not self._replayed():
                 self._send("answer", question_id=question_id, **outcome["result"])
@@ -212,7 +214,7 @@ class ScriptedGateway(Connection):
             if not self._script.on_call:
                 callee = f"{request['agent_id']}/{request['action']}"
                 raise AssertionError(f"The action called {callee}. Pass on_call.")
-            data = to_json(self._script.on_call(request))
+            data = self.memory.attach(self._script.on_call(request))
             return "completed", {"status": "success", "data": data, "metadata": {}}
         except AgentError as error:
             return "failed", error.failure

@@ -6,12 +6,12 @@ from typing import Any
 
 from ._agent import Agent
 from ._connection import response_to
+from ._memory_files import Upload
 from ._scripted_gateway import NO_ANSWER, Answer, Script, ScriptedGateway
 from ._tool import STOPPED
-from ._values import to_json
 from ._wire import Json
 
-__all__ = ["NO_ANSWER", "Answer", "Outcome", "run_action"]
+__all__ = ["NO_ANSWER", "Answer", "Outcome", "Upload", "run_action"]
 
 #: How long a durable action only waits before the time is skipped.
 _IDLE_MS = 2
@@ -34,6 +34,8 @@ class Outcome:
     usage: Json | None = None
     #: What the action gave to `run.draft`, joined.
     draft_text: str = ""
+    #: The content of each file, by its `file_id`.
+    files: dict[str, bytes] = field(default_factory=dict)
 
 
 def run_action(
@@ -59,7 +61,8 @@ def run_action(
         agent._dispatcher, Script(on_ask, on_call, cancel_when, replay), attempt
     )
     [(action, contract)] = agent.contract["actions"].items()
-    last = gateway.run({"action": action, "input": to_json(input or {}), "context": context or {}})
+    given = gateway.memory.attach(input or {})
+    last = gateway.run({"action": action, "input": given, "context": context or {}})
     last.get("payload", {}).pop("step", None)
     parts = _parts(gateway.events)
     text = "".join(part["text"] for part in parts if part["type"] == "text")
@@ -76,7 +79,14 @@ def run_action(
     ]
     response = response_to(last)
     return Outcome(
-        gateway.events, text, response, steps, parts, usage if counts else None, draft_text
+        gateway.events,
+        text,
+        response,
+        steps,
+        parts,
+        usage if counts else None,
+        draft_text,
+        gateway.memory.contents,
     )
 
 

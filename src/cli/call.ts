@@ -1,4 +1,7 @@
 import type { Command } from 'commander'
+import { declaresFiles } from '../protocol/file-reference.js'
+import { own } from '../protocol/json.js'
+import { withFiles } from './file-paths.js'
 import { readObject } from './input.js'
 import { examples } from './options.js'
 import { runAndPrint, runningCommand, type RunningOptions } from './running.js'
@@ -13,6 +16,7 @@ export function callCommand(): Command {
       'after',
       examples(
         `call documents summarize_document '{"document_id":"MIT"}'`,
+        `call documents summarize_document '{"file":"./lease.pdf"}'`,
         'call kline-analyzer analyze_range @range.json | jq .return_percent',
         `call contract-review review_contract '{"document_id":"MIT"}' --answer yes`,
         `call reports build '{}' --start-at 2030-03-01T09:30:00+01:00`,
@@ -21,9 +25,14 @@ export function callCommand(): Command {
     )
     .action(
       (agent_id: string, action: string, source: string | undefined, options: RunningOptions) =>
-        runAndPrint(options, async () => {
+        runAndPrint(options, async (client) => {
           const input = await readObject('input', source ?? (process.stdin.isTTY ? '{}' : '-'))
-          return { agent_id, action, input }
+          // If the contracts cannot be had, the call itself will say why.
+          const contracts = await client.agents().catch(() => [])
+          const actions = contracts.find((one) => one.agent_id === agent_id)?.actions
+          const schema = own(actions, action)?.input
+          if (!declaresFiles(schema)) return { agent_id, action, input }
+          return { agent_id, action, input: (await withFiles(input, schema)) as object }
         }),
     )
 }

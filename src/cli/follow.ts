@@ -27,6 +27,10 @@ export async function follow(
 
   const view =
     process.stderr.isTTY && process.env.TERM !== 'dumb' ? liveView(process.stderr) : undefined
+  const unsubscribe = run.subscribe(({ status, progress }) => {
+    if (status !== 'handshaking') unsubscribe()
+    else view?.showUpload(progress)
+  })
   let question: AbortController | undefined
   let settling: Promise<void> | undefined
   const given = givenAnswers(client, run.id, answers)

@@ -1,7 +1,7 @@
 import { isEnding } from '../protocol/flow.js'
 import { closesQuestion, fold, initialSummary } from '../protocol/fold.js'
 import { clip } from '../protocol/json.js'
-import type { RunEvent } from '../protocol/messages.js'
+import type { Progress, RunEvent } from '../protocol/messages.js'
 import { describeTool, describeUsage } from './describe.js'
 import { line, plain, progressBar } from './terminal.js'
 
@@ -58,5 +58,11 @@ export function liveView(terminal: NodeJS.WriteStream) {
     if (!midLine && !asking) drawProgress()
   }
 
-  return { show, close }
+  /** Before the first event. */
+  function showUpload(progress: Progress): void {
+    summary = { ...summary, progress }
+    drawProgress()
+  }
+
+  return { show, showUpload, close }
 }

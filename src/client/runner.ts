@@ -1,6 +1,6 @@
 import { refusal } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
-import { canonicalJson, findNonJson, type FoundBlob } from '../protocol/json.js'
+import { findNonJson, isObject, type FoundBlob } from '../protocol/json.js'
 import type { ResultPayload } from '../protocol/messages.js'
 import type { CallOptions, Client } from './client.js'
 import { cachedRun, cacheRun, withStorage } from './memory.js'
@@ -46,8 +46,11 @@ export interface RunnerCore extends Runner {
   readonly resume: (request: RunRequest) => Promise<ResultPayload>
 }
 
-const blobIds = new WeakMap<Blob, number>()
-const idOf = (blob: Blob) => blobIds.get(blob) ?? blobIds.set(blob, Math.random()).get(blob)
+const blobIds = new WeakMap<object, number>()
+
+const inOrder = (_: string, value: object): unknown =>
+  blobIds.get(value) ??
+  (isObject(value) ? Object.fromEntries(Object.keys(value).sort().map((key) => [key, value[key]])) : value)
 
 /** The same text for the same work and the same blobs. An input that is not JSON has none, and fails as it is sent. */
 export function keyOf(request: RunRequest): string | undefined {
@@ -55,7 +58,8 @@ export function keyOf(request: RunRequest): string | undefined {
   const parts = [agent_id, action, input, context ?? {}, { conversation_id, follows }]
   const blobs: FoundBlob[] = []
   if (findNonJson(parts, 1, blobs)) return undefined
-  return canonicalJson([parts, blobs.map(({ blob, path }) => [idOf(blob), path])])
+  for (const { blob } of blobs) blobIds.set(blob, blobIds.get(blob) ?? Math.random())
+  return JSON.stringify(parts, inOrder)
 }
 
 /** `settings` is asked at each use, so they may change. Does no I/O until it is used or watched. */

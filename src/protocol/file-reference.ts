@@ -36,3 +36,7 @@ export function declaresFiles(schema: unknown): boolean {
   }
   return declares
 }
+
+/** Whether this very schema is a reference's, from `file()` or written by hand. */
+export const isFileSchema = ({ properties }: Record<string, unknown>): boolean =>
+  isObject(properties) && 'file_id' in properties && 'sha256' in properties

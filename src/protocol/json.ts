@@ -51,7 +51,8 @@ export function findNonJson(value: unknown, depth = 0, blobs?: FoundBlob[]): Det
       // The tag, unlike the prototype, is the same for objects from another realm.
       const tag = Object.prototype.toString.call(item)
       if (blobs && / (Blob|File)]/.test(tag)) {
-        return void blobs.push({ blob: item as Blob, path: [...path] })
+        blobs.push({ blob: item as Blob, path: [...path] })
+        return void ancestors.pop()
       }
       if (tag === '[object Date]') return 'is a Date, which JSON cannot carry; send toISOString()'
       if (tag !== '[object Object]') {

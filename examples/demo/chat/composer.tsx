@@ -1,11 +1,12 @@
-import { useState, type KeyboardEvent, type Ref } from 'react'
-import { Icon } from './icon.js'
+import { useRef, useState, type KeyboardEvent, type Ref } from 'react'
+import { FileName } from './attachment.js'
+import { Icon, IconButton } from './icon.js'
 
 interface Props {
   ref: Ref<HTMLTextAreaElement>
   autoFocus: boolean
   canSend: boolean
-  onSend: (text: string) => void
+  onSend: (text: string, files: File[]) => void
   /** Given while a reply is live. */
   onStop?: () => void
 }
@@ -23,12 +24,16 @@ export function onKeys(onEscape?: () => void) {
 
 export function Composer({ ref, autoFocus, canSend, onSend, onStop }: Props) {
   const [draft, setDraft] = useState('')
+  const [files, setFiles] = useState<File[]>([])
+  const picker = useRef<HTMLInputElement>(null)
   const text = draft.trim()
-  const isReady = canSend && text !== ''
+  const hasContent = text !== '' || files.length > 0
+  const isReady = canSend && hasContent
 
   function submit() {
     if (!isReady) return
-    onSend(text)
+    onSend(text, files)
+    setFiles([])
     setDraft('')
   }
 
@@ -40,6 +45,28 @@ export function Composer({ ref, autoFocus, canSend, onSend, onStop }: Props) {
         submit()
       }}
     >
+      {files.length > 0 && (
+        <div className="files">
+          {files.map((file, at) => (
+            <span key={at} className="file">
+              <FileName file={file} />
+              <IconButton icon="cross" label={`Remove ${file.name}`} onClick={() => setFiles(files.toSpliced(at, 1))} />
+            </span>
+          ))}
+        </div>
+      )}
+      <input
+        ref={picker}
+        type="file"
+        multiple
+        hidden
+        onChange={({ target }) => {
+          setFiles([...files, ...(target.files ?? [])])
+          // Lets the same file be chosen again.
+          target.value = ''
+        }}
+      />
+      <IconButton icon="attach" label="Attach a file" onClick={() => picker.current?.click()} />
       <textarea
         ref={ref}
         autoFocus={autoFocus}
@@ -55,7 +82,7 @@ export function Composer({ ref, autoFocus, canSend, onSend, onStop }: Props) {
           <Icon name="stop" />
         </button>
       )}
-      {(!onStop || text) && (
+      {(!onStop || hasContent) && (
         <button className="primary" aria-label="Send" title="Send (Enter)" aria-disabled={!isReady}>
           <Icon name="send" />
         </button>

@@ -1,21 +1,24 @@
 import type { Turn } from 'paperclip-protocol'
 import { useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
+import { Attachment, contentOf, Uploading, type Attached } from './attachment.js'
 import { onKeys } from './composer.js'
 import { IconButton } from './icon.js'
 
 interface Props {
-  messages: Turn['messages']
-  onEdit: (text: string) => void
+  turn: Turn
+  onEdit: (content: Turn['messages'][number]['content']) => void
 }
 
 /** What the user wrote, which they can edit. */
-export function Said({ messages, onEdit }: Props) {
+export function Said({ turn, onEdit }: Props) {
   const [edited, setEdited] = useState<string>()
   const editButton = useRef<HTMLButtonElement>(null)
-  const text = messages
-    .flatMap(({ content }) => (typeof content === 'string' ? content : content.map(textOf)))
-    .join('\n')
+  const parts = turn.messages.flatMap(({ content }) =>
+    typeof content === 'string' ? [{ text: content }] : content,
+  )
+  const files = parts.flatMap(({ file }) => (file ? [file as Attached] : []))
+  const text = parts.filter(({ file }) => !file).map(textOf).join('\n')
 
   function close() {
     flushSync(() => setEdited(undefined))
@@ -24,10 +27,17 @@ export function Said({ messages, onEdit }: Props) {
 
   if (edited === undefined) {
     return (
+      <>
+      {files.length > 0 && (
+        <div className="files">
+          {files.map((file, at) => <Attachment key={at} file={file} />)}
+          {turn.last_seq === 0 && <Uploading id={turn.paperclip_id} />}
+        </div>
+      )}
       <div className="said">
         <IconButton icon="edit" label="Edit" ref={editButton} onClick={() => setEdited(text)} />
-        <p>{text || 'This message was deleted.'}</p>
-      </div>
+        {(text || files.length === 0) && <p>{text || 'This message was deleted.'}</p>}
+      </div></>
     )
   }
   return (
@@ -35,8 +45,8 @@ export function Said({ messages, onEdit }: Props) {
       className="editor stack"
       onSubmit={(event) => {
         event.preventDefault()
-        if (!edited.trim()) return
-        onEdit(edited.trim())
+        if (!edited.trim() && files.length === 0) return
+        onEdit(contentOf(edited.trim(), files))
         close()
       }}
     >

@@ -1,6 +1,7 @@
 import { useConversation } from 'paperclip-protocol/react'
 import { useRef, useState } from 'react'
 import { support } from '../../support/contract.js'
+import { contentOf } from './attachment.js'
 import { Composer } from './composer.js'
 import { TurnView } from './turn.js'
 
@@ -12,12 +13,12 @@ export function Thread({ id, onSend }: { id: string; onSend: () => void }) {
   const chat = useConversation(support, 'chat', { id, limit: TURNS_AT_ONCE })
   const scroller = useRef<HTMLDivElement>(null)
   const box = useRef<HTMLTextAreaElement>(null)
-  const [rejected, setRejected] = useState<{ text: string; reason: string }>()
+  const [rejected, setRejected] = useState<{ text: string; files: File[]; reason: string }>()
   const [problem, setProblem] = useState<string>()
 
-  function send(text: string) {
+  function send(text: string, files: File[] = []) {
     setProblem(undefined)
-    chat.send(text).catch(({ message }: Error) => setRejected({ text, reason: message }))
+    chat.send({ role: 'user', content: contentOf(text, files) }).catch(({ message }: Error) => setRejected({ text, files, reason: message }))
     onSend()
     scroller.current?.scrollTo({ top: 0 })
     focusBox()
@@ -33,7 +34,7 @@ export function Thread({ id, onSend }: { id: string; onSend: () => void }) {
   const hasMouse = matchMedia('(hover: hover)').matches
   const focusBox = () => hasMouse && box.current?.focus()
   // `send` also rejects for a turn that stops or fails. Only a refusal becomes `error`.
-  const unsent = rejected?.reason === chat.error ? rejected?.text : undefined
+  const unsent = rejected?.reason === chat.error ? rejected : undefined
   const error = problem ?? ((chat.connected || unsent) && chat.error)
 
   return (
@@ -63,7 +64,7 @@ export function Thread({ id, onSend }: { id: string; onSend: () => void }) {
             <TurnView
               key={turn.alternatives[0] ?? turn.paperclip_id}
               turn={turn}
-              onEdit={(text) => void chat.edit(turn.paperclip_id, text)}
+              onEdit={(content) => void chat.edit(turn.paperclip_id, { role: 'user', content })}
               onRegenerate={() => void chat.regenerate(turn.paperclip_id)}
               onSwitch={(version) => attempt(chat.switchBranch(version))}
               onAnswer={(approved) => {
@@ -75,7 +76,7 @@ export function Thread({ id, onSend }: { id: string; onSend: () => void }) {
           {error && (
             <div className="row">
               <p role="alert">{unsent ? `Your message was not sent. ${error}` : error}</p>
-              {unsent && <button onClick={() => send(unsent)}>Send it again</button>}
+              {unsent && <button onClick={() => send(unsent.text, unsent.files)}>Send it again</button>}
             </div>
           )}
         </div>

@@ -11,7 +11,7 @@ const STATUS: Partial<Record<ConversationTurn['status'], string>> = {
 
 interface Props {
   turn: ConversationTurn
-  onEdit: (text: string) => void
+  onEdit: (content: ConversationTurn['messages'][number]['content']) => void
   onRegenerate: () => void
   onSwitch: (paperclip_id: string) => void
   onAnswer: (approved: boolean) => void
@@ -22,7 +22,7 @@ export function TurnView({ turn, onEdit, onRegenerate, onSwitch, onAnswer }: Pro
   const working = STATUS[status]
   return (
     <article className="turn">
-      <Said messages={turn.messages} onEdit={onEdit} />
+      <Said turn={turn} onEdit={onEdit} />
       {/* A screen reader waits for the whole reply, and does not read it word by word. */}
       <div className="reply" aria-busy={status === 'running'}>
         {parts.map((part, index) => (

@@ -7,12 +7,14 @@ import { Approvals } from './approvals.js'
 import { Source, useDraft } from './source.js'
 
 interface Task {
-  text: string
+  source: { text: string } | { file: File }
   context: { slow_motion: boolean }
 }
 
 export function DocumentsPage() {
   const [text, setText] = useDraft()
+  const [file, setFile] = useState<File>()
+  const source = file ? { file } : { text }
   const [slow_motion, setSlowMotion] = useState(true)
   return (
     <>
@@ -27,10 +29,10 @@ export function DocumentsPage() {
         Slow motion, because these agents finish too fast to watch
       </label>
       <div className="columns">
-        <Source text={text} onChange={setText} />
+        <Source text={text} file={file} onText={setText} onFile={setFile} />
         <div className="stack">
-          <Summary text={text} context={{ slow_motion }} />
-          <Review text={text} context={{ slow_motion }} />
+          <Summary source={source} context={{ slow_motion }} />
+          <Review source={source} context={{ slow_motion }} />
           <Approvals />
         </div>
       </div>
@@ -38,20 +40,22 @@ export function DocumentsPage() {
   )
 }
 
-function Summary({ text, context }: Task) {
+function Summary({ source, context }: Task) {
   // With a storage key, the hook picks its run up again after a reload.
   const run = usePaperclipAgent(documents, 'summarize_document', {
     storage_key: 'summary',
     context,
   })
+  const [blank] = run.state.events.flatMap((one) => one.event === 'document_parsed' ? one.payload.blank_pages : [])
   return (
     <RunCard
       title="Summary"
       hint="Picks the sentences that best stand for the document."
       run={run}
       verb="Summarise"
-      onStart={() => void run.execute({ text, max_length: 700 })}
+      onStart={() => void run.execute({ ...source, max_length: 700 })}
     >
+      {!!blank && <p className="muted">Pages with no text, which may be scans: {blank}.</p>}
       {run.data && (
         <ul className="tags" aria-label="Keywords">
           {run.data.keywords?.map((word) => (
@@ -63,7 +67,7 @@ function Summary({ text, context }: Task) {
   )
 }
 
-function Review({ text, context }: Task) {
+function Review({ source, context }: Task) {
   const run = usePaperclipAgent(contractReview, 'review_contract', {
     storage_key: 'review',
     context,
@@ -74,7 +78,7 @@ function Review({ text, context }: Task) {
       hint="Calls two other agents to flag risky clauses, then asks a supervisor for approval."
       run={run}
       verb="Review"
-      onStart={() => void run.execute({ text })}
+      onStart={() => void run.execute(source)}
     >
       {run.state.status === 'input_required' && (
         <p className="muted">Waiting for a supervisor. The agent may be restarted meanwhile.</p>

@@ -14,6 +14,7 @@ from .._errors import AgentError, misuse
 from .._run import Run
 from .._wire import Json
 from ._calls import Calls
+from ._files import with_files
 from ._hooks import CALLS, install
 from ._log import Log
 from ._questions import ask, question_of
@@ -49,7 +50,7 @@ def chat_handler(graph: Graph, *, context: Callable[[Run], Any] | None = None) -
 
 
 async def _turn(graph: Graph, messages: Sequence[Any], run: Run, context: Any) -> str:
-    history = _history(messages)
+    history = _history(await with_files(messages, run))
     thread = f"{run.context.get('user_id', '')}/{run.context.get('branch_id', run.id)}"
     config: RunnableConfig = {"configurable": {"thread_id": thread}}
     own = graph.checkpointer if isinstance(graph.checkpointer, BaseCheckpointSaver) else None

@@ -1,13 +1,27 @@
+import { declaresFiles } from '../../protocol/file-reference.js'
 import { isObject } from '../../protocol/json.js'
-import type { AgentContract } from '../../protocol/messages.js'
+import type { ActionContract, AgentContract } from '../../protocol/messages.js'
 import { ANY, union, type Fields, type Model, type Of, type Type } from './model.js'
 import { banner, indent, linesOf, quote, spell } from './text.js'
+
+const WITH_BLOBS = `/** A caller may pass a File or Blob for each file. */
+type WithBlobs<Value> = Value extends { file_id: string; sha256: string }
+  ? Value | Blob
+  : Value extends object
+    ? { [Key in keyof Value]: WithBlobs<Value[Key]> }
+    : Value`
+
+const takesFiles = ({ input }: ActionContract) => declaresFiles(input)
 
 export function writeTypeScript(contract: AgentContract, model: Model): string {
   const actions = [...model.actions].map(([action, { input, output, events }]) => {
     const payloads = events.map(([event, name]) => `${event}: ${name}`)
     const eventTypes = payloads.length > 0 ? block(payloads) : 'Record<never, never>'
-    const types = block([`input: ${input}`, `output: ${output}`, `events: ${eventTypes}`])
+    const rest = [`output: ${output}`, `events: ${eventTypes}`]
+    const plain = block([`input: ${input}`, ...rest])
+    const types = takesFiles(contract.actions[action]!)
+      ? block([`input: WithBlobs<${input}>`, ...rest, `handler: ${plain}`])
+      : plain
     return `${comment(contract.actions[action]!.description)}${action}: ${types}`
   })
   const sections = [
@@ -21,6 +35,7 @@ export function writeTypeScript(contract: AgentContract, model: Model): string {
       const body = type.kind === 'fields' ? object(type) : write(type)
       return `${comment(description)}export type ${name} = ${body}`
     }),
+    ...(Object.values(contract.actions).some(takesFiles) ? [WITH_BLOBS] : []),
     `export type Actions = ${actions.length > 0 ? block(actions) : 'Record<never, never>'}`,
     `${comment(contract.description)}export const contract: Contract<Actions> = ${value(contract)}`,
   ]

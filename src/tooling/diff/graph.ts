@@ -1,4 +1,5 @@
 /** A JSON Schema as a graph: references followed, drafts made alike, annotations dropped. */
+import { TYPES_KEYWORD, typesPattern } from '../../protocol/files.js'
 import { canonicalJson, isObject, own } from '../../protocol/json.js'
 import type { JsonObject, JsonSchema } from '../../protocol/messages.js'
 
@@ -19,6 +20,8 @@ export interface Rules {
   required?: string[]
   prefixItems?: Schema[]
   items?: Schema
+  /** What the `pattern` of a file's type stands for. */
+  mediaTypes?: string[]
 }
 
 let count = 0
@@ -82,6 +85,8 @@ export function graphOf(root: JsonSchema = true): Schema {
     const json = draft07 ? fromDraft07(source) : source
     if (json.not === true || canonicalJson(json.not) === '{}') return NOTHING.rules
     const rules: Rules = {}
+    const types = Array.isArray(json[TYPES_KEYWORD]) && json[TYPES_KEYWORD].map(String)
+    if (types && json.pattern === typesPattern(types)) rules.mediaTypes = types
     for (const [keyword, value] of Object.entries(json)) {
       if (value === undefined) continue
       if (PLAIN.includes(keyword)) rules[keyword] = value

@@ -31,7 +31,13 @@ export function compareLimits(
       if (NUMBER_FORMATS.includes(format) === isNumber) rules.push(`have the format "${format}"`)
     }
   }
-  if (kind === 'string') rules.push(...added<string>('pattern').map((text) => `match /${text}/`))
+  for (const pattern of kind === 'string' ? added<string>('pattern') : []) {
+    const types = taken.find((one) => one.rules.pattern === pattern)!.rules.mediaTypes
+    if (!types) rules.push(`match /${pattern}/`)
+    else if (!stated<string[]>(sent, 'mediaTypes').some((given) => covers(types, given))) {
+      rules.push(`be ${types.join(' or ')}`)
+    }
+  }
   if (kind === 'array' && added('uniqueItems').includes(true) && sizeOf(sent, kind).most > 1) {
     rules.push('have no repeated item')
   }
@@ -49,6 +55,9 @@ export function compareLimits(
   }
   return rules.flatMap((rule) => unmet(comparison, rule))
 }
+
+const covers = (types: string[], given: string[]): boolean =>
+  given.every((type) => types.includes(type) || types.includes(type.replace(/\/.*/, '/*')))
 
 export function sizeOf(
   variant: Variant,
