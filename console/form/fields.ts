@@ -47,7 +47,9 @@ function resolve(source: unknown, root: unknown): Schema {
 const isFile = ({ properties = {} }: Schema) => 'file_id' in properties && 'sha256' in properties
 
 function typesOf({ properties }: Schema): string | undefined {
-  return (properties?.type as Record<string, string[] | undefined>)?.['x-paperclip-types']?.join(', ')
+  return (properties?.type as Record<string, string[] | undefined>)?.['x-paperclip-types']?.join(
+    ', ',
+  )
 }
 
 export function fieldOf(root: unknown, rootName: string): Field {
@@ -59,7 +61,17 @@ export function fieldOf(root: unknown, rootName: string): Field {
     if (isFile(item)) {
       const kind = item === schema ? 'file' : 'files'
       const accept = typesOf(item)
-      return { id, name, required, kind, type: accept ?? kind, description, accept, choices: [], fields: [] }
+      return {
+        id,
+        name,
+        required,
+        kind,
+        type: accept ?? kind,
+        description,
+        accept,
+        choices: [],
+        fields: [],
+      }
     }
     const choices =
       schema.enum ?? ('const' in schema ? [schema.const] : type === 'boolean' ? [true, false] : [])

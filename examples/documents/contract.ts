@@ -8,11 +8,17 @@ export const source = z
   .object({
     document_id: z.string().max(100).optional().describe('The SPDX id of a licence, such as MIT'),
     text: z.string().max(MAX_CHARACTERS).optional().describe('Pasted text, in English or Chinese'),
-    file: file({ types: ['application/pdf'], max_bytes: MAX_PDF_BYTES }).optional().describe('A PDF with text in it'),
+    file: file({ types: ['application/pdf'], max_bytes: MAX_PDF_BYTES })
+      .optional()
+      .describe('A PDF with text in it'),
   })
-  .refine(({ document_id, text, file }) => [document_id, text, file].filter((one) => one !== undefined).length === 1, {
-    error: 'needs exactly one of "text", "file" and "document_id"',
-  })
+  .refine(
+    ({ document_id, text, file }) =>
+      [document_id, text, file].filter((one) => one !== undefined).length === 1,
+    {
+      error: 'needs exactly one of "text", "file" and "document_id"',
+    },
+  )
 
 const topic = z.enum([
   'confidentiality',
@@ -47,7 +53,13 @@ const difference = z.discriminatedUnion('change', [
   }),
 ])
 
-const events = { document_parsed: z.object({ name: z.string(), clauses: z.int(), blank_pages: z.int().optional().describe('Of a PDF: those with no text, which may be scans') }) }
+const events = {
+  document_parsed: z.object({
+    name: z.string(),
+    clauses: z.int(),
+    blank_pages: z.int().optional().describe('Of a PDF: those with no text, which may be scans'),
+  }),
+}
 
 export const documents = defineContract({
   agent_id: 'documents',

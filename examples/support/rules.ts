@@ -50,7 +50,9 @@ export function replyTo(prompt: Prompt): Reply {
   const files = last?.role === 'user' ? last.content.filter((part) => part.type === 'file') : []
   if (files.length > 0 && !numberIn(latest)) {
     const what = files.length > 1 ? `${files.length} files` : 'file'
-    return { text: `Thank you, I have your ${what}. Which order is this about? Yours are ${NUMBERS}.` }
+    return {
+      text: `Thank you, I have your ${what}. Which order is this about? Yours are ${NUMBERS}.`,
+    }
   }
   if (refund && !numberIn(latest) && /\b(how|policy)\b/i.test(latest)) return { text: POLICY }
   if (!refund && !numberIn(latest) && !/order|where|status|arrive/i.test(latest)) {

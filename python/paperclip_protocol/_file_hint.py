@@ -35,7 +35,7 @@ class FileBounds:
         )
 
     def _type(self) -> Shape:
-        each = (re.sub(r"[$^.+]", r"\\\g<0>", one).replace("*", "[^;]+") for one in self.types)
+        each = (re.sub(r"[$^.+/]", r"\\\g<0>", one).replace("*", "[^;]+") for one in self.types)
         pattern = f"^(?:{'|'.join(each)}) *(?:;|$)"
 
         def convert(value: Any, path: str) -> Any:

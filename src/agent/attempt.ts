@@ -270,7 +270,10 @@ export class Attempt implements DurableAttempt, Owner {
     try {
       const input: unknown = parsing instanceof Promise ? await parsing : parsing
       if (this.#ended) return
-      const output = await action.handler(input, new HandlerRun(this.pass ?? this, this.#setup, this))
+      const output = await action.handler(
+        input,
+        new HandlerRun(this.pass ?? this, this.#setup, this),
+      )
       if (this.#ended) return
       this.pass?.conclude()
       const sending = andThen(action.result(output), (result) => this.send('completed', result))

@@ -53,7 +53,8 @@ export const saveFile = (
   })
 
 export function toUpload(name: string, body: FileBody, options: SaveOptions = {}): Upload {
-  if (typeof name !== 'string' || !name) throw misuse('run.save needs a name, such as "report.csv".')
+  if (typeof name !== 'string' || !name)
+    throw misuse('run.save needs a name, such as "report.csv".')
   const own = typeof body === 'string' ? 'text/plain' : body instanceof Blob && body.type
   const type = options.type ?? (own || UNKNOWN_TYPE)
   if (!MEDIA_TYPE.test(type)) {

@@ -15,7 +15,10 @@ async function openPath(path: string): Promise<File> {
     await access(path, constants.R_OK)
     return new File([await openAsBlob(path)], basename(path), { type: mime.getType(path) ?? '' })
   } catch (cause) {
-    throw refusal('invalid_request', `The file "${clip(path)}" cannot be read: ${messageOf(cause)}.`)
+    throw refusal(
+      'invalid_request',
+      `The file "${clip(path)}" cannot be read: ${messageOf(cause)}.`,
+    )
   }
 }
 

@@ -1,6 +1,6 @@
 /** What the client refuses before it sends anything. */
 import { refusal, type FailureCode } from '../protocol/failures.js'
-import { clip, describeDetails, findNonJson, type FoundBlob } from '../protocol/json.js'
+import { clip, findNonJson, type FoundBlob } from '../protocol/json.js'
 import { CONVERSATION_ID, CONVERSATION_ID_RULE, PAPERCLIP_ID } from '../protocol/names.js'
 import type { Transport } from './transport.js'
 
@@ -22,8 +22,8 @@ export function checkConversationId(id: string): string {
 export function checkJson(code: FailureCode, subject: string, value: unknown, blobs?: FoundBlob[]) {
   // The envelope and its payload enclose the value.
   const detail = findNonJson(value, 2, blobs)
-  if (detail) throw refusal(code, `${describeDetails(subject, [detail])}.`, { details: [detail] })
-  return blobs?.length
+  if (!detail) return blobs?.length
+  throw refusal(code, `${subject}${clip(detail.path)} ${detail.message}.`, { details: [detail] })
 }
 
 /** Checks an answer, uploads its files and sends it. */

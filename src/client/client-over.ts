@@ -112,7 +112,11 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
       onProgress({ percent: 0 })
       return transport.files().then(async (files) => {
         const earlier = options.paperclip_id && transport.snapshot(paperclip_id, true)
-        request.input = await files.attach(request.input, { signal: watcher.signal, onProgress, earlier })
+        request.input = await files.attach(request.input, {
+          signal: watcher.signal,
+          onProgress,
+          earlier,
+        })
         return sendInTurn()
       })
     })

@@ -114,7 +114,8 @@ export function createRun(
     }
   }
 
-  const starting = start && follow((watcher) => start(watcher, (progress) => update({ ...summary, progress })))
+  const starting =
+    start && follow((watcher) => start(watcher, (progress) => update({ ...summary, progress })))
 
   const run: Run = {
     id,

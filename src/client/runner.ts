@@ -50,7 +50,13 @@ const blobIds = new WeakMap<object, number>()
 
 const inOrder = (_: string, value: object): unknown =>
   blobIds.get(value) ??
-  (isObject(value) ? Object.fromEntries(Object.keys(value).sort().map((key) => [key, value[key]])) : value)
+  (isObject(value)
+    ? Object.fromEntries(
+        Object.keys(value)
+          .sort()
+          .map((key) => [key, value[key]]),
+      )
+    : value)
 
 /** The same text for the same work and the same blobs. An input that is not JSON has none, and fails as it is sent. */
 export function keyOf(request: RunRequest): string | undefined {

@@ -1,7 +1,7 @@
 /** The schema of a file, and how to find files in schemas and values. */
 import { z } from 'zod'
 import { isFileReference, type FileReference } from './file-reference.js'
-import { clip, isObject, pointer } from './json.js'
+import { clip, pointer } from './json.js'
 import type { JsonObject } from './messages.js'
 
 export { declaresFiles, isFileReference, type FileReference } from './file-reference.js'
@@ -13,7 +13,7 @@ export interface FileOptions {
 }
 
 /** Marks a reference's schema, for tools. The bounds are plain JSON Schema, which any validator enforces. */
-export const FILE_KEYWORD = 'x-paperclip-file'
+const FILE_KEYWORD = 'x-paperclip-file'
 /** Beside the `pattern` of a reference's `type`: the list that it was made from. */
 export const TYPES_KEYWORD = 'x-paperclip-types'
 
@@ -30,7 +30,7 @@ export const fileReference = z.object({
 
 /** A parameter, such as a charset, may follow the type. */
 export function typesPattern(types: readonly string[]): string {
-  const each = types.map((type) => type.replace(/[$^.+]/g, '\\$&').replace('*', '[^;]+'))
+  const each = types.map((type) => type.replace(/[$^.+/]/g, '\\$&').replace('*', '[^;]+'))
   return `^(?:${each.join('|')}) *(?:;|$)`
 }
 
@@ -67,17 +67,6 @@ export function file({ types, max_bytes }: FileOptions = {}): z.ZodType<
       size: max_bytes === undefined ? size : size.max(max_bytes),
     })
     .meta({ [FILE_KEYWORD]: true })
-}
-
-/** The bounds of a JSON Schema that `file()` made, and nothing for any other. */
-export function fileBounds(schema: unknown): FileOptions | undefined {
-  if (!isObject(schema) || schema[FILE_KEYWORD] !== true) return undefined
-  const { type, size } = (schema.properties ?? {}) as Record<string, JsonObject | undefined>
-  const [types, most] = [type?.[TYPES_KEYWORD], size?.maximum]
-  return {
-    ...(Array.isArray(types) && { types: types.map(String) }),
-    ...(typeof most === 'number' && most < Number.MAX_SAFE_INTEGER && { max_bytes: most }),
-  }
 }
 
 export interface FoundFile {

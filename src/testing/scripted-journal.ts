@@ -127,7 +127,9 @@ export class Journal {
     try {
       if (typeof action === 'function') emit('started')
       const outcome =
-        typeof action === 'function' ? await action(input, { signal, emit, ask, open, save }) : action
+        typeof action === 'function'
+          ? await action(input, { signal, emit, ask, open, save })
+          : action
       const { events = [], data = null, status = 'success', metadata, failure: failed } = outcome
       for (const { event, payload } of events) emit(event, payload)
       if (failed) emit('failed', toFailure(failed))

@@ -111,7 +111,8 @@ export class StandInGateway implements StandIn {
 
   async call(call: ChildCall, link: ChildLink): Promise<ResultPayload> {
     const { id: paperclip_id } = link
-    const child = this.#children.get(paperclip_id) ?? scriptedCall(call, paperclip_id, this.files, this.#onCall)
+    const child =
+      this.#children.get(paperclip_id) ?? scriptedCall(call, paperclip_id, this.files, this.#onCall)
     this.#children.set(paperclip_id, child)
     const journal = (event: string, payload: object) => {
       const common = { paperclip_id, attempt: 1, timestamp: new Date().toISOString() }

@@ -2,10 +2,25 @@ import { describe, expect, it } from 'vitest'
 import { chromium } from '../support/browser.js'
 import { newId } from '../support/caller.js'
 import { DAY_MS, durablePair, park, step } from '../support/durable-agent.js'
+import { startFiler } from '../support/filer.js'
 import { startPair } from '../support/gateway.js'
 import { card, hasRows, openConsole, press, search, shows, startScene } from './rig.js'
 
 describe.skipIf(!chromium)('the console', () => {
+  it('has a picker for files, and uploads them', async () => {
+    const { gateway } = await startFiler()
+    const { page, problems } = await openConsole(gateway.url, '#/agents?agent_id=filer&action=read')
+    const picker = page.getByLabel('docs', { exact: true })
+    expect(await picker.getAttribute('accept')).toBe('text/*')
+    await picker.setInputFiles(
+      ['one', 'two'].map((name) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(name) })),
+    )
+    await press(page, 'Run')
+    await page.getByText('one+two').waitFor()
+    await page.screenshot({ path: '/tmp/sdk-console.png' }) // SHOT
+    expect(problems).toEqual([])
+  })
+
   it('shows agents with their health, and runs an action from a form made of its schema', async () => {
     const { gateway } = await startScene()
     const { page } = await openConsole(gateway.url, '#/agents')

@@ -1,3 +1,4 @@
+import { text as read } from 'node:stream/consumers'
 import type { Page } from 'playwright-core'
 import { serveHttp } from 'paperclip-protocol/agent'
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest'
@@ -37,6 +38,29 @@ describe.skipIf(!chromium)('the chat page, on a model server', () => {
       .at(-1)!
       .messages.slice(1)
       .map(({ content }) => content)
+
+  it('uploads an attachment, which reaches the model and outlasts a reload', async () => {
+    const { page, problems } = await open()
+    const attach = (name: string, mimeType: string) =>
+      page.locator('[type=file]').setInputFiles({ name, mimeType, buffer: Buffer.from('abc') })
+    await attach('logs.zip', 'application/zip')
+    await send(page, 'This')
+    await page.getByRole('alert').waitFor()
+    await attach('broken mug.png', 'image/png')
+    await page.screenshot({ path: '/tmp/sdk-chat1.png' }) // SHOT
+    await send(page, 'Look')
+    await expect.poll(() => demo.model.requests.length).toBe(1)
+    expect(JSON.stringify(history())).toContain('data:image/png;base64,YWJj')
+    await idle(page)
+
+    await page.reload()
+    const download = page.waitForEvent('download')
+    await page.getByRole('button', { name: 'broken mug.png' }).click()
+    expect(await read(await (await download).createReadStream())).toBe('abc')
+    expect(await seriousViolations(page)).toEqual([])
+    await page.screenshot({ path: '/tmp/sdk-chat2.png' }) // SHOT
+    expect(problems).toEqual([])
+  })
 
   it('is live in two tabs, which can send at once and neither fork nor lose a turn', async () => {
     const { context, page, problems } = await open()

@@ -94,8 +94,10 @@ describe.skipIf(!chromium)('the documents page', () => {
     expect(await streamed(review)).toBe(report)
   })
 
-  it('reads a PDF, and says why when it cannot', async () => {
-    const { page, context, review } = await openDocuments('/tools/demo')
+  it('uploads a PDF once, with progress and Stop, and says why it cannot be read', async () => {
+    const { page, context, summary, review, runs } = await openDocuments('/tools/demo')
+    let uploads = 0
+    page.on('request', (request) => request.url().includes('/files?') && uploads++)
     const printer = await context.newPage()
     const print = (html: string) => printer.setContent(html).then(() => printer.pdf())
     const picture = '<div style="break-before: page; border: 90px solid"></div>'
@@ -110,20 +112,36 @@ describe.skipIf(!chromium)('the documents page', () => {
     const key = `<${'ab'.repeat(32)}>`
     const lock = `/Encrypt <</Filter /Standard /V 1 /R 2 /P -4 /O ${key} /U ${key}>> /ID [<00> <00>] /Root`
 
-    await upload(padded(5 * 1024 * 1024))
-    await page.getByText('Read a.pdf. No text on 1 of its 2 pages').waitFor()
+    await upload(padded(6_000_000))
+    await press(summary, 'Summarise')
+    await summary.getByText('Pages with no text, which may be scans: 1.').waitFor()
+    await press(review, 'Review')
+    expect(await streamed(review)).toBe('Automatic renewal: 1 Term\n')
+    expect(uploads).toBe(1)
+    expect(await seriousViolations(page)).toEqual([])
+    await page.screenshot({ path: '/tmp/sdk-documents.png' }) // SHOT
+
     for (const [file, message] of [
-      [padded(5 * 1024 * 1024 + 1), 'is larger than 5 MB'],
       [scan, 'has no text: it may be a scan'],
       [Buffer.from(lease.toString('latin1').replace('/Root', lock), 'latin1'), 'is encrypted'],
       [Buffer.from('Dear Sir'), 'is not a PDF'],
       [lease.subarray(0, 200), 'is damaged'],
     ] as const) {
       await upload(file)
-      await page.getByRole('alert').getByText(`a.pdf ${message}`).waitFor()
+      await press(summary, 'Summarise')
+      await summary.getByRole('alert').getByText(`a.pdf ${message}`).waitFor()
     }
 
-    await press(review, 'Review')
-    expect(await streamed(review)).toBe('Automatic renewal: 1 Term\n')
+    const network = await context.newCDPSession(page)
+    const slow = { offline: false, latency: 0, downloadThroughput: -1, uploadThroughput: 500_000 }
+    await network.send('Network.emulateNetworkConditions', slow)
+    const before = (await runs()).length
+    await upload(padded(6_000_000))
+    await press(summary, 'Summarise')
+    await summary.getByText('Uploading a.pdf').waitFor()
+    await expect.poll(() => summary.getByRole('progressbar').getAttribute('value')).not.toBe('0')
+    await press(summary, 'Stop')
+    await reaches(summary, 'Stopped')
+    expect(await runs()).toHaveLength(before)
   })
 })

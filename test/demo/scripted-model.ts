@@ -17,7 +17,8 @@ export async function scriptedModel() {
     requests.push(seen)
     response.on('close', () => (seen.closed = true))
     const at = messages.findLastIndex(({ role }: any) => role === 'user')
-    const said: string = messages[at].content
+    const { content: asked } = messages[at]
+    const said: string = typeof asked === 'string' ? asked : asked[0].text
     if (said === 'Fail') return void response.writeHead(401).end('{"error":{"message":"Bad key"}}')
 
     response.writeHead(200, { 'content-type': 'text/event-stream' })

@@ -94,7 +94,7 @@ it.each([
   [{ document_id: 'GPLv3' }, 'GPL-3.0'],
   [{ document_id: '../package' }, 'There is no document'],
   [{ text: ' \n' }, 'empty'],
-  [{}, 'either "text" or "document_id"'],
+  [{}, 'exactly one of "text", "file" and "document_id"'],
   [{ text: 'a'.repeat(500_001) }, 'text'],
   [{ text: '1. A.\n'.repeat(2001) }, 'more than 2000 clauses'],
 ])('refuses bad input %#', async (input, cause) => {

@@ -2,6 +2,9 @@ import { writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import ts from 'typescript'
 import { expect, it } from 'vitest'
+import { z } from 'zod'
+import { toJsonSchema } from '../../src/protocol/define-contract.js'
+import { file } from '../../src/protocol/files.js'
 import { compileSchema } from '../../src/protocol/validator.js'
 import { generate } from '../../src/tooling/codegen/index.js'
 import { pascal } from '../../src/tooling/codegen/model.js'
@@ -23,6 +26,7 @@ contract.actions.count = {
   output: { type: 'object', properties: { total: { type: 'integer' } }, required: ['total'] },
   events: { page: { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] } },
 }
+contract.actions.scan = { input: toJsonSchema(z.object({ docs: z.array(file()) }), 'input', '') }
 
 const USE = `
 import { createAgent } from 'paperclip-protocol/agent'
@@ -33,6 +37,9 @@ import { contract as chat } from './chat.js'
 import type * as T from './all.js'
 
 const client = createClient()
+await client.call(contract, 'scan', { docs: [new Blob([])] })
+// @ts-expect-error
+await client.call(contract, 'scan', { docs: ['a.pdf'] })
 export const total: number | undefined = (await client.call(contract, 'count', { text: '' })).data?.total
 // @ts-expect-error
 await client.call(contract, 'count', { text: '', unti: 'word' })

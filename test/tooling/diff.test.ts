@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest'
 import { z } from 'zod'
 import { chatAction } from '../../src/protocol/chat-action.js'
 import { defineContract } from '../../src/protocol/define-contract.js'
+import { file } from '../../src/protocol/files.js'
 import { diffContracts } from '../../src/tooling/diff/index.js'
 
 const plain = (act: object) => ({ agent_id: 'a', version: '1', actions: { act } })
@@ -201,4 +202,16 @@ it("compares chat actions with each other, and with an action that took only a u
   expect(said(chat(), chat({ description: 'Chats.' }), true)).toEqual([])
   expect(diffContracts(simple as any, chat() as any).breaking).toEqual([])
   expect(said(chat(), simple)).toContainEqual(expect.stringMatching(/^input\/messages\/\*/))
+})
+
+it("takes a file's narrower bounds for a break, and wider ones for none", () => {
+  const narrow = file({ types: ['image/png', 'application/pdf'], max_bytes: 10 })
+  const wide = file({ types: ['application/pdf', 'image/*'], max_bytes: 20 })
+  expect([...zod('input', narrow, wide), ...zod('input', wide, file())]).toEqual([])
+  expect(zod('input', wide, narrow)).toEqual([
+    expect.stringMatching(/type .*be image\/png or application\/pdf/),
+    expect.stringMatching(/size .*at most 10/),
+  ])
+  expect(zod('output', wide, narrow)).toEqual([])
+  expect(zod('output', narrow, wide)).toHaveLength(2)
 })

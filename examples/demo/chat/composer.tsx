@@ -50,7 +50,11 @@ export function Composer({ ref, autoFocus, canSend, onSend, onStop }: Props) {
           {files.map((file, at) => (
             <span key={at} className="file">
               <FileName file={file} />
-              <IconButton icon="cross" label={`Remove ${file.name}`} onClick={() => setFiles(files.toSpliced(at, 1))} />
+              <IconButton
+                icon="cross"
+                label={`Remove ${file.name}`}
+                onClick={() => setFiles(files.toSpliced(at, 1))}
+              />
             </span>
           ))}
         </div>

@@ -18,7 +18,10 @@ export function Said({ turn, onEdit }: Props) {
     typeof content === 'string' ? [{ text: content }] : content,
   )
   const files = parts.flatMap(({ file }) => (file ? [file as Attached] : []))
-  const text = parts.filter(({ file }) => !file).map(textOf).join('\n')
+  const text = parts
+    .filter(({ file }) => !file)
+    .map(textOf)
+    .join('\n')
 
   function close() {
     flushSync(() => setEdited(undefined))
@@ -28,16 +31,19 @@ export function Said({ turn, onEdit }: Props) {
   if (edited === undefined) {
     return (
       <>
-      {files.length > 0 && (
-        <div className="files">
-          {files.map((file, at) => <Attachment key={at} file={file} />)}
-          {turn.last_seq === 0 && <Uploading id={turn.paperclip_id} />}
+        {files.length > 0 && (
+          <div className="files">
+            {files.map((file, at) => (
+              <Attachment key={at} file={file} />
+            ))}
+            {turn.last_seq === 0 && <Uploading id={turn.paperclip_id} />}
+          </div>
+        )}
+        <div className="said">
+          <IconButton icon="edit" label="Edit" ref={editButton} onClick={() => setEdited(text)} />
+          {(text || files.length === 0) && <p>{text || 'This message was deleted.'}</p>}
         </div>
-      )}
-      <div className="said">
-        <IconButton icon="edit" label="Edit" ref={editButton} onClick={() => setEdited(text)} />
-        {(text || files.length === 0) && <p>{text || 'This message was deleted.'}</p>}
-      </div></>
+      </>
     )
   }
   return (

@@ -18,7 +18,9 @@ export function Thread({ id, onSend }: { id: string; onSend: () => void }) {
 
   function send(text: string, files: File[] = []) {
     setProblem(undefined)
-    chat.send({ role: 'user', content: contentOf(text, files) }).catch(({ message }: Error) => setRejected({ text, files, reason: message }))
+    chat
+      .send({ role: 'user', content: contentOf(text, files) })
+      .catch(({ message }: Error) => setRejected({ text, files, reason: message }))
     onSend()
     scroller.current?.scrollTo({ top: 0 })
     focusBox()
@@ -76,7 +78,9 @@ export function Thread({ id, onSend }: { id: string; onSend: () => void }) {
           {error && (
             <div className="row">
               <p role="alert">{unsent ? `Your message was not sent. ${error}` : error}</p>
-              {unsent && <button onClick={() => send(unsent.text, unsent.files)}>Send it again</button>}
+              {unsent && (
+                <button onClick={() => send(unsent.text, unsent.files)}>Send it again</button>
+              )}
             </div>
           )}
         </div>

@@ -46,7 +46,9 @@ function Summary({ source, context }: Task) {
     storage_key: 'summary',
     context,
   })
-  const [blank] = run.state.events.flatMap((one) => one.event === 'document_parsed' ? one.payload.blank_pages : [])
+  const [blank] = run.state.events.flatMap((one) =>
+    one.event === 'document_parsed' ? one.payload.blank_pages : [],
+  )
   return (
     <RunCard
       title="Summary"

@@ -73,7 +73,8 @@ export function Source({ text, file, onText, onFile }: Props) {
         <div className="chosen stack">
           <strong>{file.name}</strong>
           <p className="muted">
-            {(file.size / 1e6).toFixed(1)} MB. The first run uploads it, and later ones use that copy.
+            {(file.size / 1e6).toFixed(1)} MB. The first run uploads it, and later ones use that
+            copy.
           </p>
           <button onClick={() => change(text)}>Remove</button>
         </div>

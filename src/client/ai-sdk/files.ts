@@ -32,7 +32,9 @@ const isForUpload = ({ url, mediaType }: FileUIPart): boolean =>
 export const unreadFiles = (messages: UIMessage[]): FileUIPart[] =>
   messages
     .flatMap(({ role, parts }) => (role === 'user' ? parts : []))
-    .filter((part): part is FileUIPart => part.type === 'file' && !fileOf(part) && isForUpload(part))
+    .filter(
+      (part): part is FileUIPart => part.type === 'file' && !fileOf(part) && isForUpload(part),
+    )
 
 export async function readFile(part: FileUIPart): Promise<void> {
   const { url, filename = 'file', mediaType: type } = part

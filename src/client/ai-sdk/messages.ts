@@ -5,7 +5,10 @@ import { clip } from '../../protocol/json.js'
 import { fileOf } from './files.js'
 import type { RunDataParts } from './reply.js'
 
-type Content = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } } | { type: 'file'; file: FileReference | File }
+type Content =
+  | { type: 'text'; text: string }
+  | { type: 'image_url'; image_url: { url: string } }
+  | { type: 'file'; file: FileReference | File }
 
 interface ChatMessage {
   role: UIMessage['role']
@@ -62,7 +65,8 @@ function turnsOf({ parts }: UIMessage): ChatMessage[] {
   return turns
 }
 
-const isReply = (message?: UIMessage) => message?.role === 'assistant' && turnsOf(message).length > 0
+const isReply = (message?: UIMessage) =>
+  message?.role === 'assistant' && turnsOf(message).length > 0
 
 /** A file that got no reply may be why, and must not fail the later messages too. */
 export const withoutUnansweredFiles = (messages: UIMessage[]): UIMessage[] =>

@@ -49,7 +49,10 @@ export function filesOver(store: FileStore): Files {
     if (detail) throw refusal('invalid_payload', `${describeDetails('value', [detail])}.`)
     // The caller may change the value while the upload lasts. Each blob becomes `{}`.
     const copy = { value: JSON.parse(JSON.stringify(value)) as Value }
-    const total = [...new Set(blobs.map(({ blob }) => blob))].reduce((sum, { size }) => sum + size, 0)
+    const total = [...new Set(blobs.map(({ blob }) => blob))].reduce(
+      (sum, { size }) => sum + size,
+      0,
+    )
     const input = (await before)?.input
     const files = new Map<Blob, FileReference>()
     let done = 0

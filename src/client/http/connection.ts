@@ -1,6 +1,5 @@
 /** One HTTP exchange with a gateway, and what its failure means. */
 import { PaperclipError, refusal, type FailureCode } from '../../protocol/failures.js'
-import { LineSplitter } from '../../protocol/lines.js'
 import type { Envelope, ErrorPayload } from '../../protocol/messages.js'
 import { createBackoff, type Backoff } from '../backoff.js'
 import type { ConnectionStatus } from '../transport.js'
@@ -166,25 +165,30 @@ export function connect(options: HttpOptions): Connection {
         onOpen?.(response.url)
       }
 
+      /** Of a stream, only the line that is not yet whole. */
       let text = ''
-      // A gateway writes each envelope on one `data:` line, and a cut line is never given up.
-      const lines = new LineSplitter(Infinity, (line) => {
-        if (!streaming) text += line
-        else if (line.startsWith('data:')) onMessage(JSON.parse(line.slice(5)) as Envelope)
-      })
+      const decoder = new TextDecoder()
       const reader = isEmpty ? undefined : response.body!.getReader()
       // Node's fetch can leave a read pending for ever if it is aborted as the body ends.
       controller.signal.onabort = () => void reader?.cancel().catch(() => {})
       for (let chunk; (chunk = (await reader?.read())?.value);) {
         clearTimeout(watchdog)
         watchdog = setTimeout(abort, idle_timeout_ms)
-        lines.push(chunk)
+        const piece = decoder.decode(chunk, { stream: true })
+        text += piece
+        // A gateway writes each envelope on one `data:` line, and a cut line is never given up.
+        if (streaming && piece.includes('\n')) {
+          const lines = text.split('\n')
+          text = lines.pop()!
+          for (const line of lines) {
+            if (line.startsWith('data:')) onMessage(JSON.parse(line.slice(5)) as Envelope)
+          }
+        }
         onChunk?.(chunk)
       }
       if (controller.signal.aborted) throw controller.signal.reason
       if (response.status === 204) setConnected(true)
       if (streaming || response.status === 204) return undefined as Reply
-      lines.end()
       if (fits) return JSON.parse(text) as Reply
       throw refused(response, text)
     } catch (cause) {

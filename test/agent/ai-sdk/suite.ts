@@ -11,6 +11,7 @@ import { beforeAll, beforeEach, describe, expect, it, vi } from 'vitest'
 import { z } from 'zod'
 import { chatHandler } from '../../../src/agent/ai-sdk/index.js'
 import { AgentError, createAgent, serveHttp } from '../../../src/agent/index.js'
+import { createClient } from '../../../src/client/index.js'
 import { createGateway } from '../../../src/gateway/index.js'
 import { fold, initialSummary } from '../../../src/protocol/fold.js'
 import { chatAction, defineContract } from '../../../src/protocol/index.js'
@@ -104,6 +105,25 @@ export function chatSuite(version: 6 | 7) {
     /** In this process, and replayed after each step if it is durable. */
     const alone = (more = {}, messages: any[] = [user('Hi')]) =>
       runAction(agent, action, { messages }, { replay: action === 'durable', ...more })
+
+    it('sends files to the model, and lets none fail a later turn', async () => {
+      const client = createClient({ url: gateway.url })
+      const part = async (name: string, type: string) => ({
+        type: 'file',
+        file: await client.upload(new File(['abc'], name, { type })),
+      })
+      const sent = () => JSON.stringify(server.requests.at(-1).messages)
+      server.script(['A cat.'], ['Yes.'], [refuse(400, 'No images.')], ['Still a cat.'])
+      await say([await part('a.png', 'image/png')])
+      expect(sent()).toContain('data:image/png;base64,YWJj')
+      const refused = await say([await part('a.zip', 'application/zip')])
+      expect(refused.failure.code).toBe('invalid_payload')
+      expect((await say('Sure?')).data).toEqual({ text: 'Yes.' })
+      expect(sent()).toContain('YWJj')
+      // Now the model is one that takes no images.
+      expect((await say('Really?')).data).toEqual({ text: 'Still a cat.' })
+      expect(sent()).toContain('a.png is no longer available')
+    })
 
     it('streams a turn with a tool, and gives the next turn its result', async () => {
       options = { system: 'Be brief.', tools: { find: toolOf(() => ({ at: new Date(0) })) } }
