@@ -202,7 +202,19 @@ describe('a request', () => {
   })
 
   it.each<[string, any, any?]>([
-    ['the file "a"', file('application/pdf')],
+    [
+      'the file "a"',
+      {
+        files: [
+          {
+            type: 'file',
+            filename: 'a',
+            mediaType: 'application/pdf',
+            url: 'https://example.com/a',
+          },
+        ],
+      },
+    ],
     ['"data-pin" part', { parts: [{ type: 'data-pin', data: 1 }] }],
     ['already a reply', { role: 'assistant', parts: [] }],
     ['headers', { text: 'Hi' }, { headers: { a: 'b' } }],

@@ -17,7 +17,6 @@ describe.skipIf(!chromium)('the console', () => {
     )
     await press(page, 'Run')
     await page.getByText('one+two').waitFor()
-    await page.screenshot({ path: '/tmp/sdk-console.png' }) // SHOT
     expect(problems).toEqual([])
   })
 

@@ -47,7 +47,6 @@ describe.skipIf(!chromium)('the chat page, on a model server', () => {
     await send(page, 'This')
     await page.getByRole('alert').waitFor()
     await attach('broken mug.png', 'image/png')
-    await page.screenshot({ path: '/tmp/sdk-chat1.png' }) // SHOT
     await send(page, 'Look')
     await expect.poll(() => demo.model.requests.length).toBe(1)
     expect(JSON.stringify(history())).toContain('data:image/png;base64,YWJj')
@@ -58,7 +57,6 @@ describe.skipIf(!chromium)('the chat page, on a model server', () => {
     await page.getByRole('button', { name: 'broken mug.png' }).click()
     expect(await read(await (await download).createReadStream())).toBe('abc')
     expect(await seriousViolations(page)).toEqual([])
-    await page.screenshot({ path: '/tmp/sdk-chat2.png' }) // SHOT
     expect(problems).toEqual([])
   })
 

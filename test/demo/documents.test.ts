@@ -119,7 +119,6 @@ describe.skipIf(!chromium)('the documents page', () => {
     expect(await streamed(review)).toBe('Automatic renewal: 1 Term\n')
     expect(uploads).toBe(1)
     expect(await seriousViolations(page)).toEqual([])
-    await page.screenshot({ path: '/tmp/sdk-documents.png' }) // SHOT
 
     for (const [file, message] of [
       [scan, 'has no text: it may be a scan'],

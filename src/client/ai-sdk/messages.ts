@@ -31,7 +31,7 @@ function contentOf(part: UIMessage['parts'][number], index: number): Content {
       : `a "${clip(part.type)}" part`
   throw refusal(
     'invalid_payload',
-    `Message ${index + 1} has ${what}, but a chat carries only text and images. Edit or remove that message.`,
+    `Message ${index + 1} has ${what}, which this chat cannot carry. Edit or remove that message.`,
   )
 }
 
