@@ -139,7 +139,9 @@ export class RunService {
     const { store, budget } = this.#parts
     let dueAt = key.created_at + key.timeout_ms
     const patient = (last?: Run): boolean => {
-      dueAt = last?.state.due_at ?? dueAt
+      // The deadline of a run that waits for a time is moved only when it wakes.
+      const wakeAt = last?.state.parked?.wake_at
+      dueAt = wakeAt ? wakeAt + key.timeout_ms : (last?.state.due_at ?? dueAt)
       return !this.#parts.admission.closed && Date.now() < dueAt
     }
     const result = await waitFor(store, key, ENDING, patient, connection).then((ending) =>
