@@ -110,14 +110,18 @@ def test_a_child_gives_its_data_or_its_failure():
 
 
 def test_a_child_may_start_later():
+    calls = []
+
     def later(start_at):
         def body(run):
-            return run.call("words", "count", start_at=start_at)["data"]
+            run.call("words", "count", start_at=start_at)
+            return 1
 
-        return doing(body, on_call=lambda call: call["meta"]).response
+        return doing(body, on_call=calls.append).response
 
     berlin = datetime(2030, 3, 1, 9, 30, tzinfo=timezone(timedelta(hours=1)))
-    assert later(berlin)["data"] == {"start_at": "2030-03-01T08:30:00+00:00"}
+    assert later(berlin)["data"] == 1
+    assert calls[0]["meta"] == {"start_at": "2030-03-01T08:30:00+00:00"}
     assert "start_at must be a datetime" in later("tomorrow")["metadata"]["error"]
 
 

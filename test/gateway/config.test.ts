@@ -46,6 +46,9 @@ it.each(['', '# Nothing yet\n', 'server:\n  # port: 1\nagents:\n'])('has default
     bridges: [],
     resources: {},
     agents: {},
+    schedules: {},
+    uploads: { max_bytes: 1073741824, max_bytes_per_user: 10737418240 },
+    webhooks: {},
     contracts: new Map(),
   })
 })

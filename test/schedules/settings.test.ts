@@ -5,6 +5,7 @@ import { loadConfig } from '../../src/gateway/config/load.js'
 import { tempFolder } from '../support/folder.js'
 import { buildGateway, startGateway, startPair } from '../support/gateway.js'
 import { contractWith, downAgent, rawAgent } from '../support/raw-agent.js'
+import { stdioAgent } from '../support/raw-stdio-agent.js'
 import { job } from './rig.js'
 
 const agents = { worker: { type: 'http', url: 'http://127.0.0.1:9000' } } as const
@@ -52,6 +53,19 @@ it('goes by the contract that the agent has now, and not by the stored one', asy
   const schedules = { job: job({ input: { day: 'Monday' } }) }
   const second = await startGateway({ ...config, schedules }, first.folder)
   expect((await second.get('/schedules')).body.schedules).toHaveLength(1)
+})
+
+it('asks an agent that a reload adds, before the reload takes effect', async () => {
+  const { instance, get } = await startGateway({})
+  const reload = (action: string) =>
+    instance.reload({
+      agents: { worker: stdioAgent() },
+      schedules: { job: job({ action }) },
+    } as never)
+  await expect(reload('wrk')).rejects.toThrow(/schedules\.job\.action/)
+  expect((await get('/agents')).body.agents).toEqual([])
+  await reload('work')
+  expect((await get('/schedules')).body.schedules).toMatchObject([{ name: 'job' }])
 })
 
 it('starts with a warning while the agent is away', async () => {

@@ -19,7 +19,9 @@ async function read(url: string, headers = {}) {
 
 const routesIn = (api: any) =>
   Object.entries<object>(api.paths).flatMap(([path, methods]) =>
-    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace('{id}', ':id')}`),
+    Object.keys(methods).map(
+      (method) => `${method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ':$1')}`,
+    ),
   )
 
 it.each([false, true])('has every route, under a prefix (mounted: %s)', async (mounted) => {
