@@ -166,9 +166,15 @@ describe.skipIf(lacks(...SHARED))('a copy there and back', () => {
         dumpSqlite(path)
           .split(/^(?=INSERT|CREATE|PRAGMA)/m)
           .filter((row) => !/^INSERT INTO (turns |notes VALUES \('last_number)/.test(row))
-          // Leases and the keys of conversations and texts are counted afresh.
+          // Leases and the keys of conversations, texts and references are counted afresh.
           .map((row) => row.replace(/^(INSERT INTO runs .*?, \d{13}, '[\w:]+', )\d+/s, '$1'))
-          .map((row) => row.replace(/^(INSERT INTO (conversations|turn_texts) VALUES \()\d+/, '$1'))
+          .map((row) =>
+            row.replace(
+              /^(INSERT INTO (conversations|turn_texts|file_references) VALUES \()\d+/,
+              '$1',
+            ),
+          )
+          .map((row) => row.replace(/^(INSERT INTO files .*, )\d+\);/, '$1'))
           .sort()
       expect(rowsOf(back)).toEqual(rowsOf(source))
       expect(sorted(await recordsOf(back))).toEqual(sorted(await recordsOf(source)))
