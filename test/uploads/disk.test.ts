@@ -2,6 +2,8 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import express from 'express'
 import { describe, expect, it } from 'vitest'
+import { loadConfig } from '../../src/gateway/config/load.js'
+import { checkUploads } from '../../src/tooling/doctor/uploads.js'
 import { chromium, openPage } from '../support/browser.js'
 import { tempFolder } from '../support/folder.js'
 import { buildGateway, startGateway, startPair } from '../support/gateway.js'
@@ -31,6 +33,10 @@ it('serves runs when the folder cannot be made, and tells an uploader', async ()
   expect(reply.status).toBe(503)
   expect(await reply.text()).not.toContain(blocked)
   expect(JSON.stringify(gateway.logs)).toContain('ENOTDIR')
+  const checks = await checkUploads(loadConfig({ uploads: { path: join(blocked, 'uploads') } }), 1)
+  expect(checks).toMatchObject([
+    { status: 'failed', message: expect.stringContaining('not a folder') },
+  ])
 })
 
 it('says so when the bytes of a file are lost', async () => {
