@@ -1,4 +1,6 @@
 /** What the run service needs of a back end: attempts that yield protocol messages. */
+import type { Readable } from 'node:stream'
+import type { FileReference } from '../../protocol/files.js'
 import type {
   AgentContract,
   AgentEventPayload,
@@ -11,8 +13,8 @@ import type {
   StepsPayload,
   StoredPayload,
 } from '../../protocol/messages.js'
-import type { FileService } from '../files/service.js'
 import type { Log } from '../log.js'
+import type { Caller } from '../runs/caller.js'
 
 /** A back end never retries, and never calls a sink before `send` has returned. */
 export interface Backend {
@@ -100,7 +102,10 @@ export interface BackendHost {
   /** Where relative paths in the settings start. */
   directory: string
   /** Reads the files of a request. Absent where no run is sent, as in `doctor`. */
-  files?: Pick<FileService, 'find' | 'read'>
+  files?: {
+    find(caller: Caller, id: string): Promise<FileReference>
+    read(file: FileReference): Promise<Readable>
+  }
   /** Reports that the agent has gone, and may come back with another contract. */
   lost(): void
   /** Reports that the agent, still up, may have another contract. */
