@@ -1,21 +1,20 @@
 /** `run.open` and `run.save`, through the gateway that holds the attempt. */
 import { setMaxListeners } from 'node:events'
 import { httpFileStore } from '../client/files/http.js'
-import type { FileStore, Upload } from '../client/files/types.js'
-import { checkReference, UNKNOWN_TYPE } from '../client/files/uploads.js'
+import type { FileStore } from '../client/files/types.js'
+import { checkReference } from '../client/files/uploads.js'
 import { connect } from '../client/http/connection.js'
 import { PaperclipError } from '../protocol/failures.js'
 import type { FileReference } from '../protocol/file-reference.js'
 import { clip } from '../protocol/json.js'
 import { GRACE_MS } from '../protocol/limits.js'
-import { AgentError, misuse } from './agent-error.js'
+import { AgentError } from './agent-error.js'
 import type { ParentAttempt } from './child.js'
 import { gatewayOptions } from './children.js'
+import { toUpload } from './file-body.js'
 import type { FileBody, SaveOptions } from './run.js'
 
 export type FileHost = ParentAttempt & { readonly signal: AbortSignal }
-
-const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+ *(;[ -~]*)?$/
 
 function storeOf(host: FileHost): FileStore {
   if (host.standIn) return host.standIn.files
@@ -51,37 +50,6 @@ export const saveFile = (
       throw fileError(error, name, 'saved')
     }
   })
-
-export function toUpload(name: string, body: FileBody, options: SaveOptions = {}): Upload {
-  if (typeof name !== 'string' || !name)
-    throw misuse('run.save needs a name, such as "report.csv".')
-  const own = typeof body === 'string' ? 'text/plain' : body instanceof Blob && body.type
-  const type = options.type ?? (own || UNKNOWN_TYPE)
-  if (!MEDIA_TYPE.test(type)) {
-    throw misuse(`run.save needs a media type, such as "text/csv", not "${clip(String(type))}".`)
-  }
-  if (body instanceof Blob) return { name, type, body }
-  if (typeof body === 'string' || body instanceof ArrayBuffer || ArrayBuffer.isView(body)) {
-    return { name, type, body: new Blob([body as BlobPart]) }
-  }
-  if (Symbol.asyncIterator in Object(body)) return { name, type, body: streamOf(body) }
-  throw misuse('run.save takes a string, bytes, a Blob or a stream.')
-}
-
-function streamOf(pieces: Extract<FileBody, ReadableStream | AsyncIterable<unknown>>) {
-  const iterator = (pieces as AsyncIterable<unknown>)[Symbol.asyncIterator]()
-  return new ReadableStream<Uint8Array>({
-    async pull(controller) {
-      const next = await iterator.next()
-      const piece: unknown = next.value
-      if (next.done) controller.close()
-      else if (typeof piece === 'string') controller.enqueue(Buffer.from(piece))
-      else if (piece instanceof Uint8Array) controller.enqueue(piece)
-      else throw new TypeError('A stream must give strings or bytes.')
-    },
-    cancel: async () => void (await iterator.return?.()),
-  })
-}
 
 /** Says what callers may know: the client's own messages name the gateway's internal address. */
 function fileError(error: unknown, name: unknown, verb: string): unknown {

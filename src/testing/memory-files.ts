@@ -1,11 +1,11 @@
-import { createHash, randomUUID } from 'node:crypto'
 import type { FileStore, Upload, UploadOptions } from '../client/files/types.js'
 import { filesOver } from '../client/files/uploads.js'
 import { refusal } from '../protocol/failures.js'
 import type { FileReference } from '../protocol/file-reference.js'
 import { findNonJson, type FoundBlob } from '../protocol/json.js'
+import { newPaperclipId } from '../protocol/names.js'
 
-/** A gateway's files, in memory. */
+/** A gateway's files, in memory. Like the scripted client, it runs in a browser too. */
 export class MemoryFiles implements FileStore {
   readonly forCaller = filesOver(this)
   readonly #contents = new Map<string, Uint8Array<ArrayBuffer>>()
@@ -14,9 +14,10 @@ export class MemoryFiles implements FileStore {
     const bytes = new Uint8Array(await ('size' in body ? body : new Response(body)).arrayBuffer())
     if (options.signal?.aborted) throw refusal('cancelled', 'The upload was stopped.')
     options.onProgress?.(bytes.length)
-    const file_id = randomUUID()
+    const file_id = newPaperclipId().replaceAll('-', '').replace('pc', 'pcf-')
     this.#contents.set(file_id, bytes)
-    const sha256 = createHash('sha256').update(bytes).digest('hex')
+    const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes))
+    const sha256 = Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('')
     const bare = type.split(';')[0]!.trim().toLowerCase()
     return { file_id, name, type: bare, size: bytes.length, sha256 }
   }

@@ -1,4 +1,4 @@
-import { toUpload } from '../agent/files.js'
+import { toUpload } from '../agent/file-body.js'
 import type { Run } from '../agent/run.js'
 import type { FileStore } from '../client/files/types.js'
 import type { StartPayload, Watcher } from '../client/transport.js'
@@ -26,12 +26,15 @@ export interface ScriptedOutcome {
   failure?: AgentFailure
 }
 
-export interface ScriptedRun extends Pick<Run, 'open' | 'save'> {
+export interface ScriptedRun {
   /** Aborts when the run is cancelled. */
   signal: AbortSignal
   emit(event: string, payload?: object): void
   /** Resolves to the caller's answer, which is not checked against `schema`. Rejects on a cancel. */
   ask(question: string, schema?: JsonSchema): Promise<unknown>
+  /** As in a handler, with the files in memory. */
+  open: Run['open']
+  save: Run['save']
 }
 
 export type ScriptedAction =

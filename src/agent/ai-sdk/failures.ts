@@ -45,7 +45,12 @@ export const abortedFailure = (): AgentError =>
     retryable: true,
   })
 
-export function modelFailure(error: unknown, signal?: AbortSignal): AgentError {
+/** `files` names those of the newest message. */
+export function modelFailure(
+  error: unknown,
+  signal?: AbortSignal,
+  files: string[] = [],
+): AgentError {
   if (error instanceof AgentError) return error
   if (signal?.aborted) return abortedFailure()
   const { statusCode, name, isRetryable } = fieldsOf(error)
@@ -63,8 +68,11 @@ export function modelFailure(error: unknown, signal?: AbortSignal): AgentError {
   }
   if (status === 400 || status === 422 || name === 'AI_UnsupportedFunctionalityError') {
     const how = status ? ` (HTTP ${status})` : ''
+    const advice = files.length
+      ? `It may not take ${clip(files.join(' or '))}: try another type of file, or paste the text.`
+      : "If the messages are too long, lower the agent's history_turns."
     return fail(
-      `The model's provider refused the request${how}. The agent's log has its reason. If the messages are too long, lower the agent's history_turns.`,
+      `The model's provider refused the request${how}. The agent's log has its reason. ${advice}`,
       { code: 'invalid_payload' },
     )
   }

@@ -62,3 +62,10 @@ export function withoutEarlierFiles(prompt: PromptMessage[] = []): PromptMessage
   })
   return found ? lighter : undefined
 }
+
+/** The names of the files in the user's last message, in quotes. */
+export function newFiles(prompt: PromptMessage[] = []): string[] {
+  const { content = '' } = prompt.findLast(({ role }) => role === 'user') ?? {}
+  const parts = Array.isArray(content) ? content : []
+  return parts.flatMap(({ type, filename }) => (type === 'file' && filename ? `"${filename}"` : []))
+}

@@ -5,7 +5,7 @@ import { isObject } from '../../protocol/json.js'
 import { UsageMeter } from '../../protocol/usage-meter.js'
 import type { UntypedRun } from '../action.js'
 import { modelFailure, retryDelayMs } from './failures.js'
-import { withoutEarlierFiles } from './files.js'
+import { newFiles, withoutEarlierFiles } from './files.js'
 import { Recording } from './recording.js'
 import type { Model, ModelCallOptions, ModelResponse, Options, StreamPart } from './sdk.js'
 import { stepIfDurable } from './steps.js'
@@ -105,7 +105,7 @@ export class ModelCalls {
       return recording.toString()
     } catch (error) {
       this.providerError = error
-      throw modelFailure(error, options.abortSignal)
+      throw modelFailure(error, options.abortSignal, newFiles(options.prompt))
     } finally {
       meter.end()
     }

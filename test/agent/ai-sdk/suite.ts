@@ -117,7 +117,10 @@ export function chatSuite(version: 6 | 7) {
       await say([await part('a.png', 'image/png')])
       expect(sent()).toContain('data:image/png;base64,YWJj')
       const refused = await say([await part('a.zip', 'application/zip')])
-      expect(refused.failure.code).toBe('invalid_payload')
+      expect(refused.failure).toMatchObject({
+        code: 'invalid_payload',
+        error: expect.stringContaining('"a.zip"'),
+      })
       expect((await say('Sure?')).data).toEqual({ text: 'Yes.' })
       expect(sent()).toContain('YWJj')
       // Now the model is one that takes no images.
