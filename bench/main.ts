@@ -7,7 +7,7 @@ import { cancelLatency } from './scenarios/cancel.js'
 import { conversations } from './scenarios/conversations.js'
 import { durable } from './scenarios/durable.js'
 import { fairness } from './scenarios/fairness.js'
-import { files } from './scenarios/files.js'
+import { files, filesOnS3 } from './scenarios/files.js'
 import { history, historyOnPostgres } from './scenarios/history.js'
 import { latency } from './scenarios/latency.js'
 import { live } from './scenarios/live.js'
@@ -48,6 +48,7 @@ const SCENARIOS = new Map([
   ['conversations', conversations],
   ['fairness', fairness],
   ['files', files],
+  ['files-s3', filesOnS3],
   ['soak', soak(values)],
 ])
 

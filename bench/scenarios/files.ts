@@ -80,37 +80,41 @@ async function measurer(way: Way) {
   return figures
 }
 
+function report(name: string, grown: number[], seconds: number[]) {
+  return {
+    Side: name,
+    Seconds: seconds.length > 1 ? withSpread(seconds, 1) : seconds[0]!.toFixed(1),
+    'Gateway grows by': `${grown[0]!.toFixed(0)} MB`,
+    'Agent grows by': `${grown[1]!.toFixed(0)} MB`,
+  }
+}
+
+/** The target is for the last of the sides. */
+function print(...sides: Awaited<ReturnType<typeof measurer>>[]): void {
+  const rows = sides.map(({ name, grown, seconds }) => report(name, grown, seconds))
+  printTable('1 GB from the caller to the agent, and back', rows)
+  printTarget(`each grows by under ${TARGET_MB} MB`, Math.max(...sides.at(-1)!.grown) < TARGET_MB)
+}
+
 export const files: Scenario = async (rig) => {
   const bare = await measurer(await plain(rig))
   const disk = await measurer(await paperclip(rig, 'Paperclip, disk', {}))
   for (let round = 0; round < ROUNDS; round++)
     for (const side of round % 2 ? [disk, bare] : [bare, disk]) await side.round()
-
-  const ours = [disk]
-  const weed = findSeaweed()
-  if (weed) {
-    const s3 = await measurer(
-      await paperclip(rig, 'Paperclip, S3', { s3: await rig.startS3(weed) }),
-    )
-    await s3.round()
-    ours.push(s3)
-  }
-
-  printTable(
-    '1 GB from the caller to the agent, and back',
-    [bare, ...ours].map(({ name, seconds, grown }) => ({
-      Side: name,
-      Seconds: seconds.length > 1 ? withSpread(seconds, 1) : seconds[0]!.toFixed(1),
-      'Gateway grows by': `${grown[0]!.toFixed(0)} MB`,
-      'Agent grows by': `${grown[1]!.toFixed(0)} MB`,
-    })),
-  )
-  for (const { name, grown } of ours)
-    printTarget(`${name}: each grows by under ${TARGET_MB} MB`, Math.max(...grown) < TARGET_MB)
+  print(bare, disk)
   const slower = ratios(disk.seconds, bare.seconds)
   printTarget(
-    `on disk, at most ${TARGET_RATIO} times the plain time; it is ${withSpread(slower, 2)}`,
+    `at most ${TARGET_RATIO} times the plain time; it is ${withSpread(slower, 2)}`,
     median(slower) <= TARGET_RATIO,
   )
+  return { errors: 0 }
+}
+
+export const filesOnS3: Scenario = async (rig) => {
+  const weed = findSeaweed()
+  if (!weed) return { errors: 0 }
+  const s3 = await measurer(await paperclip(rig, 'Paperclip, S3', { s3: await rig.startS3(weed) }))
+  await s3.round()
+  print(s3)
   return { errors: 0 }
 }

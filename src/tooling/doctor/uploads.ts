@@ -2,7 +2,7 @@
 import { accessSync, constants, statSync } from 'node:fs'
 import pTimeout from 'p-timeout'
 import type { LoadedConfig } from '../../gateway/config/load.js'
-import { openBlobs, uploadsFolder } from '../../gateway/files/blobs.js'
+import { openBlobs, uploadsFolder } from '../../gateway/files/open-blobs.js'
 import { StartupError } from '../../gateway/startup-error.js'
 import { messageOf } from '../../protocol/failures.js'
 import { failed, inGatewaysWords, ok, warning, type Check } from './check.js'
