@@ -34,12 +34,14 @@ import { createClient } from 'paperclip-protocol/client'
 import { useAgent } from 'paperclip-protocol/react'
 import { contract } from './count.js'
 import { contract as chat } from './chat.js'
+import { contract as all } from './all.js'
 import type * as T from './all.js'
 
 const client = createClient()
-await client.call(contract, 'scan', { docs: [new Blob([])] })
+await client.call(all, 'scan', { docs: [new Blob([])] })
 // @ts-expect-error
-await client.call(contract, 'scan', { docs: ['a.pdf'] })
+await client.call(all, 'scan', { docs: ['a.pdf'] })
+export const ids = (input: T.Actions['scan']['handler']['input']) => input.docs.map((doc) => doc.file_id)
 export const total: number | undefined = (await client.call(contract, 'count', { text: '' })).data?.total
 // @ts-expect-error
 await client.call(contract, 'count', { text: '', unti: 'word' })
