@@ -1,17 +1,21 @@
 // An SDK agent that records each start of a handler. Usage: agent.js NAME STARTS_FILE
 import { appendFileSync } from 'node:fs'
+import { buffer } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { defineContract } from 'paperclip-protocol'
+import { defineContract, file } from 'paperclip-protocol'
 import { createAgent, serveHttp, serveStdio } from 'paperclip-protocol/agent'
 import { z } from 'zod'
 
 const [name, startsFile] = process.argv.slice(2)
 
+const withFile = z.looseObject({ file: file().optional() })
+const schemas = { input: withFile, output: withFile }
+
 const contract = defineContract({
   agent_id: name,
   version: '1.0.0',
   resumable: name === 'resumable',
-  actions: { read: { idempotent: true }, charge: { idempotent: false } },
+  actions: { read: { ...schemas, idempotent: true }, charge: { ...schemas, idempotent: false } },
 })
 
 const handler = (action) => async (input, run) => {
@@ -26,7 +30,19 @@ const handler = (action) => async (input, run) => {
     if (ask) run.delta(await run.ask('Which word?', z.string()))
     if (child) await run.call(child.agent_id, child.action, child.input).catch(allowLostChild)
   }
-  return { key }
+  return input.file ? { key, file: await copy(input.file, run) } : { key }
+}
+
+/** A transfer may break with its gateway. A file that is gone fails the run, and so the check. */
+async function copy(original, run) {
+  for (;;) {
+    try {
+      return await run.save('copy', await buffer((await run.open(original)).body))
+    } catch (error) {
+      if (error.code === 'invalid_payload') throw error
+    }
+    await sleep(100, undefined, { signal: run.signal })
+  }
 }
 
 /** A child may be lost with its agent. Any other error fails the parent, and so the check. */

@@ -1,12 +1,18 @@
 /** Callers written straight from the protocol: a client library would hide a repeated event. */
-import { randomUUID } from 'node:crypto'
+import { createHash, randomBytes, randomUUID } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
+import { Readable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createParser } from 'eventsource-parser'
 import { Pool, type Dispatcher } from 'undici'
 import { isEnding, type Event, type RunRecord } from './check.js'
 import { answerFor, type Job } from './plan.js'
 import { PATIENCE_MS } from './service.js'
+
+/** The agent that takes the runs which are no part of the work. */
+export const BYSTANDER = 'bystander'
+
+export type Callers = ReturnType<typeof callers>
 
 export interface Hooks {
   saw(event: Event): void
@@ -36,6 +42,13 @@ async function persist(signal: AbortSignal, step: () => Promise<boolean>): Promi
     }
     await sleep(wait)
   }
+}
+
+const sha256Of = (bytes: Buffer) => createHash('sha256').update(bytes).digest('hex')
+
+/** In pieces, so that a fault can strike in the middle. */
+async function* slowly(bytes: Buffer) {
+  for (let at = 0; at < bytes.length; at += 64_000) yield sleep(10, bytes.subarray(at, at + 64_000))
 }
 
 export function callers(url: string, stopped: AbortSignal) {
@@ -78,6 +91,32 @@ export function callers(url: string, stopped: AbortSignal) {
   const get = (path: string): Promise<any> =>
     patiently(async (signal) => (await send(path, { signal })).body.json())
 
+  async function upload(size: number, signal: AbortSignal): Promise<object> {
+    const bytes = randomBytes(size)
+    let file: any
+    await persist(signal, async () => {
+      const body = Readable.from(slowly(bytes))
+      file = await (await send('/files?name=upload', { method: 'POST', body, signal })).body.json()
+      return true
+    })
+    if (file?.sha256 !== sha256Of(bytes))
+      throw new Refusal(`an upload gave ${JSON.stringify(file)}`)
+    return file
+  }
+
+  /** Names a file in one more run, and deletes that, so that the collector looks at the file. */
+  async function temptCollector(file: object, signal: AbortSignal): Promise<void> {
+    const paperclip_id = `pc-${randomUUID()}`
+    const payload = { paperclip_id, agent_id: BYSTANDER, action: 'glance', input: { file } }
+    const headers = { 'content-type': 'application/json', prefer: 'respond-async' }
+    const body = JSON.stringify({ version: '1.2', type: 'request', payload })
+    const done = ({ body }: Dispatcher.ResponseData) => body.text().then(() => true)
+    await persist(signal, () => send('', { method: 'POST', headers, body, signal }).then(done))
+    await persist(signal, () =>
+      send(`/runs/${paperclip_id}`, { method: 'DELETE', signal }, [404]).then(done),
+    )
+  }
+
   /** Starts a run, and reads it to its end, resuming after each break. */
   async function perform(
     job: Job,
@@ -85,13 +124,15 @@ export function callers(url: string, stopped: AbortSignal) {
     signal: AbortSignal,
     progressed: () => void,
   ): Promise<RunRecord> {
-    const { streams, cancelAt, thinksMs } = job
+    const { streams, cancelAt, thinksMs, uploadBytes } = job
     const request = job.request as RunRecord['request']
     const id = `pc-${randomUUID()}`
     const live: Event[] = []
     const record: RunRecord = { id, request, acknowledged: false, live, answers: [], refusals: [] }
     const refused = (error: Error) => void record.refusals.push(error.message)
     const notices: Promise<void>[] = []
+    const file = uploadBytes && (await upload(uploadBytes, signal).catch(refused))
+    if (file) request.input.file = file
 
     function post(type: string, fields: object, accept: object, allowed?: number[]) {
       const headers = { 'content-type': 'application/json', ...accept }
@@ -140,6 +181,7 @@ export function callers(url: string, stopped: AbortSignal) {
       return live.some(isEnding)
     }).catch(refused)
     await Promise.all(notices)
+    if (file) await temptCollector(file, signal).catch(refused)
     return record
   }
 
@@ -155,12 +197,16 @@ export function callers(url: string, stopped: AbortSignal) {
     return events
   }
 
-  /** The id of every run in the store. */
+  /** The id of every run of the work that is in the store. */
   async function list(): Promise<string[]> {
     const ids: string[] = []
     for (let query = ''; ;) {
       const { runs, next_cursor } = await get(`/runs?limit=100${query}`)
-      ids.push(...runs.map((run: any) => run.paperclip_id))
+      ids.push(
+        ...runs
+          .filter((run: any) => run.agent_id !== BYSTANDER)
+          .map((run: any) => run.paperclip_id),
+      )
       if (!next_cursor) return ids
       query = `&cursor=${encodeURIComponent(next_cursor)}`
     }
@@ -171,10 +217,25 @@ export function callers(url: string, stopped: AbortSignal) {
     return { agent_id, action, input }
   }
 
+  /** Undefined if there is no such file, or it cannot be read in time. */
+  async function digestOf(file_id: string, signal: AbortSignal): Promise<string | undefined> {
+    let digest: string | undefined
+    await persist(signal, async () => {
+      // A file that has its record and has lost its bytes gets 503.
+      const { statusCode, body } = await send(`/files/${file_id}`, { signal }, [404, 503])
+      const bytes = Buffer.from(await body.arrayBuffer())
+      if (statusCode === 200) digest = sha256Of(bytes)
+      return true
+    })
+    return digest
+  }
+
   return {
     perform: (job: Job, hooks: Hooks) =>
       patiently((...patience) => perform(job, hooks, ...patience)),
     stored: (id: string) => patiently((signal) => stored(id, signal)),
+    digestOf: (id: string) => patiently((signal) => digestOf(id, signal)),
+    pendingWebhooks: async () => (await get('/webhooks')).webhooks[0].pending as number,
     list,
     requestOf,
   }

@@ -7,6 +7,7 @@ import { ps } from './agents.js'
 import { PLAIN } from './chaos.js'
 import { check } from './check.js'
 import { cluster, postgresCluster } from './cluster.js'
+import { checkEffects, effectFigures } from './effects/check.js'
 import { figures } from './figures.js'
 import { oneGateway } from './one-gateway.js'
 import { plan } from './plan.js'
@@ -18,6 +19,11 @@ const timeout = 300_000
 const chaos = (runs: number, faults: Record<string, number>, startSystem = oneGateway) =>
   chaosInTest(PLAIN, { runs, faults, startSystem })
 
+function expectUnharmed(history: Awaited<ReturnType<typeof chaos>>) {
+  expect([...check(history), ...checkEffects(history)]).toEqual([])
+  for (const count of Object.values(effectFigures(history))) expect(count).toBeGreaterThan(0)
+}
+
 it.skipIf(!ps)('keeps every guarantee through kills, stops and cuts', { timeout }, async () => {
   const history = await chaos(400, {
     kill_gateway: 3,
@@ -27,8 +33,9 @@ it.skipIf(!ps)('keeps every guarantee through kills, stops and cuts', { timeout 
     kill_stdio: 1,
     cut_callers: 2,
     cut_agents: 2,
+    receiver_outage: 1,
   })
-  expect(check(history)).toEqual([])
+  expectUnharmed(history)
 
   const { runs, child_runs, completed, failed, cancelled, answers } = figures(history)
   expect(runs).toBeGreaterThanOrEqual(400)
@@ -41,7 +48,7 @@ describe.skipIf(!ps || !nginx || !findProgram('redis-server'))('a cluster', { ti
   it('keeps every guarantee through kills, pauses and a restart of Redis', async () => {
     const faults = { kill_node: 2, short_pause: 1, long_pause: 1, kill_redis: 1, cut_agents: 1 }
     const history = await chaos(300, faults, cluster)
-    expect(check(history)).toEqual([])
+    expectUnharmed(history)
 
     const { child_runs, completed, failed, cancelled, answers, retries } = figures(history)
     for (const count of [child_runs, completed, failed, cancelled, answers, retries]) {
@@ -55,7 +62,7 @@ describe.skipIf(!ps || !nginx || !findProgram('redis-server'))('a cluster', { ti
       delete config.paperclip.shutdown_grace_ms
       return cluster(config, folder)
     })
-    expect(check(history)).toEqual([])
+    expectUnharmed(history)
 
     const runs = history.runs.filter(({ request }) => request.agent_id === 'resumable')
     const { completed, failed, retries } = figures({ ...history, runs })
@@ -68,7 +75,7 @@ describe.skipIf(!ps || !nginx || !findProgram('initdb'))('a cluster', { timeout 
   it('keeps every guarantee while PostgreSQL crashes and is cut off', async () => {
     const faults = { kill_node: 1, crash_postgres: 1, cut_postgres: 1, silence_postgres: 1 }
     const history = await chaos(200, faults, postgresCluster)
-    expect(check(history)).toEqual([])
+    expectUnharmed(history)
 
     const { child_runs, completed, cancelled, answers } = figures(history)
     for (const count of [child_runs, completed, cancelled, answers]) {
@@ -104,6 +111,16 @@ describe.skipIf(!ps)('a system that is broken on purpose', { timeout }, () => {
       return oneGateway(config, folder)
     })
     expect(new Set(rules)).toEqual(new Set(['not_resumed']))
+  })
+
+  it('is caught when each tick has two schedules, and questions are not told', async () => {
+    const history = await chaos(4, { cut_callers: 1 }, (config, folder) => {
+      config.schedules.again = config.schedules.second
+      config.webhooks.chaos.events = ['completed', 'failed', 'cancelled']
+      return oneGateway(config, folder)
+    })
+    const rules = checkEffects(history).map(({ rule }) => rule)
+    expect(new Set(rules)).toEqual(new Set(['tick_twice', 'webhook_lost']))
   })
 
   it('is caught when the store does not outlive the gateway', async () => {

@@ -1,8 +1,10 @@
 /** Drives a system through a plan, and gathers the history for the checker. */
 import { limiter, type Limiter } from '../../src/gateway/stores/postgres/limiter.js'
 import { chaosAgents } from './agents.js'
-import { callers } from './callers.js'
+import { callers, type Callers } from './callers.js'
 import { isEnding, type Event, type History, type RunRecord } from './check.js'
+import type { Effects } from './effects/check.js'
+import { chaosEffects } from './effects/effects.js'
 import { plan, type Amounts, type Round } from './plan.js'
 import type { Fault, StartSystem, System } from './system.js'
 
@@ -37,26 +39,29 @@ export interface ChaosOptions extends Amounts {
   onRound?(done: number, all: number): void
 }
 
-type Callers = ReturnType<typeof callers>
-
 /** Leaves no process behind, however it ends. */
 export async function runChaos<Records>(
   work: Workload<Records>,
   options: ChaosOptions,
-): Promise<Records & { runs: RunRecord[] }> {
+): Promise<Records & Effects & { runs: RunRecord[] }> {
   const over = new AbortController()
   const signal = AbortSignal.any([options.signal, over.signal])
   const agents = await work.agents(options.folder)
+  const effects = await chaosEffects(options.seed)
   let system: System | undefined
   try {
     await agents.start()
     // Only a fault, never a slow machine, may end a run.
     const limits = { handshake_timeout_ms: 60_000, timeout_ms: 600_000 }
     const { shutdown_grace_ms } = work
-    const config = { paperclip: { ...limits, shutdown_grace_ms }, agents: agents.config }
+    const config = {
+      ...effects.config,
+      paperclip: { ...limits, shutdown_grace_ms, cleanup_interval_ms: 1_000 },
+      agents: { ...agents.config, ...effects.agents },
+    }
     system = await options.startSystem(config, options.folder)
 
-    const faults = { ...agents.faults, ...system.faults }
+    const faults = { ...agents.faults, ...effects.faults, ...system.faults }
     const api = callers(system.url, signal)
     const rounds = work.plan(options)
     const runs: Promise<RunRecord>[] = []
@@ -67,11 +72,13 @@ export async function runChaos<Records>(
       options.onRound?.(index + 1, rounds.length)
     }
     const records = await readBack(await Promise.all(runs), api)
+    const effected = await effects.records(records, api)
     signal.throwIfAborted()
-    return { runs: records, ...agents.records() }
+    return { runs: records, ...effected, ...agents.records() }
   } finally {
     over.abort()
     await system?.close()
+    await effects.close()
     await agents.close()
   }
 }

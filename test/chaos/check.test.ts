@@ -86,6 +86,11 @@ it.each([
   ['lost', 'an acknowledged run that is gone', ({ runs }) => delete runs[0].stored],
   ['lost', 'work for a run that is not stored', ({ runs }) => runs.pop()],
   ['refused', 'a run that never got in', ({ runs }) => (runs[0].acknowledged = false)],
+  [
+    'file_damaged',
+    'a copy that differs',
+    ({ runs }) => (runs[0].request.input.file = { sha256: 'a' }),
+  ],
   ['refused', 'a refusal', ({ runs }) => runs[0].refusals.push('HTTP 500')],
   ['disagreement', 'an event that changed', ({ runs }) => (runs[0].live[0].timestamp = at(0))],
 ])('reports %s for %s', (rule, _, damage) => {

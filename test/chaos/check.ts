@@ -120,6 +120,9 @@ function* checkRun(run: RunRecord): Generator<Finding> {
     const text = textOf(stored)
     if (text !== wholeText(request.input)) yield ['broken_text', `its text is "${text}"`]
     if (payload.data?.key !== request.input.key) yield ['wrong_ending', "it has another's result"]
+    if (payload.data?.file?.sha256 !== (request.input.file as any)?.sha256) {
+      yield ['file_damaged', "the agent's copy differs from the upload"]
+    }
   }
   if (event === 'failed' && !FAULT_CODES.includes(payload.code)) {
     yield ['wrong_ending', `it failed as ${payload.code}: ${payload.error}`]

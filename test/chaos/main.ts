@@ -10,6 +10,7 @@ import { cluster, postgresCluster } from './cluster.js'
 import { check as checkDurable } from './durable/check.js'
 import { figures as durableFigures } from './durable/figures.js'
 import { DURABLE } from './durable/workload.js'
+import { checkEffects, effectFigures } from './effects/check.js'
 import { figures } from './figures.js'
 import { oneGateway } from './one-gateway.js'
 
@@ -24,6 +25,7 @@ const ONE_GATEWAY = {
     stop_gateway: 5,
     cut_callers: 20,
     cut_agents: 25,
+    receiver_outage: 5,
   },
 }
 const CLUSTER = {
@@ -40,6 +42,7 @@ const CLUSTER = {
     kill_stdio: 1,
     cut_callers: 1,
     cut_agents: 2,
+    receiver_outage: 2,
   },
 }
 
@@ -126,10 +129,10 @@ const history = await runChaos<object>(kind.work, {
 })
 
 const { endings, ...totals } = kind.figures(history)
-console.table({ ...setup.faults, ...totals, seconds: seconds() })
+console.table({ ...setup.faults, ...totals, ...effectFigures(history), seconds: seconds() })
 console.table(endings)
 
-const violations = kind.check(history)
+const violations = [...kind.check(history), ...checkEffects(history)]
 for (const { rule, id, detail } of violations.slice(0, 20)) console.log(`${rule} ${id}: ${detail}`)
 console.log(`${violations.length} violations.`)
 if (violations.length === 0) rmSync(folder, { recursive: true })

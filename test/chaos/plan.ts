@@ -8,7 +8,14 @@ export interface Request {
   agent_id: string
   /** `read` is idempotent, and `charge` is not. */
   action: 'read' | 'charge'
-  input: { key: string; deltas: number; pause_ms: number; ask?: boolean; child?: Request }
+  input: {
+    key: string
+    deltas: number
+    pause_ms: number
+    ask?: boolean
+    child?: Request
+    file?: object
+  }
 }
 
 export interface Job {
@@ -17,6 +24,8 @@ export interface Job {
   streams: boolean
   /** The caller cancels on seeing this many events. */
   cancelAt?: number
+  /** The caller first uploads a file of this size, for the input. */
+  uploadBytes?: number
   /** The caller takes this long over each question, and never gives the same answer twice. */
   thinksMs?: number
 }
@@ -76,7 +85,8 @@ export function plan({ seed, runs, faults }: Amounts): Round[] {
     // An idempotent action's children must be harmless to repeat too.
     if (random() < 0.1) made.input.child = request(`${key}.child`, made.action === 'charge')
     const cancelAt = random() < 0.08 ? between(1, 6) : undefined
-    return { request: made, streams: random() < 0.5, cancelAt }
+    const uploadBytes = random() < 0.1 ? between(1, 500_000) : undefined
+    return { request: made, streams: random() < 0.5, cancelAt, uploadBytes }
   }
   function heldJob(key: string, agent_id: string): Job {
     const input = { key, deltas: 3, pause_ms: 0, ask: true }

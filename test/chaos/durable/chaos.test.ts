@@ -5,6 +5,7 @@ import { nginx } from '../../support/nginx.js'
 import { findProgram } from '../../support/programs.js'
 import { ps } from '../agents.js'
 import { cluster, postgresCluster } from '../cluster.js'
+import { checkEffects } from '../effects/check.js'
 import { chaosInTest } from '../in-test.js'
 import { oneGateway } from '../one-gateway.js'
 import type { StartSystem } from '../system.js'
@@ -23,7 +24,7 @@ describe.skipIf(!ps || missing)('durable runs', { timeout: 300_000 }, () => {
       faults: { ...KILLS, ...faults },
       startSystem,
     })
-    expect(check(history)).toEqual([])
+    expect([...check(history), ...checkEffects(history)]).toEqual([])
 
     const { child_runs, answers, retries, wakes, once_bodies } = figures(history)
     for (const count of [child_runs, answers, retries, wakes, once_bodies]) {
