@@ -3,15 +3,16 @@
  * in the store and not in a gateway, which takes a few at a time.
  */
 import type { RunKey } from '../runs/run.js'
-import type { OutboxMessage } from './store.js'
 
 /** A claim that is not renewed for this long runs out, and another gateway takes the webhook. */
 export const CLAIM_MS = 5_000
 /** The most webhooks that one change removes. */
 export const WEBHOOKS_A_STEP = 200
 
-/** It holds all that is sent, since it may outlast its run. A commit passes it to the `WebhookStore`. */
-export interface WebhookMessage extends OutboxMessage {
+/** An outbox message that holds all that is sent, since it may outlast its run. */
+export interface WebhookMessage {
+  key: string
+  until: number
   kind: 'webhook'
   body: {
     receiver: string
@@ -56,7 +57,7 @@ export interface WebhookStore {
   eraseUser(user: string): Promise<void>
 }
 
-export const isWebhook = (message: OutboxMessage): message is WebhookMessage =>
+export const isWebhook = (message: { kind: string }): message is WebhookMessage =>
   message.kind === 'webhook'
 
 /** How the keys of a run's webhooks begin, before a colon. */
@@ -87,7 +88,7 @@ export function fromWebhookRow(json: string, response?: string | null): WebhookM
 }
 
 /** The webhooks of one write. A run has one response, so that travels to the server once. */
-export function webhooksOfWrite(outbox: readonly OutboxMessage[]) {
+export function webhooksOfWrite(outbox: readonly { kind: string }[]) {
   const rows = outbox.filter(isWebhook).map(toWebhookRow)
   return {
     rows: rows.map(({ response, ...row }) => ({ ...row, has_response: response !== undefined })),
