@@ -55,7 +55,9 @@ export function checkEffects(history: History): Violation[] {
   for (const { id, live } of runs) {
     if (!live && byRun.has(id)) report(id, [['wrong_webhook', 'it is a child run']])
   }
-  for (const [first, ...others] of groupBy(deliveries, (one) => one.webhook_id).values()) {
+  // The other runs were deleted, which takes the response out of a webhook between two tries.
+  const kept = [...runs, ...tickRuns].flatMap(({ id }) => byRun.get(id) ?? [])
+  for (const [first, ...others] of groupBy(kept, (one) => one.webhook_id).values()) {
     if (others.every(({ data }) => isDeepStrictEqual(data, first.data))) continue
     report(first.data.paperclip_id, [['wrong_webhook', `${first.webhook_id} had two bodies`]])
   }
