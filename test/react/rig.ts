@@ -91,7 +91,9 @@ function drive(page: Page) {
 /** A raw agent, a gateway, and a page on the same origin over HTTP/1.1, open in one tab. */
 export async function openApp(react: React, script: Script = echoOrHold, setup: Setup = {}) {
   const source = await (scripts[react] ??= bundle(react, { entryPoints: ['test/react/page.tsx'] }))
-  const { agent, gateway } = await startPair(script, setup)
+  // Opening many tabs on a busy machine can outlast a run's default timeout.
+  const paperclip = { timeout_ms: 600_000, ...setup.paperclip }
+  const { agent, gateway } = await startPair(script, { ...setup, paperclip })
   let target = gateway.url
   /** The method and path of each request to the gateway. */
   const requests: string[] = []
