@@ -13,7 +13,6 @@ export const SUPPORTED: Record<string, string> = {
   '@ag-ui/core': '^1.0.5',
   '@ag-ui/encoder': '^1.0.5',
   '@aws-sdk/client-s3': '^3.1194.0',
-  '@aws-sdk/lib-storage': '^3.1193.0',
   '@microsoft/teams.apps': '~2.0.16',
   '@modelcontextprotocol/client': '^2.6.0',
   '@modelcontextprotocol/server': '^2.6.0',

@@ -1,12 +1,13 @@
 /** Blobs in a bucket of any S3-compatible service. */
 import { Readable } from 'node:stream'
 import { S3, S3ServiceException } from '@aws-sdk/client-s3'
-import { Upload } from '@aws-sdk/lib-storage'
 import type { Blobs } from './blobs.js'
 import type { S3Settings } from './settings.js'
 
 /** The most that S3 takes in one request. */
 const MAX_PUT_BYTES = 5 * 1024 ** 3
+/** The least that it takes as a part. */
+const PART_BYTES = 5 * 1024 ** 2
 const CONNECT_MS = 10_000
 /** Longer than an uploader may stall, so that the fault is laid on the right side. */
 const SILENCE_MS = 120_000
@@ -15,6 +16,25 @@ function ifMissing(error: unknown): undefined {
   const missing = ['NoSuchKey', 'NotFound', 'NoSuchUpload']
   if (error instanceof S3ServiceException && missing.includes(error.name)) return undefined
   throw error
+}
+
+/** Gives at least one part. All are the same buffer, so each must be sent before the next is read. */
+async function* partsOf(body: AsyncIterable<Uint8Array>): AsyncIterable<Buffer> {
+  const part = Buffer.allocUnsafe(PART_BYTES)
+  let filled = 0
+  for await (let chunk of body) {
+    while (chunk.length > 0) {
+      if (filled === PART_BYTES) {
+        yield part
+        filled = 0
+      }
+      const taken = chunk.subarray(0, PART_BYTES - filled)
+      part.set(taken, filled)
+      filled += taken.length
+      chunk = chunk.subarray(taken.length)
+    }
+  }
+  yield part.subarray(0, filled)
 }
 
 export function s3Blobs(settings: S3Settings): Blobs {
@@ -50,6 +70,21 @@ export function s3Blobs(settings: S3Settings): Blobs {
     await client.putObject({ ...at(key), Body, ContentLength }, { abortSignal: failed.signal })
   }
 
+  /** The SDK's own `Upload` makes a new buffer for each part, and that garbage swells the process. */
+  async function putInParts(key: string, body: AsyncIterable<Uint8Array>): Promise<void> {
+    const Parts: { PartNumber: number; ETag?: string }[] = []
+    let UploadId: string | undefined
+    for await (const Body of partsOf(body)) {
+      if (!UploadId && Body.length < PART_BYTES)
+        return void (await client.putObject({ ...at(key), Body }))
+      UploadId ??= (await client.createMultipartUpload(at(key))).UploadId
+      const PartNumber = Parts.length + 1
+      const { ETag } = await client.uploadPart({ ...at(key), UploadId, PartNumber, Body })
+      Parts.push({ PartNumber, ETag })
+    }
+    await client.completeMultipartUpload({ ...at(key), UploadId, MultipartUpload: { Parts } })
+  }
+
   async function abortUploads(key: string): Promise<void> {
     const { Key } = at(key)
     const { Uploads = [] } = await client.listMultipartUploads({ Bucket, Prefix: Key })
@@ -60,14 +95,9 @@ export function s3Blobs(settings: S3Settings): Blobs {
   return {
     place: `s3://${Bucket}/${prefix}`,
     async write(key, body, size) {
+      if (size === undefined || size > MAX_PUT_BYTES) return putInParts(key, body)
       const Body = Readable.from(body, { objectMode: false })
-      try {
-        if (size !== undefined && size <= MAX_PUT_BYTES) return await put(key, Body, size)
-        // Parts of 5 MiB, one at a time, which bounds the memory of an upload.
-        await new Upload({ client, params: { ...at(key), Body }, queueSize: 1 }).done()
-      } finally {
-        Body.destroy()
-      }
+      await put(key, Body, size).finally(() => Body.destroy())
     },
     async read(key, range) {
       const Range = range && `bytes=${range.start}-${range.end}`
