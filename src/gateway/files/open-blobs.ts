@@ -15,7 +15,11 @@ export function uploadsFolder({ uploads, store, directory }: Place): string {
 export async function openBlobs(config: Place): Promise<Blobs> {
   const { uploads, store } = config
   if (uploads.s3) {
-    const { s3Blobs } = await withPeers('uploads.s3', '@aws-sdk/client-s3@3', () => import('./s3.js'))
+    const { s3Blobs } = await withPeers(
+      'uploads.s3',
+      '@aws-sdk/client-s3@3',
+      () => import('./s3.js'),
+    )
     return s3Blobs(uploads.s3)
   }
   // A file is as safe from a power cut as the record that names it.
