@@ -1,4 +1,4 @@
-/** Runs the named scenarios, or all but the soak, on loopback. docs/performance.md has the method. */
+/** Runs the named scenarios, or all but the soak, on loopback. docs/reference/performance.md has the method. */
 import { availableParallelism, cpus } from 'node:os'
 import { parseArgs } from 'node:util'
 import { postgresFolder } from '../test/support/postgres-programs.js'

@@ -12,7 +12,7 @@ export function withSpread(values: number[], decimals: number): string {
   return `${show(median(values))} (${show(Math.min(...values))}–${show(Math.max(...values))})`
 }
 
-/** Prints Markdown, ready for docs/performance.md. */
+/** Prints Markdown, ready for docs/reference/performance.md. */
 export function printTable(title: string, rows: Record<string, string | number>[]): void {
   const columns = Object.keys(rows[0]!)
   const body = rows.map((row) => columns.map((column) => String(row[column])))

@@ -1,4 +1,4 @@
-# Two gateways on one Valkey, behind nginx. See docs/scaling.md.
+# Two gateways on one Valkey, behind nginx. See docs/reference/scaling.md.
 name: paperclip-cluster
 
 x-gateway: &gateway

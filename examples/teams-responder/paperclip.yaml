@@ -1,4 +1,4 @@
-# docs/transports/teams.md says where these values come from.
+# docs/reference/transports/teams.md says where these values come from.
 teams:
   app_id: ${TEAMS_APP_ID}
   tenant_id: ${TEAMS_TENANT_ID}

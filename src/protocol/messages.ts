@@ -1,4 +1,4 @@
-/** The messages of the wire, as types. docs/protocol.md describes them. */
+/** The messages of the wire, as types. docs/reference/protocol.md describes them. */
 import type { BuiltInEvents, EventPayload, JsonObject } from './payloads.js'
 
 export type * from './payloads.js'

@@ -1,4 +1,4 @@
-/** The long chaos run. docs/guarantees.md has the method. */
+/** The long chaos run. docs/reference/guarantees.md has the method. */
 import { randomInt } from 'node:crypto'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'

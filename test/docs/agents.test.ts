@@ -14,8 +14,8 @@ async function countsWords(gateway: Gateway) {
   expect(events.filter(({ event }) => event === 'page_read')).toHaveLength(2)
 }
 
-describe('docs/agents.md', () => {
-  const page = 'docs/agents.md'
+describe('docs/reference/agents.md', () => {
+  const page = 'docs/reference/agents.md'
 
   it('serves over stdio', async () => {
     await countsWords(await project(page).serve(codeOf(page, 'type: stdio')))
@@ -36,8 +36,8 @@ describe('docs/agents.md', () => {
   })
 })
 
-describe('docs/durable.md', () => {
-  const page = 'docs/durable.md'
+describe('docs/reference/durable.md', () => {
+  const page = 'docs/reference/durable.md'
   const vitest = [join(ROOT, 'node_modules/.bin/vitest'), 'run', '--reporter=tap-flat'] as const
 
   it('passes its own test', async () => {
@@ -53,8 +53,8 @@ describe('docs/durable.md', () => {
   })
 })
 
-describe.skipIf(missing)('docs/python.md', () => {
-  const page = 'docs/python.md'
+describe.skipIf(missing)('docs/reference/python.md', () => {
+  const page = 'docs/reference/python.md'
 
   beforeEach(() => {
     vi.stubEnv('PATH', [dirname(python), process.env.PATH].join(delimiter))

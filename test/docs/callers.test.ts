@@ -8,8 +8,8 @@ import { withAssistant, withDocuments } from './agents.js'
 import { codeOf, ROOT } from './manual.js'
 import { project } from './project.js'
 
-describe('docs/client.md', () => {
-  const page = 'docs/client.md'
+describe('docs/reference/client.md', () => {
+  const page = 'docs/reference/client.md'
 
   it('waits for one result, and streams another', async () => {
     const { write, serve, runTypeScript } = project()
@@ -40,8 +40,8 @@ describe('docs/client.md', () => {
   })
 })
 
-describe('docs/bridges.md', () => {
-  const page = 'docs/bridges.md'
+describe('docs/reference/bridges.md', () => {
+  const page = 'docs/reference/bridges.md'
 
   it('calls over A2A', async () => {
     const { serve, runTypeScript } = project()
@@ -66,14 +66,16 @@ describe("the transports, with the README's agent", () => {
 
   it('calls over a bare WebSocket', async () => {
     const { write, start, serve } = project('README.md')
-    const code = (await serve(agents)).aim(codeOf('docs/transports/websocket.md', 'new WebSocket'))
+    const code = (await serve(agents)).aim(
+      codeOf('docs/reference/transports/websocket.md', 'new WebSocket'),
+    )
     const file = write('program.js', `import { WebSocket } from 'ws'\n${code}`)
     const [, event] = await start(process.execPath, file)(/event: '(completed|failed)'/)
     expect(event).toBe('completed')
   })
 
   it('calls by saving a file', async () => {
-    const page = 'docs/transports/files.md'
+    const page = 'docs/reference/transports/files.md'
     const { folder, run, serve } = project('README.md')
     await serve(agents + codeOf(page, 'inbox:'))
     const response = JSON.parse(await run('sh', '-ec', codeOf(page, 'inbox/first.json')))
@@ -83,7 +85,7 @@ describe("the transports, with the README's agent", () => {
 
   // Another client publishes the command's message, since mosquitto_rr is a package of its own.
   it.skipIf(!mosquitto)('calls over MQTT', async () => {
-    const page = 'docs/transports/mqtt.md'
+    const page = 'docs/reference/transports/mqtt.md'
     const { url } = await startBroker()
     const mqtt = { ...parse(codeOf(page, 'mqtt:')).mqtt, url }
     await project('README.md').serve(agents, { mqtt })
@@ -98,10 +100,10 @@ describe("the transports, with the README's agent", () => {
   })
 })
 
-it('mounts the gateway in Express, as docs/configuration.md does', async () => {
-  const { write, start } = project('docs/agents.md')
+it('mounts the gateway in Express, as docs/reference/configuration.md does', async () => {
+  const { write, start } = project('docs/reference/agents.md')
   write('agent.mjs', "import 'tsx'\nawait import('./main.ts')")
-  const code = codeOf('docs/configuration.md', 'express()').replace(
+  const code = codeOf('docs/reference/configuration.md', 'express()').replace(
     "3000, '127.0.0.1'",
     "0, '127.0.0.1', function () { console.log(`port ${this.address().port}.`) }",
   )

@@ -22,7 +22,7 @@ async function open(folder: string, url: string) {
     jsx: 'automatic',
   })
   const { page, problems } = await openPage()
-  const html = codeOf('docs/react.md', 'index.html')
+  const html = codeOf('docs/reference/react.md', 'index.html')
   const script = outputFiles[0].text
   await page.route(`${url}/`, (route) => route.fulfill({ body: html, contentType: 'text/html' }))
   await page.route(`${url}/favicon.ico`, (route) => route.fulfill({ status: 204 }))
@@ -47,10 +47,10 @@ describe.skipIf(!chromium)('in a browser', () => {
   })
 
   it("the React recipe's writer streams, outlasts a reload, and stops", async () => {
-    const { folder, write, serve } = project('docs/react.md')
+    const { folder, write, serve } = project('docs/reference/react.md')
     // More lines, so that the run cannot end before Stop on a busy machine.
-    write('agent.ts', codeOf('docs/react.md', '// agent.ts').replace('<= 20', '<= 2000'))
-    const gateway = await serve(codeOf('docs/react.md', '# paperclip.yaml'))
+    write('agent.ts', codeOf('docs/reference/react.md', '// agent.ts').replace('<= 20', '<= 2000'))
+    const gateway = await serve(codeOf('docs/reference/react.md', '# paperclip.yaml'))
     const { page, press, shows, problems } = await open(folder, gateway.url)
     await press('Write')
     await shows('Line 1 about paperclips.')
@@ -63,7 +63,7 @@ describe.skipIf(!chromium)('in a browser', () => {
   })
 
   it("the AI SDK guide's chat gets a reply, and keeps it through a reload", async () => {
-    const { folder, write, serve } = project('docs/ai-sdk.md')
+    const { folder, write, serve } = project('docs/reference/ai-sdk.md')
     const gateway = await serve('', await withAssistant())
     write('main.tsx', rendering('chat', 'Chat', 'id="first"'))
     const { page, press, shows, problems } = await open(folder, gateway.url)

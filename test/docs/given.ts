@@ -6,7 +6,7 @@ const client = "import('paperclip-protocol/client').Client"
 const app = "import('express').Express"
 
 export const GIVEN: Record<string, Record<string, string>> = {
-  'docs/agents.md': {
+  'docs/reference/agents.md': {
     ...from('paperclip-protocol/agent', 'AgentError', 'createAgent', 'httpHandler'),
     ...from('paperclip-protocol/testing', 'runAction'),
     ...from('zod', 'z'),
@@ -20,15 +20,15 @@ export const GIVEN: Record<string, Record<string, string>> = {
     text: 'string',
     app,
   },
-  'docs/ai-sdk.md': {
+  'docs/reference/ai-sdk.md': {
     ...from('paperclip-protocol/ai-sdk', 'createChatTransport'),
     client,
     id: 'string',
     message: "import('ai').UIMessage",
     part: "{ data: import('paperclip-protocol/ai-sdk').RunDataParts['input_required'] }",
   },
-  'docs/bridges.md': { agent: "import('@ag-ui/client').HttpAgent" },
-  'docs/client.md': {
+  'docs/reference/bridges.md': { agent: "import('@ag-ui/client').HttpAgent" },
+  'docs/reference/client.md': {
     ...from('paperclip-protocol/client', 'createClient'),
     ...from('./contract.js', 'documents'),
     client,
@@ -39,8 +39,8 @@ export const GIVEN: Record<string, Record<string, string>> = {
     refresh: '() => void',
     showDialog: '(question: { question: string }, answer: (value: boolean) => unknown) => void',
   },
-  'docs/codegen.md': { client },
-  'docs/durable.md': {
+  'docs/reference/codegen.md': { client },
+  'docs/reference/durable.md': {
     ...from('paperclip-protocol/agent', 'AgentError'),
     ...from('zod', 'z'),
     ...from('./shop.js', 'orders'),
@@ -48,8 +48,8 @@ export const GIVEN: Record<string, Record<string, string>> = {
     sms: '{ send(text: string): Promise<void> }',
     DAY_MS: 'number',
   },
-  'docs/eslint.md': from('zod', 'z'),
-  'docs/react.md': {
+  'docs/reference/eslint.md': from('zod', 'z'),
+  'docs/reference/react.md': {
     ...from('paperclip-protocol/client', 'createClient'),
     ...from('paperclip-protocol/react', 'PaperclipProvider', 'usePaperclipAgent', 'useAgent'),
     ...from('paperclip-protocol/react', 'useQuestions', 'useRun', 'useRunFeed'),
@@ -60,13 +60,13 @@ export const GIVEN: Record<string, Record<string, string>> = {
     topic: 'string',
     id: 'string',
   },
-  'docs/security.md': {
+  'docs/reference/security.md': {
     ...from('paperclip-protocol/gateway', 'createGateway'),
     app,
     sessions: "import('express').RequestHandler",
     userOf: '(request: object) => { id: number; permissions: string[] } | undefined',
   },
-  'docs/transports/teams.md': from('paperclip-protocol/react', 'useRunFeed'),
+  'docs/reference/transports/teams.md': from('paperclip-protocol/react', 'useRunFeed'),
 }
 
 /** The React guide's packages that are too large to install for it. Calls to them go unchecked. */

@@ -24,11 +24,11 @@ it('compiles every TypeScript block against the built package', { timeout: 180_0
     places.set(path, block)
   }
   const documents = readFileSync(join(ROOT, 'examples/documents/contract.ts'), 'utf8')
-  write('docs/client.md/contract.ts', documents)
-  const words = write('words.ts', codeOf('docs/agents.md', '// contract.ts'))
+  write('docs/reference/client.md/contract.ts', documents)
+  const words = write('words.ts', codeOf('docs/reference/agents.md', '// contract.ts'))
   const codegen = ['codegen', words, '--lang', 'typescript']
   const generated = await run(process.execPath, join(ROOT, 'dist/cli/main.js'), ...codegen)
-  write('docs/codegen.md/contract.ts', generated)
+  write('docs/reference/codegen.md/contract.ts', generated)
   write('not-installed.d.ts', NOT_INSTALLED)
   const compilerOptions = {
     target: 'es2023',

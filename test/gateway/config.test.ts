@@ -55,7 +55,10 @@ it.each(['', '# Nothing yet\n', 'server:\n  # port: 1\nagents:\n'])('has default
 
 it("accepts the manual's first example", () => {
   vi.stubEnv('PARSER_KEY', 'key')
-  const manual = readFileSync(new URL('../../docs/configuration.md', import.meta.url), 'utf8')
+  const manual = readFileSync(
+    new URL('../../docs/reference/configuration.md', import.meta.url),
+    'utf8',
+  )
   expect(load(/```yaml\n(.*?)```/s.exec(manual)![1]).agents['pdf-parser']).toMatchObject({
     headers: { Authorization: 'Bearer key' },
     retry: { max_attempts: 3, base_delay_ms: 200 },

@@ -176,7 +176,7 @@ createClient().call('words', 'count', { at: new Date() })`,
   })
 
   it("loads under Jest with the manual's recipe, in Node and in jsdom", async () => {
-    const manual = readFileSync(join(ROOT, 'docs/client.md'), 'utf8')
+    const manual = readFileSync(join(ROOT, 'docs/reference/client.md'), 'utf8')
     const test = `import { createElement } from 'react'
 import { defineContract } from 'paperclip-protocol'
 import { createClient } from 'paperclip-protocol/client'

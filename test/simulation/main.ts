@@ -1,4 +1,4 @@
-/** The long simulation. docs/guarantees.md has the method. */
+/** The long simulation. docs/reference/guarantees.md has the method. */
 import { randomInt } from 'node:crypto'
 import { Command, InvalidArgumentError } from 'commander'
 import { simulate } from './episodes.js'

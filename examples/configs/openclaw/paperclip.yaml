@@ -1,4 +1,4 @@
-# An OpenClaw that runs with the openclaw.json beside this file. See docs/backends/openclaw.md.
+# An OpenClaw that runs with the openclaw.json beside this file. See docs/reference/backends/openclaw.md.
 agents:
   openclaw:
     type: openclaw

@@ -80,7 +80,7 @@ export const configSchema = z
   .superRefine(checkScheduledAgents)
   .superRefine(checkWebhooks)
 
-/** The contents of paperclip.yaml. docs/configuration.md describes every key. */
+/** The contents of paperclip.yaml. docs/reference/configuration.md describes every key. */
 export type GatewayConfig = z.input<typeof configSchema>
 export type Config = z.output<typeof configSchema>
 

@@ -72,6 +72,6 @@ it.each([
 })
 
 it('has each rule in its manual', () => {
-  const manual = readFileSync(here('../../../docs/conformance.md'), 'utf8')
+  const manual = readFileSync(here('../../../docs/reference/conformance.md'), 'utf8')
   expect(Object.keys(RULES).filter((rule) => !manual.includes(`| \`${rule}\``))).toEqual([])
 })
