@@ -7,8 +7,10 @@ const SHOWN_CHARS = 20_000
 export const statusName = (status: string): string =>
   status === 'input_required' ? 'Needs an answer' : status.charAt(0).toUpperCase() + status.slice(1)
 
-export function Status({ of }: { of: string }) {
-  return <span className={`status ${of}`}>{statusName(of)}</span>
+/** A run that completed with only a part of its result is not shown as a success. */
+export function Status({ of, partial }: { of: string; partial?: boolean }) {
+  const status = partial && of === 'completed' ? 'partial' : of
+  return <span className={`status ${status}`}>{statusName(status)}</span>
 }
 
 export function Card(props: { title: string; aside?: ReactNode; children: ReactNode }) {
