@@ -1,7 +1,8 @@
 import { createClient } from 'paperclip-protocol/client'
-import { PaperclipProvider } from 'paperclip-protocol/react'
+import { PaperclipProvider, useConversations } from 'paperclip-protocol/react'
 import { StrictMode } from 'react'
 import { createRoot } from 'react-dom/client'
+import { ignoreDoubleClicks, keepFocus } from './buttons.js'
 import { ChatPage } from './chat/page.js'
 import { DocumentsPage } from './documents/page.js'
 import { PricesPage } from './prices/page.js'
@@ -38,14 +39,28 @@ function App() {
           <a href="console">Console</a>
         </nav>
       </header>
-      <main>
+      <Outage />
+      <main tabIndex={-1}>
         <current.Page />
       </main>
     </>
   )
 }
 
-createRoot(document.getElementById('root')!).render(
+function Outage() {
+  // Every hook gives `connected`. This one keeps a stream open, so an idle page notices too.
+  const { connected } = useConversations({ limit: 1 })
+  return (
+    <div className="outage" aria-live="polite">
+      {!connected && <p>The server cannot be reached. Trying again…</p>}
+    </div>
+  )
+}
+
+const root = document.getElementById('root')!
+ignoreDoubleClicks(root)
+keepFocus(root)
+createRoot(root).render(
   <StrictMode>
     <PaperclipProvider client={client}>
       <App />

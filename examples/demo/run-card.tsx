@@ -1,5 +1,7 @@
+import type { Failure } from 'paperclip-protocol'
 import type { RunState } from 'paperclip-protocol/client'
 import type { ReactNode } from 'react'
+import { explain } from './explain.js'
 
 const STATUS = {
   idle: '',
@@ -8,6 +10,7 @@ const STATUS = {
   running: 'Working',
   input_required: 'Needs an answer',
   completed: 'Done',
+  partial: 'Incomplete',
   failed: 'Failed',
   cancelled: 'Stopped',
 }
@@ -16,15 +19,18 @@ interface Props {
   title: string
   /** What a hook returned. */
   run: {
-    state: Pick<RunState, 'progress' | 'text'> & { status: keyof typeof STATUS }
+    state: Pick<RunState, 'progress' | 'text'> & {
+      status: keyof typeof STATUS
+      partial?: boolean
+      failure?: Failure
+    }
     loading: boolean
-    error?: string
     cancel(): unknown
-    retry(): unknown
   }
   /** On the button that starts it. */
   verb: string
-  onStart: () => void
+  /** Starts a run with the input as it is now. Retry calls it too. Absent while there is no input. */
+  onStart?: () => void
   /** Shown before the first run. */
   hint: string
   children: ReactNode
@@ -32,10 +38,12 @@ interface Props {
 
 /** Any run's status, progress, streamed text and failure, with Stop and Retry. */
 export function RunCard({ title, run, verb, onStart, hint, children }: Props) {
-  const { status, progress, text } = run.state
+  const { progress, text, failure } = run.state
+  const status = run.state.partial ? 'partial' : run.state.status
   const working = run.loading && status !== 'input_required'
+  const canRetry = onStart && (status === 'failed' || status === 'cancelled')
   return (
-    <section className="card stack" aria-label={title}>
+    <section className="card stack" aria-label={title} tabIndex={-1}>
       <header className="row">
         <div className="heading">
           <h2>{title}</h2>
@@ -44,12 +52,12 @@ export function RunCard({ title, run, verb, onStart, hint, children }: Props) {
           </span>
         </div>
         {/* One button for both, so that it keeps the keyboard's focus. */}
-        {(run.loading || status === 'failed' || status === 'cancelled') && (
-          <button onClick={() => (run.loading ? run.cancel() : run.retry())}>
+        {(run.loading || canRetry) && (
+          <button onClick={() => (run.loading ? run.cancel() : onStart?.())}>
             {run.loading ? 'Stop' : 'Retry'}
           </button>
         )}
-        <button className="primary" onClick={onStart}>
+        <button className="primary" disabled={!onStart} onClick={onStart}>
           {verb}
         </button>
       </header>
@@ -67,7 +75,7 @@ export function RunCard({ title, run, verb, onStart, hint, children }: Props) {
           ))}
         </div>
       )}
-      {run.error && <p role="alert">{run.error}</p>}
+      {failure && <p role="alert">{explain(failure)}</p>}
       {children}
     </section>
   )

@@ -109,7 +109,7 @@ describe.skipIf(!chromium)('the chat page, on a model server', () => {
     demo.model.release()
     await shows(page, 'One| two| three', 'Heard: One two')
 
-    const notice = page.getByText('The gateway cannot be reached')
+    const notice = page.getByText('The server cannot be reached')
     demo.disconnect()
     await notice.waitFor().finally(demo.reconnect)
     demo.model.release()

@@ -40,11 +40,6 @@ export function ChatPage() {
             )}
           </div>
         </header>
-        <div role="status">
-          {!list.connected && (
-            <p className="notice">The gateway cannot be reached. Trying again…</p>
-          )}
-        </div>
         <Thread key={id} id={id} onSend={keepInAddress} />
       </div>
     </div>

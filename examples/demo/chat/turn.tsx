@@ -53,6 +53,7 @@ function Versions({ turn, onSwitch }: Pick<Props, 'turn' | 'onSwitch'>) {
   const at = alternatives.indexOf(paperclip_id)
   const leadTo = (version?: string) => ({
     'aria-disabled': !version,
+    'data-repeats': true,
     onClick: () => version && onSwitch(version),
   })
   return (

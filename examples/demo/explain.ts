@@ -1,0 +1,31 @@
+import { PaperclipError, type Failure } from 'paperclip-protocol'
+
+const NO_ANSWER = 'The agent is not answering. Try again in a moment.'
+const OUR_FAULT = 'Something went wrong on the server. Try again.'
+
+const BY_CODE: Record<string, string> = {
+  network_error: 'The server could not be reached. Try again when it is back.',
+  agent_unreachable: NO_ANSWER,
+  handshake_timeout: NO_ANSWER,
+  interrupted: NO_ANSWER,
+  tool_unavailable: 'This agent is not running. Start the demo again.',
+  timeout: 'This took too long, so it was stopped. Try again.',
+  overloaded: 'The server is busy. Try again in a moment.',
+  too_large: 'This is too large to send. Try a smaller part of it.',
+  conflict: 'This was changed somewhere else first. Look again, then try again.',
+  internal: OUR_FAULT,
+  invalid_output: OUR_FAULT,
+  invalid_execution_flow: OUR_FAULT,
+}
+
+/**
+ * A failure, in words for whoever uses the page. The gateway writes its messages for a developer,
+ * and the console shows them. These agents write theirs for a user, so those are kept.
+ */
+export function explain(cause: Failure | Error): string {
+  if (cause instanceof PaperclipError) return explain(cause.failure)
+  if (cause instanceof Error) return cause.message
+  const [detail] = cause.code === 'invalid_payload' ? (cause.details ?? []) : []
+  if (detail) return `The ${detail.path.includes('file') ? 'file' : 'text'} ${detail.message}.`
+  return BY_CODE[cause.code] ?? cause.error
+}
