@@ -77,7 +77,8 @@ export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output', where: s
     },
     override({ zodSchema, jsonSchema, path }) {
       const { def } = zodSchema._zod
-      if (def.type === 'file') refuse(path, 'cannot travel as JSON (a File). Use file() from paperclip-protocol.')
+      if (def.type === 'file')
+        refuse(path, 'cannot travel as JSON (a File). Use file() from paperclip-protocol.')
       if (def.type === 'intersection') intersections.push([path, jsonSchema])
       if (def.type === 'object' && !def.catchall) {
         // A `$ref` holds the fields and is closed already. Closing beside it would refuse them all.

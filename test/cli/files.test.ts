@@ -23,7 +23,7 @@ it('takes a path where the contract has a file, and joins under one id', async (
   writeFileSync(path, 'one')
 
   const id = newId()
-  for (const _ of [1, 2]) {
+  for (let time = 0; time < 2; time++) {
     expect(await call('read', { docs: [path] }, '--id', id)).toMatchObject({ stdout: '"one"\n' })
   }
   const content = [

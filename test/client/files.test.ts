@@ -43,7 +43,7 @@ describe('a call with files', () => {
     const { proxy, uploads } = await startFiler()
     const client = createClient({ url: proxy.url, transport: webSocket(WebSocket as never) })
     const [one, empty] = [textFile('one'), textFile('')]
-    for (const _ of [1, 2]) {
+    for (let time = 0; time < 2; time++) {
       expect((await client.call(filer, 'read', { docs: [one, empty, one] })).data).toBe('one++one')
     }
     expect(uploads()).toBe(2)

@@ -39,10 +39,11 @@ export function createFetchServer(handler: Handler, log: Log): FetchServer {
       /** To the routes, this is a caller's socket closing. */
       function leave(reason?: unknown): void {
         left = true
+        const error = reason as Error
         if (request.signal.aborted) resolve(callerLeft())
-        else reject(reason as Error)
+        else reject(error)
         // A reply that is whole stays readable, as it may say why the body was not wanted.
-        if (!reply?.complete) reply?.destroy(reason as Error)
+        if (!reply?.complete) reply?.destroy(error)
         near.destroy()
         far.destroy()
       }
