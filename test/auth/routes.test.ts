@@ -54,6 +54,8 @@ const PROBES: Record<string, Probe[]> = {
   [`GET ${API}/runs/:id`]: [{ query: 'include=input', owner: 200, ...hidden }],
   [`GET ${API}/runs/:id/events`]: [{ owner: 200, ...hidden }],
   [`GET ${API}/runs/:id/steps`]: [{ owner: 403, admin: 200, ...hidden }],
+  // A live run cannot be rerun. rerun.test.ts tries failed ones.
+  [`POST ${API}/runs/:id/rerun`]: [{ owner: 409, ...hidden }],
   [`GET ${API}/questions`]: [{ owner: 200, other: 'blind', agent: 'blind' }],
   [`GET ${API}/conversations`]: [
     { query: 'user_id=ada', owner: 200, other: 'blind', agent: 'blind' },

@@ -156,6 +156,19 @@ describe('the reply', () => {
     expect(requests).toHaveLength(attempts)
   })
 
+  it.each([
+    [422, 'No stock for [hidden] at /?key=[hidden]'],
+    [500, 'No stock for [hidden] at /?key=[hidden]'],
+    [401, undefined],
+  ])('%i is kept for an admin without the keys that it quotes', async (status, kept) => {
+    const quoting: Handler = (response, { url, headers }) =>
+      response.writeHead(status).end(`No stock for ${headers.authorization!.slice(7)} at ${url}`)
+    const headers = { authorization: `Bearer ${SECRET}` }
+    const { gateway } = await start({ query: { key: 'a/query+key' } }, quoting, { headers })
+    const { attempts } = (await gateway.get(`/console/attempts/${(await gateway.run()).id}`)).body
+    expect(attempts.map((note: any) => note.error_reply)).toEqual([kept])
+  })
+
   it.each([{ result: '$.missing' }, { output: { required: ['label'] } }])(
     'is invalid_output under %j',
     async (action) => {

@@ -77,6 +77,8 @@ export interface Closure {
   retry_after_ms?: number
   /** Its HTTP status, which the agent's `error_map` may translate. */
   status?: number
+  /** The service's own words, for an admin alone. Short, and with no keys in them. */
+  error_reply?: string
 }
 
 /** An event that an agent has sent to the gateway. Its token has said which attempt it is of. */

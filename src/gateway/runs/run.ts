@@ -198,6 +198,8 @@ export interface RunState {
   sent?: SentAttempt
   /** The attempts that are over, in order. */
   past?: AttemptNote[]
+  /** The latest error of a REST service, in its own words. For an admin alone. */
+  error_reply?: { traceback_id: string; text: string }
   question?: AskedQuestion
   /** Never present together with `question`. */
   child_question?: ChildQuestion
@@ -285,6 +287,7 @@ export const copyState = (state: RunState): RunState =>
     due_at: state.due_at,
     sent: state.sent,
     past: state.past,
+    error_reply: state.error_reply,
     question: state.question,
     child_question: state.child_question,
     steps: state.steps,

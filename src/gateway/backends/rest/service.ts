@@ -1,8 +1,10 @@
 /** Any JSON service, with fields mapped in and out by the configuration. */
 import type { ActionContract, AgentContract } from '../../../protocol/messages.js'
 import type { BackendHost } from '../backend.js'
-import { HttpCalls, knock, lostByStatus, parseReply } from '../foreign/http-calls.js'
-import { Reported, type Service } from '../foreign/service.js'
+import { HttpCalls, knock, parseReply } from '../foreign/http-calls.js'
+import { Lost, Reported, type Service } from '../foreign/service.js'
+import { closureByStatus } from '../http-closures.js'
+import { errorReplyReader } from './error-reply.js'
 import { requestMaker } from './request.js'
 import type { RestAction, RestSettings } from './settings.js'
 import { compileTemplate, failingAs } from './template.js'
@@ -16,6 +18,7 @@ export function restService(settings: RestSettings, host: BackendHost): Service 
       name,
       {
         call: requestMaker(action, settings.headers),
+        readError: errorReplyReader(action, settings.headers),
         pick: failingAs(
           'invalid_output',
           "The service's reply",
@@ -45,7 +48,10 @@ export function restService(settings: RestSettings, host: BackendHost): Service 
       }
       const reply = await http.send(job, action.call(job.request))
       const text = await http.text(reply)
-      if (reply.statusCode >= 300) throw lostByStatus(reply, text)
+      if (reply.statusCode >= 300) {
+        const error_reply = action.readError(reply.statusCode, text)
+        throw new Lost({ ...closureByStatus(reply, text), error_reply })
+      }
 
       const data = action.pick(text.trim() ? parseReply(text) : null)
       if (data !== undefined) return { data }

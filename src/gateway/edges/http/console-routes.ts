@@ -3,7 +3,9 @@ import { API, sendJson, type Call, type Route } from './call.js'
 
 async function overview(call: Call): Promise<void> {
   const { site, caller } = call
-  const agents = await site.service.health(caller)
+  const all = await site.service.health(caller)
+  // An admin looks after every agent, even one that they may not call.
+  const agents = all.filter(({ missing_scope }) => caller.admin || missing_scope === undefined)
   sendJson(call, 200, { user_id: caller.user, admin: caller.admin, agents })
 }
 

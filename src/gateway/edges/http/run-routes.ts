@@ -1,4 +1,4 @@
-/** The routes that read and delete runs. */
+/** The routes that read, rerun and delete runs. */
 import { z } from 'zod'
 import { actionName, conversationId } from '../../../protocol/schemas.js'
 import { refusal } from '../../../protocol/failures.js'
@@ -6,8 +6,11 @@ import { clip, pointer } from '../../../protocol/json.js'
 import { MAX_JOURNALS_PER_STREAM } from '../../../protocol/limits.js'
 import type { Subscription } from '../../runs/service/subscription.js'
 import { malformed } from '../caller-message.js'
+import { handshakeOf } from '../peer-messages.js'
+import { publicBase } from './addresses.js'
 import { API, sendJson, whenClosed, type Call, type Route } from './call.js'
 import { EventStream, openFeed, streamJournals } from './event-stream.js'
+import { originOf } from './messages-route.js'
 import { filtersIn, instant, paging, read, wholeNumber } from './query.js'
 
 const listQuery = z.strictObject({
@@ -43,6 +46,15 @@ async function steps(call: Call): Promise<void> {
   const { site, caller, params, query } = call
   const page = read(stepsQuery, filtersIn(query), 'query')
   sendJson(call, 200, await site.service.steps(caller, params.id!, page))
+}
+
+async function rerun(call: Call): Promise<void> {
+  const { site, caller, params, response } = call
+  const started = await site.service.rerun(caller, params.id!, originOf(call))
+  const about = { paperclip_id: started.id, rerun_of: params.id, user_id: caller.user }
+  if (!started.joined) site.log.info(about, 'run rerun by hand')
+  response.setHeader('location', `${publicBase(call)}${API}/runs/${started.id}`)
+  sendJson(call, 202, handshakeOf(started))
 }
 
 async function journal(call: Call): Promise<void> {
@@ -126,6 +138,7 @@ export const runRoutes: Route[] = [
   { method: 'GET', path: `${API}/runs/:id`, handle: snapshot },
   { method: 'GET', path: `${API}/runs/:id/events`, handle: journal },
   { method: 'GET', path: `${API}/runs/:id/steps`, handle: steps },
+  { method: 'POST', path: `${API}/runs/:id/rerun`, handle: rerun },
   { method: 'GET', path: `${API}/events`, handle: events },
   { method: 'GET', path: `${API}/agents`, handle: agents },
   { method: 'DELETE', path: `${API}/runs/:id`, handle: erase },

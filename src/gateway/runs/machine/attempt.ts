@@ -263,7 +263,7 @@ export function askToPark(next: Builder): void {
 // A connection that ends before the agent's last event
 
 export function onClosed(next: Builder, closure: Closure): void {
-  const { how, what, cause: raw, retry_after_ms, status } = closure
+  const { how, what, cause: raw, retry_after_ms, status, error_reply } = closure
   if (how === 'garbled') return violated(next, what, raw)
 
   // Once reattaching, the work may have run, whatever becomes of this one connection.
@@ -279,6 +279,7 @@ export function onClosed(next: Builder, closure: Closure): void {
     const outcome = {
       ...failed('rejected', 'rejected', message, { raw, retryable }),
       retry_after_ms,
+      error_reply,
       away: true,
     }
     return finish(next, withMappedStatus(outcome, status, error_map))
@@ -287,7 +288,11 @@ export function onClosed(next: Builder, closure: Closure): void {
   if (how === 'unsent' && !reattaching) {
     return finish(next, lost(next, failed('unsent', 'agent_unreachable', message, { raw })))
   }
-  const outcome = { ...failed('interrupted', 'interrupted', message, { raw }), retry_after_ms }
+  const outcome = {
+    ...failed('interrupted', 'interrupted', message, { raw }),
+    retry_after_ms,
+    error_reply,
+  }
   endAttempt(next, lost(next, withMappedStatus(outcome, status, error_map)))
 }
 

@@ -46,6 +46,8 @@ function onFailure(next: Builder, outcome: Failed): void {
   const failure = { ...outcome.failure, traceback_id: next.world.newTracebackId(next.now) }
   const setback: Setback = { failure, raw: outcome.raw, step: outcome.step, may_fall_back: false }
   next.do({ type: 'log_failure', failure, raw: outcome.raw, agent_id, attempt })
+  if (outcome.error_reply)
+    next.update({ error_reply: { traceback_id: failure.traceback_id, text: outcome.error_reply } })
 
   // The settings of the agent that the caller asked for hold for the whole run.
   const first = next.world.findAgent(next.header.agent_id)

@@ -32,6 +32,8 @@ export interface Failed {
   failure: Failure
   /** The full cause, for the log and for debugging. */
   raw?: unknown
+  /** What a REST service said, which is kept for an admin. */
+  error_reply?: string
   /** The agent has asked that no retry come sooner. */
   retry_after_ms?: number
   /** The agent is away or too busy, which costs a durable run that has begun no attempt. */

@@ -12,12 +12,19 @@ const HEALTH_MAX_AGE_MS = 10_000
 export interface AgentHealth {
   agent_id: string
   health: Agent['health']
+  /** The agent's `requires_scope`, if the caller lacks it. */
+  missing_scope?: string
   /** Counts every user's runs, so only an admin gets it. */
   load?: { waiting: number; active: number }
 }
 
 const mayCall = (agents: AgentRegistry, { parent }: Caller, agentId: string): boolean =>
   !parent || agents.serving(parent.agent_id)?.settings.may_call.includes(agentId) === true
+
+function missingScope({ settings }: Agent, { scopes }: Caller): string | undefined {
+  const scope = settings.requires_scope
+  return scope === undefined || scopes.includes(scope) ? undefined : scope
+}
 
 const callable = (agents: AgentRegistry, caller: Caller): Agent[] =>
   [...agents.all.values()].filter(({ id }) => mayCall(agents, caller, id))
@@ -36,8 +43,8 @@ export function agentToCall(agents: AgentRegistry, caller: Caller, id: string): 
     const hint = nearestHint(id, agents.all.keys())
     throw refusal('tool_unavailable', `There is no agent "${id}"${hint}.`)
   }
-  const scope = agent.settings.requires_scope
-  if (scope !== undefined && !caller.scopes.includes(scope)) {
+  const scope = missingScope(agent, caller)
+  if (scope !== undefined) {
     throw refusal('forbidden', `Agent "${id}" needs a token with the scope "${scope}".`)
   }
   return agent
@@ -71,6 +78,11 @@ export async function healthFor(
   return callable(agents, caller).map((agent) => {
     void agent.refresh(HEALTH_MAX_AGE_MS)
     const load = loads && (loads.get(agent.id) ?? { waiting: 0, active: 0 })
-    return { agent_id: agent.id, health: agent.health, load }
+    return {
+      agent_id: agent.id,
+      health: agent.health,
+      missing_scope: missingScope(agent, caller),
+      load,
+    }
   })
 }

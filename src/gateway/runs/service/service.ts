@@ -38,10 +38,11 @@ import { ConversationService } from './conversations.js'
 import type { DerivedIds, IdSource } from './derived-ids.js'
 import { agentWithAction, contractsFor, healthFor, type AgentHealth } from './directory.js'
 import type { Eraser } from './eraser.js'
-import { pageBytes, readForReply } from './large-reads.js'
+import { pageBytes, readForReply, readRequest } from './large-reads.js'
 import { listVisible } from './listing.js'
 import { listQuestions, type PageQuery, type Source } from './open-questions.js'
 import { QuestionWatch } from './question-watch.js'
+import { repetitionOf } from './rerun.js'
 import { listSteps } from './stored-steps.js'
 import { Subscription } from './subscription.js'
 import { reportUsage, type UsageQuery } from './usage.js'
@@ -101,6 +102,20 @@ export class RunService {
     notes?: RunNotes,
   ): Promise<Started> {
     return this.#parts.admission.admit(caller, request, origin, notes)
+  }
+
+  /**
+   * Starts a failed or cancelled run again, as its own user. A run gets one such rerun, and to ask
+   * again joins it, so two people who see the same failure do not both repeat the work.
+   */
+  async rerun(asker: Caller, id: string, now: Origin): Promise<Started> {
+    const { header } = await this.#findToControl(asker, id)
+    const request = await readRequest(this.#source, header, 'joins')
+    if (!request) throw unknownRun(id)
+    const { caller, payload, origin } = repetitionOf(asker, header, request, now)
+    const paperclip_id = await this.idFor(header.user, ['rerun', id, header.created_at])
+    const { visible_to } = header
+    return this.start(caller, { ...payload, paperclip_id }, origin, { visible_to })
   }
 
   /** The id of the user's run that a sender's own key stands for, whether or not it exists yet. */
@@ -261,12 +276,16 @@ export class RunService {
     return reportUsage(this.#parts.store.usage, caller, query, this.#sharedScopes)
   }
 
-  /** Each attempt of a run, the current one included. */
-  async attempts(caller: Caller, id: string): Promise<AttemptNote[]> {
+  /** Each attempt of a run, the current one included. An admin also gets a REST service's error. */
+  async attempts(caller: Caller, id: string): Promise<(AttemptNote & { error_reply?: string })[]> {
     const run = await this.#find(caller, id)
     const { past = [], attempt, agent_id, sent, steps } = run.state
     const current = { attempt: steps && attempt, agent_id, handshake_ms: sent?.handshake_ms }
-    return hasEnded(run) ? past : [...past, current]
+    const said = caller.admin ? run.state.error_reply : undefined
+    const over = past.map((note) =>
+      said && said.traceback_id === note.traceback_id ? { ...note, error_reply: said.text } : note,
+    )
+    return hasEnded(run) ? over : [...over, current]
   }
 
   // Erasing
@@ -325,6 +344,9 @@ export class RunService {
   async #findToControl(caller: Caller, id: string): Promise<Run> {
     const run = await this.#find(caller, id)
     if (mayControl(caller, run.header)) return run
-    throw refusal('forbidden', `Only its owner or an admin may cancel, answer or delete ${id}.`)
+    throw refusal(
+      'forbidden',
+      `Only its owner or an admin may cancel, answer, rerun or delete ${id}.`,
+    )
   }
 }

@@ -155,6 +155,13 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
       parameters: paging('Steps', 1000),
       responses: { 200: reply('The steps that have ended.', ref('StepPage')) },
     },
+    [`POST ${API}/runs/:id/rerun`]: {
+      operationId: 'rerunRun',
+      summary: 'Run a failed or cancelled run again',
+      description:
+        "The new run has the same user and request, and begins with the completed steps. If an admin asks, it has the rights that the first run had, and none of the admin's. To ask again joins it.",
+      responses: { 202: reply('The run is stored. `Location` is its address.', ref('Handshake')) },
+    },
     [`GET ${API}/questions`]: {
       operationId: 'listQuestions',
       summary: 'List the open questions that you may answer',
