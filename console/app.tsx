@@ -63,7 +63,7 @@ function Navigation({ overview }: { overview: Overview }) {
 function Page({ overview }: { overview: Overview }) {
   const { page, query } = useAddress()
   const { id = '', agent_id, action, q = '' } = query
-  if (page === 'run') return <RunPage key={id} id={id} />
+  if (page === 'run') return <RunPage key={id} id={id} overview={overview} />
   if (page === 'search') return <SearchPage text={q} />
   if (page === 'agents')
     return <AgentsPage agents={overview.agents} id={agent_id} action={action} />

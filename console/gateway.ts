@@ -21,6 +21,8 @@ export function setToken(next: string | undefined): void {
 export interface AgentHealth {
   agent_id: string
   health: 'unknown' | 'up' | 'down'
+  /** The scope that the agent needs, if this user lacks it. Only an admin gets such an agent. */
+  missing_scope?: string
   load?: { waiting: number; active: number }
 }
 
@@ -35,13 +37,17 @@ export interface AttemptNote {
   attempt?: number
   agent_id: string
   handshake_ms?: number
+  traceback_id?: string
+  /** What a REST service said, for an admin. */
+  error_reply?: string
 }
 
 /** An error from the client or from the console's own routes. */
 export type Problem = Error & { code?: string }
 
-export async function getJson<Reply>(address: string): Promise<Reply> {
+export async function getJson<Reply>(address: string, method = 'GET'): Promise<Reply> {
   const response = await fetch(address, {
+    method,
     headers: token ? { authorization: `Bearer ${token}` } : {},
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch((cause: unknown) => {
@@ -62,6 +68,13 @@ export const getOverview = () => get<Overview>('overview')
 
 export const getAttempts = async (id: string) =>
   (await get<{ attempts: AttemptNote[] }>(`attempts/${encodeURIComponent(id)}`)).attempts
+
+/** Gives the id of the new run. */
+export async function rerun(id: string): Promise<string> {
+  const address = `${url}/api/paperclip/runs/${encodeURIComponent(id)}/rerun`
+  return (await getJson<{ payload: { paperclip_id: string } }>(address, 'POST')).payload
+    .paperclip_id
+}
 
 export const findTraceback = async (id: string) =>
   (await get<{ run?: RunSnapshot }>(`tracebacks/${encodeURIComponent(id)}`)).run

@@ -2,5 +2,6 @@ import { createRoot } from 'react-dom/client'
 import { App } from './app.js'
 import './base.css'
 import './pages.css'
+import './run/run.css'
 
 createRoot(document.getElementById('root')!).render(<App />)

@@ -1,15 +1,24 @@
 import type { AgentContract } from 'paperclip-protocol'
 import { usePaperclipAgent } from 'paperclip-protocol/react'
+import { useCallback } from 'react'
 import { href } from '../address.js'
 import { SchemaForm } from '../form/schema-form.js'
 import { duration, isLive } from '../format.js'
+import { getAttempts } from '../gateway.js'
 import { Card, Disclosure, Empty, Json, Status } from '../parts.js'
-import { CancelButton, Outcome } from '../run/outcome.js'
+import { CancelButton } from '../run/buttons.js'
+import { Outcome } from '../run/outcome.js'
+import { usePoll } from '../use-poll.js'
 
 export function Action({ contract, action }: { contract: AgentContract; action: string }) {
   const { description, idempotent, durable, timeout_ms, input, output, events } =
     contract.actions[action]!
   const { execute, state } = usePaperclipAgent(contract.agent_id, action)
+  // A request that was refused has no events, and no run to ask about.
+  const failed = state.status === 'failed' && state.events.length > 0 && state.paperclip_id
+  const { value: notes } = usePoll(
+    useCallback(() => (failed ? getAttempts(failed) : Promise.resolve([])), [failed]),
+  )
   const schemas = [
     ['Input', input],
     ['Output', output],
@@ -38,7 +47,7 @@ export function Action({ contract, action }: { contract: AgentContract; action: 
           <>
             <div className="heading">
               <span role="status">
-                <Status of={state.status} />
+                <Status of={state.status} partial={state.status === 'completed' && state.partial} />
               </span>
               {state.events.length > 0 && (
                 <div className="row">
@@ -47,7 +56,7 @@ export function Action({ contract, action }: { contract: AgentContract; action: 
                 </div>
               )}
             </div>
-            <Outcome state={state} />
+            <Outcome state={state} notes={notes} />
           </>
         )}
       </div>

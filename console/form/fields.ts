@@ -104,7 +104,7 @@ export function fieldOf(root: unknown, rootName: string): Field {
 const entered = (field: Field, form: FormData) =>
   form.getAll(field.id).filter((value) => (typeof value === 'string' ? value : value.name))
 
-const isBlank = (field: Field, form: FormData): boolean =>
+export const isBlank = (field: Field, form: FormData): boolean =>
   entered(field, form).length === 0 && field.fields.every((inner) => isBlank(inner, form))
 
 /** An optional field that is left blank is left out. Throws if text cannot be read as its type. */

@@ -1,6 +1,8 @@
 import { useId, useState, type ReactNode } from 'react'
+import { isRepeatClick } from '../clicks.js'
 import { Alert } from '../parts.js'
 import { fieldOf, readField, type Field } from './fields.js'
+import { formToJson, jsonToForm } from './json-view.js'
 
 interface Props {
   schema: unknown
@@ -29,17 +31,24 @@ export function SchemaForm({ schema, name, blank, verb, submit, children }: Prop
   }
 
   function toggle(form: HTMLFormElement) {
-    if (json !== undefined) return setJson(undefined)
+    setProblem(undefined)
     try {
-      setJson(JSON.stringify(readField(fields, new FormData(form)), null, 2))
-    } catch {
-      setJson(blank ?? '{}')
+      if (json === undefined) return setJson(formToJson(fields, form))
+      jsonToForm(new FormData(form).get(root.id) as string, fields, form)
+      setJson(undefined)
+    } catch (error) {
+      setProblem((error as Error).message)
     }
   }
 
   return (
     <form
       className="form"
+      // A held Enter would submit again and again.
+      onKeyDown={(press) => {
+        const inText = press.target instanceof HTMLTextAreaElement
+        if (press.key === 'Enter' && press.repeat && !inText) press.preventDefault()
+      }}
       onSubmit={(event) => {
         event.preventDefault()
         void send(event.currentTarget)
@@ -47,7 +56,7 @@ export function SchemaForm({ schema, name, blank, verb, submit, children }: Prop
     >
       {fields.kind === 'group' ? (
         <>
-          {/* Hidden and not removed, so that what was typed is still there on the way back. */}
+          {/* Hidden and not removed, so that the JSON can be written into them on the way back. */}
           <div className="fields" hidden={json !== undefined}>
             {fields.fields.map((field) => (
               <Control key={field.id} field={field} />
@@ -60,7 +69,12 @@ export function SchemaForm({ schema, name, blank, verb, submit, children }: Prop
       )}
       {problem && <Alert>{problem}</Alert>}
       <div className="row">
-        <button className="primary">{verb}</button>
+        <button
+          className="primary"
+          onClick={(click) => isRepeatClick(click) && click.preventDefault()}
+        >
+          {verb}
+        </button>
         {children}
         {fields.kind === 'group' && (
           <button

@@ -2,8 +2,8 @@ import type { RunEvent } from 'paperclip-protocol'
 import { useMemo, useState } from 'react'
 import { clip, count, duration, moment, tokens } from '../format.js'
 import { Card, Disclosure, Json } from '../parts.js'
+import { usePage } from './use-page.js'
 
-const PAGE = 100
 const GIST_CHARS = 160
 
 function gist({ event, payload }: RunEvent): string {
@@ -46,26 +46,15 @@ function gist({ event, payload }: RunEvent): string {
 /** One page of the journal, so that the page stays small however long the run. It follows the end. */
 export function Events({ events, began }: { events: readonly RunEvent[]; began: number }) {
   const [name, setName] = useState('')
-  const [pinned, setPinned] = useState<number>()
   const names = useMemo(() => [...new Set(events.map(({ event }) => event))], [events])
   const shown = useMemo(
     () => (name ? events.filter(({ event }) => event === name) : events),
     [events, name],
   )
-  const latest = Math.max(0, shown.length - PAGE)
-  const first = pinned ?? latest
-  const page = shown.slice(first, first + PAGE)
-  const move = (to: number) => setPinned(to >= latest ? undefined : Math.max(0, to))
+  const { page, pager } = usePage(shown, name, 'end')
 
   const filter = (
-    <select
-      aria-label="Event"
-      value={name}
-      onChange={({ target }) => {
-        setName(target.value)
-        setPinned(undefined)
-      }}
-    >
+    <select aria-label="Event" value={name} onChange={({ target }) => setName(target.value)}>
       <option value="">All {count(events.length)}</option>
       {names.map((one) => (
         <option key={one}>{one}</option>
@@ -74,25 +63,7 @@ export function Events({ events, began }: { events: readonly RunEvent[]; began: 
   )
   return (
     <Card title="Events" aside={filter}>
-      {latest > 0 && (
-        <div className="row pager">
-          <span className="muted">
-            {count(first + 1)}–{count(first + page.length)} of {count(shown.length)}
-          </span>
-          <button disabled={first === 0} onClick={() => move(0)}>
-            First
-          </button>
-          <button disabled={first === 0} onClick={() => move(first - PAGE)}>
-            Earlier
-          </button>
-          <button disabled={first === latest} onClick={() => move(first + PAGE)}>
-            Later
-          </button>
-          <button disabled={first === latest} onClick={() => move(latest)}>
-            Latest
-          </button>
-        </div>
-      )}
+      {pager}
       {events.length === 0 && <p className="lead">No events yet.</p>}
       <div className="events">
         {page.map((event) => (

@@ -1,16 +1,15 @@
 import type { Failure } from 'paperclip-protocol'
 import type { RunState } from 'paperclip-protocol/client'
-import { useState } from 'react'
 import { SchemaForm } from '../form/schema-form.js'
 import { isLive } from '../format.js'
-import { client } from '../gateway.js'
-import { Alert, Card, Json, Text } from '../parts.js'
+import { client, type AttemptNote } from '../gateway.js'
+import { Card, Json, Text } from '../parts.js'
 import { ToolCalls } from './tool-calls.js'
 
 const SHOWN_DETAILS = 20
 
 /** What a run has to show so far, and the question that it waits on. */
-export function Outcome({ state }: { state: RunState }) {
+export function Outcome({ state, notes }: { state: RunState; notes?: AttemptNote[] }) {
   const { percent, message } = state.progress
   return (
     <>
@@ -37,7 +36,7 @@ export function Outcome({ state }: { state: RunState }) {
           </div>
         </Card>
       )}
-      {state.status === 'failed' && <FailureCard failure={state.failure} />}
+      {state.status === 'failed' && <FailureCard failure={state.failure} notes={notes} />}
       {state.status === 'cancelled' && (
         <Card title="Cancelled">
           <p className="lead">
@@ -72,8 +71,9 @@ export function Outcome({ state }: { state: RunState }) {
   )
 }
 
-function FailureCard({ failure }: { failure: Failure }) {
+function FailureCard({ failure, notes }: { failure: Failure; notes?: AttemptNote[] }) {
   const { code, error, details = [], retryable, traceback_id } = failure
+  const reply = notes?.find((note) => note.traceback_id === traceback_id)?.error_reply
   return (
     <Card title="Failure" aside={<span className="tag bad">{code}</span>}>
       <div className="form">
@@ -92,18 +92,20 @@ function FailureCard({ failure }: { failure: Failure }) {
           )}
         </p>
       </div>
+      {reply && (
+        <div className="reply">
+          <h3>The service replied</h3>
+          <Text text={indented(reply)} />
+        </div>
+      )}
     </Card>
   )
 }
 
-export function CancelButton({ id }: { id: string }) {
-  const [problem, setProblem] = useState<Error>()
-  return (
-    <>
-      {problem && <Alert>{problem.message}</Alert>}
-      <button onClick={() => void client.cancel(id, 'stopped in the console').catch(setProblem)}>
-        Cancel run
-      </button>
-    </>
-  )
+function indented(text: string): string {
+  try {
+    return JSON.stringify(JSON.parse(text), null, 2)
+  } catch {
+    return text
+  }
 }

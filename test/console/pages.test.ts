@@ -74,7 +74,7 @@ describe.skipIf(!chromium)('the console', () => {
     park(await next(2), { wake_at: Date.now() + DAY_MS })
     const { page, problems } = await openConsole(gateway.url, `#/run?id=${id}`)
     await expect
-      .poll(() => page.locator('.timeline li').allTextContents())
+      .poll(() => page.locator('.timeline .attempt').allTextContents())
       .toEqual([
         expect.stringMatching(/^Attempts 1–2 worker handshake .*Failed/),
         expect.stringMatching(/^Attempt 3 worker .*Queued/),
@@ -121,8 +121,8 @@ describe.skipIf(!chromium)('the console', () => {
         expect.stringMatching(`^Attempt 1 editor handshake .*overloaded.*${traceback_id}`),
         expect.stringMatching(/^Attempt 2 editor handshake .*Failed/),
         expect.stringMatching(/^Attempt 3 backup fallback.*handshake .*Completed/),
-        expect.stringMatching(/^words \/ countCompleted/),
-        expect.stringMatching(/^words \/ countCompleted/),
+        expect.stringMatching(/^Child words \/ count Completed/),
+        expect.stringMatching(/^Child words \/ count Completed/),
       ])
     await shows(page, 'Result').toMatch(/served by backup.*"words": 11/s)
     await lines.getByRole('link').first().click()
@@ -168,7 +168,7 @@ describe.skipIf(!chromium)('the console', () => {
     await shows(page, 'Events').toContain('99,901–100,000 of 100,000')
     expect(await page.locator('*').count()).toBeLessThan(1000)
     await press(page, 'First')
-    await press(page, 'Later')
+    await press(page, 'Next')
     await shows(page, 'Events').toContain('101–200 of 100,000')
     await page.getByLabel('Event', { exact: true }).selectOption('started')
     await expect.poll(() => page.locator('.events details').count()).toBe(1)
