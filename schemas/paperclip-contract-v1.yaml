@@ -200,6 +200,11 @@ $defs:
       ended_at:
         type: string
         format: date-time
+      failure_code:
+        type: string
+      partial:
+        type: boolean
+        const: true
       usage:
         type: object
         properties:

@@ -23,6 +23,10 @@ export interface RunFilter {
   action?: string
   /** Only the turns of this conversation. */
   conversation_id?: string
+  /** Only the runs that failed with this code. */
+  failure_code?: string
+  /** How the id begins: `pc-` and at least 8 more characters. */
+  id_prefix?: string
   /** A timestamp or a UTC date. Only the runs created from then on. */
   since?: string | Date
   /** Only the runs created before then. */

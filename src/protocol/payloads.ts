@@ -335,6 +335,10 @@ export interface RunSnapshot<Data = unknown> {
   /** When the run goes on, while it is parked for a sleep or for its `start_at`. */
   wake_at?: string
   ended_at?: string
+  /** The `code` of the failure, if the run failed. */
+  failure_code?: string
+  /** The run completed with a `partial` result. */
+  partial?: true
   /** Summed over all attempts. */
   usage?: Usage
   response?: ResponsePayload<Data>

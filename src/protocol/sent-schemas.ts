@@ -61,6 +61,8 @@ export const snapshot = z.object({
     .optional()
     .describe('When the run goes on, while it is parked for a sleep or for its `start_at`.'),
   ended_at: timestamp.optional(),
+  failure_code: z.string().optional().describe('The `code` of the failure, if the run failed.'),
+  partial: z.literal(true).optional().describe('The run completed with a `partial` result.'),
   usage: usage.optional().describe('Summed over all attempts.'),
   response: response.optional(),
   input: openObject.optional(),

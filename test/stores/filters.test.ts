@@ -1,14 +1,14 @@
-/** The filters of a list that go through blocks, and the one for a conversation. */
+/** The filters of a list that go through blocks, and those for a conversation, a code and an id. */
 import { expect, it } from 'vitest'
 import { BLOCK_RUNS, findInBlocks } from '../../src/gateway/stores/blocks.js'
 import type { RunFilter, RunStore } from '../../src/gateway/stores/store.js'
-import { end, newRun, open } from './rig.js'
+import { end, newRun, open, UNLIMITED } from './rig.js'
 import { parked } from './turns.js'
 
-async function everyPage(runs: RunStore, filter: Partial<RunFilter>): Promise<string[]> {
+async function everyPage(runs: RunStore, filter: Partial<RunFilter>, limit = 70): Promise<string[]> {
   const ids = []
   for (let cursor: string | null | undefined; cursor !== null;) {
-    const page = await runs.list({ ...filter, limit: 70, cursor })
+    const page = await runs.list({ ...filter, limit, cursor })
     ids.push(...page.runs.map(({ header }) => header.id))
     cursor = page.next_cursor
   }
@@ -57,6 +57,38 @@ it('finds runs by their time, action and conversation, even if a clock was wrong
     const ids = fitting.map(({ header }) => header.id).reverse()
     expect(ids, JSON.stringify(filter)).toHaveLength(count)
     expect(await everyPage(runs, filter), JSON.stringify(filter)).toEqual(ids)
+  }
+})
+
+it('finds runs by their failure code, and by how their id begins', async () => {
+  const { runs, add, submit } = await open({ limits: { a: UNLIMITED, b: UNLIMITED, c: { slots: 0 } } })
+  const odd = 'é\0\ud800"'
+  const idOf = (start: string) => `pc-${start}-7000-8000-000000000000`
+  const ids = ['0000000a-1300', '0000000a-1200', '0000000b-1200', '0000000a-1201', '0000000a-2000'].map(idOf)
+  const fail = (failure_code: string) => ({ status: 'failed', failure_code })
+  await end(await add({ id: ids[0] }), fail('timeout'))
+  await end(await add({ id: ids[1], user: 'bob', created_at: 5 }), fail(odd))
+  await end(await add({ id: ids[2], user: 'bob', agent_id: 'b' }), fail('timeout'))
+  await end(await add({ id: ids[3] }))
+  await submit('deferred', { id: ids[4], agent_id: 'c' })
+
+  const cases: [Partial<RunFilter>, number[]][] = [
+    [{ failure_code: 'timeout' }, [2, 0]],
+    [{ failure_code: odd }, [1]],
+    [{ failure_code: 'timeout', user: 'ada', status: 'failed' }, [0]],
+    [{ failure_code: 'timeout', agent_id: 'b', action: 'work', until: 2 }, [2]],
+    [{ failure_code: 'timeout', user: 'ada', status: 'queued' }, []],
+    [{ failure_code: 'time' }, []],
+    [{ id_prefix: 'pc-0000000a' }, [4, 3, 1, 0]],
+    [{ id_prefix: 'pc-0000000a-12' }, [3, 1]],
+    [{ id_prefix: ids[2] }, [2]],
+    [{ id_prefix: 'pc-0000000a', user: 'ada', status: 'queued' }, [4]],
+    [{ id_prefix: 'pc-0000000a', since: 5, action: 'work' }, [1]],
+    [{ id_prefix: 'pc-0000000a', failure_code: 'timeout' }, [0]],
+    [{ id_prefix: 'pc-0000000c' }, []],
+  ]
+  for (const [filter, found] of cases) {
+    expect(await everyPage(runs, filter, 1), JSON.stringify(filter)).toEqual(found.map((at) => ids[at]))
   }
 })
 

@@ -219,6 +219,10 @@ export interface RunState {
   /** Over all attempts. Each change makes a new list. */
   spent?: Spent[]
   ended_at?: number
+  /** Of a run that failed. */
+  failure_code?: string
+  /** Its result is partial. A run that ended in format 1 or 2 never has this. */
+  partial?: true
   /** Set on a result that the cache may serve. */
   cache_key?: string
   /** Further metadata for the response of a run that failed. */
@@ -300,6 +304,8 @@ export const copyState = (state: RunState): RunState =>
     answered: state.answered,
     spent: state.spent,
     ended_at: state.ended_at,
+    failure_code: state.failure_code,
+    partial: state.partial,
     cache_key: state.cache_key,
     metadata: state.metadata,
   }) satisfies Record<keyof RunState, unknown>

@@ -37,6 +37,8 @@ export function summaryOf({ header, state }: Pick<Run, 'header' | 'state'>): Run
     schedule: header.schedule,
     wake_at: state.parked?.wake_at && state.sleep ? iso(state.parked.wake_at) : undefined,
     ended_at: state.ended_at === undefined ? undefined : iso(state.ended_at),
+    failure_code: state.failure_code,
+    partial: state.partial,
     usage: usageOf(state),
   }
 }

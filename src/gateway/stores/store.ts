@@ -246,6 +246,10 @@ export interface RunFilter {
   action?: string
   /** Only the turns of conversations with this id. */
   conversation_id?: string
+  /** As in the run's state. Must be found through an index. */
+  failure_code?: string
+  /** How the id begins: `pc-` and at least 8 more characters. Must be found through an index. */
+  id_prefix?: string
   /** By `created_at`: from `since`, and before `until`. */
   since?: number
   until?: number

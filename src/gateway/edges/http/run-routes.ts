@@ -23,6 +23,11 @@ const listQuery = z.strictObject({
   parent_id: z.string().optional(),
   action: actionName.optional(),
   conversation_id: conversationId.optional(),
+  failure_code: z.string().max(128).optional(),
+  id_prefix: z
+    .string()
+    .regex(/^pc-[\da-fA-F]{8}[\da-fA-F-]{0,28}$/, 'must be "pc-" and at least the next 8 characters of an id')
+    .optional(),
   since: instant.optional(),
   until: instant.optional(),
   ...paging(50),

@@ -31,8 +31,13 @@ function complete(next: Builder, { data, status, metadata: theirs = {}, raw }: C
     ...debugInfo(next, raw),
   }
   closeAttempt(next)
-  endRun(next, 'completed', { data, status, metadata })
+  endWithResult(next, { data, status, metadata })
   if (cache_key && !onBackup) next.update({ cache_key })
+}
+
+function endWithResult(next: Builder, result: JsonObject): void {
+  if (result.status === 'partial') next.update({ partial: true })
+  endRun(next, 'completed', result)
 }
 
 // Failures
@@ -151,11 +156,11 @@ function serveCached(next: Builder, failure: Failure, hit: ResultPayload, used: 
   const metadata = { ...kept, ...runMetadata(next, CACHE), ...debugInfo(next, null) }
   nextAttempt(next, failure, CACHE, 0, used)
   closeAttempt(next)
-  endRun(next, 'completed', { ...hit, metadata })
+  endWithResult(next, { ...hit, metadata })
 }
 
 function fail(next: Builder, { failure, raw }: Setback): void {
-  next.update({ metadata: debugInfo(next, raw) })
+  next.update({ metadata: debugInfo(next, raw), failure_code: failure.code })
   if (next.run.question?.durable) closeShownQuestion(next)
   closeAttempt(next, failure.code, failure.traceback_id)
   endRun(next, 'failed', failure)

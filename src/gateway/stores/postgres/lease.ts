@@ -44,6 +44,7 @@ export class PostgresLease extends SharedLease {
       new_status: state.status === before.status ? undefined : state.status,
       ended_at: ended ? (state.ended_at ?? Date.now()) : undefined,
       cache_key: optionalKeyOf(state.cache_key),
+      failure_code: optionalKeyOf(state.failure_code),
       extras: this.#extras(batch, before),
       release: release ? this.placesOnRelease(state, toMoment) : undefined,
     }

@@ -12,6 +12,7 @@ const COLUMNS = {
   agent_id: 'agent_id',
   status: 'status',
   action: 'action',
+  failure_code: 'failure_code',
 } as const
 type Field = keyof typeof COLUMNS
 
@@ -21,7 +22,7 @@ function indexedBy(filter: RunFilter): Field | undefined {
   if (filter.traceback_id !== undefined) return undefined
   const byStatus = filter.status === 'completed' ? undefined : first('status')
   return (
-    first('parent_id', 'conversation_id', 'session_id') ??
+    first('parent_id', 'conversation_id', 'session_id', 'failure_code') ??
     byStatus ??
     first('agent_id', 'user', 'visible_to')
   )
@@ -68,6 +69,10 @@ export function listing(
     tests.push(
       `n = ANY (ARRAY(SELECT n FROM ${schema}.tracebacks WHERE id = ${parameter(filter.traceback_id)}))`,
     )
+  }
+  if (filter.id_prefix !== undefined) {
+    const ids = `id >= ${parameter(filter.id_prefix)} AND id < ${parameter(`${filter.id_prefix}~`)}`
+    tests.push(`n = ANY (ARRAY(SELECT n FROM ${schema}.runs WHERE ${ids}))`)
   }
   const order = last ? `${COLUMNS[last]} DESC, n DESC` : 'n DESC'
   return [`WHERE ${tests.join(' AND ')} ORDER BY ${order} LIMIT $2`, values]

@@ -90,6 +90,7 @@ export class PostgresRuns implements RunStore {
   async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
     const schema = this.#schema
     const find = (one: RunFilter, span: Span) => this.#select(...listing(schema, one, span))
+    if (filter.id_prefix) return pageOf(filter, (one, before) => find(one, { from: 0, before }))
     if (!hasPeriod(filter) && filter.action === undefined) {
       return pageOf(filter, (one, before) => find(one, { before }))
     }

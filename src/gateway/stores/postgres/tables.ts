@@ -39,6 +39,7 @@ CREATE TABLE runs (
   parent_id key,
   visible_to key,
   cache_key key,
+  failure_code key,
   status key NOT NULL,
   header text NOT NULL,
   state text, -- in live until the run has ended
@@ -63,6 +64,9 @@ CREATE INDEX runs_by_user_and_status ON runs (user_id, status, n) WHERE status <
 CREATE INDEX runs_by_agent_and_status ON runs (agent_id, status, n) WHERE status <> 'completed';
 CREATE INDEX runs_by_scope_and_status ON runs (visible_to, status, n)
   WHERE visible_to IS NOT NULL AND status <> 'completed';
+CREATE INDEX runs_by_code ON runs (failure_code, n) WHERE failure_code IS NOT NULL;
+CREATE INDEX runs_by_user_and_code ON runs (user_id, failure_code, n) WHERE failure_code IS NOT NULL;
+CREATE INDEX runs_by_agent_and_code ON runs (agent_id, failure_code, n) WHERE failure_code IS NOT NULL;
 
 -- When the runs of one block and action were created: see blocks.ts.
 CREATE TABLE blocks (

@@ -111,6 +111,7 @@ function* rowsOf(run: RunRecord): Generator<[table: string, row: object]> {
       state: ended ? json : undefined,
       ended_at: state.ended_at,
       cache_key: optionalKeyOf(state.cache_key),
+      failure_code: optionalKeyOf(state.failure_code),
       cancel: signals.cancel && JSON.stringify(signals.cancel),
       answer: signals.answer && JSON.stringify(signals.answer),
       nudges: signals.nudges,

@@ -7,9 +7,14 @@ import type { RunFilter } from '../store.js'
 
 type Stored = Pick<Run, 'header' | 'state'>
 
+/** Runs whose ids share `pc-` and the next 8 characters share an index. */
+const stemOf = (id: string): string => id.slice(0, 11)
+
 /** What a list can ask for, besides a status, and a run's values for each. */
 const FIELDS = {
   traceback_id: ({ state }: Stored) => (state.past ?? []).map((past) => past.traceback_id),
+  id_prefix: ({ header }: Stored) => [header.id],
+  failure_code: ({ state }: Stored) => [state.failure_code],
   parent_id: ({ header }: Stored) => [header.parent?.id],
   session_id: ({ header }: Stored) => [header.session_id],
   conversation_id: ({ header }: Stored) => [header.turn?.conversation_id],
@@ -27,9 +32,11 @@ export function fits(run: Stored, filter: RunFilter): boolean {
   if (filter.status !== undefined && filter.status !== run.state.status) return false
   const [since, until] = periodOf(filter)
   if (run.header.created_at < since || run.header.created_at >= until) return false
-  return NAMES.every(
-    (name) => filter[name] === undefined || FIELDS[name](run).includes(filter[name]),
-  )
+  return NAMES.every((name) => {
+    const wanted = filter[name]
+    if (wanted === undefined) return true
+    return name === 'id_prefix' ? run.header.id.startsWith(wanted) : FIELDS[name](run).includes(wanted)
+  })
 }
 
 /** A time or a count as 15 digits, whose order as text is that of the numbers. */
@@ -123,6 +130,6 @@ export class Indexes {
 
   /** Users' strings are written as JSON, which keeps lone surrogates distinct. */
   #key(name: Field, value: string): string {
-    return `${this.#prefix}by:${name}:${JSON.stringify(value)}`
+    return `${this.#prefix}by:${name}:${JSON.stringify(name === 'id_prefix' ? stemOf(value) : value)}`
   }
 }

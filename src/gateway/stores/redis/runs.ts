@@ -158,7 +158,7 @@ export class RedisRuns implements RunStore {
     const found: Numbered[] = []
     let [below, count]: [number | string | null, number] = [span.before, filter.limit]
     while (below !== null && found.length < filter.limit) {
-      const values = [span.from ?? 0, below, count, ...indexes]
+      const values = [span.from ?? 0, below, count, filter.id_prefix ?? '', ...indexes]
       const step: [string | null, Row[]] = await this.#connection.script('find', ...values)
       found.push(...step[1].map(toRun).filter((run) => fits(run, filter)))
       ;[below, count] = [step[0], STEP]

@@ -1,16 +1,19 @@
 /**
  * In format 2, an agent's ready runs were in one sorted set, its slots were not counted by party, and
- * runs could not be found by their action or their time.
+ * runs could not be found by their action, their time, their failure's code or the start of their id.
  */
-import type { RunHeader } from '../../runs/run.js'
+import type { Redis } from 'ioredis'
+import type { Run, RunHeader } from '../../runs/run.js'
+import { lacksFailureCode, withFailureCode } from '../format-2.js'
 import { Indexes } from './indexes.js'
 import { laneMember, laneOf } from './lanes.js'
 import { ROW_FIELDS, toRun, type Row } from './rows.js'
 import type { Command, Migration, MigrationContext } from './to-format-2.js'
 
 const STEP = 100
+const NEW_FIELDS = ['action', 'failure_code', 'id_prefix'] as const
 
-/** Each step only adds to sets, so an upgrade that was killed begins again. */
+/** Each step is safe to take twice, so an upgrade that was killed begins again. */
 export const toFormat3: Migration = async (context) => {
   const { redis, prefix } = context
   for (const set of ['live', 'parked']) await nameLanes(context, prefix + set)
@@ -29,11 +32,24 @@ async function indexRuns(context: MigrationContext): Promise<void> {
       ids.map((id) => redis.hmget(`${prefix}run:${id}`, ...ROW_FIELDS)),
     )
     const runs = rows.filter(([n]) => n).map((row) => toRun(row as Row))
-    const byAction = runs.flatMap((run) =>
-      indexes.byField('action', run).map((index) => ['ZADD', index, run.n, run.header.id]),
+    const states = (await addFailureCodes(redis, prefix, runs)).map(({ header, state }) => ['HSET', `${prefix}run:${header.id}`, 'state', JSON.stringify(state)])
+    const byField = runs.flatMap((run) =>
+      NEW_FIELDS.flatMap((name) => indexes.byField(name, run)).map((index) => ['ZADD', index, run.n, run.header.id]),
     )
-    await step([...byAction, ...indexes.addToBlocks(runs)])
+    await step([...states, ...byField, ...indexes.addToBlocks(runs)])
   }
+}
+
+/** Changes the runs in memory only, and gives those that lacked their code. */
+export async function addFailureCodes(redis: Redis, prefix: string, runs: Run[]): Promise<Run[]> {
+  const lacking = runs.filter(({ state }) => lacksFailureCode(state))
+  const added = lacking.map(async (run) => {
+    const last = `0-${run.state.last_seq}`
+    const [found] = await redis.xrange(`${prefix}journal:${run.header.id}`, last, last)
+    if (found) run.state = withFailureCode(run.state, found[1][1]!)
+  })
+  await Promise.all(added)
+  return lacking
 }
 
 async function* pagesOf({ redis }: MigrationContext, key: string): AsyncIterable<string[]> {

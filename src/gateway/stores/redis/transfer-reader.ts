@@ -13,6 +13,7 @@ import { keyIn, toConversation, toLink, withBody, type Summary } from './convers
 import { toName, type NameRow } from './files.js'
 import { Indexes } from './indexes.js'
 import { toRun, type Row } from './rows.js'
+import { addFailureCodes } from './to-format-3.js'
 import type { TransferClient } from './transfer-client.js'
 import { toRecord } from './usage.js'
 
@@ -50,6 +51,7 @@ async function* runs(client: TransferClient): Stream {
     await client.checkAlone()
     const page: [string | null, RawRun[]] = await client.script('exportRuns', after)
     const found = page[1].map(toRunRecord)
+    await addFailureCodes(client.redis, client.prefix, found)
     for (const run of found) yield ['run', run]
     yield* chunks(client, 'events', found)
     const durable = found.filter(({ state }) => state.steps)

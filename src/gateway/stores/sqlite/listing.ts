@@ -2,7 +2,7 @@
 import { isEnding } from '../../../protocol/flow.js'
 import type { Span } from '../blocks.js'
 import type { RunFilter } from '../store.js'
-import { ACTION, parkedAs, UNSUCCESSFUL } from './migrations.js'
+import { ACTION, FAILED, FAILURE_CODE, parkedAs, UNSUCCESSFUL } from './migrations.js'
 import type { Value } from './statements.js'
 
 /** Users' strings are indexed as JSON, which keeps NUL and lone surrogates distinct. */
@@ -14,17 +14,21 @@ type Query = [clauses: string, values: Value[]]
 /** What follows `FROM` in the queries that together find the newest runs of a span that fit. */
 export function listings(filter: RunFilter, span: Span): Query[] {
   const queries = [listing(filter, span, false)]
-  if (filter.status && !isEnding(filter.status)) queries.push(listing(filter, span, true))
+  const mayBeParked = filter.status && !isEnding(filter.status) && !filter.failure_code
+  if (mayBeParked) queries.push(listing(filter, span, true))
   return queries
 }
 
 function listing(filter: RunFilter, span: Span, parked: boolean): Query {
   const index = parked && parkedIndexFor(filter)
   const table = index ? 'parked' : 'runs'
-  const tests: [test: string, value: Value | undefined][] = [
+  const prefix = filter.id_prefix
+  const tests: [test: string, value: Value | Value[] | undefined][] = [
     ['n < ?', span.before],
     ['n >= ?', span.from],
     ['n IN (SELECT n FROM tracebacks WHERE id = ?)', filter.traceback_id],
+    ['n IN (SELECT n FROM runs WHERE id >= ? AND id < ?)', prefix && [prefix, `${prefix}~`]],
+    [`${FAILURE_CODE} = ?`, indexed(filter.failure_code)],
     ['parent_id = ?', filter.parent_id],
     ['conversation_id = ?', filter.conversation_id],
     ['created_at >= ?', filter.since],
@@ -43,14 +47,14 @@ function listing(filter: RunFilter, span: Span, parked: boolean): Query {
     : `runs ${accessFor(filter)}`
   return [
     `${from} ${where} ORDER BY n DESC LIMIT ?`,
-    [...given.map(([, value]) => value!), filter.limit],
+    [...given.flatMap(([, value]) => value!), filter.limit],
   ]
 }
 
 /** Unlike live runs, the parked runs of one status may be too many to read through. */
 function parkedIndexFor(filter: RunFilter): string | undefined {
-  const { traceback_id, parent_id, conversation_id, session_id } = filter
-  if ((traceback_id ?? parent_id ?? conversation_id ?? session_id) !== undefined) return undefined
+  const { traceback_id, id_prefix, parent_id, conversation_id, session_id } = filter
+  if ((traceback_id ?? id_prefix ?? parent_id ?? conversation_id ?? session_id) !== undefined) return undefined
   return (['user', 'visible_to', 'agent_id'] as const).find((name) => filter[name] !== undefined)
 }
 
@@ -62,10 +66,14 @@ function accessFor(filter: RunFilter): string {
   const unsuccessful = filter.status === 'failed' || filter.status === 'cancelled'
 
   // Leaves the planner only the primary key, and so the few rows that the id names.
-  if (has('traceback_id')) return 'NOT INDEXED WHERE'
+  if (has('traceback_id') || has('id_prefix')) return 'NOT INDEXED WHERE'
   if (has('parent_id')) return by('parent')
   if (has('conversation_id')) return by(has('user') ? 'conversation_and_user' : 'conversation')
   if (has('session_id')) return by('session')
+  if (has('failure_code')) {
+    if (has('user')) return by('user_and_code', FAILED)
+    return by(has('agent_id') ? 'agent_and_code' : 'code', FAILED)
+  }
   if (unsuccessful && has('user')) return by('user_and_status', UNSUCCESSFUL)
   if (unsuccessful && has('agent_id')) return by('agent_and_status', UNSUCCESSFUL)
   if (unsuccessful && has('visible_to')) return by('scope_and_status', UNSUCCESSFUL)

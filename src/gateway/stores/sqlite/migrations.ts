@@ -4,6 +4,7 @@ import { StartupError } from '../../startup-error.js'
 import { BLOCK_RUNS } from '../blocks.js'
 import { unfinishedCopy } from '../copy/refusals.js'
 import { messagesOfDebt, withQuestionMoved, type Debt } from '../format-1.js'
+import { withFailureCode } from '../format-2.js'
 import { audienceOf } from '../questions.js'
 import type { Statements } from './statements.js'
 
@@ -19,6 +20,9 @@ export const LIVE =
 
 /** A run's action, as JSON. */
 export const ACTION = "header -> '$.action'"
+/** The code of a run that is `FAILED`, as JSON. A state that is too deep for SQLite has none. */
+export const FAILURE_CODE = "iif(json_valid(state), state -> '$.failure_code', NULL)"
+export const FAILED = "status = 'failed'"
 /** What follows an insert into `blocks`. */
 export const WIDEN_BLOCK = `ON CONFLICT DO UPDATE
   SET earliest = min(earliest, excluded.earliest), latest = max(latest, excluded.latest)`
@@ -244,6 +248,24 @@ function toFormat3(sql: Statements): void {
   CREATE INDEX webhooks_by_until ON webhooks (until)`)
   createFileTables(sql)
   indexForLists(sql)
+  indexFailureCodes(sql)
+}
+
+/** It rewrites the state of each run that failed. */
+function indexFailureCodes(sql: Statements): void {
+  const failed = `SELECT n FROM runs INDEXED BY runs_by_status WHERE status != 'completed' AND ${FAILED}`
+  const ending = 'SELECT body FROM chunks WHERE key = (? << 20) + CAST(? AS INTEGER)'
+  for (const [n] of sql.all<[number]>(failed)) {
+    const [text] = sql.first<[string]>('SELECT state FROM runs WHERE n = ?', [n])!
+    const old = JSON.parse(text) as RunState
+    const [chunk] = sql.first<[string]>(ending, [n, old.last_seq]) ?? []
+    if (!chunk) continue
+    sql.run('UPDATE runs SET state = ? WHERE n = ?', [JSON.stringify(withFailureCode(old, chunk)), n])
+  }
+  sql.script(`
+  CREATE INDEX runs_by_code ON runs (${FAILURE_CODE}) WHERE ${FAILED};
+  CREATE INDEX runs_by_user_and_code ON runs (user, ${FAILURE_CODE}) WHERE ${FAILED};
+  CREATE INDEX runs_by_agent_and_code ON runs (agent_id, ${FAILURE_CODE}) WHERE ${FAILED}`)
 }
 
 /** It reads every run, but writes only a few rows for each block. */

@@ -52,7 +52,7 @@ export class SqliteRuns implements RunStore {
   async list(filter: RunFilter): Promise<{ runs: Run[]; next_cursor: string | null }> {
     const { file } = this.#parts
     const find = (one: RunFilter, span: Span) => file.read((tables) => tables.list(one, span))
-    if (!hasPeriod(filter) && filter.action === undefined) {
+    if (filter.id_prefix || (!hasPeriod(filter) && filter.action === undefined)) {
       return pageOf(filter, (one, before) => find(one, { before }))
     }
     const blocks = file.read((tables) => tables.blocks(filter))

@@ -128,6 +128,8 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
           query(name, `Only the runs with this \`${name}\`.`),
         ),
         query('conversation_id', 'Only the turns of this conversation.'),
+        query('failure_code', 'Only the runs that failed with this code.'),
+        query('id_prefix', 'How the id begins: `pc-` and at least 8 more characters.'),
         ...period,
         ...paging('Runs', 50),
       ],

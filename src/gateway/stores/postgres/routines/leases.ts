@@ -89,7 +89,7 @@ DECLARE
 BEGIN
   FOR asked IN SELECT * FROM jsonb_to_recordset(args) AS (
     n bigint, id text, epoch bigint, serial integer, state text, chunks jsonb, steps jsonb,
-    new_status text, ended_at float8, cache_key text, extras jsonb, release jsonb)
+    new_status text, ended_at float8, cache_key text, failure_code text, extras jsonb, release jsonb)
   LOOP
     mark := (asked.epoch << 32) + asked.serial;
     IF asked.ended_at IS NULL THEN
@@ -118,7 +118,7 @@ BEGIN
       run.status := asked.new_status;
       IF asked.ended_at IS NOT NULL THEN
         run.ended_at := asked.ended_at; run.cache_key := asked.cache_key;
-        run.state := asked.state; run.wrote := mark;
+        run.failure_code := asked.failure_code; run.state := asked.state; run.wrote := mark;
       END IF;
       relisted := relisted || asked.n;
       listings := listings || run;
@@ -133,8 +133,9 @@ BEGIN
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
   IF cardinality(new_steps) > 0 THEN INSERT INTO steps SELECT * FROM unnest(new_steps); END IF;
   IF cardinality(relisted) > 0 THEN
-    UPDATE runs SET (status, ended_at, cache_key, state, wrote) = (
-      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).state, (listing).wrote
+    UPDATE runs SET (status, ended_at, cache_key, failure_code, state, wrote) = (
+      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).failure_code,
+        (listing).state, (listing).wrote
       FROM (SELECT listings[array_position(relisted, runs.n)] AS listing OFFSET 0) one)
     WHERE n = ANY (relisted);
   END IF;

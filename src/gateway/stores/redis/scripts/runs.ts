@@ -60,18 +60,19 @@ for _, id in ipairs(call('ZRANGE', index, '(' .. below, '-inf', 'BYSCORE', 'REV'
 end
 return rows`,
 
-  // The runs that are in all of some indexes, from a number and below another, highest first. It
-  // also gives the number that it has reached, unless no more are left.
+  // The runs whose ids have a prefix and are in all of some indexes, from a number and below another,
+  // highest first. It also gives the number that it has reached, unless no more are left.
   find: `
-local from, below, count, index = unpack(ARGV, 1, 4)
+local from, below, count, prefix, index = unpack(ARGV, 1, 5)
 local rows = {}
 local function inAll(id)
-  for other = 5, #ARGV do
+  if string.sub(id, 1, #prefix) ~= prefix then return false end
+  for other = 6, #ARGV do
     if not call('ZSCORE', ARGV[other], id) then return false end
   end
   return true
 end
-local most = ARGV[5] and math.max(count, ${STEP}) or tonumber(count)
+local most = (ARGV[6] or prefix ~= '') and math.max(count, ${STEP}) or tonumber(count)
 local ids = call('ZRANGE', index, '(' .. below, from, 'BYSCORE', 'REV', 'LIMIT', 0, most)
 for at, id in ipairs(ids) do
   local reached = (at == most or #rows == count - 1) and call('ZSCORE', index, id)
