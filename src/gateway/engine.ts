@@ -1,3 +1,4 @@
+import { ActivityCounts } from './activity/counts.js'
 import type { AgentSpec } from './agents/agent.js'
 import { AgentRegistry, type VetContracts } from './agents/registry.js'
 import { agentSweeper } from './agents/sweep.js'
@@ -42,7 +43,7 @@ export interface Engine<Watcher extends Observer> {
   ticks: TickRecords
   /** Starts working on runs, beginning with those that an earlier gateway left. */
   start(): Promise<void>
-  /** Erases the runs and conversations that are past retention, and the files and contracts that nothing needs. */
+  /** Erases the runs and conversations that are past retention, and the files, contracts and counters that nothing needs. */
   sweep(retentionMs: number, conversationRetentionMs?: number): Promise<void>
   /** Stops working, and closes the agents and the store. */
   stop(): Promise<void>
@@ -58,6 +59,7 @@ export async function createEngine<Watcher extends Observer>(
   const agents = new AgentRegistry(values, scheduler, log)
   const overload = new Overload(log)
   const webhooks = new Webhooks(store, log)
+  const activity = new ActivityCounts(store, log)
   const close = async (): Promise<void> => {
     overload.stop()
     await agents.close()
@@ -68,7 +70,14 @@ export async function createEngine<Watcher extends Observer>(
     const [tokens, ids] = await Promise.all([ScopeTokens.open(values), DerivedIds.open(store)])
     await agents.configure(options.specs, options.vet)
     const watcher = options.observe(agents, scheduler, webhooks)
-    const observer = withLog(watcher, log)
+    const logged = withLog(watcher, log)
+    const observer: Observer = {
+      ...logged,
+      ended(run) {
+        logged.ended(run)
+        activity.ended(run)
+      },
+    }
     const repliers = new Map<string, Replier>()
     const outbox = new Outbox(
       store.outbox,
@@ -112,7 +121,8 @@ export async function createEngine<Watcher extends Observer>(
       admission.closed = true
       await scheduler.pause()
       await executors.stop()
-      await Promise.all([within(LAST_WRITES_MS, outbox.tried()), webhooks.stop()])
+      const lastWrites = Promise.all([outbox.tried(), activity.stop()])
+      await Promise.all([within(LAST_WRITES_MS, lastWrites), webhooks.stop()])
       outbox.stop()
     }
 
@@ -127,6 +137,7 @@ export async function createEngine<Watcher extends Observer>(
         agents,
         tokens,
         ids,
+        activity,
         repliers,
       }),
       agents,
@@ -143,6 +154,7 @@ export async function createEngine<Watcher extends Observer>(
         await options.files.collect(Date.now())
         await sweepAgents(Date.now())
         await webhooks.sweep(Date.now())
+        await store.counters.sweep(Date.now())
       },
       stop: () => stop().finally(close),
     }

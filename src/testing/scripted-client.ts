@@ -102,8 +102,9 @@ export function scriptedClient(script: Script): ScriptedClient {
       const journal = find(id)
       return { ...journal.snapshot(), ...(includeInput && { input: journal.request.input }) }
     },
-    async runs({ limit, cursor, since, until, ...wanted }) {
-      const fits = (run: { created_at: string }) =>
+    async runs({ limit, cursor, since, until, id_prefix = '', ...wanted }) {
+      const fits = (run: { paperclip_id: string; created_at: string }) =>
+        run.paperclip_id.startsWith(id_prefix) &&
         isWithin(run.created_at, { since, until }) &&
         Object.entries(wanted).every(
           ([key, value]) => value === undefined || (run as JsonObject)[key] === value,

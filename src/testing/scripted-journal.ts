@@ -156,6 +156,7 @@ export class Journal {
     const { agent_id, action, paperclip_id, context, meta } = this.request
     const { status, attempt, usage } = this.#summary
     const last = this.#events.at(-1)
+    const response = last && responseOf(last)
     return overWire({
       paperclip_id,
       agent_id,
@@ -168,7 +169,10 @@ export class Journal {
       conversation_id: meta?.conversation_id,
       usage,
       ended_at: isEnding(status) ? last?.timestamp : undefined,
-      response: last && responseOf(last),
+      failure_code:
+        status === 'failed' && response?.status === 'error' ? response.metadata.code : undefined,
+      partial: response?.status === 'partial' || undefined,
+      response,
     })
   }
 

@@ -81,6 +81,7 @@ const PROBES: Record<string, Probe[]> = {
   [`DELETE ${API}/runs/:id`]: [{ owner: 204, ...hidden }],
   [`DELETE ${API}/runs`]: [{ query: 'user_id=ada', owner: 204, other: 403, agent: 403 }],
   [`GET ${API}/console/overview`]: [{ owner: 200, other: 'blind', agent: 'blind' }],
+  [`GET ${API}/console/activity`]: [{ owner: 403, admin: 200, other: 403, agent: 403 }],
   [`GET ${API}/console/attempts/:id`]: [{ owner: 200, ...hidden }],
   // A run that is still on its first attempt has no traceback. test/console tries real ones.
   [`GET ${API}/console/tracebacks/:id`]: [{ owner: 'blind', other: 'blind', agent: 'blind' }],

@@ -42,7 +42,7 @@ const LARGE = 520
 const COUNTS = {
   ...{ run: LARGE, events: LARGE + 3, steps: LARGE + 3 },
   ...{ conversation: LARGE, turn: LARGE, usage: LARGE, message: LARGE },
-  ...{ file: LARGE, fileName: LARGE },
+  ...{ file: LARGE, fileName: LARGE, counter: LARGE },
 }
 
 stopServersAfterAll()
@@ -101,6 +101,7 @@ async function largeStore(): Promise<Settings> {
     const key = { user: conversation.user, conversation_id: 'id-1' }
     batch.turn.push({ ...key, turn: { ...turn, n, id, messages } })
     batch.usage.push({ ...first('usage'), id, tenant: 'acme' })
+    batch.counter.push({ until: 1 + (n % 200), series: 'hour:a', name: id, count: n })
     const file = { file_id: id, user: key.user, bytes: n, look_at: n, version: n }
     const stored = { saved_by: { id, created_at: n }, reference: referenceTo(id, n, 'a\0') }
     batch.file.push({

@@ -125,6 +125,14 @@ for (const { suite, title, shown, fresh } of samples(/^format-\d+$/)) {
         const query = new URLSearchParams({ [field]: value }).toString()
         expect(await admin.list(query), field).toEqual(having(field, value))
       }
+      const { code } = runs.failed.snapshot.response.metadata
+      const failed = newestFirst.filter(
+        (run) => run.status === 'failed' && run.response.metadata.code === code,
+      )
+      expect((await admin.get(`/runs?failure_code=${code}`)).body.runs).toMatchObject(
+        failed.map(({ paperclip_id }) => ({ paperclip_id, failure_code: code })),
+      )
+      expect(await admin.list(`id_prefix=${idOf('failed').slice(0, -2)}`)).toContain(idOf('failed'))
       const [since, until] = ['failed', 'parent'].map((name) => runs[name].snapshot.created_at)
       const within = newestFirst.filter((run) => run.created_at >= since && run.created_at < until)
       expect(within).toHaveLength(4)

@@ -5,7 +5,11 @@ import type { RunFilter, RunStore } from '../../src/gateway/stores/store.js'
 import { end, newRun, open, UNLIMITED } from './rig.js'
 import { parked } from './turns.js'
 
-async function everyPage(runs: RunStore, filter: Partial<RunFilter>, limit = 70): Promise<string[]> {
+async function everyPage(
+  runs: RunStore,
+  filter: Partial<RunFilter>,
+  limit = 70,
+): Promise<string[]> {
   const ids = []
   for (let cursor: string | null | undefined; cursor !== null;) {
     const page = await runs.list({ ...filter, limit, cursor })
@@ -61,10 +65,18 @@ it('finds runs by their time, action and conversation, even if a clock was wrong
 })
 
 it('finds runs by their failure code, and by how their id begins', async () => {
-  const { runs, add, submit } = await open({ limits: { a: UNLIMITED, b: UNLIMITED, c: { slots: 0 } } })
+  const { runs, add, submit } = await open({
+    limits: { a: UNLIMITED, b: UNLIMITED, c: { slots: 0 } },
+  })
   const odd = 'é\0\ud800"'
   const idOf = (start: string) => `pc-${start}-7000-8000-000000000000`
-  const ids = ['0000000a-1300', '0000000a-1200', '0000000b-1200', '0000000a-1201', '0000000a-2000'].map(idOf)
+  const ids = [
+    '0000000a-1300',
+    '0000000a-1200',
+    '0000000b-1200',
+    '0000000a-1201',
+    '0000000a-2000',
+  ].map(idOf)
   const fail = (failure_code: string) => ({ status: 'failed', failure_code })
   await end(await add({ id: ids[0] }), fail('timeout'))
   await end(await add({ id: ids[1], user: 'bob', created_at: 5 }), fail(odd))
@@ -88,7 +100,9 @@ it('finds runs by their failure code, and by how their id begins', async () => {
     [{ id_prefix: 'pc-0000000c' }, []],
   ]
   for (const [filter, found] of cases) {
-    expect(await everyPage(runs, filter, 1), JSON.stringify(filter)).toEqual(found.map((at) => ids[at]))
+    expect(await everyPage(runs, filter, 1), JSON.stringify(filter)).toEqual(
+      found.map((at) => ids[at]),
+    )
   }
 })
 

@@ -10,6 +10,23 @@ import type { Run } from './run.js'
 
 type Member = Pick<Run, 'header' | 'state'>
 
+/** How much of the time after `since` is in any of the spans. */
+function covered(spans: [from: number, to: number][], since: number): number {
+  let [sum, reached] = [0, since]
+  for (const [from, to] of spans.sort(([a], [b]) => a - b)) {
+    sum += Math.max(0, to - Math.max(from, reached))
+    reached = Math.max(reached, to)
+  }
+  return sum
+}
+
+/** How long an ended run took, without its own pauses and the questions that it showed for children. */
+export function latencyOf({ header, state }: Member): number {
+  const [from, to] = [header.created_at, state.ended_at!]
+  const waited = covered(pausesOf(state, to), from) + (state.child_questions_ms ?? 0)
+  return Math.max(0, to - from - waited)
+}
+
 export async function readClock(
   runs: RunStore,
   run: Member,
@@ -28,11 +45,7 @@ export async function readClock(
 export function clockOf(family: readonly Member[], now: number): Clock {
   const { header, state } = family[0]!
   const spans = family.flatMap((member) => pausesOf(member.state, now))
-  let [paused, reached] = [0, state.clock_at ?? 0]
-  for (const [from, to] of spans.sort(([a], [b]) => a - b)) {
-    paused += Math.max(0, to - Math.max(from, reached))
-    reached = Math.max(reached, to)
-  }
+  const paused = covered(spans, state.clock_at ?? 0)
   // Format 1 moved `due_at` and did not say up to when.
   const before = state.clock_at === undefined ? header.created_at + header.timeout_ms : state.due_at
   const stopped = family.map((member) => member.state).filter((run) => isPaused(run, now))

@@ -121,6 +121,8 @@ export interface ChildQuestion {
   child_id: string
   /** Where it shows in the child's journal. */
   child_seq: number
+  /** Format 2 has none. */
+  shown_at?: number
 }
 
 /** What a durable run's log of step records holds. The records themselves are kept apart. */
@@ -203,6 +205,8 @@ export interface RunState {
   question?: AskedQuestion
   /** Never present together with `question`. */
   child_question?: ChildQuestion
+  /** For how long, in all, the earlier questions of its children showed. */
+  child_questions_ms?: number
   steps?: StepLog
   parked?: Parked
   sleep?: Pause
@@ -294,6 +298,7 @@ export const copyState = (state: RunState): RunState =>
     error_reply: state.error_reply,
     question: state.question,
     child_question: state.child_question,
+    child_questions_ms: state.child_questions_ms,
     steps: state.steps,
     parked: state.parked,
     sleep: state.sleep,

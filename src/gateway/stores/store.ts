@@ -14,6 +14,7 @@ import type {
   Signals,
 } from '../runs/run.js'
 import type { ConversationStore, NewTurn } from './conversation-store.js'
+import type { CounterStore } from './counter-store.js'
 import type { FileStore } from './file-store.js'
 import type { UsageStore } from './usage-store.js'
 import type { WebhookStore } from './webhook-store.js'
@@ -32,6 +33,7 @@ export interface Store {
   readonly conversations: ConversationStore
   readonly usage: UsageStore
   readonly files: FileStore
+  readonly counters: CounterStore
   /** Whether the store could take a run now. */
   readonly healthy: boolean
   close(): Promise<void>

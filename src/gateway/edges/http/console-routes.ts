@@ -1,5 +1,14 @@
 /** What the console shows beyond the protocol. Private to it: the two ship together. */
+import { z } from 'zod'
+import { AGENT_ID, AGENT_ID_RULE } from '../../../protocol/names.js'
+import { PERIOD_NAMES } from '../../activity/series.js'
 import { API, sendJson, type Call, type Route } from './call.js'
+import { filtersIn, read } from './query.js'
+
+const activityQuery = z.strictObject({
+  period: z.enum(PERIOD_NAMES).default('hour'),
+  agent_id: z.string().regex(AGENT_ID, AGENT_ID_RULE).optional(),
+})
 
 async function overview(call: Call): Promise<void> {
   const { site, caller } = call
@@ -7,6 +16,11 @@ async function overview(call: Call): Promise<void> {
   // An admin looks after every agent, even one that they may not call.
   const agents = all.filter(({ missing_scope }) => caller.admin || missing_scope === undefined)
   sendJson(call, 200, { user_id: caller.user, admin: caller.admin, agents })
+}
+
+async function activity(call: Call): Promise<void> {
+  const { period, agent_id } = read(activityQuery, filtersIn(call.query), 'query')
+  sendJson(call, 200, await call.site.service.activity(call.caller, period, agent_id))
 }
 
 async function attempts(call: Call): Promise<void> {
@@ -22,6 +36,7 @@ async function traceback(call: Call): Promise<void> {
 
 export const consoleRoutes: Route[] = [
   { method: 'GET', path: `${API}/console/overview`, handle: overview },
+  { method: 'GET', path: `${API}/console/activity`, handle: activity },
   { method: 'GET', path: `${API}/console/attempts/:id`, handle: attempts },
   { method: 'GET', path: `${API}/console/tracebacks/:id`, handle: traceback },
 ]

@@ -110,7 +110,9 @@ async function serve(call: Call, route: Route | undefined, path: string): Promis
   try {
     await letIn(call, route)
   } catch (error) {
-    if (route === messagesRoute) call.version = await peekVersion(request)
+    if (route !== messagesRoute) throw error
+    site.service.countRefusal(error)
+    call.version = await peekVersion(request)
     throw error
   }
   if (request.method === 'OPTIONS') return answerPreflight(request, response)

@@ -27,9 +27,15 @@ interface Taken {
 /** Stores a request. Any other message is answered here. */
 async function take(call: Call): Promise<Taken | void> {
   const { site, caller } = call
-  const body = await readMessage(call)
-  call.version = replyVersion(body)
-  const message = readCallerMessage(body, caller)
+  let message: ReturnType<typeof readCallerMessage>
+  try {
+    const body = await readMessage(call)
+    call.version = replyVersion(body)
+    message = readCallerMessage(body, caller)
+  } catch (error) {
+    site.service.countRefusal(error)
+    throw error
+  }
   call.paperclip_id = message.payload.paperclip_id
   switch (message.type) {
     case 'request': {

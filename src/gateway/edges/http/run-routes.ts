@@ -26,7 +26,10 @@ const listQuery = z.strictObject({
   failure_code: z.string().max(128).optional(),
   id_prefix: z
     .string()
-    .regex(/^pc-[\da-fA-F]{8}[\da-fA-F-]{0,28}$/, 'must be "pc-" and at least the next 8 characters of an id')
+    .regex(
+      /^pc-[\da-fA-F]{8}[\da-fA-F-]{0,28}$/,
+      'must be "pc-" and at least the next 8 characters of an id',
+    )
     .optional(),
   since: instant.optional(),
   until: instant.optional(),

@@ -101,8 +101,16 @@ export function dropQuestions(next: Builder): void {
   const { question, child_question } = next.run
   if (!question && !child_question) return
   if (question) recordPause(next, { from: question.asked_at })
-  next.update({ question: undefined, child_question: undefined })
+  dropChildQuestion(next)
+  next.update({ question: undefined })
   next.state.child_asked_read = 0
+}
+
+function dropChildQuestion(next: Builder): void {
+  const { child_question, child_questions_ms = 0 } = next.run
+  if (!child_question) return
+  const shown_ms = next.now - (child_question.shown_at ?? next.now)
+  next.update({ child_question: undefined, child_questions_ms: child_questions_ms + shown_ms })
 }
 
 /** Brings the question that shows for a child up to date. The run's own question comes first. */
@@ -114,14 +122,21 @@ export function showChildQuestion(next: Builder, { about, answer, asking }: Chil
     const { question_id } = shown
     if (answer) next.write('answered', { ...answer, question_id })
     else next.write('paperclip_question_closed', { question_id, reason: 'withdrawn' })
-    next.update({ status: 'running', child_question: undefined })
+    dropChildQuestion(next)
+    next.update({ status: 'running' })
   }
   if (!asking) return
   const { child_id, child_seq, payload } = asking
   next.write('input_required', payload)
   next.state.carried = payload
   const { question_id, scope } = payload
-  const child_question = { question_id, seq: next.run.last_seq, child_id, child_seq }
+  const child_question = {
+    question_id,
+    seq: next.run.last_seq,
+    child_id,
+    child_seq,
+    shown_at: next.now,
+  }
   next.update({ status: 'input_required', child_question })
   sendWebhooks(next, 'input_required')
   if (!scope) tellEdge(next)

@@ -11,6 +11,9 @@ import type {
   StepPage,
   UsageReport,
 } from '../../../protocol/messages.js'
+import type { ActivityCounts } from '../../activity/counts.js'
+import type { Activity } from '../../activity/report.js'
+import type { Period } from '../../activity/series.js'
 import type { AgentRegistry } from '../../agents/registry.js'
 import type { Callback } from '../../backends/backend.js'
 import { PATIENCE_MS, SMALL_BYTES, type ByteBudget } from '../../budget/budget.js'
@@ -59,6 +62,7 @@ interface Parts {
   agents: AgentRegistry
   tokens: ScopeTokens
   ids: DerivedIds
+  activity: ActivityCounts
   /** By the name of their edge. */
   repliers: Map<string, Replier>
 }
@@ -101,7 +105,17 @@ export class RunService {
     origin: Origin,
     notes?: RunNotes,
   ): Promise<Started> {
-    return this.#parts.admission.admit(caller, request, origin, notes)
+    const { agent_id } = request
+    return this.#parts.admission.admit(caller, request, origin, notes).catch((error: unknown) => {
+      this.countRefusal(error, agent_id)
+      throw error
+    })
+  }
+
+  /** For a call that an edge refused before it came to `start`. */
+  countRefusal(error: unknown, agentId?: string): void {
+    const { activity, agents } = this.#parts
+    activity.refused(agentId && agents.all.has(agentId) ? agentId : undefined, error)
   }
 
   /**
@@ -286,6 +300,13 @@ export class RunService {
       said && said.traceback_id === note.traceback_id ? { ...note, error_reply: said.text } : note,
     )
     return hasEnded(run) ? over : [...over, current]
+  }
+
+  /** The counts are of all users together. */
+  async activity(caller: Caller, period: Period, agentId?: string): Promise<Activity> {
+    if (!caller.admin)
+      throw refusal('forbidden', 'Only an admin may see the activity of all users.')
+    return this.#parts.activity.report(period, agentId)
   }
 
   // Erasing

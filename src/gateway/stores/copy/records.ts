@@ -4,6 +4,7 @@
  */
 import type { Chunk } from '../chunks.js'
 import type { Conversation, ConversationKey, StoredTurn } from '../conversation-store.js'
+import type { Counter } from '../counter-store.js'
 import type { FileName, StoredFile } from '../file-store.js'
 import type { Numbered } from '../paging.js'
 import type { OutboxMessage } from '../store.js'
@@ -53,6 +54,7 @@ export interface Records {
   file: StoredFile
   fileName: FileNameRecord
   message: OutboxMessage
+  counter: Counter
 }
 
 export type Kind = keyof Records
@@ -82,6 +84,7 @@ export const KINDS: { [K in Kind]: Counting<Records[K]> } = {
   file: { label: 'records of files' },
   fileName: {},
   message: { label: 'messages to deliver' },
+  counter: {},
   value: { label: 'contracts, keys and other values' },
 }
 

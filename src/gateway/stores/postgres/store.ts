@@ -7,6 +7,7 @@ import type { Store } from '../store.js'
 import { Commits } from './commits.js'
 import { Connection } from './connection.js'
 import { PostgresConversations } from './conversations.js'
+import { PostgresCounters } from './counters.js'
 import { PostgresFiles } from './files.js'
 import { migrate } from './migrations.js'
 import { News } from './news.js'
@@ -46,6 +47,7 @@ class PostgresStore implements Store {
   readonly conversations: PostgresConversations
   readonly usage: PostgresUsage
   readonly files: PostgresFiles
+  readonly counters: PostgresCounters
   readonly #id = randomUUID()
   readonly #connection: Connection
   readonly #commits: Commits
@@ -61,6 +63,7 @@ class PostgresStore implements Store {
     this.conversations = new PostgresConversations(connection, commits, news)
     this.usage = new PostgresUsage(connection, commits)
     this.files = new PostgresFiles(connection, commits)
+    this.counters = new PostgresCounters(connection, commits)
     this.webhooks = new PostgresWebhooks(connection, commits)
     this.outbox = new PostgresOutbox(connection, commits, this.webhooks)
     this.queue = new PostgresQueue({

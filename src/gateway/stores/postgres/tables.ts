@@ -228,6 +228,10 @@ CREATE TABLE usage_records (
 CREATE INDEX usage_by_user ON usage_records (user_id, created_at, id) WHERE user_id IS NOT NULL;
 CREATE INDEX usage_by_scope ON usage_records (visible_to, created_at, id) WHERE visible_to IS NOT NULL;
 
+CREATE TABLE counters (
+  until moment, count bigint NOT NULL, series key, name key, PRIMARY KEY (until, series, name)
+) WITH (fillfactor = 70, ${BUSY});
+
 CREATE TABLE files (
   bytes bigint NOT NULL,
   look_at moment NOT NULL,

@@ -2,6 +2,7 @@
 import type pg from 'pg'
 import type { ConversationKey } from '../conversation-store.js'
 import type { StoreRecord } from '../copy/records.js'
+import type { Counter } from '../counter-store.js'
 import { toFile, type FileRow } from '../file-store.js'
 import type { OutboxMessage } from '../store.js'
 import { fromWebhookRow } from '../webhook-store.js'
@@ -42,6 +43,14 @@ export async function* readRecords(client: pg.Client): Stream {
   }
   for await (const page of pages<{ message: string; response: string | null }>(client, webhooks)) {
     for (const { message, response } of page) yield ['message', fromWebhookRow(message, response)]
+  }
+  const counters = {
+    select: '* FROM counters',
+    after: { until: 0, series: '', name: '' },
+    large: ['name'],
+  }
+  for await (const page of pages<Counter>(client, counters)) {
+    for (const counter of page) yield ['counter', counter]
   }
   const values = { select: '* FROM named_values', after: { name: '' }, large: ['entry'] }
   for await (const page of pages<{ entry: string }>(client, values)) {

@@ -44,6 +44,7 @@ export async function writeRecords(client: pg.Client, batch: RecordBatch): Promi
       ...nameColumns(name),
     })),
     message: (messages) => insertMessages(client, messages),
+    counter: into('counters', (counter) => counter),
     value: into('named_values', ({ key, value }) => ({
       name: keyOf(key),
       entry: JSON.stringify([key, value]),

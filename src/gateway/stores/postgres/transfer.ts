@@ -24,7 +24,7 @@ const DEAD_GATEWAY_MS = 20_000
 const POLL_MS = 100
 const LOCK_NOT_AVAILABLE = '55P03'
 
-/** A gateway that has taken no run leaves rows only in these, and in `named_values`. */
+/** A gateway that has taken no run leaves rows only in these, `named_values` and `counters`. */
 const UPKEEP = ['store', 'agents', 'gateways', 'news', 'early_cancels', 'filler']
 const FILLED = TABLE_NAMES.filter((table) => !UPKEEP.includes(table))
 
@@ -144,7 +144,7 @@ async function mark(opened: Opened): Promise<void> {
   await begin(opened)
   if (marked) await client.query(`LOCK TABLE ${COPY_MARK} NOWAIT; DROP TABLE ${COPY_MARK}`)
   await migrateWithin(client, settings.schema)
-  const anyRows = FILLED.filter((table) => table !== 'named_values')
+  const anyRows = FILLED.filter((table) => table !== 'named_values' && table !== 'counters')
     .map((table) => `EXISTS (SELECT FROM ${table})`)
     .join(' OR ')
   if ((await client.query(`SELECT WHERE ${anyRows}`)).rowCount) throw notEmpty(name)

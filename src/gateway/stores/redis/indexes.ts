@@ -35,7 +35,9 @@ export function fits(run: Stored, filter: RunFilter): boolean {
   return NAMES.every((name) => {
     const wanted = filter[name]
     if (wanted === undefined) return true
-    return name === 'id_prefix' ? run.header.id.startsWith(wanted) : FIELDS[name](run).includes(wanted)
+    return name === 'id_prefix'
+      ? run.header.id.startsWith(wanted)
+      : FIELDS[name](run).includes(wanted)
   })
 }
 

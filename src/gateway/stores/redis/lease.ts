@@ -40,7 +40,9 @@ export class RedisLease extends SharedLease {
       created_at: String(header.created_at),
       status: state.status,
       status_stems: indexes.statusStems(header),
-      indexes: (['traceback_id', 'failure_code'] as const).flatMap((name) => indexes.byField(name, { header, state })),
+      indexes: (['traceback_id', 'failure_code'] as const).flatMap((name) =>
+        indexes.byField(name, { header, state }),
+      ),
       ended_at: state.ended_at,
       cache: state.cache_key && indexes.cache(state.cache_key),
       outbox: outbox

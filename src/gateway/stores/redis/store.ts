@@ -6,6 +6,7 @@ import type { RedisSettings } from '../index.js'
 import type { Store } from '../store.js'
 import { Connection } from './connection.js'
 import { RedisConversations } from './conversations.js'
+import { RedisCounters } from './counters.js'
 import { RedisFiles } from './files.js'
 import { migrate } from './migrations.js'
 import { Notifications } from './notifications.js'
@@ -45,6 +46,7 @@ class RedisStore implements Store {
   readonly conversations: RedisConversations
   readonly usage: RedisUsage
   readonly files: RedisFiles
+  readonly counters: RedisCounters
   readonly #connection: Connection
   readonly #notifications: Notifications
 
@@ -56,6 +58,7 @@ class RedisStore implements Store {
     this.conversations = new RedisConversations(connection)
     this.usage = new RedisUsage(connection, this.runs.indexes)
     this.files = new RedisFiles(connection)
+    this.counters = new RedisCounters(connection)
     this.webhooks = new RedisWebhooks(connection)
     this.outbox = new RedisOutbox(connection, this.webhooks)
     this.queue = new RedisQueue({ connection, runs: this.runs, outbox: this.outbox, log })

@@ -32,9 +32,19 @@ async function indexRuns(context: MigrationContext): Promise<void> {
       ids.map((id) => redis.hmget(`${prefix}run:${id}`, ...ROW_FIELDS)),
     )
     const runs = rows.filter(([n]) => n).map((row) => toRun(row as Row))
-    const states = (await addFailureCodes(redis, prefix, runs)).map(({ header, state }) => ['HSET', `${prefix}run:${header.id}`, 'state', JSON.stringify(state)])
+    const states = (await addFailureCodes(redis, prefix, runs)).map(({ header, state }) => [
+      'HSET',
+      `${prefix}run:${header.id}`,
+      'state',
+      JSON.stringify(state),
+    ])
     const byField = runs.flatMap((run) =>
-      NEW_FIELDS.flatMap((name) => indexes.byField(name, run)).map((index) => ['ZADD', index, run.n, run.header.id]),
+      NEW_FIELDS.flatMap((name) => indexes.byField(name, run)).map((index) => [
+        'ZADD',
+        index,
+        run.n,
+        run.header.id,
+      ]),
     )
     await step([...states, ...byField, ...indexes.addToBlocks(runs)])
   }

@@ -10,6 +10,7 @@ import type { OutboxMessage } from '../store.js'
 import { USAGE_PAGE } from '../usage-store.js'
 import { fromWebhookRow } from '../webhook-store.js'
 import { keyIn, toConversation, toLink, withBody, type Summary } from './conversations.js'
+import { toCounters } from './counters.js'
 import { toName, type NameRow } from './files.js'
 import { Indexes } from './indexes.js'
 import { toRun, type Row } from './rows.js'
@@ -41,6 +42,7 @@ export async function* readRecords(client: TransferClient, format1: boolean): St
   yield* usage(client)
   yield* files(client)
   yield* messages(client)
+  yield* counters(client)
   yield* values(client, format1)
   await client.checkAlone()
   if (String(await stamps()) !== String(before)) throw new Error('the source changed meanwhile')
@@ -168,6 +170,18 @@ async function* messages(client: TransferClient): Stream {
   for await (const debts of members(client, `${prefix}debts`, STEP)) {
     for (const message of debts.flatMap((debt) => messagesOfDebt(JSON.parse(debt) as Debt))) {
       yield ['message', message]
+    }
+  }
+}
+
+async function* counters(client: TransferClient): Stream {
+  const { redis, prefix } = client
+  for await (const groups of members(client, `${prefix}counters`, STEP)) {
+    const hashes = await Promise.all(
+      groups.map((group) => redis.hgetall(`${prefix}counters:${group}`)),
+    )
+    for (const [at, group] of groups.entries()) {
+      for (const counter of toCounters(group, hashes[at]!)) yield ['counter', counter]
     }
   }
 }

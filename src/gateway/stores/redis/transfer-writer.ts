@@ -13,6 +13,7 @@ import { holderKey } from '../file-store.js'
 import type { UsageRecord } from '../usage-store.js'
 import type { Argument } from './connection.js'
 import { bodyOf, linkOf, nameOf } from './conversations.js'
+import { counterFacts } from './counters.js'
 import { fileArguments } from './files.js'
 import { Indexes } from './indexes.js'
 import { laneOf } from './lanes.js'
@@ -58,6 +59,7 @@ export async function writeRecords(client: TransferClient, batch: RecordBatch): 
       writes.command('hset', `${prefix}outbox`, message.key, JSON.stringify(message))
       writes.index(`${prefix}outbox:claims`, 0, message.key)
     }),
+    counter: each((writes, counter) => writes.script('addCounters', counterFacts([counter]))),
     value: each((writes, { key, value }) => writes.script('setValue', key, value, 'replace')),
   })) {
     await written

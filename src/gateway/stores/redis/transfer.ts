@@ -11,7 +11,7 @@ import { countRecords, readRecords } from './transfer-reader.js'
 import { writeRecords } from './transfer-writer.js'
 
 /** The keys of a gateway that has taken no run. Any other may be another store's, or another program's. */
-const UNUSED = /^((format|generation|count|served|agents|values)$|(value|bull):)/
+const UNUSED = /^((format|generation|count|served|agents|values|counters)$|(value|counters|bull):)/
 
 export function redisTransfer(settings: RedisSettings): Transfer {
   const name = storeName(settings)

@@ -54,7 +54,8 @@ function listing(filter: RunFilter, span: Span, parked: boolean): Query {
 /** Unlike live runs, the parked runs of one status may be too many to read through. */
 function parkedIndexFor(filter: RunFilter): string | undefined {
   const { traceback_id, id_prefix, parent_id, conversation_id, session_id } = filter
-  if ((traceback_id ?? id_prefix ?? parent_id ?? conversation_id ?? session_id) !== undefined) return undefined
+  if ((traceback_id ?? id_prefix ?? parent_id ?? conversation_id ?? session_id) !== undefined)
+    return undefined
   return (['user', 'visible_to', 'agent_id'] as const).find((name) => filter[name] !== undefined)
 }
 

@@ -233,6 +233,14 @@ function toFormat3(sql: Statements): void {
   CREATE INDEX usage_by_user ON usage (user, created_at, id) WHERE user IS NOT NULL;
   CREATE INDEX usage_by_visible_to ON usage (visible_to, created_at, id) WHERE visible_to IS NOT NULL;
 
+  CREATE TABLE counters (
+    until INTEGER,
+    series TEXT,
+    name TEXT,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (until, series, name)
+  ) WITHOUT ROWID;
+
   CREATE TABLE webhooks (
     key TEXT PRIMARY KEY,
     receiver TEXT NOT NULL,
@@ -260,7 +268,10 @@ function indexFailureCodes(sql: Statements): void {
     const old = JSON.parse(text) as RunState
     const [chunk] = sql.first<[string]>(ending, [n, old.last_seq]) ?? []
     if (!chunk) continue
-    sql.run('UPDATE runs SET state = ? WHERE n = ?', [JSON.stringify(withFailureCode(old, chunk)), n])
+    sql.run('UPDATE runs SET state = ? WHERE n = ?', [
+      JSON.stringify(withFailureCode(old, chunk)),
+      n,
+    ])
   }
   sql.script(`
   CREATE INDEX runs_by_code ON runs (${FAILURE_CODE}) WHERE ${FAILED};

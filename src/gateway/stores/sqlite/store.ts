@@ -4,6 +4,7 @@ import { Listeners } from '../listeners.js'
 import type { Store } from '../store.js'
 import { Commits } from './commits.js'
 import { SqliteConversations } from './conversations.js'
+import { SqliteCounters } from './counters.js'
 import { openDatabase } from './database.js'
 import { EarlyCancels } from './early-cancels.js'
 import { Eraser } from './eraser.js'
@@ -56,6 +57,7 @@ function assemble(file: StoreFile, log: Log): Store {
     conversations: new SqliteConversations(parts),
     usage: new SqliteUsage(parts),
     files: new SqliteFiles(parts),
+    counters: new SqliteCounters(file),
     get healthy() {
       return !commits.failure && !file.full
     },

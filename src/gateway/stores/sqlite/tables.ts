@@ -13,6 +13,7 @@ import { BLOCK_RUNS, periodOf, type Span } from '../blocks.js'
 import { fromChunk, fromStepChunk, PAGE_BYTES, PAGE_CHUNKS, type Chunk } from '../chunks.js'
 import type { QuestionPlace } from '../questions.js'
 import { ConversationTables } from './conversation-tables.js'
+import { CounterTable } from './counter-table.js'
 import { FileTables } from './file-tables.js'
 import { indexed, listings } from './listing.js'
 import { LIVE, parkedAs } from './migrations.js'
@@ -68,6 +69,7 @@ export class Tables {
   readonly usage: UsageTable
   readonly webhooks: WebhookTable
   readonly files: FileTables
+  readonly counters: CounterTable
   readonly #sql: Statements
   #sweptTo?: number
 
@@ -77,6 +79,7 @@ export class Tables {
     this.usage = new UsageTable(sql)
     this.webhooks = new WebhookTable(sql)
     this.files = new FileTables(sql)
+    this.counters = new CounterTable(sql)
   }
 
   /** The sweep has passed the runs up to this number. After a failed step, it may be ahead of the file. */

@@ -26,6 +26,13 @@ export function* readRecords(sql: Statements): Generator<StoreRecord> {
   for (const [, key] of walk<[number, string]>(sql, nextWebhook)) {
     yield ['message', tables.webhooks.get(key).message]
   }
+  for (
+    let page = tables.counters.after();
+    page.length > 0;
+    page = tables.counters.after(page.at(-1))
+  ) {
+    for (const counter of page) yield ['counter', counter]
+  }
   for (const [key, value] of notes(sql, VALUE)) yield ['value', { key, value }]
 }
 

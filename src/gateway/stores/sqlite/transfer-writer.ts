@@ -4,6 +4,7 @@ import { placeOf } from '../../scheduler/place.js'
 import { eachKind, type RecordBatch } from '../copy/records.js'
 import { Batch } from './batch.js'
 import { copyConversation, copyTurn } from './conversation-tables.js'
+import { CounterTable } from './counter-table.js'
 import { FileTables } from './file-tables.js'
 import type { Statements } from './statements.js'
 import { VALUE } from './values.js'
@@ -36,6 +37,7 @@ export function recordWriter(sql: Statements): (records: RecordBatch) => void {
       file: (all) => all.forEach((file) => files.add(file)),
       fileName: (names) => names.forEach((name) => files.addName(name.file_id, name)),
       message: batched((batch, one) => batch.message(one)),
+      counter: (counters) => new CounterTable(sql).add(counters),
       value: batched((batch, { key, value }) => batch.note(`${VALUE}:${key}`, value)),
     })
   return (records) => void sql.transaction(() => [...write(records)])

@@ -91,9 +91,10 @@ const tablesOf = (sql: Statements): string[] =>
     )
     .flat()
 
-/** A gateway that has taken no run leaves only values. */
+/** A gateway that has taken no run leaves only values, and counters of what it refused. */
 function holdsRecords(sql: Statements): boolean {
   return tablesOf(sql).some((table) => {
+    if (table === 'counters') return false
     const where =
       table === 'notes'
         ? "WHERE key NOT LIKE 'value:%' AND key NOT IN ('swept', 'last_number')"

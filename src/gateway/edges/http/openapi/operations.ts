@@ -392,6 +392,10 @@ export const OPERATIONS: Record<string, Record<string, Operation>> = {
   Console: {
     'GET /console': { operationId: 'getConsole', summary: 'The console', responses: page },
     [`GET ${API}/console/overview`]: forConsole('getOverview', 'The health of each agent'),
+    [`GET ${API}/console/activity`]: forConsole(
+      'getActivity',
+      'Endings, latency and refusals over time',
+    ),
     [`GET ${API}/console/attempts/:id`]: forConsole('getAttempts', "A run's attempts"),
     [`GET ${API}/console/tracebacks/:id`]: forConsole('findTraceback', 'The run of a failure'),
   },

@@ -7,6 +7,7 @@
  * before, nothing deadlocks, and news is numbered in the order in which it can be read.
  */
 import { conversationChanges, conversationHelpers } from './conversations.js'
+import { counterChanges } from './counters.js'
 import { creationChanges } from './creation.js'
 import { erasureChanges } from './erasure.js'
 import { SETTINGS, type Routine } from './define.js'
@@ -25,6 +26,7 @@ const changes = {
   ...signalChanges,
   ...conversationChanges,
   ...fileChanges,
+  ...counterChanges,
   ...erasureChanges,
   ...storeChanges,
   ...webhookChanges,

@@ -32,6 +32,8 @@
  *   idle              the names of those with no open turn, scored by when the last one ended
  *   usage             a hash of records, by their run's `created_at` in 15 digits and its id
  *   usage:…           those fields in the order of their text: all, one user's, and one scope's
+ *   counters:UNTIL:SERIES  a hash of counts, by name
+ *   counters          each UNTIL:SERIES, scored by its UNTIL
  *   file:ID           a hash: `user`, `bytes`, `status`, `version`, `saved_by` and `reference`
  *   files:USER        the ids of a user's files, in the order of their text
  *   file-bytes        a hash of each user's total
@@ -60,6 +62,7 @@
  * turn `link:N`, `body:N` (its messages and its ending) and `n:ID`.
  */
 import { conversationScripts } from './conversations.js'
+import { counterScripts } from './counters.js'
 import { fileScripts } from './files.js'
 import { helpers } from './helpers.js'
 import { queueScripts } from './queue.js'
@@ -75,6 +78,7 @@ const scripts = {
   ...conversationScripts,
   ...usageScripts,
   ...fileScripts,
+  ...counterScripts,
   ...storeScripts,
   ...webhookScripts,
   ...transferScripts,
