@@ -1,5 +1,15 @@
 CREATE DOMAIN paperclip.key AS text COLLATE pg_catalog."C";
 CREATE DOMAIN paperclip.moment AS double precision;
+CREATE FUNCTION paperclip.add_counters(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  INSERT INTO counters SELECT * FROM jsonb_populate_recordset(NULL::counters, args -> 'counters')
+  ON CONFLICT (until, series, name) DO UPDATE SET count = counters.count + excluded.count;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.add_turn(args jsonb) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -153,6 +163,8 @@ BEGIN
       WHEN 'postpone_file' THEN result := postpone_file(change -> 1, commit_id);
       WHEN 'mark_file' THEN result := mark_file(change -> 1, commit_id);
       WHEN 'remove_file' THEN result := remove_file(change -> 1, commit_id);
+      WHEN 'add_counters' THEN result := add_counters(change -> 1, commit_id);
+      WHEN 'sweep_counters' THEN result := sweep_counters(change -> 1, commit_id);
       WHEN 'erase_runs' THEN result := erase_runs(change -> 1, commit_id);
       WHEN 'remove_erased' THEN result := remove_erased(change -> 1, commit_id);
       WHEN 'anonymize_usage' THEN result := anonymize_usage(change -> 1, commit_id);
@@ -163,6 +175,12 @@ BEGIN
       WHEN 'remove_message' THEN result := remove_message(change -> 1, commit_id);
       WHEN 'set_value' THEN result := set_value(change -> 1, commit_id);
       WHEN 'delete_value' THEN result := delete_value(change -> 1, commit_id);
+      WHEN 'take_webhooks' THEN result := take_webhooks(change -> 1, commit_id);
+      WHEN 'renew_webhooks' THEN result := renew_webhooks(change -> 1, commit_id);
+      WHEN 'settle_webhooks' THEN result := settle_webhooks(change -> 1, commit_id);
+      WHEN 'expire_webhooks' THEN result := expire_webhooks(change -> 1, commit_id);
+      WHEN 'erase_webhook_responses' THEN result := erase_webhook_responses(change -> 1, commit_id);
+      WHEN 'erase_user_webhooks' THEN result := erase_user_webhooks(change -> 1, commit_id);
     END CASE;
     results := array_append(results, result);
   END LOOP;
@@ -375,6 +393,37 @@ BEGIN
   DELETE FROM tracebacks WHERE n = ANY (numbers);
   INSERT INTO erased_runs SELECT unnest(numbers) ON CONFLICT DO NOTHING;
   RETURN to_jsonb(cardinality(numbers));
+END
+$$;
+CREATE FUNCTION paperclip.erase_user_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM webhooks WHERE name = ANY (ARRAY(
+    SELECT name FROM webhooks WHERE user_id = args ->> 'user' ORDER BY run LIMIT 200));
+  RETURN to_jsonb(FOUND);
+END
+$$;
+CREATE FUNCTION paperclip.erase_webhook_responses(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE webhooks SET response = NULL
+  WHERE user_id = args ->> 'user' AND run = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'runs')));
+  RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.expire_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE names text[] := ARRAY(SELECT name::text FROM webhooks
+  WHERE until < (args -> 'now')::float8 ORDER BY until LIMIT 200);
+BEGIN
+  DELETE FROM webhooks WHERE name = ANY (names COLLATE "C");
+  RETURN to_jsonb(names);
 END
 $$;
 CREATE TABLE paperclip.lanes (
@@ -807,6 +856,15 @@ BEGIN
   RETURN '"renewed"';
 END
 $$;
+CREATE FUNCTION paperclip.renew_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE webhooks SET due_at = (args -> 'now')::float8 + 5000 WHERE name = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'keys')));
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -884,6 +942,33 @@ BEGIN
   RETURN (SELECT to_jsonb(entry) FROM named_values WHERE name = args ->> 'name');
 END
 $$;
+CREATE FUNCTION paperclip.settle_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE one jsonb;
+BEGIN
+  FOR one IN SELECT jsonb_array_elements(args) LOOP
+    IF one ? 'again' THEN
+      UPDATE webhooks SET due_at = (one #> '{again,due_at}')::float8, tries = (one #> '{again,tries}')::integer
+      WHERE name = one ->> 'key';
+    ELSE
+      DELETE FROM webhooks WHERE name = one ->> 'key';
+    END IF;
+  END LOOP;
+  RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.sweep_counters(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM counters WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM counters WHERE until < (args -> 'time')::float8 LIMIT 500));
+  RETURN to_jsonb(FOUND);
+END
+$$;
 CREATE FUNCTION paperclip.take_messages(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -896,6 +981,24 @@ BEGIN
       AND (claimed_until <= now()) IS TRUE
     RETURNING message)
   SELECT coalesce(jsonb_agg(message), '[]') INTO taken FROM claimed;
+  RETURN taken;
+END
+$$;
+CREATE FUNCTION paperclip.take_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE one record; bytes bigint := args -> 'bytes'; taken jsonb := '[]';
+BEGIN
+  FOR one IN SELECT name, tries, message, response FROM webhooks
+    WHERE receiver = args ->> 'receiver' AND due_at <= (args -> 'now')::float8
+    ORDER BY due_at LIMIT (args -> 'limit')::integer
+  LOOP
+    EXIT WHEN bytes <= 0;
+    UPDATE webhooks SET due_at = (args -> 'now')::float8 + 5000 WHERE name = one.name;
+    taken := taken || jsonb_build_array(jsonb_build_array(one.tries, one.message, one.response));
+    bytes := bytes - coalesce(octet_length(one.response), 0);
+  END LOOP;
   RETURN taken;
 END
 $$;
@@ -1005,6 +1108,14 @@ BEGIN
     INSERT INTO outbox VALUES (message ->> 0, from_now(extras -> 'claim_ms'), message ->> 1)
     ON CONFLICT (name) DO UPDATE SET claimed_until = excluded.claimed_until, message = excluded.message;
   END LOOP;
+  IF extras ? 'webhooks' THEN
+    INSERT INTO webhooks
+    SELECT name, receiver, user_id, run, until, due_at, 0, one.message,
+      CASE WHEN has_response THEN extras ->> 'webhook_response' END
+    FROM jsonb_to_recordset(extras -> 'webhooks') AS one (name text, receiver text, user_id text,
+      run text, until float8, due_at float8, message text, has_response boolean)
+    ON CONFLICT DO NOTHING;
+  END IF;
   IF question IS NOT NULL THEN DELETE FROM questions WHERE n = number; END IF;
   IF question <> 'null' THEN
     INSERT INTO questions VALUES (number, (question -> 'asked_at')::float8, question ->> 'audience');
@@ -1026,7 +1137,7 @@ DECLARE
 BEGIN
   FOR asked IN SELECT * FROM jsonb_to_recordset(args) AS (
     n bigint, id text, epoch bigint, serial integer, state text, chunks jsonb, steps jsonb,
-    new_status text, ended_at float8, cache_key text, extras jsonb, release jsonb)
+    new_status text, ended_at float8, cache_key text, failure_code text, extras jsonb, release jsonb)
   LOOP
     mark := (asked.epoch << 32) + asked.serial;
     IF asked.ended_at IS NULL THEN
@@ -1057,7 +1168,7 @@ BEGIN
       run.status := asked.new_status;
       IF asked.ended_at IS NOT NULL THEN
         run.ended_at := asked.ended_at; run.cache_key := asked.cache_key;
-        run.state := asked.state; run.wrote := mark;
+        run.failure_code := asked.failure_code; run.state := asked.state; run.wrote := mark;
       END IF;
       relisted := relisted || asked.n;
       listings := listings || run;
@@ -1072,8 +1183,9 @@ BEGIN
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
   IF cardinality(new_steps) > 0 THEN INSERT INTO steps SELECT * FROM unnest(new_steps); END IF;
   IF cardinality(relisted) > 0 THEN
-    UPDATE runs SET (status, ended_at, cache_key, state, wrote) = (
-      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).state, (listing).wrote
+    UPDATE runs SET (status, ended_at, cache_key, failure_code, state, wrote) = (
+      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).failure_code,
+        (listing).state, (listing).wrote
       FROM (SELECT listings[array_position(relisted, runs.n)] AS listing OFFSET 0) one)
     WHERE n = ANY (relisted);
   END IF;
@@ -1128,6 +1240,13 @@ ALTER TABLE paperclip.conversations ALTER COLUMN c ADD GENERATED BY DEFAULT AS I
     NO MAXVALUE
     CACHE 1
 );
+CREATE TABLE paperclip.counters (
+    until paperclip.moment NOT NULL,
+    count bigint NOT NULL,
+    series paperclip.key NOT NULL,
+    name paperclip.key NOT NULL
+)
+WITH (fillfactor='70', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.early_cancels (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
@@ -1272,6 +1391,7 @@ CREATE TABLE paperclip.runs (
     parent_id paperclip.key,
     visible_to paperclip.key,
     cache_key paperclip.key,
+    failure_code paperclip.key,
     status paperclip.key NOT NULL,
     header text NOT NULL,
     state text,
@@ -1318,95 +1438,95 @@ CREATE TABLE paperclip.webhooks (
     response text
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
+INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('', 0, 0, NULL) ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 1, 0, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('', 0, 0, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689421613, 1798689422764, 'worker', 'work') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 1, '{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"started","payload":{},"timestamp":"2026-12-31T03:57:01.739Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 8, '{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"delta","payload":{"text":"Checking."},"timestamp":"2026-12-31T03:57:01.769Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"paperclip_tool","payload":{"id":"call-1","name":"find","status":"running","input":{"order":7}},"timestamp":"2026-12-31T03:57:01.769Z","seq":3,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"paperclip_tool","payload":{"id":"call-1","name":"find","status":"completed","output":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}},"timestamp":"2026-12-31T03:57:01.770Z","seq":4,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3,"model":"small"},"timestamp":"2026-12-31T03:57:01.770Z","seq":5,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:57:01.770Z","seq":6,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:57:01.770Z","seq":7,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":157,"paperclip_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}},"timestamp":"2026-12-31T03:57:01.770Z","seq":8,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 1, '{"paperclip_id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","event":"started","payload":{},"timestamp":"2026-12-31T03:57:01.881Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","event":"delta","payload":{"text":"Half"},"timestamp":"2026-12-31T03:57:01.911Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","event":"failed","payload":{"code":"no_file","error":"It broke","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798689421911-8f33"},"timestamp":"2026-12-31T03:57:01.911Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 1, '{"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","event":"started","payload":{},"timestamp":"2026-12-31T03:57:02.032Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 4, '{"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","event":"delta","payload":{"text":"Shipped."},"timestamp":"2026-12-31T03:57:02.044Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:57:02.044Z","seq":3,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","event":"completed","payload":{"data":{"text":"Shipped."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":59,"paperclip_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca"}},"timestamp":"2026-12-31T03:57:02.044Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 1, '{"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","event":"started","payload":{},"timestamp":"2026-12-31T03:57:02.312Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 4, '{"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","event":"delta","payload":{"text":"Yours."},"timestamp":"2026-12-31T03:57:02.344Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:57:02.344Z","seq":3,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","event":"completed","payload":{"data":{"text":"Yours."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":62,"paperclip_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f"}},"timestamp":"2026-12-31T03:57:02.345Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 1, '{"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","event":"started","payload":{},"timestamp":"2026-12-31T03:57:02.538Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 4, '{"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","event":"delta","payload":{"text":"Hello."},"timestamp":"2026-12-31T03:57:02.570Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T03:57:02.570Z","seq":3,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","event":"completed","payload":{"data":{"text":"Hello."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":61,"paperclip_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc"}},"timestamp":"2026-12-31T03:57:02.571Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 1, '{"paperclip_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85","event":"started","payload":{},"timestamp":"2026-12-31T03:57:02.660Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 2, '{"paperclip_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T03:57:02.701Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (9, 1, '{"paperclip_id":"pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61","event":"queued","payload":{},"timestamp":"2026-12-31T03:57:02.764Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (1, 1798689421613, 1798689422126, 1798689422189, 4, 0, 'ada', 'branches', '"ada"', '"合同 é 🧷 ''a'' \"b\" \\ ; -- \u0000 half \ud83e"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (5, 1798689422283, 1798689422283, 1798689422345, 1, 0, 'o''鲍勃', 'branches', '"o''鲍勃"', '"mine"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (7, 1798689422510, 1798689422510, 1798689422571, 1, 0, 'ada', 'unclosed', '"ada"', '"hello"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (8, 1798689422640, 1798689422764, 0, 2, 2, 'ada', 'busy', '"ada"', '"live"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "54ad867b-df48-4caf-8a00-c8266c9ede80"}', 1798689421658) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "54ad867b-df48-4caf-8a00-c8266c9ede80"}', 1798689421659) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "54ad867b-df48-4caf-8a00-c8266c9ede80"}', 1798689421689) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "54ad867b-df48-4caf-8a00-c8266c9ede80", "returnvalue": "null"}', 1798689421805) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798689421807) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "8693e674-ea45-4122-8d76-f283906dbd8e"}', 1798689421858) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "8693e674-ea45-4122-8d76-f283906dbd8e"}', 1798689421858) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "8693e674-ea45-4122-8d76-f283906dbd8e"}', 1798689421861) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "8693e674-ea45-4122-8d76-f283906dbd8e", "returnvalue": "null"}', 1798689421934) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798689421934) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "a74af4a7-d2ca-4442-8649-0c2c504b52eb"}', 1798689421995) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'waiting', '{"jobId": "a74af4a7-d2ca-4442-8649-0c2c504b52eb"}', 1798689421997) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "a74af4a7-d2ca-4442-8649-0c2c504b52eb"}', 1798689421999) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "a74af4a7-d2ca-4442-8649-0c2c504b52eb", "returnvalue": "null"}', 1798689422061) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 15, 'drained', '{}', 1798689422062) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "88fad25e-cd44-487e-9356-76cb0a139954"}', 1798689422139) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 17, 'waiting', '{"jobId": "88fad25e-cd44-487e-9356-76cb0a139954"}', 1798689422139) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "88fad25e-cd44-487e-9356-76cb0a139954"}', 1798689422141) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "88fad25e-cd44-487e-9356-76cb0a139954", "returnvalue": "null"}', 1798689422205) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 20, 'drained', '{}', 1798689422206) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "2710b728-9e51-44dd-8775-b0d5873d987d"}', 1798689422294) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 22, 'waiting', '{"jobId": "2710b728-9e51-44dd-8775-b0d5873d987d"}', 1798689422294) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "2710b728-9e51-44dd-8775-b0d5873d987d"}', 1798689422296) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "2710b728-9e51-44dd-8775-b0d5873d987d", "returnvalue": "null"}', 1798689422351) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 25, 'drained', '{}', 1798689422352) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "c937e0fe-29f7-43fe-9061-826b9ed3e179"}', 1798689422420) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 27, 'waiting', '{"jobId": "c937e0fe-29f7-43fe-9061-826b9ed3e179"}', 1798689422420) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "c937e0fe-29f7-43fe-9061-826b9ed3e179"}', 1798689422421) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "c937e0fe-29f7-43fe-9061-826b9ed3e179", "returnvalue": "null"}', 1798689422482) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 30, 'drained', '{}', 1798689422492) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "9db9331e-f149-4d58-9bcf-453e5e777a45"}', 1798689422521) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 32, 'waiting', '{"jobId": "9db9331e-f149-4d58-9bcf-453e5e777a45"}', 1798689422521) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "9db9331e-f149-4d58-9bcf-453e5e777a45"}', 1798689422523) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "9db9331e-f149-4d58-9bcf-453e5e777a45", "returnvalue": "null"}', 1798689422579) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 35, 'drained', '{}', 1798689422580) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "212e39e3-3a77-4488-a5b9-283805e88016"}', 1798689422648) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 37, 'waiting', '{"jobId": "212e39e3-3a77-4488-a5b9-283805e88016"}', 1798689422649) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "212e39e3-3a77-4488-a5b9-283805e88016"}', 1798689422652) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 39, 'added', '{"name": "run", "jobId": "f6c56967-c734-44ca-b395-9f779c2ec0a9"}', 1798689422778) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 40, 'waiting', '{"jobId": "f6c56967-c734-44ca-b395-9f779c2ec0a9"}', 1798689422778) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 41, 'active', '{"prev": "waiting", "jobId": "f6c56967-c734-44ca-b395-9f779c2ec0a9"}', 1798689422779) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 42, 'completed', '{"prev": "active", "jobId": "f6c56967-c734-44ca-b395-9f779c2ec0a9", "returnvalue": "null"}', 1798689422804) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 43, 'drained', '{}', 1798689422805) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('0cb8e84a-88e0-48a1-bf57-2f165bd9b2c9', 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (8, 8, 'pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '212e39e3-3a77-4488-a5b9-283805e88016') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '212e39e3-3a77-4488-a5b9-283805e88016', 8, 'run', 'active', '{"ids": ["pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"]}', '{"jobId": "212e39e3-3a77-4488-a5b9-283805e88016", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689422647, NULL, 1798689422650, NULL, '98397900-b042-4cb7-98f5-e1b920410be4:16', 1798689423850, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (9, 4294967297, 1, NULL, false, 'pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693022796,"parked":{"look_at":1798690022797,"turn":true},"sleep":{"from":1798689422764},"nudges_seen":1,"clock_at":1798689422796}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (8, 4294967299, 1, 1, false, 'pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693022640,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"g1vLSHT8kN7G0Pl7sKYxWZ","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689422656,"handshake_ms":1.4}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798691597609, 1798691598815, 'worker', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 1, '{"paperclip_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","event":"started","payload":{},"timestamp":"2026-12-31T04:33:17.744Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 8, '{"paperclip_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","event":"delta","payload":{"text":"Checking."},"timestamp":"2026-12-31T04:33:17.782Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","event":"paperclip_tool","payload":{"id":"call-1","name":"find","status":"running","input":{"order":7}},"timestamp":"2026-12-31T04:33:17.783Z","seq":3,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","event":"paperclip_tool","payload":{"id":"call-1","name":"find","status":"completed","output":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}},"timestamp":"2026-12-31T04:33:17.783Z","seq":4,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3,"model":"small"},"timestamp":"2026-12-31T04:33:17.784Z","seq":5,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T04:33:17.784Z","seq":6,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T04:33:17.784Z","seq":7,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":175,"paperclip_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483"}},"timestamp":"2026-12-31T04:33:17.784Z","seq":8,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca5f-ae16-771e-b370-7b8dfd381e81","event":"started","payload":{},"timestamp":"2026-12-31T04:33:17.934Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-ae16-771e-b370-7b8dfd381e81","event":"delta","payload":{"text":"Half"},"timestamp":"2026-12-31T04:33:17.934Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-ae16-771e-b370-7b8dfd381e81","event":"failed","payload":{"code":"no_file","error":"It broke","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798691597934-9fb9"},"timestamp":"2026-12-31T04:33:17.934Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 1, '{"paperclip_id":"pc-01a2ca5f-aebf-7711-9316-259366372488","event":"started","payload":{},"timestamp":"2026-12-31T04:33:18.060Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 4, '{"paperclip_id":"pc-01a2ca5f-aebf-7711-9316-259366372488","event":"delta","payload":{"text":"Shipped."},"timestamp":"2026-12-31T04:33:18.082Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-aebf-7711-9316-259366372488","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T04:33:18.083Z","seq":3,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-aebf-7711-9316-259366372488","event":"completed","payload":{"data":{"text":"Shipped."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":72,"paperclip_id":"pc-01a2ca5f-aebf-7711-9316-259366372488"}},"timestamp":"2026-12-31T04:33:18.087Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 1, '{"paperclip_id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083","event":"started","payload":{},"timestamp":"2026-12-31T04:33:18.394Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 4, '{"paperclip_id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083","event":"delta","payload":{"text":"Yours."},"timestamp":"2026-12-31T04:33:18.423Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T04:33:18.423Z","seq":3,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083","event":"completed","payload":{"data":{"text":"Yours."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":62,"paperclip_id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083"}},"timestamp":"2026-12-31T04:33:18.424Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 1, '{"paperclip_id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352","event":"started","payload":{},"timestamp":"2026-12-31T04:33:18.672Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 4, '{"paperclip_id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352","event":"delta","payload":{"text":"Hello."},"timestamp":"2026-12-31T04:33:18.699Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352","event":"paperclip_usage","payload":{"input_tokens":10,"output_tokens":3},"timestamp":"2026-12-31T04:33:18.699Z","seq":3,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352","event":"completed","payload":{"data":{"text":"Hello."},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":78,"paperclip_id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352"}},"timestamp":"2026-12-31T04:33:18.699Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 1, '{"paperclip_id":"pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797","event":"started","payload":{},"timestamp":"2026-12-31T04:33:18.753Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 2, '{"paperclip_id":"pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T04:33:18.792Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (9, 1, '{"paperclip_id":"pc-01a2ca5f-b1df-7724-ac8e-61d69a07dd37","event":"queued","payload":{},"timestamp":"2026-12-31T04:33:18.815Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (1, 1798691597609, 1798691598168, 1798691598238, 4, 0, 'ada', 'branches', '"ada"', '"合同 é 🧷 ''a'' \"b\" \\ ; -- \u0000 half \ud83e"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (5, 1798691598362, 1798691598362, 1798691598424, 1, 0, 'o''鲍勃', 'branches', '"o''鲍勃"', '"mine"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (7, 1798691598621, 1798691598621, 1798691598699, 1, 0, 'ada', 'unclosed', '"ada"', '"hello"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.conversations (c, created_at, updated_at, ended_at, turns, open_turns, user_id, conversation_id, owner, title) VALUES (8, 1798691598722, 1798691598815, 0, 2, 2, 'ada', 'busy', '"ada"', '"live"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "a6a67cf3-6c64-48ef-a4b6-625b5e1863cd"}', 1798691597685) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "a6a67cf3-6c64-48ef-a4b6-625b5e1863cd"}', 1798691597685) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "a6a67cf3-6c64-48ef-a4b6-625b5e1863cd"}', 1798691597689) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "a6a67cf3-6c64-48ef-a4b6-625b5e1863cd", "returnvalue": "null"}', 1798691597809) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798691597822) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "2eb48531-aa27-4f3c-ae48-14b5cc6f5e3c"}', 1798691597882) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "2eb48531-aa27-4f3c-ae48-14b5cc6f5e3c"}', 1798691597882) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "2eb48531-aa27-4f3c-ae48-14b5cc6f5e3c"}', 1798691597884) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "2eb48531-aa27-4f3c-ae48-14b5cc6f5e3c", "returnvalue": "null"}', 1798691597964) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798691597964) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "8e178c0b-a0ba-411f-acef-6a0e85b075b4"}', 1798691598035) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'waiting', '{"jobId": "8e178c0b-a0ba-411f-acef-6a0e85b075b4"}', 1798691598035) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "8e178c0b-a0ba-411f-acef-6a0e85b075b4"}', 1798691598037) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "8e178c0b-a0ba-411f-acef-6a0e85b075b4", "returnvalue": "null"}', 1798691598105) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 15, 'drained', '{}', 1798691598116) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "f74c5876-db63-4f4f-8f85-0bbb9752b4f0"}', 1798691598188) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 17, 'waiting', '{"jobId": "f74c5876-db63-4f4f-8f85-0bbb9752b4f0"}', 1798691598188) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "f74c5876-db63-4f4f-8f85-0bbb9752b4f0"}', 1798691598206) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "f74c5876-db63-4f4f-8f85-0bbb9752b4f0", "returnvalue": "null"}', 1798691598249) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 20, 'drained', '{}', 1798691598249) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "679214ba-c7fa-475f-bada-7998a815f587"}', 1798691598374) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 22, 'waiting', '{"jobId": "679214ba-c7fa-475f-bada-7998a815f587"}', 1798691598374) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "679214ba-c7fa-475f-bada-7998a815f587"}', 1798691598377) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "679214ba-c7fa-475f-bada-7998a815f587", "returnvalue": "null"}', 1798691598435) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 25, 'drained', '{}', 1798691598435) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "77a7195b-f624-4dc2-9edb-911611dc23aa"}', 1798691598477) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 27, 'waiting', '{"jobId": "77a7195b-f624-4dc2-9edb-911611dc23aa"}', 1798691598477) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "77a7195b-f624-4dc2-9edb-911611dc23aa"}', 1798691598480) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "77a7195b-f624-4dc2-9edb-911611dc23aa", "returnvalue": "null"}', 1798691598546) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 30, 'drained', '{}', 1798691598551) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "6bd596df-4a96-4909-a1bf-f1b23d830281"}', 1798691598634) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 32, 'waiting', '{"jobId": "6bd596df-4a96-4909-a1bf-f1b23d830281"}', 1798691598634) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "6bd596df-4a96-4909-a1bf-f1b23d830281"}', 1798691598636) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "6bd596df-4a96-4909-a1bf-f1b23d830281", "returnvalue": "null"}', 1798691598714) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 35, 'drained', '{}', 1798691598715) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "b39a8df7-3dbe-49fb-a17d-2061d75242be"}', 1798691598733) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 37, 'waiting', '{"jobId": "b39a8df7-3dbe-49fb-a17d-2061d75242be"}', 1798691598733) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "b39a8df7-3dbe-49fb-a17d-2061d75242be"}', 1798691598739) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 39, 'added', '{"name": "run", "jobId": "5b6d22e5-6787-4f89-bf54-f5d0a274ce3f"}', 1798691598851) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 40, 'waiting', '{"jobId": "5b6d22e5-6787-4f89-bf54-f5d0a274ce3f"}', 1798691598851) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 41, 'active', '{"prev": "waiting", "jobId": "5b6d22e5-6787-4f89-bf54-f5d0a274ce3f"}', 1798691598856) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 42, 'completed', '{"prev": "active", "jobId": "5b6d22e5-6787-4f89-bf54-f5d0a274ce3f", "returnvalue": "null"}', 1798691598909) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('no-slot', 43, 'drained', '{}', 1798691598910) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('4b581f98-d9f3-44ec-a245-fb5d91c25a82', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (8, 8, 'pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'b39a8df7-3dbe-49fb-a17d-2061d75242be') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', 'b39a8df7-3dbe-49fb-a17d-2061d75242be', 8, 'run', 'active', '{"ids": ["pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797"]}', '{"jobId": "b39a8df7-3dbe-49fb-a17d-2061d75242be", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798691598730, NULL, 1798691598733, NULL, '5c699031-82c6-4ba2-a437-bd23b98cbc83:20', 1798691599933, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (9, 4294967297, 1, NULL, false, 'pc-01a2ca5f-b1df-7724-ac8e-61d69a07dd37', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695198882,"parked":{"look_at":1798692198892,"turn":true},"sleep":{"from":1798691598815},"nudges_seen":1,"clock_at":1798691598882}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (8, 4294967299, 1, 1, false, 'pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695198722,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"l1lIrWVuO1LUDDHF0BxO7E","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798691598749,"handshake_ms":1.1}}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798689422844') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798689422844') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798689422847') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798691598891') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798691598892') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798691599088') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
@@ -1420,72 +1540,70 @@ INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) 
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","--2tfQ8BNnrSU_oMdEPCd9sCaHPmPk45_sHF_xHNMlI"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","4RRpir75Q1Zj-y95cJfLkY1vIGL6QZ4UHGaUodQd4bk"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:g1vLSHT8kN7G0Pl7sKYxWZ', '["address:g1vLSHT8kN7G0Pl7sKYxWZ","[\"http://127.0.0.1:38775\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:IR8Z9sGPFJMn56nqDjiSMY', '["address:IR8Z9sGPFJMn56nqDjiSMY","[\"http://127.0.0.1:33779\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","pmvSxjikk4HnlEaOgm676kbm8WTlS65ahydaF1gjXEQ"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","RmRmbuRoewHPX-d0aSEde5bfem1-_QJPB0FgXhyMN7E"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:l1lIrWVuO1LUDDHF0BxO7E', '["address:l1lIrWVuO1LUDDHF0BxO7E","[\"http://127.0.0.1:40731\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:_sZoXTqvoYbhtCUu59B6C4', '["address:_sZoXTqvoYbhtCUu59B6C4","[\"http://127.0.0.1:35505\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca3e-792d-7504-ba71-0874ed82d200", 1, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca3e-792d-7504-ba71-0874ed82d200", 1, 8]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca5f-ad28-705f-9765-b24c36460483", 1, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca5f-ad28-705f-9765-b24c36460483", 1, 8]]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca3e-7a11-7191-85e1-17de4a03086f", 2, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca3e-7a11-7191-85e1-17de4a03086f", 2, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca", 3, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["events", "pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca", 3, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (11, 'epoch', '[["events", "pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378", 4, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (12, 'epoch', '[["events", "pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378", 4, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (13, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (14, 'epoch', '[["conversation", "zfDC4JGlfeIbo0eI5fRrDbZw59xSX7SWnhk7mU7lHNs", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (15, 'epoch', '[["events", "pc-01a2ca3e-7bcb-72b1-850f-490603072f0f", 5, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (16, 'epoch', '[["events", "pc-01a2ca3e-7bcb-72b1-850f-490603072f0f", 5, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (17, 'epoch', '[["conversation", "lz9oGU_wILjw_L7R4n5jkKhJa2umqI6cGzlbs5tV9Ek", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (18, 'epoch', '[["events", "pc-01a2ca3e-7c4c-73b2-ba34-8fae92cadcbc", 6, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (19, 'epoch', '[["events", "pc-01a2ca3e-7c4c-73b2-ba34-8fae92cadcbc", 6, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (20, 'epoch', '[["conversation", "lz9oGU_wILjw_L7R4n5jkKhJa2umqI6cGzlbs5tV9Ek", "branches"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (21, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "unclosed"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (22, 'epoch', '[["events", "pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc", 7, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (23, 'epoch', '[["events", "pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc", 7, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (24, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "busy"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (25, 'epoch', '[["events", "pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85", 8, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (26, 'epoch', '[["events", "pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85", 8, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (27, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "busy"], ["events", "pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61", 9, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.parked (n, look_at) VALUES (9, 1798690022797) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{"messages":[{"role":"user","content":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-2927fbecb518444bacb7c622726d4f7b-aeabbfa8a55967d8-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{"messages":[{"role":"user","content":"second"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-cd92716b3f9346e7a6ddd6d3cffc1063-9b3bd419dfab8f18-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{"messages":[{"role":"user","content":"edited"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-121e41f44c30416abf0502d5436ceb23-a533ea32c4dc4fb4-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (5, '{"input":{"messages":[{"role":"user","content":"mine"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-feb8d881dfcb41c1b952f4e4ff0f05f4-a13f87d498afa0a0-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"o''鲍勃","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (7, '{"input":{"messages":[{"role":"user","content":"hello"}]},"context":{"session_id":"unclosed"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-f8c47f1eada34cf7a06651d9ad88f511-a8d1d8901b8a492a-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (8, '{"input":{"messages":[{"role":"user","content":"live"}]},"context":{"session_id":"busy"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-a146a31a9ca6462280e17582f8c9c004-8eb5f009153258e0-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (9, '{"input":{"messages":[{"role":"user","content":"waiting"}]},"context":{"session_id":"busy"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-9d53b62f06124211b85a0441e396f39f-b3c6e260c7ce7fe9-01","gateway_url":"http://127.0.0.1:45869/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798689421613, 1798689421770, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-792d-7504-ba71-0874ed82d200', 'ada', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689421613,"session_id":"branches","turn":{"conversation_id":"branches","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}}', '{"status":"completed","last_seq":8,"journal_bytes":1798,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693021613,"past":[{"agent_id":"worker","handshake_ms":3.3}],"spent":[{"agent_id":"worker","model":"small","input_tokens":10,"output_tokens":3},{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798689421770}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798689421841, 1798689421911, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-7a11-7191-85e1-17de4a03086f', 'ada', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, 'failed', '{"id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689421841,"session_id":"branches","turn":{"conversation_id":"branches","n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}}', '{"status":"failed","last_seq":3,"journal_bytes":579,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693021841,"past":[{"agent_id":"worker","handshake_ms":4.9,"traceback_id":"tb-1798689421911-8f33"}],"ended_at":1798689421911}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798689421985, 1798689422044, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca', 'ada', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689421985,"session_id":"branches","turn":{"conversation_id":"branches","n":3,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca"}}', '{"status":"completed","last_seq":4,"journal_bytes":814,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693021985,"past":[{"agent_id":"worker","handshake_ms":16.5}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798689422044}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (5, 1798689422283, 1798689422345, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-7bcb-72b1-850f-490603072f0f', 'o''鲍勃', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689422283,"session_id":"branches","turn":{"conversation_id":"branches","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f"}}', '{"status":"completed","last_seq":4,"journal_bytes":810,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693022283,"past":[{"agent_id":"worker","handshake_ms":6.5}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798689422345}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (7, 1798689422510, 1798689422571, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc', 'ada', 'worker', 'work', 'unclosed', 'unclosed', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689422510,"session_id":"unclosed","turn":{"conversation_id":"unclosed","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc"}}', '{"status":"completed","last_seq":4,"journal_bytes":810,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693022510,"past":[{"agent_id":"worker","handshake_ms":1}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798689422571}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (8, 1798689422640, NULL, NULL, NULL, NULL, true, 'pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85', 'ada', 'worker', 'work', 'busy', 'busy', NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689422640,"session_id":"busy","turn":{"conversation_id":"busy","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"}}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (9, 1798689422764, NULL, NULL, 1, NULL, true, 'pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61', 'ada', 'worker', 'work', 'busy', 'busy', NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689422764,"session_id":"busy","turn":{"conversation_id":"busy","n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"}}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'CLRUFO7Yk9gbI32GE48X7AaA4EldaoMcFQC1i7LjpRc', 27) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798689421911-8f33') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798689421613, 1, 0, false, 'pc-01a2ca3e-792d-7504-ba71-0874ed82d200', '{"id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","created_at":1798689421613,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}', '{"messages":[{"role":"user","content":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}],"ending":{"status":"completed","last_seq":8,"ended_at":1798689421770,"parts":[{"type":"text","text":"Checking."},{"type":"tool","id":"call-1","name":"find","status":"completed","input":{"order":7},"output":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}},{"type":"text","text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}],"usage":{"input_tokens":20,"output_tokens":6}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798689421841, 2, 1, false, 'pc-01a2ca3e-7a11-7191-85e1-17de4a03086f', '{"id":"pc-01a2ca3e-7a11-7191-85e1-17de4a03086f","created_at":1798689421841,"n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200"}', '{"messages":[{"role":"user","content":"second"}],"ending":{"status":"failed","last_seq":3,"ended_at":1798689421911,"parts":[{"type":"text","text":"Half"}],"failure":{"code":"no_file","error":"It broke","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798689421911-8f33"}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798689421985, 3, 1, false, 'pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca', '{"id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","created_at":1798689421985,"n":3,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca"}', '{"messages":[{"role":"user","content":"edited"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798689422044,"parts":[{"type":"text","text":"Shipped."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798689422126, 4, 3, false, 'pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378', '{"id":"pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378","created_at":1798689422126,"n":4,"follows":3,"depth":3,"branch_id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca"}', '{"messages":[],"ending":{"status":"completed","ended_at":1798689422189,"last_seq":0,"parts":[]}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (5, 1798689422283, 1, 0, false, 'pc-01a2ca3e-7bcb-72b1-850f-490603072f0f', '{"id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","created_at":1798689422283,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f"}', '{"messages":[{"role":"user","content":"mine"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798689422345,"parts":[{"type":"text","text":"Yours."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (7, 1798689422510, 1, 0, false, 'pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc', '{"id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","created_at":1798689422510,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc"}', '{"messages":[{"role":"user","content":"hello"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798689422571,"parts":[{"type":"text","text":"Hello."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (8, 1798689422640, 1, 0, true, 'pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85', '{"id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85","created_at":1798689422640,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"}', '{"messages":[{"role":"user","content":"live"}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (8, 1798689422764, 2, 1, true, 'pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61', '{"id":"pc-01a2ca3e-7dac-7a5c-87c3-dd4ffbbcdb61","created_at":1798689422764,"n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca3e-7d30-7151-8ae2-55861e75fb85"}', '{"messages":[{"role":"user","content":"waiting"}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689421613, 'pc-01a2ca3e-792d-7504-ba71-0874ed82d200', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca3e-792d-7504-ba71-0874ed82d200","created_at":1798689421613,"spent":[{"agent_id":"worker","model":"small","input_tokens":10,"output_tokens":3},{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689421985, 'pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca3e-7aa1-7e37-9c94-3ca5fa60a5ca","created_at":1798689421985,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689422126, 'pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca3e-7b2e-7639-99ef-7f5725ed8378","created_at":1798689422126,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689422283, 'pc-01a2ca3e-7bcb-72b1-850f-490603072f0f', 'o''鲍勃', NULL, '"o''鲍勃"', '{"id":"pc-01a2ca3e-7bcb-72b1-850f-490603072f0f","created_at":1798689422283,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689422412, 'pc-01a2ca3e-7c4c-73b2-ba34-8fae92cadcbc', NULL, NULL, NULL, '{"id":"pc-01a2ca3e-7c4c-73b2-ba34-8fae92cadcbc","created_at":1798689422412,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798689422510, 'pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca3e-7cae-7f7a-a24d-e434ed9b24cc","created_at":1798689422510,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca5f-ae16-771e-b370-7b8dfd381e81", 2, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["events", "pc-01a2ca5f-aebf-7711-9316-259366372488", 3, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca5f-aebf-7711-9316-259366372488", 3, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca5f-af58-7c35-9b32-226be84c7c34", 4, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (11, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "branches"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (12, 'epoch', '[["conversation", "zfDC4JGlfeIbo0eI5fRrDbZw59xSX7SWnhk7mU7lHNs", "branches"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (13, 'epoch', '[["events", "pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083", 5, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (14, 'epoch', '[["events", "pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083", 5, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (15, 'epoch', '[["conversation", "lz9oGU_wILjw_L7R4n5jkKhJa2umqI6cGzlbs5tV9Ek", "branches"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (16, 'epoch', '[["events", "pc-01a2ca5f-b07f-706d-a26f-dc3b06630196", 6, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (17, 'epoch', '[["events", "pc-01a2ca5f-b07f-706d-a26f-dc3b06630196", 6, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (18, 'epoch', '[["conversation", "lz9oGU_wILjw_L7R4n5jkKhJa2umqI6cGzlbs5tV9Ek", "branches"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (19, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "unclosed"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (20, 'epoch', '[["events", "pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352", 7, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (21, 'epoch', '[["events", "pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352", 7, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (22, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "busy"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (23, 'epoch', '[["events", "pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797", 8, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (24, 'epoch', '[["events", "pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797", 8, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (25, 'epoch', '[["conversation", "mCwvnnHfNUUlpsPGD-X2PL9iS1n7lTniZ_Wtk1xhlhM", "busy"], ["events", "pc-01a2ca5f-b1df-7724-ac8e-61d69a07dd37", 9, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.parked (n, look_at) VALUES (9, 1798692198892) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{"messages":[{"role":"user","content":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-5b60e908902e4e8dbbebe8550ad979af-96019b2199997894-01","gateway_url":"http://127.0.0.1:33997/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{"messages":[{"role":"user","content":"second"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-2e293a173f554d16ab09ca2666b08be3-812041ef7ef83615-01","gateway_url":"http://127.0.0.1:33997/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{"messages":[{"role":"user","content":"edited"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-2ae4edccabd949408620c21a2d9628ca-ad819b4125eae175-01","gateway_url":"http://127.0.0.1:33997/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (5, '{"input":{"messages":[{"role":"user","content":"mine"}]},"context":{"session_id":"branches"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-3c274c765ac9469393767409cd81aae3-a7f1e490d202115c-01","gateway_url":"http://127.0.0.1:33997/api/paperclip","user_id":"o''鲍勃","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (7, '{"input":{"messages":[{"role":"user","content":"hello"}]},"context":{"session_id":"unclosed"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-e10c6c5b65224683ab649d4ab6dc3104-9a08260e4f5d9c4a-01","gateway_url":"http://127.0.0.1:33997/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (8, '{"input":{"messages":[{"role":"user","content":"live"}]},"context":{"session_id":"busy"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-f4f246d1b6924a498db1a625e93c4ad7-b413cc5078d5a915-01","gateway_url":"http://127.0.0.1:33997/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (9, '{"input":{"messages":[{"role":"user","content":"waiting"}]},"context":{"session_id":"busy"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-392320d98d2a4192a30796c0d995355d-be920a48f0c116e7-01","gateway_url":"http://127.0.0.1:33997/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (1, 1798691597609, 1798691597784, 4294967299, NULL, NULL, false, 'pc-01a2ca5f-ad28-705f-9765-b24c36460483', 'ada', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691597609,"session_id":"branches","turn":{"conversation_id":"branches","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483"}}', '{"status":"completed","last_seq":8,"journal_bytes":1798,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695197609,"past":[{"agent_id":"worker","handshake_ms":0.8}],"spent":[{"agent_id":"worker","model":"small","input_tokens":10,"output_tokens":3},{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798691597784}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (2, 1798691597846, 1798691597934, 4294967298, NULL, NULL, false, 'pc-01a2ca5f-ae16-771e-b370-7b8dfd381e81', 'ada', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, 'no_file', 'failed', '{"id":"pc-01a2ca5f-ae16-771e-b370-7b8dfd381e81","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691597846,"session_id":"branches","turn":{"conversation_id":"branches","n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483"}}', '{"status":"failed","last_seq":3,"journal_bytes":579,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695197846,"past":[{"agent_id":"worker","handshake_ms":9,"traceback_id":"tb-1798691597934-9fb9"}],"ended_at":1798691597934,"failure_code":"no_file"}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (3, 1798691598015, 1798691598087, 4294967299, NULL, NULL, false, 'pc-01a2ca5f-aebf-7711-9316-259366372488', 'ada', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5f-aebf-7711-9316-259366372488","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691598015,"session_id":"branches","turn":{"conversation_id":"branches","n":3,"follows":1,"depth":2,"branch_id":"pc-01a2ca5f-aebf-7711-9316-259366372488"}}', '{"status":"completed","last_seq":4,"journal_bytes":814,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695198015,"past":[{"agent_id":"worker","handshake_ms":5.1}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798691598087}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (5, 1798691598362, 1798691598424, 4294967299, NULL, NULL, false, 'pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083', 'o''鲍勃', 'worker', 'work', 'branches', 'branches', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691598362,"session_id":"branches","turn":{"conversation_id":"branches","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083"}}', '{"status":"completed","last_seq":4,"journal_bytes":810,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695198362,"past":[{"agent_id":"worker","handshake_ms":11.7}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798691598424}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (7, 1798691598621, 1798691598699, 4294967299, NULL, NULL, false, 'pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352', 'ada', 'worker', 'work', 'unclosed', 'unclosed', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691598621,"session_id":"unclosed","turn":{"conversation_id":"unclosed","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352"}}', '{"status":"completed","last_seq":4,"journal_bytes":810,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695198621,"past":[{"agent_id":"worker","handshake_ms":8.5}],"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}],"ended_at":1798691598699}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (8, 1798691598722, NULL, NULL, NULL, NULL, true, 'pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797', 'ada', 'worker', 'work', 'busy', 'busy', NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691598722,"session_id":"busy","turn":{"conversation_id":"busy","n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797"}}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (9, 1798691598815, NULL, NULL, 1, NULL, true, 'pc-01a2ca5f-b1df-7724-ac8e-61d69a07dd37', 'ada', 'worker', 'work', 'busy', 'busy', NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca5f-b1df-7724-ac8e-61d69a07dd37","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691598815,"session_id":"busy","turn":{"conversation_id":"busy","n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797"}}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'K3KbFOJb0vo8peYbzZpJBOwXQKZIw7Za17PIBjVU0j0', 25) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798691597934-9fb9') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798691597609, 1, 0, false, 'pc-01a2ca5f-ad28-705f-9765-b24c36460483', '{"id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","created_at":1798691597609,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483"}', '{"messages":[{"role":"user","content":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}],"ending":{"status":"completed","last_seq":8,"ended_at":1798691597784,"parts":[{"type":"text","text":"Checking."},{"type":"tool","id":"call-1","name":"find","status":"completed","input":{"order":7},"output":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}},{"type":"text","text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}],"usage":{"input_tokens":20,"output_tokens":6}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798691597846, 2, 1, false, 'pc-01a2ca5f-ae16-771e-b370-7b8dfd381e81', '{"id":"pc-01a2ca5f-ae16-771e-b370-7b8dfd381e81","created_at":1798691597846,"n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483"}', '{"messages":[{"role":"user","content":"second"}],"ending":{"status":"failed","last_seq":3,"ended_at":1798691597934,"parts":[{"type":"text","text":"Half"}],"failure":{"code":"no_file","error":"It broke","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798691597934-9fb9"}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798691598015, 3, 1, false, 'pc-01a2ca5f-aebf-7711-9316-259366372488', '{"id":"pc-01a2ca5f-aebf-7711-9316-259366372488","created_at":1798691598015,"n":3,"follows":1,"depth":2,"branch_id":"pc-01a2ca5f-aebf-7711-9316-259366372488"}', '{"messages":[{"role":"user","content":"edited"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798691598087,"parts":[{"type":"text","text":"Shipped."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (1, 1798691598168, 4, 3, false, 'pc-01a2ca5f-af58-7c35-9b32-226be84c7c34', '{"id":"pc-01a2ca5f-af58-7c35-9b32-226be84c7c34","created_at":1798691598168,"n":4,"follows":3,"depth":3,"branch_id":"pc-01a2ca5f-aebf-7711-9316-259366372488"}', '{"messages":[],"ending":{"status":"completed","ended_at":1798691598238,"last_seq":0,"parts":[]}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (5, 1798691598362, 1, 0, false, 'pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083', '{"id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083","created_at":1798691598362,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083"}', '{"messages":[{"role":"user","content":"mine"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798691598424,"parts":[{"type":"text","text":"Yours."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (7, 1798691598621, 1, 0, false, 'pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352', '{"id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352","created_at":1798691598621,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352"}', '{"messages":[{"role":"user","content":"hello"}],"ending":{"status":"completed","last_seq":4,"ended_at":1798691598699,"parts":[{"type":"text","text":"Hello."}],"usage":{"input_tokens":10,"output_tokens":3}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (8, 1798691598722, 1, 0, true, 'pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797', '{"id":"pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797","created_at":1798691598722,"n":1,"follows":0,"depth":1,"branch_id":"pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797"}', '{"messages":[{"role":"user","content":"live"}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.turns (c, run_created_at, n, follows, open, run_id, link, body) VALUES (8, 1798691598815, 2, 1, true, 'pc-01a2ca5f-b1df-7724-ac8e-61d69a07dd37', '{"id":"pc-01a2ca5f-b1df-7724-ac8e-61d69a07dd37","created_at":1798691598815,"n":2,"follows":1,"depth":2,"branch_id":"pc-01a2ca5f-b182-77f1-b6ff-86b1801a1797"}', '{"messages":[{"role":"user","content":"waiting"}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798691597609, 'pc-01a2ca5f-ad28-705f-9765-b24c36460483', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca5f-ad28-705f-9765-b24c36460483","created_at":1798691597609,"spent":[{"agent_id":"worker","model":"small","input_tokens":10,"output_tokens":3},{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798691598015, 'pc-01a2ca5f-aebf-7711-9316-259366372488', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca5f-aebf-7711-9316-259366372488","created_at":1798691598015,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798691598168, 'pc-01a2ca5f-af58-7c35-9b32-226be84c7c34', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca5f-af58-7c35-9b32-226be84c7c34","created_at":1798691598168,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798691598362, 'pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083', 'o''鲍勃', NULL, '"o''鲍勃"', '{"id":"pc-01a2ca5f-b01a-7d68-885a-ddd5ccf51083","created_at":1798691598362,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798691598463, 'pc-01a2ca5f-b07f-706d-a26f-dc3b06630196', NULL, NULL, NULL, '{"id":"pc-01a2ca5f-b07f-706d-a26f-dc3b06630196","created_at":1798691598463,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.usage_records (created_at, id, user_id, visible_to, owner, record) VALUES (1798691598621, 'pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352', 'ada', NULL, '"ada"', '{"id":"pc-01a2ca5f-b11d-7c4b-9552-8e2485e2e352","created_at":1798691598621,"spent":[{"agent_id":"worker","input_tokens":10,"output_tokens":3}]}') ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 9, true);
 SELECT pg_catalog.setval('paperclip.event_seq', 43, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 9, true);
@@ -1505,6 +1623,8 @@ ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_conversation_id_user_id_key UNIQUE (conversation_id, user_id);
 ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_pkey PRIMARY KEY (c);
+ALTER TABLE ONLY paperclip.counters
+    ADD CONSTRAINT counters_pkey PRIMARY KEY (until, series, name);
 ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
@@ -1571,8 +1691,10 @@ CREATE INDEX parked_by_time ON paperclip.parked USING btree (look_at, n);
 CREATE INDEX questions_by_audience ON paperclip.questions USING btree (audience, asked_at, n);
 CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
+CREATE INDEX runs_by_agent_and_code ON paperclip.runs USING btree (agent_id, failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
+CREATE INDEX runs_by_code ON paperclip.runs USING btree (failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_conversation ON paperclip.runs USING btree (conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_ending ON paperclip.runs USING btree (ended_at) WHERE ((ended_at IS NOT NULL) AND (NOT open_turn));
 CREATE INDEX runs_by_parent ON paperclip.runs USING btree (parent_id, n) WHERE (parent_id IS NOT NULL);
@@ -1583,6 +1705,7 @@ CREATE INDEX runs_by_session ON paperclip.runs USING btree (session_id, n) WHERE
 CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
+CREATE INDEX runs_by_user_and_code ON paperclip.runs USING btree (user_id, failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_user_and_conversation ON paperclip.runs USING btree (user_id, conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);

@@ -1,5 +1,15 @@
 CREATE DOMAIN paperclip.key AS text COLLATE pg_catalog."C";
 CREATE DOMAIN paperclip.moment AS double precision;
+CREATE FUNCTION paperclip.add_counters(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  INSERT INTO counters SELECT * FROM jsonb_populate_recordset(NULL::counters, args -> 'counters')
+  ON CONFLICT (until, series, name) DO UPDATE SET count = counters.count + excluded.count;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.add_turn(args jsonb) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -153,6 +163,8 @@ BEGIN
       WHEN 'postpone_file' THEN result := postpone_file(change -> 1, commit_id);
       WHEN 'mark_file' THEN result := mark_file(change -> 1, commit_id);
       WHEN 'remove_file' THEN result := remove_file(change -> 1, commit_id);
+      WHEN 'add_counters' THEN result := add_counters(change -> 1, commit_id);
+      WHEN 'sweep_counters' THEN result := sweep_counters(change -> 1, commit_id);
       WHEN 'erase_runs' THEN result := erase_runs(change -> 1, commit_id);
       WHEN 'remove_erased' THEN result := remove_erased(change -> 1, commit_id);
       WHEN 'anonymize_usage' THEN result := anonymize_usage(change -> 1, commit_id);
@@ -163,6 +175,12 @@ BEGIN
       WHEN 'remove_message' THEN result := remove_message(change -> 1, commit_id);
       WHEN 'set_value' THEN result := set_value(change -> 1, commit_id);
       WHEN 'delete_value' THEN result := delete_value(change -> 1, commit_id);
+      WHEN 'take_webhooks' THEN result := take_webhooks(change -> 1, commit_id);
+      WHEN 'renew_webhooks' THEN result := renew_webhooks(change -> 1, commit_id);
+      WHEN 'settle_webhooks' THEN result := settle_webhooks(change -> 1, commit_id);
+      WHEN 'expire_webhooks' THEN result := expire_webhooks(change -> 1, commit_id);
+      WHEN 'erase_webhook_responses' THEN result := erase_webhook_responses(change -> 1, commit_id);
+      WHEN 'erase_user_webhooks' THEN result := erase_user_webhooks(change -> 1, commit_id);
     END CASE;
     results := array_append(results, result);
   END LOOP;
@@ -375,6 +393,37 @@ BEGIN
   DELETE FROM tracebacks WHERE n = ANY (numbers);
   INSERT INTO erased_runs SELECT unnest(numbers) ON CONFLICT DO NOTHING;
   RETURN to_jsonb(cardinality(numbers));
+END
+$$;
+CREATE FUNCTION paperclip.erase_user_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM webhooks WHERE name = ANY (ARRAY(
+    SELECT name FROM webhooks WHERE user_id = args ->> 'user' ORDER BY run LIMIT 200));
+  RETURN to_jsonb(FOUND);
+END
+$$;
+CREATE FUNCTION paperclip.erase_webhook_responses(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE webhooks SET response = NULL
+  WHERE user_id = args ->> 'user' AND run = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'runs')));
+  RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.expire_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE names text[] := ARRAY(SELECT name::text FROM webhooks
+  WHERE until < (args -> 'now')::float8 ORDER BY until LIMIT 200);
+BEGIN
+  DELETE FROM webhooks WHERE name = ANY (names COLLATE "C");
+  RETURN to_jsonb(names);
 END
 $$;
 CREATE TABLE paperclip.lanes (
@@ -807,6 +856,15 @@ BEGIN
   RETURN '"renewed"';
 END
 $$;
+CREATE FUNCTION paperclip.renew_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE webhooks SET due_at = (args -> 'now')::float8 + 5000 WHERE name = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'keys')));
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -884,6 +942,33 @@ BEGIN
   RETURN (SELECT to_jsonb(entry) FROM named_values WHERE name = args ->> 'name');
 END
 $$;
+CREATE FUNCTION paperclip.settle_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE one jsonb;
+BEGIN
+  FOR one IN SELECT jsonb_array_elements(args) LOOP
+    IF one ? 'again' THEN
+      UPDATE webhooks SET due_at = (one #> '{again,due_at}')::float8, tries = (one #> '{again,tries}')::integer
+      WHERE name = one ->> 'key';
+    ELSE
+      DELETE FROM webhooks WHERE name = one ->> 'key';
+    END IF;
+  END LOOP;
+  RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.sweep_counters(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM counters WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM counters WHERE until < (args -> 'time')::float8 LIMIT 500));
+  RETURN to_jsonb(FOUND);
+END
+$$;
 CREATE FUNCTION paperclip.take_messages(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -896,6 +981,24 @@ BEGIN
       AND (claimed_until <= now()) IS TRUE
     RETURNING message)
   SELECT coalesce(jsonb_agg(message), '[]') INTO taken FROM claimed;
+  RETURN taken;
+END
+$$;
+CREATE FUNCTION paperclip.take_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE one record; bytes bigint := args -> 'bytes'; taken jsonb := '[]';
+BEGIN
+  FOR one IN SELECT name, tries, message, response FROM webhooks
+    WHERE receiver = args ->> 'receiver' AND due_at <= (args -> 'now')::float8
+    ORDER BY due_at LIMIT (args -> 'limit')::integer
+  LOOP
+    EXIT WHEN bytes <= 0;
+    UPDATE webhooks SET due_at = (args -> 'now')::float8 + 5000 WHERE name = one.name;
+    taken := taken || jsonb_build_array(jsonb_build_array(one.tries, one.message, one.response));
+    bytes := bytes - coalesce(octet_length(one.response), 0);
+  END LOOP;
   RETURN taken;
 END
 $$;
@@ -1005,6 +1108,14 @@ BEGIN
     INSERT INTO outbox VALUES (message ->> 0, from_now(extras -> 'claim_ms'), message ->> 1)
     ON CONFLICT (name) DO UPDATE SET claimed_until = excluded.claimed_until, message = excluded.message;
   END LOOP;
+  IF extras ? 'webhooks' THEN
+    INSERT INTO webhooks
+    SELECT name, receiver, user_id, run, until, due_at, 0, one.message,
+      CASE WHEN has_response THEN extras ->> 'webhook_response' END
+    FROM jsonb_to_recordset(extras -> 'webhooks') AS one (name text, receiver text, user_id text,
+      run text, until float8, due_at float8, message text, has_response boolean)
+    ON CONFLICT DO NOTHING;
+  END IF;
   IF question IS NOT NULL THEN DELETE FROM questions WHERE n = number; END IF;
   IF question <> 'null' THEN
     INSERT INTO questions VALUES (number, (question -> 'asked_at')::float8, question ->> 'audience');
@@ -1026,7 +1137,7 @@ DECLARE
 BEGIN
   FOR asked IN SELECT * FROM jsonb_to_recordset(args) AS (
     n bigint, id text, epoch bigint, serial integer, state text, chunks jsonb, steps jsonb,
-    new_status text, ended_at float8, cache_key text, extras jsonb, release jsonb)
+    new_status text, ended_at float8, cache_key text, failure_code text, extras jsonb, release jsonb)
   LOOP
     mark := (asked.epoch << 32) + asked.serial;
     IF asked.ended_at IS NULL THEN
@@ -1057,7 +1168,7 @@ BEGIN
       run.status := asked.new_status;
       IF asked.ended_at IS NOT NULL THEN
         run.ended_at := asked.ended_at; run.cache_key := asked.cache_key;
-        run.state := asked.state; run.wrote := mark;
+        run.failure_code := asked.failure_code; run.state := asked.state; run.wrote := mark;
       END IF;
       relisted := relisted || asked.n;
       listings := listings || run;
@@ -1072,8 +1183,9 @@ BEGIN
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
   IF cardinality(new_steps) > 0 THEN INSERT INTO steps SELECT * FROM unnest(new_steps); END IF;
   IF cardinality(relisted) > 0 THEN
-    UPDATE runs SET (status, ended_at, cache_key, state, wrote) = (
-      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).state, (listing).wrote
+    UPDATE runs SET (status, ended_at, cache_key, failure_code, state, wrote) = (
+      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).failure_code,
+        (listing).state, (listing).wrote
       FROM (SELECT listings[array_position(relisted, runs.n)] AS listing OFFSET 0) one)
     WHERE n = ANY (relisted);
   END IF;
@@ -1128,6 +1240,13 @@ ALTER TABLE paperclip.conversations ALTER COLUMN c ADD GENERATED BY DEFAULT AS I
     NO MAXVALUE
     CACHE 1
 );
+CREATE TABLE paperclip.counters (
+    until paperclip.moment NOT NULL,
+    count bigint NOT NULL,
+    series paperclip.key NOT NULL,
+    name paperclip.key NOT NULL
+)
+WITH (fillfactor='70', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.early_cancels (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
@@ -1272,6 +1391,7 @@ CREATE TABLE paperclip.runs (
     parent_id paperclip.key,
     visible_to paperclip.key,
     cache_key paperclip.key,
+    failure_code paperclip.key,
     status paperclip.key NOT NULL,
     header text NOT NULL,
     state text,
@@ -1320,33 +1440,36 @@ CREATE TABLE paperclip.webhooks (
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 0, 0, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689410910, 1798689411077, 'worker', 'work') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","event":"started","payload":{},"timestamp":"2026-12-31T03:56:51.004Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:56:51.005Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","event":"queued","payload":{"wake_at":"2026-12-31T04:06:50.901Z"},"timestamp":"2026-12-31T03:56:51.006Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","event":"started","payload":{},"timestamp":"2026-12-31T03:56:51.143Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T03:56:51.144Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","event":"input_required","payload":{"question_id":"q1","question":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","scope":"refunds"},"timestamp":"2026-12-31T03:56:51.144Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "0a24b685-570d-403c-965a-728a11cf869c"}', 1798689410929) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "0a24b685-570d-403c-965a-728a11cf869c"}', 1798689410929) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "0a24b685-570d-403c-965a-728a11cf869c"}', 1798689410933) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "0a24b685-570d-403c-965a-728a11cf869c", "returnvalue": "null"}', 1798689411024) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798689411026) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "0b2d6eb0-b026-434c-abe9-42fa12300682"}', 1798689411081) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "0b2d6eb0-b026-434c-abe9-42fa12300682"}', 1798689411081) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "0b2d6eb0-b026-434c-abe9-42fa12300682"}', 1798689411082) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "0b2d6eb0-b026-434c-abe9-42fa12300682", "returnvalue": "null"}', 1798689411164) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798689411166) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.file_names (holder, file_id, named_at, whole) VALUES ('1798689410910:pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849', 'pcf-f1d8467d19acf448b69562c051163fb9', 1798689411000, '1798689410910:pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.file_names (holder, file_id, named_at, whole) VALUES ('1798689411077:pc-01a2ca3e-5005-7515-adb3-b85685ecddeb', 'pcf-e71af2efb6a40509b7ac63ee35cc8e81', 1798689411141, '1798689411077:pc-01a2ca3e-5005-7515-adb3-b85685ecddeb') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798691581743, 1798691582104, 'worker', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7","event":"started","payload":{},"timestamp":"2026-12-31T04:33:01.988Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T04:33:01.990Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7","event":"queued","payload":{"wake_at":"2026-12-31T04:43:01.728Z"},"timestamp":"2026-12-31T04:33:01.994Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4","event":"started","payload":{},"timestamp":"2026-12-31T04:33:02.204Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4","event":"paperclip_step","payload":{"name":"load","status":"completed","duration_ms":0},"timestamp":"2026-12-31T04:33:02.205Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4","event":"input_required","payload":{"question_id":"q1","question":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","scope":"refunds"},"timestamp":"2026-12-31T04:33:02.205Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "8a0fe393-8ca4-46d2-a49a-4ba9195388ce"}', 1798691581786) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "8a0fe393-8ca4-46d2-a49a-4ba9195388ce"}', 1798691581792) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "8a0fe393-8ca4-46d2-a49a-4ba9195388ce"}', 1798691581799) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "8a0fe393-8ca4-46d2-a49a-4ba9195388ce", "returnvalue": "null"}', 1798691582041) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798691582043) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "f039a235-abc5-4dc5-a6a3-9b397152cced"}', 1798691582113) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "f039a235-abc5-4dc5-a6a3-9b397152cced"}', 1798691582113) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "f039a235-abc5-4dc5-a6a3-9b397152cced"}', 1798691582118) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "f039a235-abc5-4dc5-a6a3-9b397152cced", "returnvalue": "null"}', 1798691582246) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798691582247) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.file_names (holder, file_id, named_at, whole) VALUES ('1798691581743:pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7', 'pcf-9ebf1cb55896ce9882309f08715efb8a', 1798691581972, '1798691581743:pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.file_names (holder, file_id, named_at, whole) VALUES ('1798691582104:pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4', 'pcf-6ddc51915e31105fabf49a46f33ccaff', 1798691582199, '1798691582104:pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.file_totals (user_id, bytes) VALUES ('ada', 14) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.files (bytes, look_at, version, id, user_id, status, owner, saved_by, reference) VALUES (7, 1798775810996, 2, 'pcf-f1d8467d19acf448b69562c051163fb9', 'ada', 'stored', '"ada"', '{"id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","created_at":1798689410910}', '{"file_id":"pcf-f1d8467d19acf448b69562c051163fb9","name":"合同.txt","type":"text/plain","size":7,"sha256":"8986ee1cb0b8e1b53311c7d2f5c0a34170f18dc43c76dcbe2fd611483128dd75"}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.files (bytes, look_at, version, id, user_id, status, owner, saved_by, reference) VALUES (7, 1798775811139, 2, 'pcf-e71af2efb6a40509b7ac63ee35cc8e81', 'ada', 'stored', '"ada"', '{"id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","created_at":1798689411077}', '{"file_id":"pcf-e71af2efb6a40509b7ac63ee35cc8e81","name":"合同.txt","type":"text/plain","size":7,"sha256":"8986ee1cb0b8e1b53311c7d2f5c0a34170f18dc43c76dcbe2fd611483128dd75"}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('75354cca-402f-41f5-b1e1-81c93f1571bf', 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (2, 4294967300, 1, NULL, false, 'pc-01a2ca3e-5005-7515-adb3-b85685ecddeb', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":3,"journal_bytes":619,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693011090,"question":{"question_id":"q1","seq":3,"asked_at":1798689411144,"scope":"refunds","durable":true},"steps":{"records":1,"bytes":132,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":3,"restated_to":0},"begun":true},"parked":{"look_at":1798775811144,"question":true},"clock_at":1798689411157}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (1, 4294967300, 1, NULL, false, 'pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":3,"journal_bytes":536,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693010920,"steps":{"records":2,"bytes":205,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":2,"restated_to":0},"begun":true},"parked":{"look_at":1798690010901,"wake_at":1798690010901},"sleep":{"from":1798689411006},"clock_at":1798689411016,"pauses":[[1798689411006,1798689411006]]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.files (bytes, look_at, version, id, user_id, status, owner, saved_by, reference) VALUES (7, 1798777981967, 2, 'pcf-9ebf1cb55896ce9882309f08715efb8a', 'ada', 'stored', '"ada"', '{"id":"pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7","created_at":1798691581743}', '{"file_id":"pcf-9ebf1cb55896ce9882309f08715efb8a","name":"合同.txt","type":"text/plain","size":7,"sha256":"8986ee1cb0b8e1b53311c7d2f5c0a34170f18dc43c76dcbe2fd611483128dd75"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.files (bytes, look_at, version, id, user_id, status, owner, saved_by, reference) VALUES (7, 1798777982191, 2, 'pcf-6ddc51915e31105fabf49a46f33ccaff', 'ada', 'stored', '"ada"', '{"id":"pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4","created_at":1798691582104}', '{"file_id":"pcf-6ddc51915e31105fabf49a46f33ccaff","name":"合同.txt","type":"text/plain","size":7,"sha256":"8986ee1cb0b8e1b53311c7d2f5c0a34170f18dc43c76dcbe2fd611483128dd75"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('9beff208-1f8b-4b0b-9111-077ed25e1f18', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (2, 4294967300, 1, NULL, false, 'pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":3,"journal_bytes":619,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695182139,"question":{"question_id":"q1","seq":3,"asked_at":1798691582205,"scope":"refunds","durable":true},"steps":{"records":1,"bytes":132,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":3,"restated_to":0},"begun":true},"parked":{"look_at":1798777982205,"question":true},"clock_at":1798691582240}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (1, 4294967300, 1, NULL, false, 'pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":3,"journal_bytes":536,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695181770,"steps":{"records":2,"bytes":205,"count":1,"first_record":0,"first_attempt":1,"failures":0,"text":{"from":0,"to":2,"restated_to":0},"begun":true},"parked":{"look_at":1798692181728,"wake_at":1798692181728},"sleep":{"from":1798691581994},"clock_at":1798691582021,"pauses":[[1798691581994,1798691581994]]}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798691582162') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798691582164') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798691582164') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
@@ -1360,28 +1483,28 @@ INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) 
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","xyWphaPSvsUH53-uqx-788vs_CZ3ZVOEZXvA-yfEceo"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","i-00NkprQqU9eXVmvPsg0OwJSzwBpEWFvXQErmSefmY"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:V30D6dedYdGJAwV2O0hvJi', '["address:V30D6dedYdGJAwV2O0hvJi","[\"http://127.0.0.1:45681\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:G_Wn-yLJX2facGduPxT5O3', '["address:G_Wn-yLJX2facGduPxT5O3","[\"http://127.0.0.1:34031\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","zw2VWWwEy45oocOKI9FXtnguIVoGTbZA8FCddsrl9vg"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","1FbWQeKyeLx6LlFr27EaqHFbE_OfLULcPEWLmopao9w"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:7dYsB8_cWu9kcnM7ipCtkD', '["address:7dYsB8_cWu9kcnM7ipCtkD","[\"http://127.0.0.1:39963\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:4up7wFsaoi-UPwWLJcuj7p', '["address:4up7wFsaoi-UPwWLJcuj7p","[\"http://127.0.0.1:38477\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:M2iZda2ZlN9nhYD5gb591x', '["contract:M2iZda2ZlN9nhYD5gb591x","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"durable\":true}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","M2iZda2ZlN9nhYD5gb591x"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('uploads_marker', '["uploads_marker","paperclip-f7e51c35-3b0c-4f5e-8a53-f88ecb0adc9b"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849", 1, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca3e-5005-7515-adb3-b85685ecddeb", 2, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.parked (n, look_at) VALUES (1, 1798690010901) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.parked (n, look_at) VALUES (2, 1798775811144) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (2, 1798689411144, 'scope:\"refunds\"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-2716bc9b41164f60a81f399bbc1cd8d2-9b0054b7142d2e19-01","gateway_url":"http://127.0.0.1:42473/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-b2f8495b7dcc4647ae850f681348cbda-bc6bb0a4b8e4feb5-01","gateway_url":"http://127.0.0.1:42473/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798689410910, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-4f5e-7ede-9e39-d6167f328849","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689410910}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798689411077, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-5005-7515-adb3-b85685ecddeb', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca3e-5005-7515-adb3-b85685ecddeb","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689411077}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('uploads_marker', '["uploads_marker","paperclip-944373ef-4c4d-4362-86d4-c5746570a3b0"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4", 2, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.parked (n, look_at) VALUES (1, 1798692181728) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.parked (n, look_at) VALUES (2, 1798777982205) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (2, 1798691582205, 'scope:\"refunds\"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-89985bcff91a41ca8d546fe86af8e1a9-b07660dbe8d804a6-01","gateway_url":"http://127.0.0.1:37487/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-00cb274353e14a688548e3cb7335bc97-a12a9bdb8aec2883-01","gateway_url":"http://127.0.0.1:37487/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (1, 1798691581743, NULL, NULL, NULL, NULL, false, 'pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca5f-6f2f-7a2d-9349-74f3886a07b7","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691581743}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (2, 1798691582104, NULL, NULL, NULL, NULL, false, 'pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca5f-7098-77fb-81b1-7de63be80ff4","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691582104}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.steps (n, last, body) VALUES (1, 2, '{"kind":"step","name":"load","status":"completed","result":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}
-{"kind":"sleep","name":"rest","status":"started","wake_at":1798690010901}') ON CONFLICT DO NOTHING;
+{"kind":"sleep","name":"rest","status":"started","wake_at":1798692181728}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.steps (n, last, body) VALUES (2, 1, '{"kind":"step","name":"load","status":"completed","result":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'CLRUFO7Yk9gbI32GE48X7AaA4EldaoMcFQC1i7LjpRc', 2) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'K3KbFOJb0vo8peYbzZpJBOwXQKZIw7Za17PIBjVU0j0', 2) ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 10, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 2, true);
@@ -1401,6 +1524,8 @@ ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_conversation_id_user_id_key UNIQUE (conversation_id, user_id);
 ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_pkey PRIMARY KEY (c);
+ALTER TABLE ONLY paperclip.counters
+    ADD CONSTRAINT counters_pkey PRIMARY KEY (until, series, name);
 ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
@@ -1467,8 +1592,10 @@ CREATE INDEX parked_by_time ON paperclip.parked USING btree (look_at, n);
 CREATE INDEX questions_by_audience ON paperclip.questions USING btree (audience, asked_at, n);
 CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
+CREATE INDEX runs_by_agent_and_code ON paperclip.runs USING btree (agent_id, failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
+CREATE INDEX runs_by_code ON paperclip.runs USING btree (failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_conversation ON paperclip.runs USING btree (conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_ending ON paperclip.runs USING btree (ended_at) WHERE ((ended_at IS NOT NULL) AND (NOT open_turn));
 CREATE INDEX runs_by_parent ON paperclip.runs USING btree (parent_id, n) WHERE (parent_id IS NOT NULL);
@@ -1479,6 +1606,7 @@ CREATE INDEX runs_by_session ON paperclip.runs USING btree (session_id, n) WHERE
 CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
+CREATE INDEX runs_by_user_and_code ON paperclip.runs USING btree (user_id, failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_user_and_conversation ON paperclip.runs USING btree (user_id, conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);

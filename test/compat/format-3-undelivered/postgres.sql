@@ -1,5 +1,15 @@
 CREATE DOMAIN paperclip.key AS text COLLATE pg_catalog."C";
 CREATE DOMAIN paperclip.moment AS double precision;
+CREATE FUNCTION paperclip.add_counters(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  INSERT INTO counters SELECT * FROM jsonb_populate_recordset(NULL::counters, args -> 'counters')
+  ON CONFLICT (until, series, name) DO UPDATE SET count = counters.count + excluded.count;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.add_turn(args jsonb) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -153,6 +163,8 @@ BEGIN
       WHEN 'postpone_file' THEN result := postpone_file(change -> 1, commit_id);
       WHEN 'mark_file' THEN result := mark_file(change -> 1, commit_id);
       WHEN 'remove_file' THEN result := remove_file(change -> 1, commit_id);
+      WHEN 'add_counters' THEN result := add_counters(change -> 1, commit_id);
+      WHEN 'sweep_counters' THEN result := sweep_counters(change -> 1, commit_id);
       WHEN 'erase_runs' THEN result := erase_runs(change -> 1, commit_id);
       WHEN 'remove_erased' THEN result := remove_erased(change -> 1, commit_id);
       WHEN 'anonymize_usage' THEN result := anonymize_usage(change -> 1, commit_id);
@@ -163,6 +175,12 @@ BEGIN
       WHEN 'remove_message' THEN result := remove_message(change -> 1, commit_id);
       WHEN 'set_value' THEN result := set_value(change -> 1, commit_id);
       WHEN 'delete_value' THEN result := delete_value(change -> 1, commit_id);
+      WHEN 'take_webhooks' THEN result := take_webhooks(change -> 1, commit_id);
+      WHEN 'renew_webhooks' THEN result := renew_webhooks(change -> 1, commit_id);
+      WHEN 'settle_webhooks' THEN result := settle_webhooks(change -> 1, commit_id);
+      WHEN 'expire_webhooks' THEN result := expire_webhooks(change -> 1, commit_id);
+      WHEN 'erase_webhook_responses' THEN result := erase_webhook_responses(change -> 1, commit_id);
+      WHEN 'erase_user_webhooks' THEN result := erase_user_webhooks(change -> 1, commit_id);
     END CASE;
     results := array_append(results, result);
   END LOOP;
@@ -375,6 +393,37 @@ BEGIN
   DELETE FROM tracebacks WHERE n = ANY (numbers);
   INSERT INTO erased_runs SELECT unnest(numbers) ON CONFLICT DO NOTHING;
   RETURN to_jsonb(cardinality(numbers));
+END
+$$;
+CREATE FUNCTION paperclip.erase_user_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM webhooks WHERE name = ANY (ARRAY(
+    SELECT name FROM webhooks WHERE user_id = args ->> 'user' ORDER BY run LIMIT 200));
+  RETURN to_jsonb(FOUND);
+END
+$$;
+CREATE FUNCTION paperclip.erase_webhook_responses(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE webhooks SET response = NULL
+  WHERE user_id = args ->> 'user' AND run = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'runs')));
+  RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.expire_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE names text[] := ARRAY(SELECT name::text FROM webhooks
+  WHERE until < (args -> 'now')::float8 ORDER BY until LIMIT 200);
+BEGIN
+  DELETE FROM webhooks WHERE name = ANY (names COLLATE "C");
+  RETURN to_jsonb(names);
 END
 $$;
 CREATE TABLE paperclip.lanes (
@@ -807,6 +856,15 @@ BEGIN
   RETURN '"renewed"';
 END
 $$;
+CREATE FUNCTION paperclip.renew_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE webhooks SET due_at = (args -> 'now')::float8 + 5000 WHERE name = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'keys')));
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -884,6 +942,33 @@ BEGIN
   RETURN (SELECT to_jsonb(entry) FROM named_values WHERE name = args ->> 'name');
 END
 $$;
+CREATE FUNCTION paperclip.settle_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE one jsonb;
+BEGIN
+  FOR one IN SELECT jsonb_array_elements(args) LOOP
+    IF one ? 'again' THEN
+      UPDATE webhooks SET due_at = (one #> '{again,due_at}')::float8, tries = (one #> '{again,tries}')::integer
+      WHERE name = one ->> 'key';
+    ELSE
+      DELETE FROM webhooks WHERE name = one ->> 'key';
+    END IF;
+  END LOOP;
+  RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.sweep_counters(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM counters WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM counters WHERE until < (args -> 'time')::float8 LIMIT 500));
+  RETURN to_jsonb(FOUND);
+END
+$$;
 CREATE FUNCTION paperclip.take_messages(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -896,6 +981,24 @@ BEGIN
       AND (claimed_until <= now()) IS TRUE
     RETURNING message)
   SELECT coalesce(jsonb_agg(message), '[]') INTO taken FROM claimed;
+  RETURN taken;
+END
+$$;
+CREATE FUNCTION paperclip.take_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE one record; bytes bigint := args -> 'bytes'; taken jsonb := '[]';
+BEGIN
+  FOR one IN SELECT name, tries, message, response FROM webhooks
+    WHERE receiver = args ->> 'receiver' AND due_at <= (args -> 'now')::float8
+    ORDER BY due_at LIMIT (args -> 'limit')::integer
+  LOOP
+    EXIT WHEN bytes <= 0;
+    UPDATE webhooks SET due_at = (args -> 'now')::float8 + 5000 WHERE name = one.name;
+    taken := taken || jsonb_build_array(jsonb_build_array(one.tries, one.message, one.response));
+    bytes := bytes - coalesce(octet_length(one.response), 0);
+  END LOOP;
   RETURN taken;
 END
 $$;
@@ -1005,6 +1108,14 @@ BEGIN
     INSERT INTO outbox VALUES (message ->> 0, from_now(extras -> 'claim_ms'), message ->> 1)
     ON CONFLICT (name) DO UPDATE SET claimed_until = excluded.claimed_until, message = excluded.message;
   END LOOP;
+  IF extras ? 'webhooks' THEN
+    INSERT INTO webhooks
+    SELECT name, receiver, user_id, run, until, due_at, 0, one.message,
+      CASE WHEN has_response THEN extras ->> 'webhook_response' END
+    FROM jsonb_to_recordset(extras -> 'webhooks') AS one (name text, receiver text, user_id text,
+      run text, until float8, due_at float8, message text, has_response boolean)
+    ON CONFLICT DO NOTHING;
+  END IF;
   IF question IS NOT NULL THEN DELETE FROM questions WHERE n = number; END IF;
   IF question <> 'null' THEN
     INSERT INTO questions VALUES (number, (question -> 'asked_at')::float8, question ->> 'audience');
@@ -1026,7 +1137,7 @@ DECLARE
 BEGIN
   FOR asked IN SELECT * FROM jsonb_to_recordset(args) AS (
     n bigint, id text, epoch bigint, serial integer, state text, chunks jsonb, steps jsonb,
-    new_status text, ended_at float8, cache_key text, extras jsonb, release jsonb)
+    new_status text, ended_at float8, cache_key text, failure_code text, extras jsonb, release jsonb)
   LOOP
     mark := (asked.epoch << 32) + asked.serial;
     IF asked.ended_at IS NULL THEN
@@ -1057,7 +1168,7 @@ BEGIN
       run.status := asked.new_status;
       IF asked.ended_at IS NOT NULL THEN
         run.ended_at := asked.ended_at; run.cache_key := asked.cache_key;
-        run.state := asked.state; run.wrote := mark;
+        run.failure_code := asked.failure_code; run.state := asked.state; run.wrote := mark;
       END IF;
       relisted := relisted || asked.n;
       listings := listings || run;
@@ -1072,8 +1183,9 @@ BEGIN
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
   IF cardinality(new_steps) > 0 THEN INSERT INTO steps SELECT * FROM unnest(new_steps); END IF;
   IF cardinality(relisted) > 0 THEN
-    UPDATE runs SET (status, ended_at, cache_key, state, wrote) = (
-      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).state, (listing).wrote
+    UPDATE runs SET (status, ended_at, cache_key, failure_code, state, wrote) = (
+      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).failure_code,
+        (listing).state, (listing).wrote
       FROM (SELECT listings[array_position(relisted, runs.n)] AS listing OFFSET 0) one)
     WHERE n = ANY (relisted);
   END IF;
@@ -1128,6 +1240,13 @@ ALTER TABLE paperclip.conversations ALTER COLUMN c ADD GENERATED BY DEFAULT AS I
     NO MAXVALUE
     CACHE 1
 );
+CREATE TABLE paperclip.counters (
+    until paperclip.moment NOT NULL,
+    count bigint NOT NULL,
+    series paperclip.key NOT NULL,
+    name paperclip.key NOT NULL
+)
+WITH (fillfactor='70', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.early_cancels (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
@@ -1272,6 +1391,7 @@ CREATE TABLE paperclip.runs (
     parent_id paperclip.key,
     visible_to paperclip.key,
     cache_key paperclip.key,
+    failure_code paperclip.key,
     status paperclip.key NOT NULL,
     header text NOT NULL,
     state text,
@@ -1322,35 +1442,38 @@ INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 1, 0, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.answers (n, seq, body) VALUES (1, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.answers (n, seq, body) VALUES (3, 2, '{"value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689404458, 1798689404733, 'worker', 'work') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 2, '{"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","event":"started","payload":{},"timestamp":"2026-12-31T03:56:44.490Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:44.491Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:56:44.545Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 4, '{"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":147,"paperclip_id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce"}},"timestamp":"2026-12-31T03:56:44.605Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","event":"started","payload":{},"timestamp":"2026-12-31T03:56:44.685Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:44.685Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","event":"started","payload":{},"timestamp":"2026-12-31T03:56:44.750Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:44.750Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T03:56:44.805Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 3, '{"paperclip_id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:56:44.822Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "8633914b-d7fb-4d48-ad9e-fef069b55297"}', 1798689404474) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "8633914b-d7fb-4d48-ad9e-fef069b55297"}', 1798689404474) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "8633914b-d7fb-4d48-ad9e-fef069b55297"}', 1798689404476) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "8633914b-d7fb-4d48-ad9e-fef069b55297", "returnvalue": "null"}', 1798689404613) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798689404614) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "7154048d-265d-4174-a02e-8088217e674f"}', 1798689404674) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "7154048d-265d-4174-a02e-8088217e674f"}', 1798689404675) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "7154048d-265d-4174-a02e-8088217e674f"}', 1798689404679) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'added', '{"name": "run", "jobId": "7be736d3-e0cb-4994-bec5-4c786e163d0b"}', 1798689404737) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'waiting', '{"jobId": "7be736d3-e0cb-4994-bec5-4c786e163d0b"}', 1798689404737) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'active', '{"prev": "waiting", "jobId": "7be736d3-e0cb-4994-bec5-4c786e163d0b"}', 1798689404738) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'completed', '{"prev": "active", "jobId": "7154048d-265d-4174-a02e-8088217e674f", "returnvalue": "null"}', 1798689404814) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('b356e060-672d-4cc0-afe8-3464f8877d26', 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (3, 3, 'pc-01a2ca3e-373d-70ce-9d21-206f0c741b99', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '7be736d3-e0cb-4994-bec5-4c786e163d0b') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '7be736d3-e0cb-4994-bec5-4c786e163d0b', 3, 'run', 'active', '{"ids": ["pc-01a2ca3e-373d-70ce-9d21-206f0c741b99"]}', '{"jobId": "7be736d3-e0cb-4994-bec5-4c786e163d0b", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689404735, NULL, 1798689404737, NULL, '4a60a4ed-2a83-4c2f-880f-b529fe5becab:6', 1798689405937, 0, NULL, NULL, NULL, NULL, NULL, 0, false) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (3, 4294967300, 1, 1, false, 'pc-01a2ca3e-373d-70ce-9d21-206f0c741b99', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693004805,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"9taJdG98WIUezR5vE1z9Bw","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689404746,"handshake_ms":1},"clock_at":1798689404824,"pauses":[[1798689404750,1798689404822]],"answered":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798691565090, 1798691565550, 'worker', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 2, '{"paperclip_id":"pc-01a2ca5f-2e22-7396-a940-409fb5e4792a","event":"started","payload":{},"timestamp":"2026-12-31T04:32:45.237Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-2e22-7396-a940-409fb5e4792a","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T04:32:45.238Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca5f-2e22-7396-a940-409fb5e4792a","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T04:32:45.346Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 4, '{"paperclip_id":"pc-01a2ca5f-2e22-7396-a940-409fb5e4792a","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":335,"paperclip_id":"pc-01a2ca5f-2e22-7396-a940-409fb5e4792a"}},"timestamp":"2026-12-31T04:32:45.425Z","seq":4,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356","event":"started","payload":{},"timestamp":"2026-12-31T04:32:45.476Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T04:32:45.477Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca5f-2fee-7fde-adda-fee815fefd89","event":"started","payload":{},"timestamp":"2026-12-31T04:32:45.591Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-2fee-7fde-adda-fee815fefd89","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T04:32:45.591Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 3, '{"paperclip_id":"pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T04:32:45.652Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 3, '{"paperclip_id":"pc-01a2ca5f-2fee-7fde-adda-fee815fefd89","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T04:32:45.717Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "818cb784-3040-4758-850c-c98ecde37c43"}', 1798691565156) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "818cb784-3040-4758-850c-c98ecde37c43"}', 1798691565157) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "818cb784-3040-4758-850c-c98ecde37c43"}', 1798691565170) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "818cb784-3040-4758-850c-c98ecde37c43", "returnvalue": "null"}', 1798691565448) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798691565453) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "5958f8c8-8e8b-4bf7-ac90-990519335f6b"}', 1798691565461) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "5958f8c8-8e8b-4bf7-ac90-990519335f6b"}', 1798691565461) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "5958f8c8-8e8b-4bf7-ac90-990519335f6b"}', 1798691565464) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'added', '{"name": "run", "jobId": "e8a896dc-18fc-4cb8-8161-97d10f962504"}', 1798691565559) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'waiting', '{"jobId": "e8a896dc-18fc-4cb8-8161-97d10f962504"}', 1798691565569) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'active', '{"prev": "waiting", "jobId": "e8a896dc-18fc-4cb8-8161-97d10f962504"}', 1798691565578) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'completed', '{"prev": "active", "jobId": "5958f8c8-8e8b-4bf7-ac90-990519335f6b", "returnvalue": "null"}', 1798691565676) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('9fa7c599-a86c-4627-84c8-41373ee05d99', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (3, 3, 'pc-01a2ca5f-2fee-7fde-adda-fee815fefd89', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'e8a896dc-18fc-4cb8-8161-97d10f962504') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', 'e8a896dc-18fc-4cb8-8161-97d10f962504', 3, 'run', 'active', '{"ids": ["pc-01a2ca5f-2fee-7fde-adda-fee815fefd89"]}', '{"jobId": "e8a896dc-18fc-4cb8-8161-97d10f962504", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798691565551, NULL, 1798691565570, NULL, 'f1f5ea0a-e8a0-4fd9-9f92-a5ff5970579a:4', 1798691566770, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (3, 4294967300, 1, 1, false, 'pc-01a2ca5f-2fee-7fde-adda-fee815fefd89', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695165676,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"lrsMoPdKyOlCci_LnUWPvb","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798691565581,"handshake_ms":4.7},"clock_at":1798691565730,"pauses":[[1798691565591,1798691565717]],"answered":2}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798691565723') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798691565729') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798691565730') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
@@ -1364,34 +1487,34 @@ INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) 
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","AhqOycansi6_fADcAVqZpzmADNzwMn_2yQwAuDDKqPI"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","grH1a_tjQOIOujCa0VKxCa_X57wzwybpJUQOViO-Nhc"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:9taJdG98WIUezR5vE1z9Bw', '["address:9taJdG98WIUezR5vE1z9Bw","[\"http://127.0.0.1:34395\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:ligoylDOmkyLnAjcttTXsy', '["address:ligoylDOmkyLnAjcttTXsy","[\"http://127.0.0.1:39471\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","xt8uWwIfMYOxohAOREJz1XjD-4pUqtqt2UNSSpFjeHc"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","PQmlecJet7CU5ml6n8wto99H5aYUz2LlgJoi7xHtu_w"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:lrsMoPdKyOlCci_LnUWPvb', '["address:lrsMoPdKyOlCci_LnUWPvb","[\"http://127.0.0.1:40809\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:HTG1ZY7hXFWzc4qYT_F6yH', '["address:HTG1ZY7hXFWzc4qYT_F6yH","[\"http://127.0.0.1:36955\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce", 1, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["signal", "pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce", 1, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["events", "pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce", 1, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d", 2, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca3e-373d-70ce-9d21-206f0c741b99", 3, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["signal", "pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d", 2, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["signal", "pc-01a2ca3e-373d-70ce-9d21-206f0c741b99"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca3e-373d-70ce-9d21-206f0c741b99", 3, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('cancel:pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d:1798689404667:1:', 'epoch', '{"key":"cancel:pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d:1798689404667:1:","kind":"cancel","body":{"id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","created_at":1798689404667,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"9taJdG98WIUezR5vE1z9Bw","reason":"no longer needed"},"until":1798689464805}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('answer:pc-01a2ca3e-373d-70ce-9d21-206f0c741b99:1798689404733:1:2', 'epoch', '{"key":"answer:pc-01a2ca3e-373d-70ce-9d21-206f0c741b99:1798689404733:1:2","kind":"answer","body":{"id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","created_at":1798689404733,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"9taJdG98WIUezR5vE1z9Bw","seq":2,"question_id":"q1","user_id":"ada"},"until":1798689464822}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-5df106cafea34431b735855fae0c36b3-b01de7ff0ecdca80-01","gateway_url":"http://127.0.0.1:45203/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-54d4cdcb28a347d2b55af33a4e7e7ea0-b7242e8a635d2ee9-01","gateway_url":"http://127.0.0.1:45203/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-edac72b7f06d40dcaf550b19e304242f-af8e120c71829e0c-01","gateway_url":"http://127.0.0.1:45203/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798689404458, 1798689404605, 4294967301, NULL, NULL, false, 'pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-362a-7e61-aa31-023a3ebd0dce","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689404458}', '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693004512,"past":[{"agent_id":"worker","handshake_ms":1.1}],"clock_at":1798689404547,"pauses":[[1798689404491,1798689404545]],"answered":2,"ended_at":1798689404605}', NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798689404667, 1798689404805, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca3e-36fb-7fd4-a8cf-981fb1c8025d","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689404667}', '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693004667,"past":[{"agent_id":"worker","handshake_ms":1.1,"traceback_id":"tb-1798689404805-025d"}],"pauses":[[1798689404685,1798689404805]],"ended_at":1798689404805}', '{"reason":"no longer needed"}', NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798689404733, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-373d-70ce-9d21-206f0c741b99', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca3e-373d-70ce-9d21-206f0c741b99","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689404733}', NULL, NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'CLRUFO7Yk9gbI32GE48X7AaA4EldaoMcFQC1i7LjpRc', 10) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798689404805-025d') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca5f-2e22-7396-a940-409fb5e4792a", 1, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["signal", "pc-01a2ca5f-2e22-7396-a940-409fb5e4792a"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca5f-2e22-7396-a940-409fb5e4792a", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["events", "pc-01a2ca5f-2e22-7396-a940-409fb5e4792a", 1, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356", 2, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca5f-2fee-7fde-adda-fee815fefd89", 3, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["signal", "pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356", 2, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["signal", "pc-01a2ca5f-2fee-7fde-adda-fee815fefd89"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca5f-2fee-7fde-adda-fee815fefd89", 3, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('cancel:pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356:1798691565450:1:', 'epoch', '{"key":"cancel:pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356:1798691565450:1:","kind":"cancel","body":{"id":"pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356","created_at":1798691565450,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"lrsMoPdKyOlCci_LnUWPvb","reason":"no longer needed"},"until":1798691625652}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.outbox (name, claimed_until, message) VALUES ('answer:pc-01a2ca5f-2fee-7fde-adda-fee815fefd89:1798691565550:1:2', 'epoch', '{"key":"answer:pc-01a2ca5f-2fee-7fde-adda-fee815fefd89:1798691565550:1:2","kind":"answer","body":{"id":"pc-01a2ca5f-2fee-7fde-adda-fee815fefd89","created_at":1798691565550,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"lrsMoPdKyOlCci_LnUWPvb","seq":2,"question_id":"q1","user_id":"ada"},"until":1798691625717}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-1b4d1014e03f48c886ed4aa55b659271-8d781a3998a6d67d-01","gateway_url":"http://127.0.0.1:34151/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-ccffc77d74534d6cb273adcfe991fa93-9fe77ba6a80effe3-01","gateway_url":"http://127.0.0.1:34151/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-cbf034903fc74be3a248398ff7f36204-a0c44c6e542164a9-01","gateway_url":"http://127.0.0.1:34151/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (1, 1798691565090, 1798691565425, 4294967301, NULL, NULL, false, 'pc-01a2ca5f-2e22-7396-a940-409fb5e4792a', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5f-2e22-7396-a940-409fb5e4792a","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691565090}', '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695165198,"past":[{"agent_id":"worker","handshake_ms":5.5}],"clock_at":1798691565359,"pauses":[[1798691565238,1798691565346]],"answered":2,"ended_at":1798691565425}', NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (2, 1798691565450, 1798691565652, 4294967299, NULL, NULL, false, 'pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca5f-2f8a-7c5f-bc36-fca2acac5356","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691565450}', '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695165450,"past":[{"agent_id":"worker","handshake_ms":1,"traceback_id":"tb-1798691565652-5356"}],"pauses":[[1798691565477,1798691565652]],"ended_at":1798691565652}', '{"reason":"no longer needed"}', NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (3, 1798691565550, NULL, NULL, NULL, NULL, false, 'pc-01a2ca5f-2fee-7fde-adda-fee815fefd89', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca5f-2fee-7fde-adda-fee815fefd89","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691565550}', NULL, NULL, '{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'K3KbFOJb0vo8peYbzZpJBOwXQKZIw7Za17PIBjVU0j0', 10) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (2, 'tb-1798691565652-5356') ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 12, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 3, true);
@@ -1411,6 +1534,8 @@ ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_conversation_id_user_id_key UNIQUE (conversation_id, user_id);
 ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_pkey PRIMARY KEY (c);
+ALTER TABLE ONLY paperclip.counters
+    ADD CONSTRAINT counters_pkey PRIMARY KEY (until, series, name);
 ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
@@ -1477,8 +1602,10 @@ CREATE INDEX parked_by_time ON paperclip.parked USING btree (look_at, n);
 CREATE INDEX questions_by_audience ON paperclip.questions USING btree (audience, asked_at, n);
 CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
+CREATE INDEX runs_by_agent_and_code ON paperclip.runs USING btree (agent_id, failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
+CREATE INDEX runs_by_code ON paperclip.runs USING btree (failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_conversation ON paperclip.runs USING btree (conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_ending ON paperclip.runs USING btree (ended_at) WHERE ((ended_at IS NOT NULL) AND (NOT open_turn));
 CREATE INDEX runs_by_parent ON paperclip.runs USING btree (parent_id, n) WHERE (parent_id IS NOT NULL);
@@ -1489,6 +1616,7 @@ CREATE INDEX runs_by_session ON paperclip.runs USING btree (session_id, n) WHERE
 CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
+CREATE INDEX runs_by_user_and_code ON paperclip.runs USING btree (user_id, failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_user_and_conversation ON paperclip.runs USING btree (user_id, conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);

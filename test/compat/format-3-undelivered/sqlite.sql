@@ -18,9 +18,9 @@ CREATE TABLE runs (
     signals TEXT NOT NULL,
     header TEXT NOT NULL
   , conversation_id TEXT);
-INSERT INTO runs VALUES (1, 'pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9', '"ada"', 'worker', NULL, NULL, NULL, 1798689400919, 'completed', 1, 1798689400992, NULL, '{"status":"completed","last_seq":4,"journal_bytes":903,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693000926,"past":[{"agent_id":"worker","handshake_ms":2.8}],"clock_at":1798689400937,"pauses":[[1798689400929,1798689400936]],"answered":2,"ended_at":1798689400992}', '{"answer":{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}}', '{"id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689400919}', NULL);
-INSERT INTO runs VALUES (2, 'pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9', '"ada"', 'worker', NULL, NULL, NULL, 1798689400998, 'cancelled', 1, 1798689401118, NULL, '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693000998,"past":[{"agent_id":"worker","handshake_ms":1.4,"traceback_id":"tb-1798689401118-07d9"}],"pauses":[[1798689401002,1798689401118]],"ended_at":1798689401118}', '{"cancel":{"reason":"no longer needed"}}', '{"id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689400998}', NULL);
-INSERT INTO runs VALUES (3, 'pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e', '"ada"', 'worker', NULL, NULL, NULL, 1798689401057, 'running', 1, NULL, NULL, '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798693001122,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"zxDqOPy7IZ5bQuQ4BlWSFr","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689401058,"handshake_ms":2.4},"clock_at":1798689401130,"pauses":[[1798689401064,1798689401129]],"answered":2}', '{"answer":{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}}', '{"id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689401057}', NULL);
+INSERT INTO runs VALUES (1, 'pc-01a2ca5f-0024-7fde-90ef-ca9a08e4aa0f', '"ada"', 'worker', NULL, NULL, NULL, 1798691553316, 'completed', 1, 1798691553496, NULL, '{"status":"completed","last_seq":4,"journal_bytes":904,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695153351,"past":[{"agent_id":"worker","handshake_ms":14.6}],"clock_at":1798691553416,"pauses":[[1798691553380,1798691553415]],"answered":2,"ended_at":1798691553496}', '{"answer":{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}}', '{"id":"pc-01a2ca5f-0024-7fde-90ef-ca9a08e4aa0f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691553316}', NULL);
+INSERT INTO runs VALUES (2, 'pc-01a2ca5f-00e2-78c9-808e-bd67d78ff17c', '"ada"', 'worker', NULL, NULL, NULL, 1798691553506, 'cancelled', 1, 1798691553612, NULL, '{"status":"cancelled","last_seq":3,"journal_bytes":521,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695153506,"past":[{"agent_id":"worker","handshake_ms":2.6,"traceback_id":"tb-1798691553612-f17c"}],"pauses":[[1798691553511,1798691553612]],"ended_at":1798691553612}', '{"cancel":{"reason":"no longer needed"}}', '{"id":"pc-01a2ca5f-00e2-78c9-808e-bd67d78ff17c","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691553506}', NULL);
+INSERT INTO runs VALUES (3, 'pc-01a2ca5f-012d-72b4-b9d7-2c4efd9dcbeb', '"ada"', 'worker', NULL, NULL, NULL, 1798691553581, 'running', 1, NULL, NULL, '{"status":"running","last_seq":3,"journal_bytes":608,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695153624,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"fyeodoaSRk0I_5ldjjvSZn","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798691553581,"handshake_ms":9.2},"clock_at":1798691553645,"pauses":[[1798691553602,1798691553645]],"answered":2}', '{"answer":{"seq":2,"attempt":1,"question_id":"q1","user_id":"ada"}}', '{"id":"pc-01a2ca5f-012d-72b4-b9d7-2c4efd9dcbeb","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691553581}', NULL);
 CREATE INDEX runs_by_user ON runs (user);
 CREATE INDEX runs_by_agent ON runs (agent_id);
 CREATE INDEX runs_by_user_and_agent ON runs (user, agent_id);
@@ -35,34 +35,34 @@ CREATE INDEX runs_by_agent_and_status ON runs (agent_id, status) WHERE status IN
 CREATE INDEX runs_by_scope_and_status ON runs (visible_to, status)
     WHERE visible_to IS NOT NULL AND status IN ('failed', 'cancelled');
 CREATE TABLE tracebacks (n INTEGER, id TEXT, PRIMARY KEY (n, id)) WITHOUT ROWID;
-INSERT INTO tracebacks VALUES (2, 'tb-1798689401118-07d9');
+INSERT INTO tracebacks VALUES (2, 'tb-1798691553612-f17c');
 CREATE INDEX tracebacks_by_id ON tracebacks (id);
 CREATE TABLE chunks (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
-INSERT INTO chunks VALUES (1048576, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-a8cb34dc61f74791b07b16ae4341d2b5-89dbd5dcbae5cccd-01","gateway_url":"http://127.0.0.1:45045/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO chunks VALUES (1048578, '{"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","event":"started","payload":{},"timestamp":"2026-12-31T03:56:40.928Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:40.929Z","seq":2,"attempt":1}');
-INSERT INTO chunks VALUES (1048579, '{"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:56:40.936Z","seq":3,"attempt":1}');
-INSERT INTO chunks VALUES (1048580, '{"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":73,"paperclip_id":"pc-01a2ca3e-2857-78ad-a56f-17eb96e82de9"}},"timestamp":"2026-12-31T03:56:40.992Z","seq":4,"attempt":1}');
-INSERT INTO chunks VALUES (2097152, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-6d04b2f7a6d445ff88e94423a0debf67-8f868085c300e98a-01","gateway_url":"http://127.0.0.1:45045/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO chunks VALUES (2097154, '{"paperclip_id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","event":"started","payload":{},"timestamp":"2026-12-31T03:56:41.002Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:41.002Z","seq":2,"attempt":1}');
-INSERT INTO chunks VALUES (2097155, '{"paperclip_id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T03:56:41.118Z","seq":3,"attempt":1}');
-INSERT INTO chunks VALUES (3145728, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-aa933c92d47b486fa426d89a45106555-88e5049bd79d7758-01","gateway_url":"http://127.0.0.1:45045/api/paperclip","user_id":"ada","claims":{}}}');
-INSERT INTO chunks VALUES (3145730, '{"paperclip_id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","event":"started","payload":{},"timestamp":"2026-12-31T03:56:41.064Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T03:56:41.064Z","seq":2,"attempt":1}');
-INSERT INTO chunks VALUES (3145731, '{"paperclip_id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T03:56:41.129Z","seq":3,"attempt":1}');
+INSERT INTO chunks VALUES (1048576, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-84fca68df26f4d51b48c004d9de96a19-bad6f02d3c5b212e-01","gateway_url":"http://127.0.0.1:32987/api/paperclip","user_id":"ada","claims":{}}}');
+INSERT INTO chunks VALUES (1048578, '{"paperclip_id":"pc-01a2ca5f-0024-7fde-90ef-ca9a08e4aa0f","event":"started","payload":{},"timestamp":"2026-12-31T04:32:33.371Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-0024-7fde-90ef-ca9a08e4aa0f","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T04:32:33.380Z","seq":2,"attempt":1}');
+INSERT INTO chunks VALUES (1048579, '{"paperclip_id":"pc-01a2ca5f-0024-7fde-90ef-ca9a08e4aa0f","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T04:32:33.415Z","seq":3,"attempt":1}');
+INSERT INTO chunks VALUES (1048580, '{"paperclip_id":"pc-01a2ca5f-0024-7fde-90ef-ca9a08e4aa0f","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":180,"paperclip_id":"pc-01a2ca5f-0024-7fde-90ef-ca9a08e4aa0f"}},"timestamp":"2026-12-31T04:32:33.496Z","seq":4,"attempt":1}');
+INSERT INTO chunks VALUES (2097152, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-9ac5026d450f403ebeeda2559123168b-b29850a3e93c7cd2-01","gateway_url":"http://127.0.0.1:32987/api/paperclip","user_id":"ada","claims":{}}}');
+INSERT INTO chunks VALUES (2097154, '{"paperclip_id":"pc-01a2ca5f-00e2-78c9-808e-bd67d78ff17c","event":"started","payload":{},"timestamp":"2026-12-31T04:32:33.511Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-00e2-78c9-808e-bd67d78ff17c","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T04:32:33.511Z","seq":2,"attempt":1}');
+INSERT INTO chunks VALUES (2097155, '{"paperclip_id":"pc-01a2ca5f-00e2-78c9-808e-bd67d78ff17c","event":"cancelled","payload":{"reason":"no longer needed"},"timestamp":"2026-12-31T04:32:33.612Z","seq":3,"attempt":1}');
+INSERT INTO chunks VALUES (3145728, '{"input":{},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-333c7218de2f4277bf28acd895057993-806024077976050d-01","gateway_url":"http://127.0.0.1:32987/api/paperclip","user_id":"ada","claims":{}}}');
+INSERT INTO chunks VALUES (3145730, '{"paperclip_id":"pc-01a2ca5f-012d-72b4-b9d7-2c4efd9dcbeb","event":"started","payload":{},"timestamp":"2026-12-31T04:32:33.602Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5f-012d-72b4-b9d7-2c4efd9dcbeb","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?"},"timestamp":"2026-12-31T04:32:33.602Z","seq":2,"attempt":1}');
+INSERT INTO chunks VALUES (3145731, '{"paperclip_id":"pc-01a2ca5f-012d-72b4-b9d7-2c4efd9dcbeb","event":"answered","payload":{"question_id":"q1","value":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"user_id":"ada"},"timestamp":"2026-12-31T04:32:33.645Z","seq":3,"attempt":1}');
 CREATE TABLE erased (n INTEGER PRIMARY KEY);
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-INSERT INTO notes VALUES ('value:scope_key', 'DkRf4_Fs5pWsm2J4jJcFKi17G7Ix41IoToc16ky_XfM');
-INSERT INTO notes VALUES ('value:id_key', 'vc_FS0X5wwkxDIhzZXnBcGKPSENs9A0HKk04nX8Dd6Q');
-INSERT INTO notes VALUES ('value:address:zxDqOPy7IZ5bQuQ4BlWSFr', '["http://127.0.0.1:34435","RBNvo1WzZ4oRRq0W9-hknp"]');
-INSERT INTO notes VALUES ('value:address:waAJTXKH59-nUkSq6GpzH9', '["http://127.0.0.1:36649","RBNvo1WzZ4oRRq0W9-hknp"]');
+INSERT INTO notes VALUES ('value:scope_key', 'djfUIedEj5kkf_RmsUkAjHpVG_hIkHicPDF_HslgiKo');
+INSERT INTO notes VALUES ('value:id_key', 'HmFvoBTh3ZPrhH3JCNv0MCtAq1gGqvVoZl9kxTZ9euU');
+INSERT INTO notes VALUES ('value:address:fyeodoaSRk0I_5ldjjvSZn', '["http://127.0.0.1:36873","RBNvo1WzZ4oRRq0W9-hknp"]');
+INSERT INTO notes VALUES ('value:address:c7fdhYfhN8sxdmba7H5B4B', '["http://127.0.0.1:43347","RBNvo1WzZ4oRRq0W9-hknp"]');
 INSERT INTO notes VALUES ('value:contract:CFFXN3y5MRsFSTo2Vpai73', '{"agent_id":"worker","version":"1.0.0","resumable":true,"actions":{"work":{"events":{"page":{"type":"object","required":["number"]}}}}}');
-INSERT INTO notes VALUES ('value:agent:worker', 'CFFXN3y5MRsFSTo2Vpai73');
 INSERT INTO notes VALUES ('value:contract:238Fhxp4nLYEw6zE15fFCg', '{"agent_id":"helper","version":"1.0.0","actions":{"work":{"idempotent":true,"input":{"properties":{"n":{"type":"number"}}}}}}');
+INSERT INTO notes VALUES ('value:agent:worker', 'CFFXN3y5MRsFSTo2Vpai73');
 INSERT INTO notes VALUES ('value:agent:helper', '238Fhxp4nLYEw6zE15fFCg');
-INSERT INTO notes VALUES ('outbox:cancel:pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9:1798689400998:1:', '{"key":"cancel:pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9:1798689400998:1:","kind":"cancel","body":{"id":"pc-01a2ca3e-28a6-77db-9297-15cbdb4507d9","created_at":1798689400998,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"zxDqOPy7IZ5bQuQ4BlWSFr","reason":"no longer needed"},"until":1798689461118}');
-INSERT INTO notes VALUES ('outbox:answer:pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e:1798689401057:1:2', '{"key":"answer:pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e:1798689401057:1:2","kind":"answer","body":{"id":"pc-01a2ca3e-28e1-75d7-bde2-1eae770dd54e","created_at":1798689401057,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"zxDqOPy7IZ5bQuQ4BlWSFr","seq":2,"question_id":"q1","user_id":"ada"},"until":1798689461129}');
+INSERT INTO notes VALUES ('outbox:cancel:pc-01a2ca5f-00e2-78c9-808e-bd67d78ff17c:1798691553506:1:', '{"key":"cancel:pc-01a2ca5f-00e2-78c9-808e-bd67d78ff17c:1798691553506:1:","kind":"cancel","body":{"id":"pc-01a2ca5f-00e2-78c9-808e-bd67d78ff17c","created_at":1798691553506,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"fyeodoaSRk0I_5ldjjvSZn","reason":"no longer needed"},"until":1798691613612}');
+INSERT INTO notes VALUES ('outbox:answer:pc-01a2ca5f-012d-72b4-b9d7-2c4efd9dcbeb:1798691553581:1:2', '{"key":"answer:pc-01a2ca5f-012d-72b4-b9d7-2c4efd9dcbeb:1798691553581:1:2","kind":"answer","body":{"id":"pc-01a2ca5f-012d-72b4-b9d7-2c4efd9dcbeb","created_at":1798691553581,"user":"ada","action":"work","attempt":1,"agent_id":"worker","backend":"fyeodoaSRk0I_5ldjjvSZn","seq":2,"question_id":"q1","user_id":"ada"},"until":1798691613645}');
 CREATE TABLE steps (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE parked (
     n INTEGER PRIMARY KEY,
@@ -124,6 +124,13 @@ CREATE TABLE usage (
   ) WITHOUT ROWID;
 CREATE INDEX usage_by_user ON usage (user, created_at, id) WHERE user IS NOT NULL;
 CREATE INDEX usage_by_visible_to ON usage (visible_to, created_at, id) WHERE visible_to IS NOT NULL;
+CREATE TABLE counters (
+    until INTEGER,
+    series TEXT,
+    name TEXT,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (until, series, name)
+  ) WITHOUT ROWID;
 CREATE TABLE webhooks (
     key TEXT PRIMARY KEY,
     receiver TEXT NOT NULL,
@@ -178,4 +185,7 @@ CREATE TABLE blocks (
     latest INTEGER NOT NULL,
     PRIMARY KEY (block, agent_id, action)
   ) WITHOUT ROWID;
-INSERT INTO blocks VALUES (0, 'worker', '"work"', 1798689400919, 1798689401057);
+INSERT INTO blocks VALUES (0, 'worker', '"work"', 1798691553316, 1798691553581);
+CREATE INDEX runs_by_code ON runs (iif(json_valid(state), state -> '$.failure_code', NULL)) WHERE status = 'failed';
+CREATE INDEX runs_by_user_and_code ON runs (user, iif(json_valid(state), state -> '$.failure_code', NULL)) WHERE status = 'failed';
+CREATE INDEX runs_by_agent_and_code ON runs (agent_id, iif(json_valid(state), state -> '$.failure_code', NULL)) WHERE status = 'failed';

@@ -1,5 +1,15 @@
 CREATE DOMAIN paperclip.key AS text COLLATE pg_catalog."C";
 CREATE DOMAIN paperclip.moment AS double precision;
+CREATE FUNCTION paperclip.add_counters(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  INSERT INTO counters SELECT * FROM jsonb_populate_recordset(NULL::counters, args -> 'counters')
+  ON CONFLICT (until, series, name) DO UPDATE SET count = counters.count + excluded.count;
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.add_turn(args jsonb) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -153,6 +163,8 @@ BEGIN
       WHEN 'postpone_file' THEN result := postpone_file(change -> 1, commit_id);
       WHEN 'mark_file' THEN result := mark_file(change -> 1, commit_id);
       WHEN 'remove_file' THEN result := remove_file(change -> 1, commit_id);
+      WHEN 'add_counters' THEN result := add_counters(change -> 1, commit_id);
+      WHEN 'sweep_counters' THEN result := sweep_counters(change -> 1, commit_id);
       WHEN 'erase_runs' THEN result := erase_runs(change -> 1, commit_id);
       WHEN 'remove_erased' THEN result := remove_erased(change -> 1, commit_id);
       WHEN 'anonymize_usage' THEN result := anonymize_usage(change -> 1, commit_id);
@@ -163,6 +175,12 @@ BEGIN
       WHEN 'remove_message' THEN result := remove_message(change -> 1, commit_id);
       WHEN 'set_value' THEN result := set_value(change -> 1, commit_id);
       WHEN 'delete_value' THEN result := delete_value(change -> 1, commit_id);
+      WHEN 'take_webhooks' THEN result := take_webhooks(change -> 1, commit_id);
+      WHEN 'renew_webhooks' THEN result := renew_webhooks(change -> 1, commit_id);
+      WHEN 'settle_webhooks' THEN result := settle_webhooks(change -> 1, commit_id);
+      WHEN 'expire_webhooks' THEN result := expire_webhooks(change -> 1, commit_id);
+      WHEN 'erase_webhook_responses' THEN result := erase_webhook_responses(change -> 1, commit_id);
+      WHEN 'erase_user_webhooks' THEN result := erase_user_webhooks(change -> 1, commit_id);
     END CASE;
     results := array_append(results, result);
   END LOOP;
@@ -375,6 +393,37 @@ BEGIN
   DELETE FROM tracebacks WHERE n = ANY (numbers);
   INSERT INTO erased_runs SELECT unnest(numbers) ON CONFLICT DO NOTHING;
   RETURN to_jsonb(cardinality(numbers));
+END
+$$;
+CREATE FUNCTION paperclip.erase_user_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM webhooks WHERE name = ANY (ARRAY(
+    SELECT name FROM webhooks WHERE user_id = args ->> 'user' ORDER BY run LIMIT 200));
+  RETURN to_jsonb(FOUND);
+END
+$$;
+CREATE FUNCTION paperclip.erase_webhook_responses(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE webhooks SET response = NULL
+  WHERE user_id = args ->> 'user' AND run = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'runs')));
+  RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.expire_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE names text[] := ARRAY(SELECT name::text FROM webhooks
+  WHERE until < (args -> 'now')::float8 ORDER BY until LIMIT 200);
+BEGIN
+  DELETE FROM webhooks WHERE name = ANY (names COLLATE "C");
+  RETURN to_jsonb(names);
 END
 $$;
 CREATE TABLE paperclip.lanes (
@@ -807,6 +856,15 @@ BEGIN
   RETURN '"renewed"';
 END
 $$;
+CREATE FUNCTION paperclip.renew_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  UPDATE webhooks SET due_at = (args -> 'now')::float8 + 5000 WHERE name = ANY (ARRAY(SELECT jsonb_array_elements_text(args -> 'keys')));
+  RETURN NULL;
+END
+$$;
 CREATE FUNCTION paperclip.replace_turn(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -884,6 +942,33 @@ BEGIN
   RETURN (SELECT to_jsonb(entry) FROM named_values WHERE name = args ->> 'name');
 END
 $$;
+CREATE FUNCTION paperclip.settle_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE one jsonb;
+BEGIN
+  FOR one IN SELECT jsonb_array_elements(args) LOOP
+    IF one ? 'again' THEN
+      UPDATE webhooks SET due_at = (one #> '{again,due_at}')::float8, tries = (one #> '{again,tries}')::integer
+      WHERE name = one ->> 'key';
+    ELSE
+      DELETE FROM webhooks WHERE name = one ->> 'key';
+    END IF;
+  END LOOP;
+  RETURN NULL;
+END
+$$;
+CREATE FUNCTION paperclip.sweep_counters(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+BEGIN
+  DELETE FROM counters WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM counters WHERE until < (args -> 'time')::float8 LIMIT 500));
+  RETURN to_jsonb(FOUND);
+END
+$$;
 CREATE FUNCTION paperclip.take_messages(args jsonb, commit_id text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -896,6 +981,24 @@ BEGIN
       AND (claimed_until <= now()) IS TRUE
     RETURNING message)
   SELECT coalesce(jsonb_agg(message), '[]') INTO taken FROM claimed;
+  RETURN taken;
+END
+$$;
+CREATE FUNCTION paperclip.take_webhooks(args jsonb, commit_id text) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+
+DECLARE one record; bytes bigint := args -> 'bytes'; taken jsonb := '[]';
+BEGIN
+  FOR one IN SELECT name, tries, message, response FROM webhooks
+    WHERE receiver = args ->> 'receiver' AND due_at <= (args -> 'now')::float8
+    ORDER BY due_at LIMIT (args -> 'limit')::integer
+  LOOP
+    EXIT WHEN bytes <= 0;
+    UPDATE webhooks SET due_at = (args -> 'now')::float8 + 5000 WHERE name = one.name;
+    taken := taken || jsonb_build_array(jsonb_build_array(one.tries, one.message, one.response));
+    bytes := bytes - coalesce(octet_length(one.response), 0);
+  END LOOP;
   RETURN taken;
 END
 $$;
@@ -1005,6 +1108,14 @@ BEGIN
     INSERT INTO outbox VALUES (message ->> 0, from_now(extras -> 'claim_ms'), message ->> 1)
     ON CONFLICT (name) DO UPDATE SET claimed_until = excluded.claimed_until, message = excluded.message;
   END LOOP;
+  IF extras ? 'webhooks' THEN
+    INSERT INTO webhooks
+    SELECT name, receiver, user_id, run, until, due_at, 0, one.message,
+      CASE WHEN has_response THEN extras ->> 'webhook_response' END
+    FROM jsonb_to_recordset(extras -> 'webhooks') AS one (name text, receiver text, user_id text,
+      run text, until float8, due_at float8, message text, has_response boolean)
+    ON CONFLICT DO NOTHING;
+  END IF;
   IF question IS NOT NULL THEN DELETE FROM questions WHERE n = number; END IF;
   IF question <> 'null' THEN
     INSERT INTO questions VALUES (number, (question -> 'asked_at')::float8, question ->> 'audience');
@@ -1026,7 +1137,7 @@ DECLARE
 BEGIN
   FOR asked IN SELECT * FROM jsonb_to_recordset(args) AS (
     n bigint, id text, epoch bigint, serial integer, state text, chunks jsonb, steps jsonb,
-    new_status text, ended_at float8, cache_key text, extras jsonb, release jsonb)
+    new_status text, ended_at float8, cache_key text, failure_code text, extras jsonb, release jsonb)
   LOOP
     mark := (asked.epoch << 32) + asked.serial;
     IF asked.ended_at IS NULL THEN
@@ -1057,7 +1168,7 @@ BEGIN
       run.status := asked.new_status;
       IF asked.ended_at IS NOT NULL THEN
         run.ended_at := asked.ended_at; run.cache_key := asked.cache_key;
-        run.state := asked.state; run.wrote := mark;
+        run.failure_code := asked.failure_code; run.state := asked.state; run.wrote := mark;
       END IF;
       relisted := relisted || asked.n;
       listings := listings || run;
@@ -1072,8 +1183,9 @@ BEGIN
   IF cardinality(new_chunks) > 0 THEN INSERT INTO chunks SELECT * FROM unnest(new_chunks); END IF;
   IF cardinality(new_steps) > 0 THEN INSERT INTO steps SELECT * FROM unnest(new_steps); END IF;
   IF cardinality(relisted) > 0 THEN
-    UPDATE runs SET (status, ended_at, cache_key, state, wrote) = (
-      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).state, (listing).wrote
+    UPDATE runs SET (status, ended_at, cache_key, failure_code, state, wrote) = (
+      SELECT (listing).status, (listing).ended_at, (listing).cache_key, (listing).failure_code,
+        (listing).state, (listing).wrote
       FROM (SELECT listings[array_position(relisted, runs.n)] AS listing OFFSET 0) one)
     WHERE n = ANY (relisted);
   END IF;
@@ -1128,6 +1240,13 @@ ALTER TABLE paperclip.conversations ALTER COLUMN c ADD GENERATED BY DEFAULT AS I
     NO MAXVALUE
     CACHE 1
 );
+CREATE TABLE paperclip.counters (
+    until paperclip.moment NOT NULL,
+    count bigint NOT NULL,
+    series paperclip.key NOT NULL,
+    name paperclip.key NOT NULL
+)
+WITH (fillfactor='70', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 CREATE TABLE paperclip.early_cancels (
     id paperclip.key NOT NULL,
     user_id paperclip.key NOT NULL,
@@ -1272,6 +1391,7 @@ CREATE TABLE paperclip.runs (
     parent_id paperclip.key,
     visible_to paperclip.key,
     cache_key paperclip.key,
+    failure_code paperclip.key,
     status paperclip.key NOT NULL,
     header text NOT NULL,
     state text,
@@ -1320,126 +1440,198 @@ CREATE TABLE paperclip.webhooks (
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000', autovacuum_vacuum_cost_delay='0', vacuum_truncate='false');
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('worker', 2, 1, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.agents (agent_id, active, waiting, served_until) VALUES ('helper', 1, 2, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689397165, 1798689398198, 'worker', 'work') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798689397895, 1798689398377, 'helper', 'work') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 1, '{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.212Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"progress","payload":{"percent":40,"message":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:56:37.242Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"page","payload":{"number":1},"timestamp":"2026-12-31T03:56:37.243Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 5, '{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:56:37.256Z","seq":4,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"status":"success","metadata":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","agent_version":"1.0.0","execution_time_ms":91,"paperclip_id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c"}},"timestamp":"2026-12-31T03:56:37.256Z","seq":5,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 1, '{"paperclip_id":"pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.338Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986","event":"completed","payload":{"data":{"rows":1},"status":"partial","metadata":{"agent_version":"1.0.0","execution_time_ms":56,"paperclip_id":"pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986"}},"timestamp":"2026-12-31T03:56:37.383Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 1, '{"paperclip_id":"pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.466Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8","event":"failed","payload":{"code":"no_file","error":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798689397502-7117"},"timestamp":"2026-12-31T03:56:37.502Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 1, '{"paperclip_id":"pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.580Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 2, '{"paperclip_id":"pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f","event":"cancelled","payload":{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T03:56:37.632Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 1, '{"paperclip_id":"pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.670Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 2, '{"paperclip_id":"pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":55,"paperclip_id":"pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0"}},"timestamp":"2026-12-31T03:56:37.711Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 1, '{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.731Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 3, '{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"delta","payload":{"text":"Hel"},"timestamp":"2026-12-31T03:56:37.774Z","seq":2,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":1,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":1},"traceback_id":"tb-1798689397774-7118"}},"timestamp":"2026-12-31T03:56:37.774Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 4, '{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.804Z","seq":4,"attempt":2}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 6, '{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"delta","payload":{"text":"Hello"},"timestamp":"2026-12-31T03:56:37.826Z","seq":5,"attempt":2}
-{"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":106,"paperclip_id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f"}},"timestamp":"2026-12-31T03:56:37.826Z","seq":6,"attempt":2}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 1, '{"paperclip_id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.845Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 2, '{"paperclip_id":"pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653","event":"started","payload":{},"timestamp":"2026-12-31T03:56:37.917Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653","event":"completed","payload":{"data":{"n":1},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":22,"paperclip_id":"pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653"}},"timestamp":"2026-12-31T03:56:37.917Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 2, '{"paperclip_id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":86,"paperclip_id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767"}},"timestamp":"2026-12-31T03:56:37.921Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (9, 2, '{"paperclip_id":"pc-f9d19d82-1853-4efc-b714-24ca983578b4","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.002Z","seq":1,"attempt":1}
-{"paperclip_id":"pc-f9d19d82-1853-4efc-b714-24ca983578b4","event":"completed","payload":{"data":{"n":2},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":17,"paperclip_id":"pc-f9d19d82-1853-4efc-b714-24ca983578b4"}},"timestamp":"2026-12-31T03:56:38.003Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 1, '{"paperclip_id":"pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.029Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 2, '{"paperclip_id":"pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T03:56:38.073Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 1, '{"paperclip_id":"pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.091Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 2, '{"paperclip_id":"pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?","schema":{"type":"boolean"}},"timestamp":"2026-12-31T03:56:38.135Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 1, '{"paperclip_id":"pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.208Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 2, '{"paperclip_id":"pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":35921,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":30000},"traceback_id":"tb-1798689398252-7119"}},"timestamp":"2026-12-31T03:56:38.252Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (13, 1, '{"paperclip_id":"pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b","event":"started","payload":{},"timestamp":"2026-12-31T03:56:38.320Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (14, 1, '{"paperclip_id":"pc-01a2ca3e-1e65-755c-8160-6f0083faba43","event":"queued","payload":{},"timestamp":"2026-12-31T03:56:38.373Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.chunks (n, last, body) VALUES (15, 1, '{"paperclip_id":"pc-01a2ca3e-1e69-7694-9a61-b478b15d4982","event":"queued","payload":{},"timestamp":"2026-12-31T03:56:38.377Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "4c9b9e2e-80b2-418b-9d43-e7017193b844"}', 1798689397193) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "4c9b9e2e-80b2-418b-9d43-e7017193b844"}', 1798689397194) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "4c9b9e2e-80b2-418b-9d43-e7017193b844"}', 1798689397197) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "4c9b9e2e-80b2-418b-9d43-e7017193b844", "returnvalue": "null"}', 1798689397277) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798689397280) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "850f7f52-50d5-46f3-af0d-cc02880cf6e8"}', 1798689397332) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "850f7f52-50d5-46f3-af0d-cc02880cf6e8"}', 1798689397332) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "850f7f52-50d5-46f3-af0d-cc02880cf6e8"}', 1798689397333) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "850f7f52-50d5-46f3-af0d-cc02880cf6e8", "returnvalue": "null"}', 1798689397390) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798689397390) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "a630b36e-0dc9-4126-a9c5-7b5e49885bc3"}', 1798689397453) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'waiting', '{"jobId": "a630b36e-0dc9-4126-a9c5-7b5e49885bc3"}', 1798689397453) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "a630b36e-0dc9-4126-a9c5-7b5e49885bc3"}', 1798689397455) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "a630b36e-0dc9-4126-a9c5-7b5e49885bc3", "returnvalue": "null"}', 1798689397513) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 15, 'drained', '{}', 1798689397516) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "6747362b-6f79-4d04-b71d-55d24035ba3e"}', 1798689397572) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 17, 'waiting', '{"jobId": "6747362b-6f79-4d04-b71d-55d24035ba3e"}', 1798689397572) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "6747362b-6f79-4d04-b71d-55d24035ba3e"}', 1798689397574) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "6747362b-6f79-4d04-b71d-55d24035ba3e", "returnvalue": "null"}', 1798689397639) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 20, 'drained', '{}', 1798689397639) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "ca7dae3a-bab9-40c3-a6f4-ba4329973448"}', 1798689397662) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 22, 'waiting', '{"jobId": "ca7dae3a-bab9-40c3-a6f4-ba4329973448"}', 1798689397662) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "ca7dae3a-bab9-40c3-a6f4-ba4329973448"}', 1798689397665) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "ca7dae3a-bab9-40c3-a6f4-ba4329973448", "returnvalue": "null"}', 1798689397716) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 25, 'drained', '{}', 1798689397717) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "821f6c02-686d-4a0f-a7b7-e95d2b0f3228"}', 1798689397724) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 27, 'waiting', '{"jobId": "821f6c02-686d-4a0f-a7b7-e95d2b0f3228"}', 1798689397724) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "821f6c02-686d-4a0f-a7b7-e95d2b0f3228"}', 1798689397725) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "821f6c02-686d-4a0f-a7b7-e95d2b0f3228", "returnvalue": "null"}', 1798689397787) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 30, 'drained', '{}', 1798689397790) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "97602699-1454-4984-b198-7b226e52e833"}', 1798689397795) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 32, 'waiting', '{"jobId": "97602699-1454-4984-b198-7b226e52e833"}', 1798689397795) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "97602699-1454-4984-b198-7b226e52e833"}', 1798689397797) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "97602699-1454-4984-b198-7b226e52e833", "returnvalue": "null"}', 1798689397832) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 35, 'drained', '{}', 1798689397834) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "c62cfcc3-737d-4ea7-b75f-43fa15bbe7db"}', 1798689397838) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 37, 'waiting', '{"jobId": "c62cfcc3-737d-4ea7-b75f-43fa15bbe7db"}', 1798689397838) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "c62cfcc3-737d-4ea7-b75f-43fa15bbe7db"}', 1798689397840) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 39, 'added', '{"name": "run", "jobId": "6a96eb9b-d1bc-443d-8522-614d46a824e7"}', 1798689397906) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 40, 'waiting', '{"jobId": "6a96eb9b-d1bc-443d-8522-614d46a824e7"}', 1798689397906) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 41, 'active', '{"prev": "waiting", "jobId": "6a96eb9b-d1bc-443d-8522-614d46a824e7"}', 1798689397908) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 42, 'completed', '{"prev": "active", "jobId": "6a96eb9b-d1bc-443d-8522-614d46a824e7", "returnvalue": "null"}', 1798689397924) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 43, 'drained', '{}', 1798689397924) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 44, 'completed', '{"prev": "active", "jobId": "c62cfcc3-737d-4ea7-b75f-43fa15bbe7db", "returnvalue": "null"}', 1798689397930) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 45, 'drained', '{}', 1798689397932) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 46, 'added', '{"name": "run", "jobId": "3656d675-2a6e-41f8-b0a2-375863f6b52b"}', 1798689397992) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 47, 'waiting', '{"jobId": "3656d675-2a6e-41f8-b0a2-375863f6b52b"}', 1798689397992) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 48, 'active', '{"prev": "waiting", "jobId": "3656d675-2a6e-41f8-b0a2-375863f6b52b"}', 1798689397994) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 49, 'completed', '{"prev": "active", "jobId": "3656d675-2a6e-41f8-b0a2-375863f6b52b", "returnvalue": "null"}', 1798689398008) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 50, 'drained', '{}', 1798689398008) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 51, 'added', '{"name": "run", "jobId": "c75a858b-361f-4df6-ae4d-d44476a977aa"}', 1798689398022) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 52, 'waiting', '{"jobId": "c75a858b-361f-4df6-ae4d-d44476a977aa"}', 1798689398022) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 53, 'active', '{"prev": "waiting", "jobId": "c75a858b-361f-4df6-ae4d-d44476a977aa"}', 1798689398024) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 54, 'added', '{"name": "run", "jobId": "6452a713-a516-440f-9a37-1fc9b269d5bb"}', 1798689398083) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 55, 'waiting', '{"jobId": "6452a713-a516-440f-9a37-1fc9b269d5bb"}', 1798689398083) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 56, 'active', '{"prev": "waiting", "jobId": "6452a713-a516-440f-9a37-1fc9b269d5bb"}', 1798689398084) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 57, 'added', '{"name": "run", "jobId": "388b3505-392f-46f7-8fe4-e69c95a9ec03"}', 1798689398201) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 58, 'waiting', '{"jobId": "388b3505-392f-46f7-8fe4-e69c95a9ec03"}', 1798689398201) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 59, 'active', '{"prev": "waiting", "jobId": "388b3505-392f-46f7-8fe4-e69c95a9ec03"}', 1798689398202) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 60, 'completed', '{"prev": "active", "jobId": "388b3505-392f-46f7-8fe4-e69c95a9ec03", "returnvalue": "null"}', 1798689398259) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 61, 'added', '{"name": "run", "jobId": "7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5"}', 1798689398314) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 62, 'waiting', '{"jobId": "7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5"}', 1798689398314) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 63, 'active', '{"prev": "waiting", "jobId": "7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5"}', 1798689398315) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.gateways (id, alive_until) VALUES ('6c839bc3-305e-4943-a194-b60875dd35e0', 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (10, 11, 'pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'c75a858b-361f-4df6-ae4d-d44476a977aa') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (11, 12, 'pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '6452a713-a516-440f-9a37-1fc9b269d5bb') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (13, 14, 'pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '6452a713-a516-440f-9a37-1fc9b269d5bb', 12, 'run', 'active', '{"ids": ["pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2"]}', '{"jobId": "6452a713-a516-440f-9a37-1fc9b269d5bb", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689398081, NULL, 1798689398083, NULL, '9aed1b8a-30e0-4c31-8166-dc578448f402:19', 1798689400050, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', 'c75a858b-361f-4df6-ae4d-d44476a977aa', 11, 'run', 'active', '{"ids": ["pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a"]}', '{"jobId": "c75a858b-361f-4df6-ae4d-d44476a977aa", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689398019, NULL, 1798689398022, NULL, '9aed1b8a-30e0-4c31-8166-dc578448f402:17', 1798689400050, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-helper', '7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5', 14, 'run', 'active', '{"ids": ["pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b"]}', '{"jobId": "7c26b1f6-0045-4c88-bc3d-d2fa9be3e5a5", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798689398312, NULL, 1798689398314, NULL, 'abe57776-018b-4be4-89da-25f0aa919e14:5', 1798689400349, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798691544789, 1798691546396, 'worker', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.blocks (block, earliest, latest, agent_id, action) VALUES (0, 1798691545876, 1798691546684, 'helper', 'work') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 1, '{"paperclip_id":"pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1","event":"started","payload":{},"timestamp":"2026-12-31T04:32:24.898Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 3, '{"paperclip_id":"pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1","event":"progress","payload":{"percent":40,"message":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T04:32:24.931Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1","event":"page","payload":{"number":1},"timestamp":"2026-12-31T04:32:24.931Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (1, 5, '{"paperclip_id":"pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1","event":"delta","payload":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T04:32:25.027Z","seq":4,"attempt":1}
+{"paperclip_id":"pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1","event":"completed","payload":{"data":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"status":"success","metadata":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","agent_version":"1.0.0","execution_time_ms":239,"paperclip_id":"pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1"}},"timestamp":"2026-12-31T04:32:25.028Z","seq":5,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 1, '{"paperclip_id":"pc-01a2ca5e-e034-77fe-8436-c3cd11241a04","event":"started","payload":{},"timestamp":"2026-12-31T04:32:25.176Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (2, 2, '{"paperclip_id":"pc-01a2ca5e-e034-77fe-8436-c3cd11241a04","event":"completed","payload":{"data":{"rows":1},"status":"partial","metadata":{"agent_version":"1.0.0","execution_time_ms":60,"paperclip_id":"pc-01a2ca5e-e034-77fe-8436-c3cd11241a04"}},"timestamp":"2026-12-31T04:32:25.200Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 1, '{"paperclip_id":"pc-01a2ca5e-e081-797c-a81b-06f56d279399","event":"started","payload":{},"timestamp":"2026-12-31T04:32:25.249Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (3, 2, '{"paperclip_id":"pc-01a2ca5e-e081-797c-a81b-06f56d279399","event":"failed","payload":{"code":"no_file","error":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","retryable":false,"retry_strategy":{"type":"none"},"traceback_id":"tb-1798691545277-fcda"},"timestamp":"2026-12-31T04:32:25.277Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 1, '{"paperclip_id":"pc-01a2ca5e-e121-7a38-a5ee-9d2fff636f25","event":"started","payload":{},"timestamp":"2026-12-31T04:32:25.414Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (4, 2, '{"paperclip_id":"pc-01a2ca5e-e121-7a38-a5ee-9d2fff636f25","event":"cancelled","payload":{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"timestamp":"2026-12-31T04:32:25.447Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 1, '{"paperclip_id":"pc-01a2ca5e-e195-76c5-b8cb-ae93b09150ca","event":"started","payload":{},"timestamp":"2026-12-31T04:32:25.516Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (5, 2, '{"paperclip_id":"pc-01a2ca5e-e195-76c5-b8cb-ae93b09150ca","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":61,"paperclip_id":"pc-01a2ca5e-e195-76c5-b8cb-ae93b09150ca"}},"timestamp":"2026-12-31T04:32:25.554Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 1, '{"paperclip_id":"pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f","event":"started","payload":{},"timestamp":"2026-12-31T04:32:25.623Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 3, '{"paperclip_id":"pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f","event":"delta","payload":{"text":"Hel"},"timestamp":"2026-12-31T04:32:25.658Z","seq":2,"attempt":1}
+{"paperclip_id":"pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":1,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":1},"traceback_id":"tb-1798691545658-fcdb"}},"timestamp":"2026-12-31T04:32:25.658Z","seq":3,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 4, '{"paperclip_id":"pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f","event":"started","payload":{},"timestamp":"2026-12-31T04:32:25.740Z","seq":4,"attempt":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (6, 6, '{"paperclip_id":"pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f","event":"delta","payload":{"text":"Hello"},"timestamp":"2026-12-31T04:32:25.760Z","seq":5,"attempt":2}
+{"paperclip_id":"pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":170,"paperclip_id":"pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f"}},"timestamp":"2026-12-31T04:32:25.760Z","seq":6,"attempt":2}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 1, '{"paperclip_id":"pc-01a2ca5e-e2c2-7c57-a3af-0d7e3a86af3c","event":"started","payload":{},"timestamp":"2026-12-31T04:32:25.834Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (8, 2, '{"paperclip_id":"pc-01a2ca5e-e30c-7bce-9e78-4ebc424085d1","event":"started","payload":{},"timestamp":"2026-12-31T04:32:25.938Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-01a2ca5e-e30c-7bce-9e78-4ebc424085d1","event":"completed","payload":{"data":{"n":1},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":62,"paperclip_id":"pc-01a2ca5e-e30c-7bce-9e78-4ebc424085d1"}},"timestamp":"2026-12-31T04:32:25.938Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (7, 2, '{"paperclip_id":"pc-01a2ca5e-e2c2-7c57-a3af-0d7e3a86af3c","event":"completed","payload":{"data":{},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":158,"paperclip_id":"pc-01a2ca5e-e2c2-7c57-a3af-0d7e3a86af3c"}},"timestamp":"2026-12-31T04:32:25.952Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (9, 2, '{"paperclip_id":"pc-25a5bb2d-0adc-4f4b-b624-881da8777e7c","event":"started","payload":{},"timestamp":"2026-12-31T04:32:26.090Z","seq":1,"attempt":1}
+{"paperclip_id":"pc-25a5bb2d-0adc-4f4b-b624-881da8777e7c","event":"completed","payload":{"data":{"n":2},"status":"success","metadata":{"agent_version":"1.0.0","execution_time_ms":59,"paperclip_id":"pc-25a5bb2d-0adc-4f4b-b624-881da8777e7c"}},"timestamp":"2026-12-31T04:32:26.090Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 1, '{"paperclip_id":"pc-01a2ca5e-e42c-7db2-8697-265021fc7267","event":"started","payload":{},"timestamp":"2026-12-31T04:32:26.189Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (10, 2, '{"paperclip_id":"pc-01a2ca5e-e42c-7db2-8697-265021fc7267","event":"delta","payload":{"text":"before"},"timestamp":"2026-12-31T04:32:26.234Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 1, '{"paperclip_id":"pc-01a2ca5e-e488-79da-b9e0-791b133c912f","event":"started","payload":{},"timestamp":"2026-12-31T04:32:26.284Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (11, 2, '{"paperclip_id":"pc-01a2ca5e-e488-79da-b9e0-791b133c912f","event":"input_required","payload":{"question_id":"q1","question":"Go ahead?","schema":{"type":"boolean"}},"timestamp":"2026-12-31T04:32:26.311Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 1, '{"paperclip_id":"pc-01a2ca5e-e51c-78c6-88bc-a2ca7bfdb89a","event":"started","payload":{},"timestamp":"2026-12-31T04:32:26.445Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (12, 2, '{"paperclip_id":"pc-01a2ca5e-e51c-78c6-88bc-a2ca7bfdb89a","event":"retrying","payload":{"attempt":2,"agent_id":"worker","delay_ms":30686,"failure":{"code":"agent_error","error":"It broke","retryable":true,"retry_strategy":{"type":"exponential_backoff","max_attempts":3,"base_delay_ms":30000},"traceback_id":"tb-1798691546467-fcdc"}},"timestamp":"2026-12-31T04:32:26.467Z","seq":2,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (13, 1, '{"paperclip_id":"pc-01a2ca5e-e5c8-7f07-bc3a-a80363676fb4","event":"started","payload":{},"timestamp":"2026-12-31T04:32:26.607Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (14, 1, '{"paperclip_id":"pc-01a2ca5e-e62f-7764-85ad-fe38dd71b24f","event":"queued","payload":{},"timestamp":"2026-12-31T04:32:26.671Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.chunks (n, last, body) VALUES (15, 1, '{"paperclip_id":"pc-01a2ca5e-e63c-7f03-a08c-c27dbb14bf86","event":"queued","payload":{},"timestamp":"2026-12-31T04:32:26.684Z","seq":1,"attempt":1}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 6, 'hour:', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 4, 'hour:worker', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 6, 'day:', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 4, 'day:worker', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 6, 'week:', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 4, 'week:worker', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 6, 'month:', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 4, 'month:worker', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:', 'latency:32') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:worker', 'latency:32') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:', 'latency:32') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:worker', 'latency:32') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:', 'latency:32') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:worker', 'latency:32') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:', 'latency:32') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:worker', 'latency:32') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:', 'partial') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:worker', 'partial') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:', 'partial') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:worker', 'partial') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:', 'partial') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:worker', 'partial') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:', 'partial') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:worker', 'partial') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 5, 'hour:', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 3, 'hour:worker', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 5, 'day:', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 3, 'day:worker', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 5, 'week:', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 3, 'week:worker', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 5, 'month:', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 3, 'month:worker', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:', 'failed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:worker', 'failed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:', 'failed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:worker', 'failed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:', 'failed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:worker', 'failed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:', 'failed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:worker', 'failed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:', 'cancelled') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:worker', 'cancelled') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:', 'cancelled') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:worker', 'cancelled') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:', 'cancelled') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:worker', 'cancelled') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:', 'cancelled') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:worker', 'cancelled') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:', 'latency:30') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:worker', 'latency:30') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:', 'latency:30') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:worker', 'latency:30') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:', 'latency:30') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:worker', 'latency:30') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:', 'latency:30') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:worker', 'latency:30') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 2, 'hour:helper', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 2, 'day:helper', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 2, 'week:helper', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 2, 'month:helper', 'completed') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 2, 'hour:helper', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 2, 'day:helper', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 2, 'week:helper', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 2, 'month:helper', 'latency:24') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:', 'latency:29') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798695120000, 1, 'hour:worker', 'latency:29') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:', 'latency:29') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1798777800000, 1, 'day:worker', 'latency:29') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:', 'latency:29') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1799294400000, 1, 'week:worker', 'latency:29') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:', 'latency:29') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.counters (until, count, series, name) VALUES (1801267200000, 1, 'month:worker', 'latency:29') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 1, 'added', '{"name": "run", "jobId": "57fd0e90-b980-48b6-b478-fa39a1383bb8"}', 1798691544840) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 2, 'waiting', '{"jobId": "57fd0e90-b980-48b6-b478-fa39a1383bb8"}', 1798691544841) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 3, 'active', '{"prev": "waiting", "jobId": "57fd0e90-b980-48b6-b478-fa39a1383bb8"}', 1798691544853) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 4, 'completed', '{"prev": "active", "jobId": "57fd0e90-b980-48b6-b478-fa39a1383bb8", "returnvalue": "null"}', 1798691545101) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 5, 'drained', '{}', 1798691545105) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 6, 'added', '{"name": "run", "jobId": "236802b5-dc08-4ef4-b6cd-5d60ce2f9c16"}', 1798691545148) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 7, 'waiting', '{"jobId": "236802b5-dc08-4ef4-b6cd-5d60ce2f9c16"}', 1798691545148) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 8, 'active', '{"prev": "waiting", "jobId": "236802b5-dc08-4ef4-b6cd-5d60ce2f9c16"}', 1798691545157) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 9, 'completed', '{"prev": "active", "jobId": "236802b5-dc08-4ef4-b6cd-5d60ce2f9c16", "returnvalue": "null"}', 1798691545218) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 10, 'drained', '{}', 1798691545227) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 11, 'added', '{"name": "run", "jobId": "e3fa2eb3-2c17-4a01-83f3-897c82fa22f0"}', 1798691545231) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 12, 'waiting', '{"jobId": "e3fa2eb3-2c17-4a01-83f3-897c82fa22f0"}', 1798691545231) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 13, 'active', '{"prev": "waiting", "jobId": "e3fa2eb3-2c17-4a01-83f3-897c82fa22f0"}', 1798691545234) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 14, 'completed', '{"prev": "active", "jobId": "e3fa2eb3-2c17-4a01-83f3-897c82fa22f0", "returnvalue": "null"}', 1798691545291) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 15, 'drained', '{}', 1798691545296) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 16, 'added', '{"name": "run", "jobId": "be99da54-b765-4f95-95ab-80feed4f82c0"}', 1798691545383) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 17, 'waiting', '{"jobId": "be99da54-b765-4f95-95ab-80feed4f82c0"}', 1798691545383) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 18, 'active', '{"prev": "waiting", "jobId": "be99da54-b765-4f95-95ab-80feed4f82c0"}', 1798691545393) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 19, 'completed', '{"prev": "active", "jobId": "be99da54-b765-4f95-95ab-80feed4f82c0", "returnvalue": "null"}', 1798691545475) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 20, 'drained', '{}', 1798691545480) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 21, 'added', '{"name": "run", "jobId": "54b03243-5b42-49f6-bccf-f763d17a2a7b"}', 1798691545497) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 22, 'waiting', '{"jobId": "54b03243-5b42-49f6-bccf-f763d17a2a7b"}', 1798691545497) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 23, 'active', '{"prev": "waiting", "jobId": "54b03243-5b42-49f6-bccf-f763d17a2a7b"}', 1798691545503) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 24, 'completed', '{"prev": "active", "jobId": "54b03243-5b42-49f6-bccf-f763d17a2a7b", "returnvalue": "null"}', 1798691545569) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 25, 'drained', '{}', 1798691545570) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 26, 'added', '{"name": "run", "jobId": "f4484c3e-970d-4523-a381-c5a2cfe981d1"}', 1798691545602) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 27, 'waiting', '{"jobId": "f4484c3e-970d-4523-a381-c5a2cfe981d1"}', 1798691545602) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 28, 'active', '{"prev": "waiting", "jobId": "f4484c3e-970d-4523-a381-c5a2cfe981d1"}', 1798691545608) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 29, 'completed', '{"prev": "active", "jobId": "f4484c3e-970d-4523-a381-c5a2cfe981d1", "returnvalue": "null"}', 1798691545692) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 30, 'drained', '{}', 1798691545693) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 31, 'added', '{"name": "run", "jobId": "1808c314-ac02-47c3-a9c6-a4260b79363a"}', 1798691545717) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 32, 'waiting', '{"jobId": "1808c314-ac02-47c3-a9c6-a4260b79363a"}', 1798691545717) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 33, 'active', '{"prev": "waiting", "jobId": "1808c314-ac02-47c3-a9c6-a4260b79363a"}', 1798691545725) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 34, 'completed', '{"prev": "active", "jobId": "1808c314-ac02-47c3-a9c6-a4260b79363a", "returnvalue": "null"}', 1798691545771) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 35, 'drained', '{}', 1798691545771) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 36, 'added', '{"name": "run", "jobId": "02e5b957-e249-4b2a-a6f5-85f4c3a70a21"}', 1798691545802) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 37, 'waiting', '{"jobId": "02e5b957-e249-4b2a-a6f5-85f4c3a70a21"}', 1798691545802) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 38, 'active', '{"prev": "waiting", "jobId": "02e5b957-e249-4b2a-a6f5-85f4c3a70a21"}', 1798691545806) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 39, 'added', '{"name": "run", "jobId": "27ca777c-ddd8-44ac-94f9-f93858afa278"}', 1798691545908) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 40, 'waiting', '{"jobId": "27ca777c-ddd8-44ac-94f9-f93858afa278"}', 1798691545908) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 41, 'active', '{"prev": "waiting", "jobId": "27ca777c-ddd8-44ac-94f9-f93858afa278"}', 1798691545909) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 42, 'completed', '{"prev": "active", "jobId": "27ca777c-ddd8-44ac-94f9-f93858afa278", "returnvalue": "null"}', 1798691545953) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 43, 'drained', '{}', 1798691545953) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 44, 'completed', '{"prev": "active", "jobId": "02e5b957-e249-4b2a-a6f5-85f4c3a70a21", "returnvalue": "null"}', 1798691545965) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 45, 'drained', '{}', 1798691545965) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 46, 'added', '{"name": "run", "jobId": "d742c72c-0031-48bc-b328-cbd5c81d1125"}', 1798691546040) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 47, 'waiting', '{"jobId": "d742c72c-0031-48bc-b328-cbd5c81d1125"}', 1798691546040) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 48, 'active', '{"prev": "waiting", "jobId": "d742c72c-0031-48bc-b328-cbd5c81d1125"}', 1798691546054) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 49, 'completed', '{"prev": "active", "jobId": "d742c72c-0031-48bc-b328-cbd5c81d1125", "returnvalue": "null"}', 1798691546120) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 50, 'drained', '{}', 1798691546121) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 51, 'added', '{"name": "run", "jobId": "2e4f9652-e3b3-4f3f-8818-eb45aeb14c41"}', 1798691546167) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 52, 'waiting', '{"jobId": "2e4f9652-e3b3-4f3f-8818-eb45aeb14c41"}', 1798691546167) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 53, 'active', '{"prev": "waiting", "jobId": "2e4f9652-e3b3-4f3f-8818-eb45aeb14c41"}', 1798691546169) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 54, 'added', '{"name": "run", "jobId": "d09b41b4-c7e9-487b-8994-8e34ff9c4a9b"}', 1798691546260) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 55, 'waiting', '{"jobId": "d09b41b4-c7e9-487b-8994-8e34ff9c4a9b"}', 1798691546260) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 56, 'active', '{"prev": "waiting", "jobId": "d09b41b4-c7e9-487b-8994-8e34ff9c4a9b"}', 1798691546262) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 57, 'added', '{"name": "run", "jobId": "d98fe96f-f590-4396-92b1-8539a585f017"}', 1798691546406) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 58, 'waiting', '{"jobId": "d98fe96f-f590-4396-92b1-8539a585f017"}', 1798691546406) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 59, 'active', '{"prev": "waiting", "jobId": "d98fe96f-f590-4396-92b1-8539a585f017"}', 1798691546413) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-worker', 60, 'completed', '{"prev": "active", "jobId": "d98fe96f-f590-4396-92b1-8539a585f017", "returnvalue": "null"}', 1798691546501) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 61, 'added', '{"name": "run", "jobId": "65ede306-2906-447c-8a21-96bb3649012c"}', 1798691546575) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 62, 'waiting', '{"jobId": "65ede306-2906-447c-8a21-96bb3649012c"}', 1798691546575) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.event (queue, id, event, data, created_at_ms) VALUES ('agent-helper', 63, 'active', '{"prev": "waiting", "jobId": "65ede306-2906-447c-8a21-96bb3649012c"}', 1798691546580) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.gateways (id, alive_until) VALUES ('57296ec7-3ba1-41a7-a123-9671a8bdf4a4', 'epoch') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (10, 11, 'pc-01a2ca5e-e42c-7db2-8697-265021fc7267', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '2e4f9652-e3b3-4f3f-8818-eb45aeb14c41') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (11, 12, 'pc-01a2ca5e-e488-79da-b9e0-791b133c912f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', 'd09b41b4-c7e9-487b-8994-8e34ff9c4a9b') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.granted (n, place, id, agent_id, party, job) OVERRIDING SYSTEM VALUE VALUES (13, 14, 'pc-01a2ca5e-e5c8-7f07-bc3a-a80363676fb4', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '65ede306-2906-447c-8a21-96bb3649012c') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', '2e4f9652-e3b3-4f3f-8818-eb45aeb14c41', 11, 'run', 'active', '{"ids": ["pc-01a2ca5e-e42c-7db2-8697-265021fc7267"]}', '{"jobId": "2e4f9652-e3b3-4f3f-8818-eb45aeb14c41", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798691546165, NULL, 1798691546167, NULL, '6c78f75d-80e2-43a7-8fa1-17673b42787e:17', 1798691549159, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-worker', 'd09b41b4-c7e9-487b-8994-8e34ff9c4a9b', 12, 'run', 'active', '{"ids": ["pc-01a2ca5e-e488-79da-b9e0-791b133c912f"]}', '{"jobId": "d09b41b4-c7e9-487b-8994-8e34ff9c4a9b", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798691546254, NULL, 1798691546261, NULL, '6c78f75d-80e2-43a7-8fa1-17673b42787e:19', 1798691549159, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.job (queue, id, seq, name, state, data, opts, priority, delay_ms, max_attempts, attempts_made, attempts_started, progress, return_value, failed_reason, stacktrace, deferred_failure, processed_by, added_at_ms, process_at_ms, processed_at_ms, finished_at_ms, lock_token, locked_until_ms, stalled_count, dedup_id, scheduler_id, parent_queue, parent_id, parent_key, pending_deps, stalled_marked) VALUES ('agent-helper', '65ede306-2906-447c-8a21-96bb3649012c', 14, 'run', 'active', '{"ids": ["pc-01a2ca5e-e5c8-7f07-bc3a-a80363676fb4"]}', '{"jobId": "65ede306-2906-447c-8a21-96bb3649012c", "attempts": 0, "removeOnFail": true, "removeOnComplete": true}', 0, 0, 0, 0, 1, NULL, NULL, NULL, NULL, NULL, NULL, 1798691546572, NULL, 1798691546578, NULL, 'a3f6ff5f-dd33-4114-b5c6-213539537c34:6', 1798691549169, 0, NULL, NULL, NULL, NULL, NULL, 0, true) ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.lanes (agent_id, party, child, band, running, rank) VALUES ('helper', 'cgrhHqSmghEB0BI5IOMOLZ', false, 1, 1, 1099511627791) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (11, 4294967299, 1, 1, false, 'pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":2,"journal_bytes":372,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692998080,"sent":{"phase":"asking","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"3afP5WR8m6ieHFKaMH_2Uc","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689398086,"handshake_ms":0.7},"question":{"question_id":"q1","seq":2,"asked_at":1798689398135}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (12, 4294967299, 1, NULL, false, 'pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":2,"journal_bytes":540,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798689434173,"due_at":1798692998198,"past":[{"agent_id":"worker","handshake_ms":0.8,"traceback_id":"tb-1798689398252-7119"}]}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (10, 4294967299, 1, 1, false, 'pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692998016,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"3afP5WR8m6ieHFKaMH_2Uc","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798689398026,"handshake_ms":1.3}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (14, 0, 0, NULL, false, 'pc-01a2ca3e-1e65-755c-8160-6f0083faba43', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692998373}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (15, 0, 0, NULL, false, 'pc-01a2ca3e-1e69-7694-9a61-b478b15d4982', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692998377}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (13, 4294967298, 1, 1, false, 'pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":1,"journal_bytes":148,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692998311,"sent":{"phase":"started","contract":"238Fhxp4nLYEw6zE15fFCg","backend":"ZjjnLhMcsv9xbO-7y9EFU2","idempotent":true,"resumable":false,"agent_seq":1,"reattached":0,"sent_at":1798689398317,"handshake_ms":0.9}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (11, 4294967299, 1, 1, false, 'pc-01a2ca5e-e488-79da-b9e0-791b133c912f', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"input_required","last_seq":2,"journal_bytes":372,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695146248,"sent":{"phase":"asking","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"Gk2jY_pW_c18xe2fqYC6K_","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798691546268,"handshake_ms":5.1},"question":{"question_id":"q1","seq":2,"asked_at":1798691546311}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (10, 4294967299, 1, 1, false, 'pc-01a2ca5e-e42c-7db2-8697-265021fc7267', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":2,"journal_bytes":309,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695146156,"sent":{"phase":"started","contract":"CFFXN3y5MRsFSTo2Vpai73","backend":"Gk2jY_pW_c18xe2fqYC6K_","idempotent":false,"resumable":true,"agent_seq":2,"reattached":0,"sent_at":1798691546176,"handshake_ms":7}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (13, 4294967298, 1, 1, false, 'pc-01a2ca5e-e5c8-7f07-bc3a-a80363676fb4', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"running","last_seq":1,"journal_bytes":148,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798695146568,"sent":{"phase":"started","contract":"238Fhxp4nLYEw6zE15fFCg","backend":"vG1gMCrBloPpCcpUS1qCuh","idempotent":true,"resumable":false,"agent_seq":1,"reattached":0,"sent_at":1798691546595,"handshake_ms":5.8}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (14, 0, 0, NULL, false, 'pc-01a2ca5e-e62f-7764-85ad-fe38dd71b24f', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798695146671}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (12, 4294967299, 1, NULL, false, 'pc-01a2ca5e-e51c-78c6-88bc-a2ca7bfdb89a', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":2,"journal_bytes":540,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798691577153,"due_at":1798695146396,"past":[{"agent_id":"worker","handshake_ms":5,"traceback_id":"tb-1798691546467-fcdc"}]}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.live (n, wrote, epoch, held, child, id, agent_id, party, state) VALUES (15, 0, 0, NULL, false, 'pc-01a2ca5e-e63c-7f03-a08c-c27dbb14bf86', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ', '{"status":"queued","last_seq":1,"journal_bytes":147,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798695146684}') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'opts.maxLenEvents', '100') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'version', 'bullmq:6.9.0') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798689399267') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798689399268') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798689399268') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-worker', 'stalled-check', '1798691547941') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('no-slot', 'stalled-check', '1798691547944') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.meta (queue, field, value) VALUES ('agent-helper', 'stalled-check', '1798691547959') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (1, '0001_schema', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (2, '0002_functions', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (3, '0003_dedup_stale_key', 6, 'epoch') ON CONFLICT DO NOTHING;
@@ -1453,82 +1645,82 @@ INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) 
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (11, '0011_obliterate_producer_lock', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (12, '0012_move_active_to_wait_lock_check', 6, 'epoch') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.migration (version, name, min_client_version, applied_at) VALUES (13, '0013_get_range_ascending', 6, 'epoch') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","UdfYwXVad8h7LeSQSTLsNAtT_CMyVojUeHrV85ApNzc"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","PRMI8U7OkywAFtoG4RNjCuZyJP3DnloG7LKva7nGiW4"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:3afP5WR8m6ieHFKaMH_2Uc', '["address:3afP5WR8m6ieHFKaMH_2Uc","[\"http://127.0.0.1:45309\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.named_values (name, entry) VALUES ('address:ZjjnLhMcsv9xbO-7y9EFU2', '["address:ZjjnLhMcsv9xbO-7y9EFU2","[\"http://127.0.0.1:46201\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('scope_key', '["scope_key","UQMKW9zJR5TgDOIX8q4SOH4taA5JZUGXk9kpcRBN1E4"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('id_key', '["id_key","eBOdA1XPaF0bQ2o3Vlc2Zdp62eNOZV9m2WS2HzOqv7Y"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:Gk2jY_pW_c18xe2fqYC6K_', '["address:Gk2jY_pW_c18xe2fqYC6K_","[\"http://127.0.0.1:43199\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.named_values (name, entry) VALUES ('address:vG1gMCrBloPpCcpUS1qCuh', '["address:vG1gMCrBloPpCcpUS1qCuh","[\"http://127.0.0.1:43575\",\"RBNvo1WzZ4oRRq0W9-hknp\"]"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:CFFXN3y5MRsFSTo2Vpai73', '["contract:CFFXN3y5MRsFSTo2Vpai73","{\"agent_id\":\"worker\",\"version\":\"1.0.0\",\"resumable\":true,\"actions\":{\"work\":{\"events\":{\"page\":{\"type\":\"object\",\"required\":[\"number\"]}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('contract:238Fhxp4nLYEw6zE15fFCg', '["contract:238Fhxp4nLYEw6zE15fFCg","{\"agent_id\":\"helper\",\"version\":\"1.0.0\",\"actions\":{\"work\":{\"idempotent\":true,\"input\":{\"properties\":{\"n\":{\"type\":\"number\"}}}}}}"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:worker', '["agent:worker","CFFXN3y5MRsFSTo2Vpai73"]') ON CONFLICT DO NOTHING;
 INSERT INTO paperclip.named_values (name, entry) VALUES ('agent:helper', '["agent:helper","238Fhxp4nLYEw6zE15fFCg"]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c", 1, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c", 1, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c", 1, 5]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["events", "pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986", 2, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986", 2, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8", 3, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["events", "pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8", 3, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f", 4, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["signal", "pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f"]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f", 4, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (11, 'epoch', '[["events", "pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0", 5, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (12, 'epoch', '[["events", "pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0", 5, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (13, 'epoch', '[["events", "pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f", 6, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (14, 'epoch', '[["events", "pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f", 6, 3]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (15, 'epoch', '[["events", "pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f", 6, 4]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (16, 'epoch', '[["events", "pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f", 6, 6]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (17, 'epoch', '[["events", "pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767", 7, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (18, 'epoch', '[["events", "pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653", 8, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (19, 'epoch', '[["events", "pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767", 7, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (20, 'epoch', '[["events", "pc-f9d19d82-1853-4efc-b714-24ca983578b4", 9, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (21, 'epoch', '[["events", "pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a", 10, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (22, 'epoch', '[["events", "pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a", 10, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (23, 'epoch', '[["events", "pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2", 11, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (24, 'epoch', '[["events", "pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2", 11, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (25, 'epoch', '[["events", "pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3", 12, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (26, 'epoch', '[["events", "pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3", 12, 2]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (27, 'epoch', '[["events", "pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b", 13, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (28, 'epoch', '[["events", "pc-01a2ca3e-1e65-755c-8160-6f0083faba43", 14, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.news (seq, at, items) VALUES (29, 'epoch', '[["events", "pc-01a2ca3e-1e69-7694-9a61-b478b15d4982", 15, 1]]') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (11, 1798689398135, 'user:\"ada\"') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"context":{"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-dc39c8f23b884338a4ef787076ee7718-8e7de855a2e72df7-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{"name":"partial"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-d05b99e468c14360832fd498fe13a5f2-a57914692cea417c-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{"name":"failed"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-b62fb0a269af4e899f286192a241311c-88176290edc8c94f-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (4, '{"input":{"name":"cancelled"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-68a380f2cc124ba8b1fa074c891beba1-833fa5e19852ccdc-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (5, '{"input":{"name":"foreign"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-91b1a582c5854a3b88cf72eeb4b76254-8df521b2ae91a25d-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"o''鲍勃","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (6, '{"input":{"name":"retried"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-7ce28bfde6524b09bb32446501d78947-a5a2ea86677de8f1-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (7, '{"input":{"name":"parent"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-ae8b4795270440b8b54efe8df720b987-8a48c3c31fe679a0-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (8, '{"input":{"n":1},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-ae8b4795270440b8b54efe8df720b987-8a48c3c31fe679a0-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (9, '{"input":{"n":2},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-f1bec820e96b4d88bad74e3c89b7854e-9c3251d4409e7043-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (10, '{"input":{"name":"resumable"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-10f24658e914450db213ba0835b82daa-9b2236e877e31460-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (11, '{"input":{"name":"asking"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-46fcb4d13d4d4526a6ce7806a0727472-b7c9e607099a7ccc-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (12, '{"input":{"name":"backing_off"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-1f9ceb5c515649e9b810bdfcf53b703d-86fbdbdec3b2cccd-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (13, '{"input":{"hold":true},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-fffc1fa164894edc94b9441681653646-9dfeb7f3884b3559-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (14, '{"input":{"priority":"low"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-49a81ad5187a46999aa3ee9d3e61a66d-9afa89cc291d6fe6-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.requests (n, body) VALUES (15, '{"input":{"priority":"high"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-5fa2f5c530c744e2a1857e3b1ba140de-9ed18741e34ecca1-01","gateway_url":"http://127.0.0.1:36611/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (1, 1798689397165, 1798689397256, 4294967300, NULL, NULL, false, 'pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c', 'ada', 'worker', 'work', NULL, '合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �', NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-19ad-736a-990a-a6649d9a2b5c","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397165,"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"}', '{"status":"completed","last_seq":5,"journal_bytes":1285,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997165,"past":[{"agent_id":"worker","handshake_ms":2.5}],"ended_at":1798689397256}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (2, 1798689397327, 1798689397383, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-1a4f-7e87-a05c-21a2efb11986","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397327}', '{"status":"completed","last_seq":2,"journal_bytes":451,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997327,"past":[{"agent_id":"worker","handshake_ms":0.9}],"ended_at":1798689397383}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (3, 1798689397448, 1798689397502, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'failed', '{"id":"pc-01a2ca3e-1ac8-7ac6-88b8-2024fb3797a8","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397448}', '{"status":"failed","last_seq":2,"journal_bytes":473,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997448,"past":[{"agent_id":"worker","handshake_ms":6.5,"traceback_id":"tb-1798689397502-7117"}],"ended_at":1798689397502}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (4, 1798689397568, 1798689397632, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca3e-1b40-7b8c-ba20-336e01e7065f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397568}', '{"status":"cancelled","last_seq":2,"journal_bytes":370,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997568,"past":[{"agent_id":"worker","handshake_ms":1,"traceback_id":"tb-1798689397632-065f"}],"ended_at":1798689397632}', '{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}', NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (5, 1798689397656, 1798689397711, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0', 'o''鲍勃', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-1b97-7fbd-ae94-5918070905b0","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397656}', '{"status":"completed","last_seq":2,"journal_bytes":443,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997656,"past":[{"agent_id":"worker","handshake_ms":1}],"ended_at":1798689397711}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (6, 1798689397720, 1798689397826, 8589934595, NULL, NULL, false, 'pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-1bd8-71ac-9785-91b7ad71216f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397720}', '{"status":"completed","last_seq":6,"journal_bytes":1294,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798689397775,"due_at":1798692997720,"past":[{"agent_id":"worker","handshake_ms":1.2,"traceback_id":"tb-1798689397774-7118"},{"agent_id":"worker","handshake_ms":1.3}],"ended_at":1798689397826}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (8, 1798689397895, 1798689397917, 4294967298, NULL, NULL, false, 'pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653', 'ada', 'helper', 'work', NULL, NULL, 'pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767', NULL, 'L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE', 'completed', '{"id":"pc-01a2ca3e-1c86-74c1-9ae0-b04563ecf653","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3599940,"created_at":1798689397895,"parent":{"id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767","created_at":1798689397835,"attempt":1,"depth":1}}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692997835,"past":[{"agent_id":"helper","handshake_ms":1.1}],"ended_at":1798689397917,"cache_key":"L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE"}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (7, 1798689397835, 1798689397921, 4294967299, NULL, NULL, false, 'pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca3e-1c4b-72b3-a478-30a5ddf1f767","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397835}', '{"status":"completed","last_seq":2,"journal_bytes":443,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798692997835,"past":[{"agent_id":"worker","handshake_ms":1}],"ended_at":1798689397921}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (9, 1798689397986, 1798689398003, 4294967298, NULL, NULL, false, 'pc-f9d19d82-1853-4efc-b714-24ca983578b4', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, '6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0', 'completed', '{"id":"pc-f9d19d82-1853-4efc-b714-24ca983578b4","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689397986}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798692997986,"past":[{"agent_id":"helper","handshake_ms":1.2}],"ended_at":1798689398003,"cache_key":"6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0"}', NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (10, 1798689398016, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca3e-1d00-73fe-b318-93f6f1c0415a","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689398016}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (11, 1798689398080, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca3e-1d40-7f56-afcb-5f54ace006e2","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689398080}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (12, 1798689398198, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689398198}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (13, 1798689398311, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca3e-1e27-7de8-b403-1a579f7a2b7b","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798689398311}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (14, 1798689398373, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1e65-755c-8160-6f0083faba43', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-1e65-755c-8160-6f0083faba43","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"low","timeout_ms":3600000,"created_at":1798689398373}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, status, header, state, cancel, answer) VALUES (15, 1798689398377, NULL, NULL, NULL, NULL, false, 'pc-01a2ca3e-1e69-7694-9a61-b478b15d4982', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca3e-1e69-7694-9a61-b478b15d4982","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"high","timeout_ms":3600000,"created_at":1798689398377}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'CLRUFO7Yk9gbI32GE48X7AaA4EldaoMcFQC1i7LjpRc', 29) ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (3, 'tb-1798689397502-7117') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (4, 'tb-1798689397632-065f') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (6, 'tb-1798689397774-7118') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.tracebacks (n, id) VALUES (12, 'tb-1798689398252-7119') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (12, 2199023255564, 1798689434173, 1798692998198, false, 'pc-01a2ca3e-1db6-70e1-bac2-c3a31b6fe3a3', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (14, 3298534883342, NULL, 1798692998373, false, 'pc-01a2ca3e-1e65-755c-8160-6f0083faba43', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
-INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (15, 1099511627791, NULL, 1798692998377, false, 'pc-01a2ca3e-1e69-7694-9a61-b478b15d4982', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (1, 'epoch', '[["events", "pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1", 1, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (2, 'epoch', '[["events", "pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1", 1, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (3, 'epoch', '[["events", "pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1", 1, 5]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (4, 'epoch', '[["events", "pc-01a2ca5e-e034-77fe-8436-c3cd11241a04", 2, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (5, 'epoch', '[["events", "pc-01a2ca5e-e034-77fe-8436-c3cd11241a04", 2, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (6, 'epoch', '[["events", "pc-01a2ca5e-e081-797c-a81b-06f56d279399", 3, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (7, 'epoch', '[["events", "pc-01a2ca5e-e081-797c-a81b-06f56d279399", 3, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (8, 'epoch', '[["events", "pc-01a2ca5e-e121-7a38-a5ee-9d2fff636f25", 4, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (9, 'epoch', '[["signal", "pc-01a2ca5e-e121-7a38-a5ee-9d2fff636f25"]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (10, 'epoch', '[["events", "pc-01a2ca5e-e121-7a38-a5ee-9d2fff636f25", 4, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (11, 'epoch', '[["events", "pc-01a2ca5e-e195-76c5-b8cb-ae93b09150ca", 5, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (12, 'epoch', '[["events", "pc-01a2ca5e-e195-76c5-b8cb-ae93b09150ca", 5, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (13, 'epoch', '[["events", "pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f", 6, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (14, 'epoch', '[["events", "pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f", 6, 3]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (15, 'epoch', '[["events", "pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f", 6, 4]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (16, 'epoch', '[["events", "pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f", 6, 6]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (17, 'epoch', '[["events", "pc-01a2ca5e-e2c2-7c57-a3af-0d7e3a86af3c", 7, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (18, 'epoch', '[["events", "pc-01a2ca5e-e30c-7bce-9e78-4ebc424085d1", 8, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (19, 'epoch', '[["events", "pc-01a2ca5e-e2c2-7c57-a3af-0d7e3a86af3c", 7, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (20, 'epoch', '[["events", "pc-25a5bb2d-0adc-4f4b-b624-881da8777e7c", 9, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (21, 'epoch', '[["events", "pc-01a2ca5e-e42c-7db2-8697-265021fc7267", 10, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (22, 'epoch', '[["events", "pc-01a2ca5e-e42c-7db2-8697-265021fc7267", 10, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (23, 'epoch', '[["events", "pc-01a2ca5e-e488-79da-b9e0-791b133c912f", 11, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (24, 'epoch', '[["events", "pc-01a2ca5e-e488-79da-b9e0-791b133c912f", 11, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (25, 'epoch', '[["events", "pc-01a2ca5e-e51c-78c6-88bc-a2ca7bfdb89a", 12, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (26, 'epoch', '[["events", "pc-01a2ca5e-e51c-78c6-88bc-a2ca7bfdb89a", 12, 2]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (27, 'epoch', '[["events", "pc-01a2ca5e-e5c8-7f07-bc3a-a80363676fb4", 13, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (28, 'epoch', '[["events", "pc-01a2ca5e-e62f-7764-85ad-fe38dd71b24f", 14, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.news (seq, at, items) VALUES (29, 'epoch', '[["events", "pc-01a2ca5e-e63c-7f03-a08c-c27dbb14bf86", 15, 1]]') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.questions (n, asked_at, audience) VALUES (11, 1798691546311, 'user:\"ada\"') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (1, '{"input":{"text":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e","合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e":[1.5,null],"__proto__":{"a":1}},"context":{"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-6d802b72a8cc49e0ac9fd6294aa0e10c-b6546719ed34a491-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (2, '{"input":{"name":"partial"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-bcd534bc1fe049318a8f0e74195f66cd-99f6d45a29ddd3c5-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (3, '{"input":{"name":"failed"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-85fd4d35c3104e8caac1bd8c5368f2be-9973de65f358516c-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (4, '{"input":{"name":"cancelled"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-8e7bd1a85a0f43d88dc9c903bdee482f-867b2d9e37599a4f-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (5, '{"input":{"name":"foreign"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-c8fa9debffc94f699b86048732e28ef8-aeec7a054cb6d93d-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"o''鲍勃","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (6, '{"input":{"name":"retried"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-a8b1f293c0b04f73a39d10caf353cf6e-8d6a0c47ee4815b2-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (7, '{"input":{"name":"parent"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-ea109724892d4679984a13eaa1faff25-97f312b25c820e24-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (8, '{"input":{"n":1},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-ea109724892d4679984a13eaa1faff25-97f312b25c820e24-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (9, '{"input":{"n":2},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-ee287bbadaf24655967bc4d925248765-84cb1fcf6cd6c728-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (10, '{"input":{"name":"resumable"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-603aa4e67e9b4dad9833873956310326-9f9ef9f9f42f28c6-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (11, '{"input":{"name":"asking"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-0412bb14303c40b9bbe9fe69008556a3-804713d74de88fc2-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (12, '{"input":{"name":"backing_off"},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-9a1704937d544926b6f3f2734b887f43-b4dcee95d101693d-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (13, '{"input":{"hold":true},"context":{},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-03bc1627605a4b4f81f57d5e031f62f3-a1adb86527d02b7c-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (14, '{"input":{"priority":"low"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-e7f99e69e6334f978a70e6f704fa0782-8bef7a441865259e-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.requests (n, body) VALUES (15, '{"input":{"priority":"high"},"context":{"note":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"},"injected":{"request_ip":"127.0.0.1","user_agent":"node","traceparent":"00-8415b60957e941e0bbfba0c2240aa80c-b56535bcc8a1901a-01","gateway_url":"http://127.0.0.1:42515/api/paperclip","user_id":"ada","claims":{}}}') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (1, 1798691544789, 1798691545028, 4294967300, NULL, NULL, false, 'pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1', 'ada', 'worker', 'work', NULL, '合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �', NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5e-ded5-701c-aecd-1aa93ebb5cc1","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691544789,"session_id":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half �"}', '{"status":"completed","last_seq":5,"journal_bytes":1286,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695144789,"past":[{"agent_id":"worker","handshake_ms":3}],"ended_at":1798691545028}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (2, 1798691545140, 1798691545200, 4294967299, NULL, NULL, false, 'pc-01a2ca5e-e034-77fe-8436-c3cd11241a04', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5e-e034-77fe-8436-c3cd11241a04","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691545140}', '{"status":"completed","last_seq":2,"journal_bytes":451,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695145140,"past":[{"agent_id":"worker","handshake_ms":2.2}],"ended_at":1798691545200,"partial":true}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (3, 1798691545217, 1798691545277, 4294967299, NULL, NULL, false, 'pc-01a2ca5e-e081-797c-a81b-06f56d279399', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, 'no_file', 'failed', '{"id":"pc-01a2ca5e-e081-797c-a81b-06f56d279399","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691545217}', '{"status":"failed","last_seq":2,"journal_bytes":473,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695145217,"past":[{"agent_id":"worker","handshake_ms":4.5,"traceback_id":"tb-1798691545277-fcda"}],"ended_at":1798691545277,"failure_code":"no_file"}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (4, 1798691545377, 1798691545447, 4294967299, NULL, NULL, false, 'pc-01a2ca5e-e121-7a38-a5ee-9d2fff636f25', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'cancelled', '{"id":"pc-01a2ca5e-e121-7a38-a5ee-9d2fff636f25","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691545377}', '{"status":"cancelled","last_seq":2,"journal_bytes":370,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695145377,"past":[{"agent_id":"worker","handshake_ms":9.3,"traceback_id":"tb-1798691545447-6f25"}],"ended_at":1798691545447}', '{"reason":"合同 é 🧷 ''a'' \"b\" \\ ; -- \r\n\t\u0000   half \ud83e"}', NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (5, 1798691545493, 1798691545554, 4294967299, NULL, NULL, false, 'pc-01a2ca5e-e195-76c5-b8cb-ae93b09150ca', 'o''鲍勃', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5e-e195-76c5-b8cb-ae93b09150ca","user":"o''鲍勃","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691545493}', '{"status":"completed","last_seq":2,"journal_bytes":443,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695145493,"past":[{"agent_id":"worker","handshake_ms":1}],"ended_at":1798691545554}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (6, 1798691545590, 1798691545760, 8589934595, NULL, NULL, false, 'pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5e-e1f6-7850-9ccb-b1a96ad3ff4f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691545590}', '{"status":"completed","last_seq":6,"journal_bytes":1294,"attempt":2,"agent_id":"worker","fallbacks_used":0,"not_before":1798691545659,"due_at":1798695145590,"past":[{"agent_id":"worker","handshake_ms":5.6,"traceback_id":"tb-1798691545658-fcdb"},{"agent_id":"worker","handshake_ms":6}],"ended_at":1798691545760}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (8, 1798691545876, 1798691545938, 4294967298, NULL, NULL, false, 'pc-01a2ca5e-e30c-7bce-9e78-4ebc424085d1', 'ada', 'helper', 'work', NULL, NULL, 'pc-01a2ca5e-e2c2-7c57-a3af-0d7e3a86af3c', NULL, 'L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE', NULL, 'completed', '{"id":"pc-01a2ca5e-e30c-7bce-9e78-4ebc424085d1","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3599918,"created_at":1798691545876,"parent":{"id":"pc-01a2ca5e-e2c2-7c57-a3af-0d7e3a86af3c","created_at":1798691545794,"attempt":1,"depth":1}}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798695145794,"past":[{"agent_id":"helper","handshake_ms":6.8}],"ended_at":1798691545938,"cache_key":"L-TbKPLVR5LrNLPly0Va7Zj7MWEw9Xk669EAlurZfFE"}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (7, 1798691545794, 1798691545952, 4294967299, NULL, NULL, false, 'pc-01a2ca5e-e2c2-7c57-a3af-0d7e3a86af3c', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'completed', '{"id":"pc-01a2ca5e-e2c2-7c57-a3af-0d7e3a86af3c","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691545794}', '{"status":"completed","last_seq":2,"journal_bytes":444,"attempt":1,"agent_id":"worker","fallbacks_used":0,"due_at":1798695145794,"past":[{"agent_id":"worker","handshake_ms":13.2}],"ended_at":1798691545952}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (9, 1798691546031, 1798691546090, 4294967298, NULL, NULL, false, 'pc-25a5bb2d-0adc-4f4b-b624-881da8777e7c', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, '6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0', NULL, 'completed', '{"id":"pc-25a5bb2d-0adc-4f4b-b624-881da8777e7c","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691546031}', '{"status":"completed","last_seq":2,"journal_bytes":448,"attempt":1,"agent_id":"helper","fallbacks_used":0,"due_at":1798695146031,"past":[{"agent_id":"helper","handshake_ms":6.2}],"ended_at":1798691546090,"cache_key":"6tuWNy75QLZ4hL29WuvTechSb_i9_BOWcMWkz9tFzG0"}', NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (10, 1798691546156, NULL, NULL, NULL, NULL, false, 'pc-01a2ca5e-e42c-7db2-8697-265021fc7267', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca5e-e42c-7db2-8697-265021fc7267","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691546156}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (11, 1798691546248, NULL, NULL, NULL, NULL, false, 'pc-01a2ca5e-e488-79da-b9e0-791b133c912f', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'input_required', '{"id":"pc-01a2ca5e-e488-79da-b9e0-791b133c912f","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691546248}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (12, 1798691546396, NULL, NULL, NULL, NULL, false, 'pc-01a2ca5e-e51c-78c6-88bc-a2ca7bfdb89a', 'ada', 'worker', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca5e-e51c-78c6-88bc-a2ca7bfdb89a","user":"ada","scopes":[],"agent_id":"worker","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691546396}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (13, 1798691546568, NULL, NULL, NULL, NULL, false, 'pc-01a2ca5e-e5c8-7f07-bc3a-a80363676fb4', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'running', '{"id":"pc-01a2ca5e-e5c8-7f07-bc3a-a80363676fb4","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"normal","timeout_ms":3600000,"created_at":1798691546568}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (14, 1798691546671, NULL, NULL, NULL, NULL, false, 'pc-01a2ca5e-e62f-7764-85ad-fe38dd71b24f', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca5e-e62f-7764-85ad-fe38dd71b24f","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"low","timeout_ms":3600000,"created_at":1798691546671}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.runs (n, created_at, ended_at, wrote, nudges, child_asked, open_turn, id, user_id, agent_id, action, conversation_id, session_id, parent_id, visible_to, cache_key, failure_code, status, header, state, cancel, answer) VALUES (15, 1798691546684, NULL, NULL, NULL, NULL, false, 'pc-01a2ca5e-e63c-7f03-a08c-c27dbb14bf86', 'ada', 'helper', 'work', NULL, NULL, NULL, NULL, NULL, NULL, 'queued', '{"id":"pc-01a2ca5e-e63c-7f03-a08c-c27dbb14bf86","user":"ada","scopes":[],"agent_id":"helper","action":"work","priority":"high","timeout_ms":3600000,"created_at":1798691546684}', NULL, NULL, NULL) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.store (format, routines, news) VALUES (3, 'K3KbFOJb0vo8peYbzZpJBOwXQKZIw7Za17PIBjVU0j0', 29) ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (3, 'tb-1798691545277-fcda') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (4, 'tb-1798691545447-6f25') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (6, 'tb-1798691545658-fcdb') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.tracebacks (n, id) VALUES (12, 'tb-1798691546467-fcdc') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (12, 2199023255564, 1798691577153, 1798695146396, false, 'pc-01a2ca5e-e51c-78c6-88bc-a2ca7bfdb89a', 'worker', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (14, 3298534883342, NULL, 1798695146671, false, 'pc-01a2ca5e-e62f-7764-85ad-fe38dd71b24f', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
+INSERT INTO paperclip.waiting (n, rank, ready_at, due_at, child, id, agent_id, party) VALUES (15, 1099511627791, NULL, 1798695146684, false, 'pc-01a2ca5e-e63c-7f03-a08c-c27dbb14bf86', 'helper', 'cgrhHqSmghEB0BI5IOMOLZ') ON CONFLICT DO NOTHING;
 SELECT pg_catalog.setval('paperclip.conversations_c_seq', 1, false);
 SELECT pg_catalog.setval('paperclip.event_seq', 63, true);
 SELECT pg_catalog.setval('paperclip.granted_place_seq', 14, true);
@@ -1548,6 +1740,8 @@ ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_conversation_id_user_id_key UNIQUE (conversation_id, user_id);
 ALTER TABLE ONLY paperclip.conversations
     ADD CONSTRAINT conversations_pkey PRIMARY KEY (c);
+ALTER TABLE ONLY paperclip.counters
+    ADD CONSTRAINT counters_pkey PRIMARY KEY (until, series, name);
 ALTER TABLE ONLY paperclip.early_cancels
     ADD CONSTRAINT early_cancels_pkey PRIMARY KEY (id, user_id);
 ALTER TABLE ONLY paperclip.erased_conversations
@@ -1614,8 +1808,10 @@ CREATE INDEX parked_by_time ON paperclip.parked USING btree (look_at, n);
 CREATE INDEX questions_by_audience ON paperclip.questions USING btree (audience, asked_at, n);
 CREATE INDEX questions_by_time ON paperclip.questions USING btree (asked_at, n);
 CREATE INDEX runs_by_agent ON paperclip.runs USING btree (agent_id, n);
+CREATE INDEX runs_by_agent_and_code ON paperclip.runs USING btree (agent_id, failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_agent_and_status ON paperclip.runs USING btree (agent_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_cache_key ON paperclip.runs USING btree (cache_key, ended_at) WHERE (cache_key IS NOT NULL);
+CREATE INDEX runs_by_code ON paperclip.runs USING btree (failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_conversation ON paperclip.runs USING btree (conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_ending ON paperclip.runs USING btree (ended_at) WHERE ((ended_at IS NOT NULL) AND (NOT open_turn));
 CREATE INDEX runs_by_parent ON paperclip.runs USING btree (parent_id, n) WHERE (parent_id IS NOT NULL);
@@ -1626,6 +1822,7 @@ CREATE INDEX runs_by_session ON paperclip.runs USING btree (session_id, n) WHERE
 CREATE INDEX runs_by_status ON paperclip.runs USING btree (status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX runs_by_user ON paperclip.runs USING btree (user_id, n);
 CREATE INDEX runs_by_user_and_agent ON paperclip.runs USING btree (user_id, agent_id, n);
+CREATE INDEX runs_by_user_and_code ON paperclip.runs USING btree (user_id, failure_code, n) WHERE (failure_code IS NOT NULL);
 CREATE INDEX runs_by_user_and_conversation ON paperclip.runs USING btree (user_id, conversation_id, n) WHERE (conversation_id IS NOT NULL);
 CREATE INDEX runs_by_user_and_status ON paperclip.runs USING btree (user_id, status, n) WHERE ((status)::text <> 'completed'::text);
 CREATE INDEX tracebacks_by_id ON paperclip.tracebacks USING btree (id);
