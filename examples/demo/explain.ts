@@ -26,6 +26,11 @@ export function explain(cause: Failure | Error): string {
   if (cause instanceof PaperclipError) return explain(cause.failure)
   if (cause instanceof Error) return cause.message
   const [detail] = cause.code === 'invalid_payload' ? (cause.details ?? []) : []
-  if (detail) return `The ${detail.path.includes('file') ? 'file' : 'text'} ${detail.message}.`
-  return BY_CODE[cause.code] ?? cause.error
+  if (!detail) return BY_CODE[cause.code] ?? cause.error
+
+  // The input broke the agent's contract.
+  const limit = Number(/more than (\d+) characters/.exec(detail.message)?.[1])
+  if (limit) return `The text is too long. Shorten it to ${limit.toLocaleString('en')} characters.`
+  if (detail.path.endsWith('/type')) return 'This kind of file cannot be read. Choose another.'
+  return 'This cannot be sent as it is. Change it, then try again.'
 }

@@ -26,7 +26,7 @@ export function closesBetween(symbol: string, start_time: string, end_time: stri
   const start = readPeriod('start_time', start_time)
   const end = readPeriod('end_time', end_time)
   if (start.slice(0, end.length) > end) {
-    throw invalid(`start_time ${start} is after end_time ${end}. Swap them.`)
+    throw invalid(`The start, ${start}, is after the end, ${end}. Swap them.`)
   }
   const closes = CLOSES.filter(({ date }) => date >= start && date.slice(0, end.length) <= end)
   if (closes.length < 2) {

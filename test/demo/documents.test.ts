@@ -89,7 +89,7 @@ describe.skipIf(!chromium)('the documents page', () => {
     expect(await streamed(review)).toContain('Automatic renewal: 1 <b>Term</b>')
     expect(await seriousViolations(page)).toEqual([])
     await press(approvals, 'Approve')
-    await review.getByText('Approved by the user “local”.').waitFor()
+    await review.getByText('Approved by the supervisor.').waitFor()
     await approvals.getByText('Nothing to approve.').waitFor()
     expect(await streamed(review)).toBe(report)
   })

@@ -55,9 +55,49 @@ describe.skipIf(!chromium)('the prices page', () => {
     expect(await page.locator('dl').innerText()).toContain('−47.05%')
 
     await enter('09012009', '03312009')
-    expect(await page.getByRole('alert').innerText()).toContain('Swap them')
+    expect(await page.getByRole('alert').innerText()).toBe(
+      'The start, 2009-09-01, is after the end, 2009-03-31. Swap them.',
+    )
     expect(await page.locator('dl').count()).toBe(0)
     expect(await seriousViolations(page)).toEqual([])
+  })
+
+  it('keeps its date fields, its zoom and its selection in agreement', async () => {
+    const { page, problems } = await openPage()
+    await page.goto(`${(await startDemo()).url}#prices`)
+    const chart = () => page.getByRole('img').getAttribute('aria-label')
+    async function analyse(from: string, to: string) {
+      await page.getByLabel('From', { exact: true }).fill(from)
+      await page.getByLabel('To', { exact: true }).fill(to)
+      await page.getByRole('button', { name: 'Analyse' }).click()
+    }
+    await page.locator('canvas').waitFor()
+
+    // A Saturday to a Sunday, in none of the short periods.
+    await analyse('2015-08-15', '2015-08-30')
+    expect(await marks(page)).toMatch(/of 2015-08-06 to 2015-09-09, .* 2015-08-17 to 2015-08-28/)
+    expect(await dates(page)).toEqual(['2015-08-17', '2015-08-28'])
+    expect(await page.locator('option:checked').innerText()).toBe('Your dates')
+    const before = await chart()
+    await page.getByRole('link', { name: 'Sentiment' }).click()
+    await page.getByRole('link', { name: 'Prices' }).click()
+    expect(await marks(page)).toBe(before)
+
+    await page.getByLabel('To', { exact: true }).fill('2015-08-20')
+    expect(await chart()).toBe('Daily prices of 2015-08-06 to 2015-09-09')
+    expect(await page.locator('dl').count()).toBe(0)
+
+    await analyse('2020-04-01', '2030-01-01')
+    expect(await marks(page)).toContain('from 2020-04-01 to 2020-04-17')
+    expect(await dates(page)).toEqual(['2020-04-01', '2020-04-17'])
+    await page.getByLabel('To', { exact: true }).fill('2020-04-09')
+    await page.getByLabel('Period').selectOption('Covid-19')
+    expect(await dates(page)).toEqual(['2019-10-01', '2020-04-17'])
+
+    await analyse('1990-01-01', '1991-01-01')
+    await page.getByRole('alert').getByText('no trading days').waitFor()
+    expect(await chart()).toBe('Daily prices of 2019-10-01 to 2020-04-17')
+    expect(problems).toEqual([])
   })
 
   it('takes a range from a finger, on a narrow screen', async () => {

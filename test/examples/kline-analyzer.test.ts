@@ -37,7 +37,7 @@ it('gives no volatility for a single move', async () => {
 
 it.each([
   ['2008', '2009', 'AAPL', 'no prices for "AAPL"'],
-  ['2009-03', '2008-09', 'SPX', 'is after end_time'],
+  ['2009-03', '2008-09', 'SPX', 'is after the end'],
   ['2008-09-06', '2008-09-07', 'SPX', 'no trading days'],
   ['2008-09-08', '2008-09-08', 'SPX', 'only one trading day'],
   ['01/09/2008', '2009', 'SPX', 'is ambiguous'],

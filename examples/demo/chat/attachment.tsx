@@ -1,6 +1,7 @@
 import type { FileReference } from 'paperclip-protocol'
 import { useClient, useRun } from 'paperclip-protocol/react'
 import { useState } from 'react'
+import { explain } from '../explain.js'
 import { Icon } from './icon.js'
 
 /** A file in a message. It is the user's own `File` until the gateway has it. */
@@ -45,7 +46,7 @@ export function Attachment({ file }: { file: Attached }) {
         type="button"
         className="file"
         title="Download"
-        onClick={() => void download().catch(({ message }: Error) => setError(message))}
+        onClick={() => void download().catch((cause: Error) => setError(explain(cause)))}
       >
         <FileName file={file} />
       </button>

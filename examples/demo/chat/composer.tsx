@@ -1,9 +1,12 @@
-import { useRef, useState, type KeyboardEvent, type Ref } from 'react'
+import { useRef, type KeyboardEvent, type Ref } from 'react'
+import { useDraft } from '../use-draft.js'
 import { FileName } from './attachment.js'
 import { Icon, IconButton } from './icon.js'
 
 interface Props {
   ref: Ref<HTMLTextAreaElement>
+  /** Each conversation keeps its own unsent message under this name. */
+  draftName: string
   autoFocus: boolean
   canSend: boolean
   onSend: (text: string, files: File[]) => void
@@ -22,9 +25,9 @@ export function onKeys(onEscape?: () => void) {
   }
 }
 
-export function Composer({ ref, autoFocus, canSend, onSend, onStop }: Props) {
-  const [draft, setDraft] = useState('')
-  const [files, setFiles] = useState<File[]>([])
+export function Composer({ ref, draftName, autoFocus, canSend, onSend, onStop }: Props) {
+  const [draft, setDraft] = useDraft(`message:${draftName}`, '')
+  const [files, setFiles] = useDraft<File[]>(`files:${draftName}`, [])
   const picker = useRef<HTMLInputElement>(null)
   const text = draft.trim()
   const hasContent = text !== '' || files.length > 0
@@ -40,6 +43,7 @@ export function Composer({ ref, autoFocus, canSend, onSend, onStop }: Props) {
   return (
     <form
       className="composer"
+      tabIndex={-1}
       onSubmit={(event) => {
         event.preventDefault()
         submit()

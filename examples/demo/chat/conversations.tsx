@@ -1,5 +1,6 @@
 import type { ConversationsHook } from 'paperclip-protocol/react'
 import { useRef, useState } from 'react'
+import { explain } from '../explain.js'
 import { Icon, IconButton } from './icon.js'
 
 interface Props {
@@ -20,13 +21,14 @@ export function Conversations({ list, current, onOpen }: Props) {
       await list.remove(id)
       if (id === current) location.replace('#chat')
     } catch (error) {
-      setRefusal(`It was not deleted. ${(error as Error).message}`)
+      setRefusal(`It was not deleted. ${explain(error as Error)}`)
     }
   }
 
-  const problem = refusal ?? (list.connected && list.error)
+  const problem =
+    refusal ?? (list.connected && list.error && 'This list may be out of date. Reload the page.')
   return (
-    <nav className="conversations" aria-label="Conversations">
+    <nav className="conversations" aria-label="Conversations" tabIndex={-1}>
       <a className="button" href="#chat" ref={newLink} onClick={onOpen}>
         <Icon name="add" /> New conversation
       </a>

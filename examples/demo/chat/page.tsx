@@ -1,5 +1,5 @@
 import { useClient, useConversations } from 'paperclip-protocol/react'
-import { useEffect, useState } from 'react'
+import { useEffect, useRef, useState } from 'react'
 import { ON_STAND_IN } from '../../support/contract.js'
 import { useHash } from '../use-hash.js'
 import { Conversations } from './conversations.js'
@@ -10,6 +10,7 @@ export function ChatPage() {
   const list = useConversations()
   const onStandIn = useOnStandIn(list.connected)
   const [listing, setListing] = useState(false)
+  const toggle = useRef<HTMLButtonElement>(null)
   // A new conversation's id goes into the address with its first message.
   const [unused, setUnused] = useState(() => crypto.randomUUID())
   const id = /^#chat\/([\w.:-]{1,128})$/.exec(useHash())?.[1] ?? unused
@@ -20,13 +21,20 @@ export function ChatPage() {
     setUnused(crypto.randomUUID())
   }
 
+  /** On a phone, the list is hidden with the link that has the focus. */
+  function closeList() {
+    setListing(false)
+    toggle.current?.focus()
+  }
+
   return (
     <div className={listing ? 'chat listing' : 'chat'}>
-      <Conversations list={list} current={id} onOpen={() => setListing(false)} />
+      <Conversations list={list} current={id} onOpen={closeList} />
       <div className="thread">
         <header>
           <IconButton
             icon={listing ? 'cross' : 'list'}
+            ref={toggle}
             label="Conversations"
             aria-expanded={listing}
             onClick={() => setListing(!listing)}
@@ -40,7 +48,7 @@ export function ChatPage() {
             )}
           </div>
         </header>
-        <Thread key={id} id={id} onSend={keepInAddress} />
+        <Thread key={id} id={id} draftName={id === unused ? 'new' : id} onSend={keepInAddress} />
       </div>
     </div>
   )

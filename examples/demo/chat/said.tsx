@@ -1,6 +1,7 @@
 import type { Turn } from 'paperclip-protocol'
-import { useRef, useState } from 'react'
+import { useRef } from 'react'
 import { flushSync } from 'react-dom'
+import { useDraft } from '../use-draft.js'
 import { Attachment, contentOf, Uploading, type Attached } from './attachment.js'
 import { onKeys } from './composer.js'
 import { IconButton } from './icon.js'
@@ -12,7 +13,7 @@ interface Props {
 
 /** What the user wrote, which they can edit. */
 export function Said({ turn, onEdit }: Props) {
-  const [edited, setEdited] = useState<string>()
+  const [edited, setEdited] = useDraft<string | undefined>(`edit:${turn.paperclip_id}`, undefined)
   const editButton = useRef<HTMLButtonElement>(null)
   const parts = turn.messages.flatMap(({ content }) =>
     typeof content === 'string' ? [{ text: content }] : content,

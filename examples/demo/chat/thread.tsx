@@ -1,6 +1,7 @@
 import { useConversation } from 'paperclip-protocol/react'
 import { useRef, useState } from 'react'
 import { support } from '../../support/contract.js'
+import { explain } from '../explain.js'
 import { contentOf } from './attachment.js'
 import { Composer } from './composer.js'
 import { TurnView } from './turn.js'
@@ -8,36 +9,51 @@ import { TurnView } from './turn.js'
 const TURNS_AT_ONCE = 20
 const SUGGESTIONS = ['Where is order 1042?', 'Refund order 1043', 'How do refunds work?']
 
+interface Props {
+  id: string
+  draftName: string
+  onSend: () => void
+}
+
 /** One conversation: its turns, and the box to write in. */
-export function Thread({ id, onSend }: { id: string; onSend: () => void }) {
+export function Thread({ id, draftName, onSend }: Props) {
   const chat = useConversation(support, 'chat', { id, limit: TURNS_AT_ONCE })
   const scroller = useRef<HTMLDivElement>(null)
   const box = useRef<HTMLTextAreaElement>(null)
-  const [rejected, setRejected] = useState<{ text: string; files: File[]; reason: string }>()
+  const [rejected, setRejected] = useState<{ cause: Error; again: () => void }>()
   const [problem, setProblem] = useState<string>()
 
   function send(text: string, files: File[] = []) {
-    setProblem(undefined)
-    chat
-      .send({ role: 'user', content: contentOf(text, files) })
-      .catch(({ message }: Error) => setRejected({ text, files, reason: message }))
+    startTurn(() => chat.send({ role: 'user', content: contentOf(text, files) }))
     onSend()
     scroller.current?.scrollTo({ top: 0 })
     focusBox()
   }
 
+  function startTurn(start: () => Promise<unknown>) {
+    setProblem(undefined)
+    start().catch((cause: Error) => setRejected({ cause, again: () => startTurn(start) }))
+  }
+
   /** For what has no turn to show its failure in. */
   function attempt(action: Promise<unknown>) {
     setProblem(undefined)
-    action.catch(({ message }: Error) => setProblem(message))
+    action.catch((cause: Error) => setProblem(explain(cause)))
+  }
+
+  function stop() {
+    attempt(chat.stop())
+    focusBox()
   }
 
   // On a touch screen, the keyboard would cover the reply.
   const hasMouse = matchMedia('(hover: hover)').matches
   const focusBox = () => hasMouse && box.current?.focus()
   // `send` also rejects for a turn that stops or fails. Only a refusal becomes `error`.
-  const unsent = rejected?.reason === chat.error ? rejected : undefined
-  const error = problem ?? ((chat.connected || unsent) && chat.error)
+  const unsent = rejected?.cause.message === chat.error ? rejected : undefined
+  const error = unsent
+    ? `Your message was not sent. ${explain(unsent.cause)}`
+    : (problem ?? (chat.connected && chat.error && 'This may be out of date. Reload the page.'))
 
   return (
     <>
@@ -66,8 +82,10 @@ export function Thread({ id, onSend }: { id: string; onSend: () => void }) {
             <TurnView
               key={turn.alternatives[0] ?? turn.paperclip_id}
               turn={turn}
-              onEdit={(content) => void chat.edit(turn.paperclip_id, { role: 'user', content })}
-              onRegenerate={() => void chat.regenerate(turn.paperclip_id)}
+              onEdit={(content) =>
+                startTurn(() => chat.edit(turn.paperclip_id, { role: 'user', content }))
+              }
+              onRegenerate={() => startTurn(() => chat.regenerate(turn.paperclip_id))}
               onSwitch={(version) => attempt(chat.switchBranch(version))}
               onAnswer={(approved) => {
                 attempt(chat.answer(approved))
@@ -77,20 +95,19 @@ export function Thread({ id, onSend }: { id: string; onSend: () => void }) {
           ))}
           {error && (
             <div className="row">
-              <p role="alert">{unsent ? `Your message was not sent. ${error}` : error}</p>
-              {unsent && (
-                <button onClick={() => send(unsent.text, unsent.files)}>Send it again</button>
-              )}
+              <p role="alert">{error}</p>
+              {unsent && <button onClick={unsent.again}>Send it again</button>}
             </div>
           )}
         </div>
       </div>
       <Composer
         ref={box}
+        draftName={draftName}
         autoFocus={hasMouse}
         canSend={chat.connected}
         onSend={send}
-        onStop={chat.status === 'idle' ? undefined : () => attempt(chat.stop())}
+        onStop={chat.status === 'idle' ? undefined : stop}
       />
     </>
   )

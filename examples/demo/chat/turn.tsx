@@ -1,4 +1,5 @@
 import type { ConversationTurn } from 'paperclip-protocol/client'
+import { explain } from '../explain.js'
 import { IconButton } from './icon.js'
 import { PartView } from './part.js'
 import { Said } from './said.js'
@@ -29,7 +30,7 @@ export function TurnView({ turn, onEdit, onRegenerate, onSwitch, onAnswer }: Pro
           <PartView key={index} part={part} />
         ))}
         {question && <Approval question={question.question} onAnswer={onAnswer} />}
-        {failure && <p role="alert">This reply could not be finished. {failure.error}</p>}
+        {failure && <p role="alert">This reply could not be finished. {explain(failure)}</p>}
       </div>
       <footer aria-live="off">
         <IconButton icon="regenerate" label="Regenerate" onClick={onRegenerate} />

@@ -1,25 +1,42 @@
 import { usePaperclipAgent } from 'paperclip-protocol/react'
-import { useState } from 'react'
 import { contractReview } from '../../contract-review/contract.js'
 import { documents } from '../../documents/contract.js'
 import { RunCard } from '../run-card.js'
+import { useDraft } from '../use-draft.js'
 import { Approvals } from './approvals.js'
-import { Source, useDraft } from './source.js'
-
-interface Task {
-  source: { text: string } | { file: File }
-  context: { slow_motion: boolean }
-}
+import { Source, useDocument } from './source.js'
 
 export function DocumentsPage() {
-  const [text, setText] = useDraft()
-  const [file, setFile] = useState<File>()
-  const source = file ? { file } : { text }
-  const [slow_motion, setSlowMotion] = useState(true)
+  const [draft, setDraft] = useDocument()
+  const [slow_motion, setSlowMotion] = useDraft('slow motion', true)
+  // With a storage key, a hook picks its run up again after a reload.
+  const options = (storage_key: string) => ({ storage_key, context: { slow_motion } })
+  const summary = usePaperclipAgent(documents, 'summarize_document', options('summary'))
+  const review = usePaperclipAgent(contractReview, 'review_contract', options('review'))
+
+  // After a reload, only a PDF's name is left, and there is nothing to send.
+  const source = draft.file
+    ? { file: draft.file }
+    : draft.fileName
+      ? undefined
+      : { text: draft.text }
+  const [blank] = summary.state.events.flatMap((one) =>
+    one.event === 'document_parsed' ? one.payload.blank_pages : [],
+  )
+
+  /** What was said of one document does not hold for another. A reset also ends a live run. */
+  function change(text: string, file?: File) {
+    summary.reset()
+    review.reset()
+    setDraft(text, file)
+  }
+
   return (
     <>
       <h1>Read a contract</h1>
-      <p className="lead">Stop a run, retry it, or reload the page in the middle: it carries on.</p>
+      <p className="lead">
+        Stop the work and retry it. Or reload the page in the middle: it carries on.
+      </p>
       <label className="check lead">
         <input
           type="checkbox"
@@ -29,67 +46,44 @@ export function DocumentsPage() {
         Slow motion, because these agents finish too fast to watch
       </label>
       <div className="columns">
-        <Source text={text} file={file} onText={setText} onFile={setFile} />
+        <Source {...draft} onChange={change} />
         <div className="stack">
-          <Summary source={source} context={{ slow_motion }} />
-          <Review source={source} context={{ slow_motion }} />
-          <Approvals />
+          <RunCard
+            title="Summary"
+            hint="Picks the sentences that best stand for the document."
+            run={summary}
+            verb="Summarise"
+            onStart={source && (() => void summary.execute({ ...source, max_length: 700 }))}
+          >
+            {!!blank && <p className="muted">Pages with no text, which may be scans: {blank}.</p>}
+            {summary.data && (
+              <ul className="tags" aria-label="Keywords">
+                {summary.data.keywords?.map((word) => (
+                  <li key={word}>{word}</li>
+                ))}
+              </ul>
+            )}
+          </RunCard>
+          <RunCard
+            title="Review"
+            hint="Calls two other agents to flag risky clauses, then asks a supervisor for approval."
+            run={review}
+            verb="Review"
+            onStart={source && (() => void review.execute(source))}
+          >
+            {review.state.status === 'input_required' && (
+              <p className="muted">
+                Waiting for a supervisor. Changing the document ends this review.
+              </p>
+            )}
+            {review.data && (
+              <strong>{review.data.approved ? 'Approved' : 'Rejected'} by the supervisor.</strong>
+            )}
+          </RunCard>
+          {/* It starts afresh after an outage, however long. */}
+          {review.connected && <Approvals />}
         </div>
       </div>
     </>
-  )
-}
-
-function Summary({ source, context }: Task) {
-  // With a storage key, the hook picks its run up again after a reload.
-  const run = usePaperclipAgent(documents, 'summarize_document', {
-    storage_key: 'summary',
-    context,
-  })
-  const [blank] = run.state.events.flatMap((one) =>
-    one.event === 'document_parsed' ? one.payload.blank_pages : [],
-  )
-  return (
-    <RunCard
-      title="Summary"
-      hint="Picks the sentences that best stand for the document."
-      run={run}
-      verb="Summarise"
-      onStart={() => void run.execute({ ...source, max_length: 700 })}
-    >
-      {!!blank && <p className="muted">Pages with no text, which may be scans: {blank}.</p>}
-      {run.data && (
-        <ul className="tags" aria-label="Keywords">
-          {run.data.keywords?.map((word) => (
-            <li key={word}>{word}</li>
-          ))}
-        </ul>
-      )}
-    </RunCard>
-  )
-}
-
-function Review({ source, context }: Task) {
-  const run = usePaperclipAgent(contractReview, 'review_contract', {
-    storage_key: 'review',
-    context,
-  })
-  return (
-    <RunCard
-      title="Review"
-      hint="Calls two other agents to flag risky clauses, then asks a supervisor for approval."
-      run={run}
-      verb="Review"
-      onStart={() => void run.execute(source)}
-    >
-      {run.state.status === 'input_required' && (
-        <p className="muted">Waiting for a supervisor. The agent may be restarted meanwhile.</p>
-      )}
-      {run.data && (
-        <strong>
-          {run.data.approved ? 'Approved' : 'Rejected'} by the user “{run.data.decided_by}”.
-        </strong>
-      )}
-    </RunCard>
   )
 }

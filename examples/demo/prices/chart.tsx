@@ -72,10 +72,11 @@ export function Chart({ candles, range, analysis, onSelect }: Props) {
 
   useLayoutEffect(() => plot.current?.redraw(false), [range, analysis])
 
+  const shown = candles[0] ? ` of ${candles[0].date} to ${candles.at(-1)!.date}` : ''
   const marked = analysis
     ? `, marked ${signed(analysis.return_percent)} from ${analysis.first.date} to ${analysis.last.date}`
     : ''
-  return <div ref={box} className="chart" role="img" aria-label={`Daily candles${marked}`} />
+  return <div ref={box} className="chart" role="img" aria-label={`Daily prices${shown}${marked}`} />
 }
 
 /** The first candle of each month, thinned evenly to `most`. */

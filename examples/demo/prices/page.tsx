@@ -1,52 +1,71 @@
 import { useAgent } from 'paperclip-protocol/react'
-import { useEffect, useMemo, useRef, useState, type SubmitEvent } from 'react'
+import { useEffect, useMemo, useState, type SubmitEvent } from 'react'
 import { klineAnalyzer } from '../../kline-analyzer/contract.js'
-import { loadCandles, signed, type Candle, type Range } from './candles.js'
+import { explain } from '../explain.js'
+import { useDraft } from '../use-draft.js'
+import { frame, loadCandles, signed, within, type Candle, type Range } from './candles.js'
 import { Chart } from './chart.js'
 import type { Analysis } from './paint.js'
 
-const ALL = { name: '2000 to 2020', start_time: '2000-01-03', end_time: '2020-04-17' }
-const VIEWS = [
+const PERIODS = [
   { name: 'Financial crisis', start_time: '2008-07-01', end_time: '2009-05-29' },
   { name: 'Dot-com bust', start_time: '2000-07-03', end_time: '2001-12-31' },
   { name: 'Covid-19', start_time: '2019-10-01', end_time: '2020-04-17' },
-  ALL,
+  { name: '2000 to 2020', start_time: '2000-01-03', end_time: '2020-04-17' },
 ]
+
+interface Choice {
+  /** What the chart shows. Only a period has a name. */
+  zoom: Range & { name?: string }
+  /** What the two fields show. */
+  dates: Range
+  /** Whether those dates are shaded and analysed. */
+  selected: boolean
+}
+
+function period(name?: string): Choice {
+  const zoom = PERIODS.find((one) => one.name === name) ?? PERIODS[0]!
+  return { zoom, dates: zoom, selected: false }
+}
 
 export function PricesPage() {
   const [candles, setCandles] = useState<Candle[]>([])
   const [loadError, setLoadError] = useState<string>()
-  const [view, setView] = useState(VIEWS[0]!)
-  const [range, setRange] = useState<Range>()
-  const { start_time, end_time } = range ?? view
+  const [{ zoom, dates, selected }, choose] = useDraft('prices', period())
 
-  // Runs whenever the range changes, and cancels the run that it replaces.
-  const input = { symbol: 'SPX', start_time, end_time }
-  const enabled = Boolean(range)
-  const { state, data, error, retry } = useAgent(klineAnalyzer, 'analyze_range', input, { enabled })
+  // Runs whenever the selection changes, and cancels the run that it replaces.
+  const input = { symbol: 'SPX', start_time: dates.start_time, end_time: dates.end_time }
+  const { state, data, retry } = useAgent(klineAnalyzer, 'analyze_range', input, {
+    enabled: selected,
+  })
+  const error = state.status === 'failed' ? explain(state.failure) : loadError
 
   useEffect(() => {
     loadCandles().then(setCandles, () => setLoadError('The prices did not load. Reload the page.'))
   }, [])
-  const visible = useMemo(
-    () => candles.filter(({ date }) => date >= view.start_time && date <= view.end_time),
-    [candles, view],
-  )
+  const visible = useMemo(() => within(candles, zoom), [candles, zoom])
 
-  function show(name: string) {
-    setView(VIEWS.find((one) => one.name === name)!)
-    setRange(undefined)
-  }
-
-  function submit(event: SubmitEvent<HTMLFormElement>) {
+  function submit(event: SubmitEvent) {
     event.preventDefault()
-    const typed = Object.fromEntries(new FormData(event.currentTarget)) as unknown as Range
-    const holds = (one: Range) =>
-      one.start_time <= typed.start_time && typed.end_time <= one.end_time
-    setView([view, ...VIEWS].find(holds) ?? ALL)
-    setRange(typed)
-    if (error && typed.start_time === start_time && typed.end_time === end_time) void retry()
+    if (state.status === 'failed') return void retry()
+    // Dates with no prices between them go as they are, and the agent says what is wrong.
+    choose({ zoom, dates, selected: true, ...frame(candles, dates) })
   }
+
+  const dateField = (label: string, name: keyof Range) => (
+    <label>
+      {label}
+      <input
+        type="date"
+        required
+        max="9999-12-31"
+        value={dates[name]}
+        onChange={({ target }) =>
+          choose({ zoom, dates: { ...dates, [name]: target.value }, selected: false })
+        }
+      />
+    </label>
+  )
 
   return (
     <>
@@ -59,37 +78,34 @@ export function PricesPage() {
           <form className="row controls" onSubmit={submit}>
             <label>
               Period
-              <select value={view.name} onChange={({ target }) => show(target.value)}>
-                {VIEWS.map(({ name }) => (
+              <select
+                value={zoom.name ?? ''}
+                onChange={({ target }) => choose(period(target.value))}
+              >
+                {!zoom.name && <option value="">Your dates</option>}
+                {PERIODS.map(({ name }) => (
                   <option key={name}>{name}</option>
                 ))}
               </select>
             </label>
-            <DateField label="From" name="start_time" value={start_time} />
-            <DateField label="To" name="end_time" value={end_time} />
+            {dateField('From', 'start_time')}
+            {dateField('To', 'end_time')}
             <button className="primary">Analyse</button>
           </form>
-          <Chart candles={visible} range={range} analysis={data} onSelect={setRange} />
+          <Chart
+            candles={visible}
+            range={selected ? dates : undefined}
+            analysis={data}
+            onSelect={(dates) => choose({ zoom, dates, selected: true })}
+          />
         </div>
-        {(loadError ?? error) && <p role="alert">{loadError ?? error}</p>}
+        {error && <p role="alert">{error}</p>}
         {data && <Figures {...data} />}
         <p role="status" className="muted">
           {state.text}
         </p>
       </div>
     </>
-  )
-}
-
-/** Follows `value`, such as a dragged range, but may be typed over until the form is sent. */
-function DateField({ label, name, value }: { label: string; name: string; value: string }) {
-  const field = useRef<HTMLInputElement>(null)
-  useEffect(() => void (field.current!.value = value), [value])
-  return (
-    <label>
-      {label}
-      <input ref={field} type="date" name={name} required />
-    </label>
   )
 }
 

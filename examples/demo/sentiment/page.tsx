@@ -1,8 +1,8 @@
 import { usePaperclipAgent } from 'paperclip-protocol/react'
-import { useState } from 'react'
 import type { Sentiment } from '../../sentiment-classifier/lexicon.js'
 import { RunCard } from '../run-card.js'
 import { Samples } from '../samples.js'
+import { useDraft } from '../use-draft.js'
 
 const SAMPLES = {
   'A pleased customer':
@@ -14,10 +14,16 @@ const SAMPLES = {
 }
 
 export function SentimentPage() {
-  const [text, setText] = useState(SAMPLES['A pleased customer'])
+  const [text, setText] = useDraft('review text', SAMPLES['A pleased customer'])
   // The service has no contract, so this is the hook's untyped form.
-  const run = usePaperclipAgent()
+  const run = usePaperclipAgent({ storage_key: 'sentiment' })
   const result = run.data as Sentiment | undefined
+
+  function change(next: string) {
+    run.reset()
+    setText(next)
+  }
+
   return (
     <>
       <h1>Classify a review</h1>
@@ -31,7 +37,7 @@ export function SentimentPage() {
           note="The samples are invented. Write your own, in English."
           samples={SAMPLES}
           text={text}
-          onChange={setText}
+          onChange={change}
         />
         <RunCard
           title="Sentiment"
