@@ -1,5 +1,5 @@
 # Built from the repository's root, with the development packages that the example agents use.
-# For a project of your own, start from the recipe in docs/reference/deploy.md.
+# For a project of your own, start from the recipe in docs/guides/deploy.md.
 FROM node:22-slim
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./

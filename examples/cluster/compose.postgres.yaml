@@ -1,4 +1,4 @@
-# The cluster of compose.yaml, on PostgreSQL in place of Valkey. See docs/reference/scaling.md.
+# The cluster of compose.yaml, on PostgreSQL in place of Valkey. See docs/guides/scale.md.
 name: paperclip-cluster-postgres
 
 x-gateway: &gateway

@@ -1,4 +1,4 @@
-# Two gateways on one Valkey, behind nginx. See docs/reference/scaling.md.
+# Two gateways on one Valkey, behind nginx. See docs/guides/scale.md.
 name: paperclip-cluster
 
 x-gateway: &gateway

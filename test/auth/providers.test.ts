@@ -8,7 +8,7 @@ import { writeConfig } from '../support/gateway-process.js'
 import { bearer, inSeconds, jwt, login, startSecured } from './rig.js'
 
 const ADMIN = 'paperclip:admin'
-const manual = readFileSync(new URL('../../docs/reference/security.md', import.meta.url), 'utf8')
+const manual = readFileSync(new URL('../../docs/guides/sign-in.md', import.meta.url), 'utf8')
 
 /** Gives the status of /metrics for a token: 200 for an admin, 403 for a user, else 401. */
 async function start(settings: object) {

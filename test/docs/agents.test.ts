@@ -36,8 +36,8 @@ describe('docs/reference/agents.md', () => {
   })
 })
 
-describe('docs/reference/durable.md', () => {
-  const page = 'docs/reference/durable.md'
+describe('docs/guides/durable.md', () => {
+  const page = 'docs/guides/durable.md'
   const vitest = [join(ROOT, 'node_modules/.bin/vitest'), 'run', '--reporter=tap-flat'] as const
 
   it('passes its own test', async () => {

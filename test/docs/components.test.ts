@@ -36,9 +36,9 @@ async function open(folder: string, url: string) {
 }
 
 describe.skipIf(!chromium)('in a browser', () => {
-  it("the README's component greets", async () => {
-    const { folder, write, serve } = project('README.md')
-    const { url } = await serve(codeOf('README.md', 'agents:'))
+  it("the guide's component greets", async () => {
+    const { folder, write, serve } = project('docs/guides/actions.md')
+    const { url } = await serve(codeOf('docs/guides/actions.md', 'agents:'))
     write('main.tsx', rendering('Greeting', 'Greeting'))
     const { press, shows, problems } = await open(folder, url)
     await press('Greet')

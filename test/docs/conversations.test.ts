@@ -40,7 +40,7 @@ it("the README's chat agent remembers, and counts its tokens", async () => {
 })
 
 it("the guide's support agent looks up an order", async () => {
-  const { model, say } = await chatWith('docs/reference/conversations.md', 'agent.ts', 'support')
+  const { model, say } = await chatWith('docs/guides/chat.md', 'agent.ts', 'support')
   model.script([call('find', { order: 7 })], ['Shipped.'])
   expect((await say('Where is order 7?')).data).toEqual({ text: 'Shipped.' })
   expect(model.requests[1].messages.at(-1).content).toBe('{"order":7,"status":"shipped"}')

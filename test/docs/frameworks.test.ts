@@ -14,7 +14,7 @@ import { openSocket } from '../transports/websocket-caller.js'
 import { codeOf, ROOT } from './manual.js'
 import { project } from './project.js'
 
-const PAGE = 'docs/reference/frameworks.md'
+const PAGE = 'docs/guides/frameworks.md'
 const HOLD = { input: { hold: true } }
 const NEXT = join(ROOT, 'node_modules/next/dist/bin/next')
 

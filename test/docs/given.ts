@@ -40,7 +40,7 @@ export const GIVEN: Record<string, Record<string, string>> = {
     showDialog: '(question: { question: string }, answer: (value: boolean) => unknown) => void',
   },
   'docs/reference/codegen.md': { client },
-  'docs/reference/durable.md': {
+  'docs/guides/durable.md': {
     ...from('paperclip-protocol/agent', 'AgentError'),
     ...from('zod', 'z'),
     ...from('./shop.js', 'orders'),
@@ -60,7 +60,7 @@ export const GIVEN: Record<string, Record<string, string>> = {
     topic: 'string',
     id: 'string',
   },
-  'docs/reference/security.md': {
+  'docs/guides/sign-in.md': {
     ...from('paperclip-protocol/gateway', 'createGateway'),
     app,
     sessions: "import('express').RequestHandler",

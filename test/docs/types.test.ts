@@ -18,8 +18,10 @@ function withGiven({ page, file, code }: Block): string {
 it('compiles every TypeScript block against the built package', { timeout: 180_000 }, async () => {
   const { write, run } = project()
   const places = new Map<string, Block>()
-  for (const block of blocksIn('ts', 'tsx')) {
-    const path = join(block.page, block.file ?? `${block.line}.${block.language}`)
+  // Last first, so that a file that a page rewrites has its name in its final form.
+  for (const block of blocksIn('ts', 'tsx').reverse()) {
+    const named = block.file && !places.has(join(block.page, block.file)) ? block.file : undefined
+    const path = join(block.page, named ?? `${block.line}.${block.language}`)
     write(path, withGiven(block))
     places.set(path, block)
   }

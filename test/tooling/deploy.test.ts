@@ -1,4 +1,4 @@
-/** Runs the recipes of docs/reference/deploy.md as they are written. */
+/** Runs the recipes of docs/guides/deploy.md as they are written. */
 import { execFileSync } from 'node:child_process'
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
@@ -14,7 +14,7 @@ import { nginx, startNginx } from '../support/nginx.js'
 import { findProgram } from '../support/programs.js'
 import { hold, rawAgent } from '../support/raw-agent.js'
 
-const page = readFileSync(new URL('../../docs/reference/deploy.md', import.meta.url), 'utf8')
+const page = readFileSync(new URL('../../docs/guides/deploy.md', import.meta.url), 'utf8')
 const blocks = [...page.matchAll(/^```\w+\n(.*?)^```/gms)].map((match) => match[1])
 const recipe = (word: string) => blocks.find((block) => block.includes(word))!
 

@@ -277,7 +277,7 @@ it('serves POSTs that offer h2c as plain ones, many on one connection', async ()
   expect(warned).not.toHaveBeenCalled()
 })
 
-it.skipIf(!nginx).each(['docs/reference/deploy.md', 'examples/cluster/nginx.conf'])(
+it.skipIf(!nginx).each(['docs/guides/deploy.md', 'examples/cluster/nginx.conf'])(
   'passes through the nginx of %s',
   async (file) => {
     const { gateway } = await startSecured({ server: { trust_proxy: true } })

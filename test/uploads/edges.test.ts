@@ -31,7 +31,7 @@ it('checks a reference that comes over a WebSocket, or in the flat dialect', asy
   await socket.until(socket.start({ input: { doc } }), 'completed')
 })
 
-it.skipIf(!nginx).each(['docs/reference/deploy.md', 'examples/cluster/nginx.conf'])(
+it.skipIf(!nginx).each(['docs/guides/deploy.md', 'examples/cluster/nginx.conf'])(
   'passes a file larger than a message through the nginx of %s',
   async (page) => {
     const { gateway } = await startPair(undefined, { auth: 'none' })
