@@ -3,10 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 
-from _rows import Cell, quote
+from _rows import Cell
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|HKD|SGD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|KRW"
 _CURRENCY = re.compile(rf"{_CODES}|(?:US|CA|AU|NZ|HK|[ACR])?\$|[€£¥₹₩₽₺₪元]|KR\.?|ZŁ|KČ")
@@ -22,14 +21,8 @@ _NUMBER = {
 }
 
 
-@dataclass(frozen=True)
-class _Amount:
-    by_mark: dict[str, Decimal]
-    """Its value under each decimal mark that makes sense of it."""
-    currency: str
-
-
-def _parse(text: str) -> _Amount:
+def _parse(text: str) -> tuple[dict[str, Decimal], str]:
+    """Its value under each decimal mark that makes sense of it, and its currency."""
     text = unicodedata.normalize("NFKC", text).upper()
     text = re.sub("[\u2212\u2013\u2014]", "-", text).replace("\u2019", "'").lstrip("'")
     sign = _CURRENCY.search(text)
@@ -46,46 +39,35 @@ def _parse(text: str) -> _Amount:
     # Nobody means a little over a dollar by $1,234.
     if len(by_mark) == 2 and re.match(r"[(+-]?[$£¥₹]", sign.string if sign else "") and "," in text:
         del by_mark[","]
-    return _Amount(by_mark, _SAME_CURRENCY.get(currency, currency))
+    return by_mark, _SAME_CURRENCY.get(currency, currency)
 
 
 def is_amount(text: str) -> bool:
-    return bool(_parse(text).by_mark)
+    return bool(_parse(text)[0])
 
 
 def read_amounts(cells: Sequence[Cell]) -> dict[Cell, Decimal]:
-    amounts = {cell: _parse(cell.text) for cell in cells}
-    marks: dict[str, Cell] = {}
-    for cell, amount in amounts.items():
-        if not amount.by_mark:
-            raise cell.error("is not an amount. Write it in full, such as 1234.50.")
-        if len(amount.by_mark) == 1:
-            marks.setdefault(next(iter(amount.by_mark)), cell)
-    require_one_currency([(amount.currency, cell) for cell, amount in amounts.items()])
+    parsed = {cell: _parse(cell.text) for cell in cells}
+    require_one_currency([(currency, cell) for cell, (_, currency) in parsed.items()])
+    if bad := next((cell for cell, (values, _) in parsed.items() if not values), None):
+        raise bad.error("is not an amount. Write it in full, such as 1234.50.")
+    marks = {mark: c for c, (values, _) in parsed.items() for mark in values if len(values) == 1}
     if len(marks) == 2:
-        point = marks["."]
-        raise marks[","].error(
-            f"needs a decimal comma, but {quote(point.text)} on line {point.line} needs a "
-            "decimal point. Use one or the other."
-        )
-    if not marks:
-        for cell, amount in amounts.items():
-            small, large = sorted(amount.by_mark.values(), key=abs)
-            if small != large:
-                raise cell.error(
-                    f"is ambiguous: its mark may part thousands or decimals. Give one amount "
-                    f"two decimals, such as {large:,.2f} or 1.234,00, or write {large} or {small}0."
-                )
-    mark = next(iter(marks), ".")
-    return {cell: amount.by_mark[mark] for cell, amount in amounts.items()}
+        raise marks[","].error(f"has a decimal comma, but {marks['.']} has a point. Use one kind.")
+    unsure = [cell for cell, (values, _) in parsed.items() if len(set(values.values())) > 1]
+    if unsure and not marks:
+        # A format that keeps the last zero of 1,200 as a decimal would write 950 as 950,000.
+        has_whole = any(re.fullmatch(r"\D*[1-9]\d{0,2}\D*", cell.text) for cell in cells)
+        zero = next((cell for cell in unsure if re.search(r"0\D*$", cell.text)), None)
+        if not (zero and has_whole) or len({"," in cell.text for cell in unsure}) > 1:
+            small, large = sorted(parsed[unsure[0]][0].values(), key=abs)
+            raise unsure[0].error(f"is ambiguous. Write it as {large} or as {small}0.")
+        marks["." if "," in zero.text else ","] = zero
+    return {cell: values[next(iter(marks), ".")] for cell, (values, _) in parsed.items()}
 
 
 def require_one_currency(named: Sequence[tuple[str, Cell]]) -> None:
     named = [(currency, cell) for currency, cell in named if currency]
     for currency, cell in named:
         if currency != named[0][0]:
-            first = named[0][1]
-            raise cell.error(
-                f"is in another currency than {quote(first.text)} on line {first.line}. "
-                "Convert the amounts to one."
-            )
+            raise cell.error(f"is in another currency than {named[0][1]}. Convert them to one.")

@@ -1,13 +1,15 @@
-"""Finds the header, and what each column holds."""
+"""Finds the header, and what each column holds. It asks which amounts to add up."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal
 from itertools import islice
+from typing import NamedTuple
 
-from _amounts import is_amount
-from _periods import UNITS, unit_of
-from _rows import SEPARATORS, Row, TableError, quote, split_rows
+from _amounts import is_amount, read_amounts
+from _periods import period_of
+from _rows import SEPARATORS, Ask, Row, TableError, split_rows
 
 MAX_ROWS_ABOVE = 100
 MAX_COLUMNS = 1_000
@@ -15,28 +17,23 @@ MAX_CELLS = 500_000
 
 # Words that name a column, best first.
 _PERIOD = ("date|datum|fecha|日期", "month|monat|mois|mes|月份", "period|quarter|day", "year|jahr")
-_AMOUNT = ("sales|revenue|turnover|umsatz|ventes|ventas|销售额", "amount|betrag|total|value|金额")
 _ITEM = ("product|item|produkt|produit|producto|artikel|产品", "sku|category|name", "region|store")
-_OTHER_MEASURE = "units?|qty|quantity|price|costs?|profit|margin|tax|discount|orders|target|id|no"
-TOTAL = re.compile(
-    r"\b((grand |sub-?)?total[es]?|sum|summe|(ins)?gesamt|average|avg)\b|^all( \w+s)?$|合计|总计",
-    re.IGNORECASE,
-)
+# These never choose a column. They help to find the header, and can only add to a question.
+AMOUNT = "sales|revenue|turnover|umsatz|ventes|ventas|销售额|amount|betrag|total|value|金额"
+_FIGURE = re.compile(r"[^\W\d]{1,3}\.? [\d.,]+|[\d.,]+ ?[^\W\d]{1,3}")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Of the period and the item, one may be in the header, above each amount."""
+class Layout(NamedTuple):
+    amounts: dict[int, str]
+    """The columns to add up, with their names."""
+    period: int | None
+    """None where the periods are in the header."""
+    item: int | None
+    year: int | None
+    currency: list[int]
 
-    amounts: list[int]
-    period: int | None = None
-    item: int | None = None
-    year: int | None = None
-    currency: list[int] = field(default_factory=list)
 
-
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     above: list[Row]
     header: Row
     body: list[Row]
@@ -61,27 +58,24 @@ def _is_header(row: Row, below: list[Row]) -> bool:
         return False
     if columns := _period_columns(row):
         return under.unclosed or any(is_amount(under.cell(column).text) for column in columns)
-    if any(unit_of(text) or is_amount(text) for text in row.filled):
+    if any(map(is_amount, row.filled)):
         return False
     amounts = {at for at, text in enumerate(under.texts) if is_amount(text)}
-    periods = {at for at, text in enumerate(under.texts) if unit_of(text)}
+    periods = {at for at, text in enumerate(under.texts) if period_of(text)}
     everything = range(len(row.texts))
-    dated, summed = _named(row, _PERIOD, everything), _named(row, _AMOUNT, everything)
+    dated, summed = _named(row, _PERIOD, everything), _named(row, [AMOUNT], everything)
     if dated and summed and dated != summed:
         return bool(amounts or periods or under.unclosed)
-    fits = len(under.texts) <= len(row.texts) or bool(dated)
-    return fits and bool(amounts and periods) and len(amounts | periods) > 1
+    fits = (dated or len(under.texts) <= len(row.texts)) and not any(map(period_of, row.filled))
+    return bool(fits and amounts and periods) and len(amounts | periods) > 1
 
 
 def _period_columns(header: Row) -> list[int]:
-    """Those of the shortest unit: a quarter's column beside its months is their sum."""
-    units = [unit_of(text) for text in header.texts]
-    shortest = next((unit for unit in UNITS if unit in units), None)
-    columns = [at for at, unit in enumerate(units) if unit and unit == shortest]
+    columns = [at for at, text in enumerate(header.texts) if period_of(text)]
     return columns if len(columns) > 1 else []
 
 
-def _named(header: Row, names: Sequence[str], among: Sequence[int]) -> list[int]:
+def _named(header: Row, names: Iterable[str], among: Iterable[int]) -> list[int]:
     """The columns with the best of the names, as the whole heading or else as a word of it."""
     headings = {at: header.cell(at).text.replace("_", " ").casefold() for at in among}
     for name in names:
@@ -91,63 +85,69 @@ def _named(header: Row, names: Sequence[str], among: Sequence[int]) -> list[int]
     return []
 
 
-def _only(header: Row, columns: Sequence[int], role: str, name: str) -> int:
-    if len(columns) == 1:
-        return columns[0]
-    names = " or ".join(quote(header.cell(at).text) for at in columns[:6])
-    problem = f"the {role} may be in {names}" if columns else f"no column holds the {role}"
-    raise TableError(f'Line {header.line}: {problem}. Head one column, and only one, "{name}".')
-
-
-def find_layout(table: Table) -> Layout:
-    header = table.header
+def find_layout(table: Table, ask: Ask) -> Layout:
+    header, rows = table.header, [row for row in table.body if len(row.filled) > 1]
     if len(header.texts) > MAX_COLUMNS or len(header.texts) * len(table.body) > MAX_CELLS:
         limits = f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
         raise TableError(f"The table has over {limits}. Send it in parts.")
     everything = range(len(header.texts))
-    sample = [row for row in table.body if len(row.filled) > 1][:50]
-    numeric, dated, worded = [], [], []
+    figures, dated = [], []
     for at in everything:
-        texts = [text for row in sample if (text := row.cell(at).text)]
-        if amounts := 2 * sum(map(is_amount, texts)) > len(texts):
-            numeric.append(at)
-        if periods := 2 * sum(bool(unit_of(text)) for text in texts) > len(texts):
+        texts = [text for row in rows if (text := row.cell(at).text)]
+        digits = {text for text in texts if re.search(r"\d", text)}
+        # Amounts that cannot be read still count, so that no other column is summed in their place.
+        unread = len(digits) == len(set(texts)) and _named(header, [AMOUNT], [at])
+        if any(map(is_amount, digits)) or unread or (texts and all(map(_FIGURE.fullmatch, texts))):
+            figures.append(at)
+        if 2 * sum(bool(period_of(text)) for text in texts[:50]) > len(texts[:50]):
             dated.append(at)
-        if texts and not amounts and not periods:
-            worded.append(at)
-    currency = _named(header, ["currency|währung"], worded)
 
-    def item_among(free: set[int]) -> int | None:
-        free -= set(currency)
-        found = _named(header, _ITEM, sorted(free)) or sorted(free.intersection(worded))
-        return found[0] if found else None
+    period = year = None
+    if options := _period_columns(header):
+        # A quarter beside months may be their sum.
+        sure = len({when.unit for when in map(period_of, header.texts) if when}) == 1
+    else:
+        years = _named(header, _PERIOD[-1:], dated)
+        found = _named(header, _PERIOD, dated) or _named(header, _PERIOD, everything)
+        if found and found == years:
+            found = _named(header, _PERIOD[1:3], figures) or years
+        found = found or [at for at in dated if at not in figures] or dated
+        if len(found) != 1:
+            raise TableError(f'Line {header.line}: head one column of dates, and only one, "Date".')
+        period = found[0]
+        year = next((at for at in years if at != period), None)
+        options = [at for at in figures if at not in (period, year)]
+        sales = [row for row in rows if period_of(row.cell(period).text)]
+        options = _quantity_times_price(header, sales, options) or options
+        sure = len(options) < 2
 
-    if columns := _period_columns(header):
-        item = item_among(set(everything) - set(columns))
-        return Layout(columns, item=item, currency=currency)
+    # Two columns may have one heading, or none.
+    names = {at: header.texts[at] for at in options}
+    for at, name in names.items():
+        if not name or header.texts.count(name) > 1:
+            names[at] = f"{name} (column {at + 1})".strip()
+    if not sure:
+        chosen = ask("Which columns should be added up as sales?", list(names.values()))
+        names = {at: name for at, name in names.items() if name in chosen}
+    if not names:
+        raise TableError("There is no column of sales to add up. Add one, or choose one.")
+    currency = [at for at in _named(header, ["currency|währung"], everything) if at not in figures]
+    free = [at for at in everything if at not in {*names, *currency, period, year}]
+    worded = [at for at in free if at not in figures + dated and rows and rows[0].cell(at).text]
+    item = next(iter(_named(header, _ITEM, free) or worded), None)
+    return Layout(names, period, item, year, currency)
 
-    candidates = (
-        _named(header, _PERIOD, dated)
-        or _named(header, _PERIOD, everything)
-        or sorted(set(dated) - set(numeric))
-        or dated
-    )
-    # Years, beside months that may be mere numbers.
-    years = _named(header, _PERIOD[-1:], dated)
-    if candidates == years:
-        candidates = _named(header, _PERIOD[1:3], numeric) or years
-    period = _only(header, candidates, "period", "Date")
-    year = next((at for at in years if at != period), None)
 
-    free = [at for at in everything if at not in (period, year)]
-    numeric = [at for at in numeric if at in free]
-    measures = [at for at in numeric if _named(header, [_OTHER_MEASURE], [at])]
-    plain = [at for at in numeric if at not in measures]
-    named = _named(header, _AMOUNT, plain) or _named(
-        header, _AMOUNT, sorted(set(free) - set(measures))
-    )
-    items = [at for at in plain if not TOTAL.search(header.texts[at])]
-    if len(items) > 1 and not worded and not measures and not _named(header, _AMOUNT, items):
-        return Layout(items, period, year=year)
-    amount = _only(header, named or numeric, "amount", "Sales")
-    return Layout([amount], period, item_among(set(free) - {amount}), year, currency)
+def _quantity_times_price(header: Row, rows: list[Row], columns: list[int]) -> list[int]:
+    """The third of three columns, if in every row it is the quantity times the price."""
+    quantity = _named(header, ["^(quantity|qty|units|units sold)$"], columns)
+    price = _named(header, ["^(unit )?price$"], columns)
+    rest = [at for at in columns if at not in quantity + price]
+    if len(quantity) == len(price) == len(rest) == 1:
+        triples = [[row.cell(at) for at in quantity + price + rest] for row in rows]
+        triples = [cells for cells in triples if all(is_amount(cell.text) for cell in cells)]
+        with suppress(TableError):
+            of = read_amounts([cell for cells in triples for cell in cells])
+            if triples and all(abs(of[a] * of[b] - of[c]) < Decimal("0.01") for a, b, c in triples):
+                return rest
+    return []

@@ -8,26 +8,18 @@ from datetime import date
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from _rows import Cell, quote
+from _rows import Cell
 
 Unit = Literal["day", "month", "quarter", "year"]
-UNITS: tuple[Unit, ...] = ("day", "month", "quarter", "year")
+_UNITS: tuple[Unit, ...] = ("day", "month", "quarter", "year")
 
 # English, German, French and Spanish, without accents.
 _NAMES = (
-    "january januar janvier enero",
-    "february februar fevrier febrero",
-    "march marz mrz mars marzo",
-    "april avril abril",
-    "may mai mayo",
-    "june juni juin junio",
-    "july juli juillet julio",
-    "august aout agosto",
-    "september septembre septiembre",
-    "october oktober octobre octubre",
-    "november novembre noviembre",
-    "december dezember decembre diciembre",
-)
+    "january januar janvier enero, february februar fevrier febrero, march marz mrz mars marzo, "
+    "april avril abril, may mai mayo, june juni juin junio, july juli juillet julio, "
+    "august aout agosto, september septembre septiembre, october oktober octobre octubre, "
+    "november novembre noviembre, december dezember decembre diciembre"
+).split(", ")
 _MONTHS = {
     name[:length]: month
     for month, names in enumerate(_NAMES, 1)
@@ -42,24 +34,9 @@ _NOISE = re.compile(
 _TOKEN = re.compile(
     r"(?:quarter|qtr|q) ?[1-4](?!\d)|[1-4] ?(?:quarter|qtr|q)|\d+|[^\W\d]+|[^ ./,'-]"
 )
-# A letter for each token: Y four digits, N one or two, M a month's name, Q a quarter.
-# In a reading, y is a year of two digits.
-_SHAPES = {
-    "YNN": ["YMD"],
-    "NNY": ["DMY", "MDY"],
-    "NNN": ["DMy", "MDy"],
-    "YMN": ["YMD"],
-    "NMY": ["DMY"],
-    "NMN": ["DMy"],
-    "MNY": ["MDY"],
-    "MNN": ["MDy"],
-    "YN": ["YM"],
-    "NY": ["MY"],
-    "MN": ["My"],
-    "QN": ["Qy"],
-    "NQ": ["yQ"],
-    **{shape: [shape] for shape in ("YM", "MY", "QY", "YQ", "Y", "M", "Q")},
-}
+# The orders of a date's parts: Y a year, y its last two digits, Q a quarter, M a month's name,
+# m its number, and d a day.
+_ORDERS = "Ymd dmY mdY dmy mdy YMd dMY dMy MdY Mdy Ym mY My Qy yQ YM MY QY YQ Y M Q".split()
 
 
 class Period(NamedTuple):
@@ -97,66 +74,47 @@ def _readings(text: str) -> dict[str, Period]:
             return {}
         values.append(_MONTHS.get(token) or int(re.sub(r"\D", "", token)))
     found = {}
-    for order in _SHAPES.get(shape, []):
+    for order in (order for order in _ORDERS if re.sub("[dmy]", "N", order) == shape):
         with suppress(ValueError):
-            found[order.upper() if shape[:2] == "NN" else ""] = _period(
-                dict(zip(order, values, strict=True))
-            )
+            found[order.upper() if shape[:2] == "NN" else ""] = _period(order, values)
     return found
 
 
-def _period(parts: dict[str, int]) -> Period:
-    year = parts.get("Y")
-    if "y" in parts:
-        year = parts["y"] + (2000 if parts["y"] < 69 else 1900)
-    if year is not None and not 1900 <= year < 2100:
-        raise ValueError(year)
-    date(year or 2000, parts.get("M", 1), parts.get("D", 1))
-    unit: Unit = (
-        "day"
-        if "D" in parts
-        else "month"
-        if "M" in parts
-        else "quarter"
-        if "Q" in parts
-        else "year"
-    )
-    return Period(unit, year or 0, parts.get("M", parts.get("Q", 0)), parts.get("D", 0))
+def _period(order: str, values: list[int]) -> Period:
+    parts = dict(zip(order.upper(), values, strict=True))
+    if "y" in order:
+        parts["Y"] += 2000 if parts["Y"] < 69 else 1900
+    if not 1900 <= date(parts.get("Y", 2000), parts.get("M", 1), parts.get("D", 1)).year < 2100:
+        raise ValueError(parts)
+    unit = next(unit for unit in _UNITS if unit[0].upper() in parts)
+    return Period(unit, parts.get("Y", 0), parts.get("M", parts.get("Q", 0)), parts.get("D", 0))
 
 
-def unit_of(text: str) -> Unit | None:
-    """None for what is no period."""
-    readings = _readings(text) if len(text) <= 60 else {}
-    return next((period.unit for period in readings.values()), None)
+def period_of(text: str) -> Period | None:
+    """One thing that the text may mean."""
+    return next(iter(_readings(text).values()), None) if len(text) <= 60 else None
 
 
 def read_periods(cells: Sequence[Cell]) -> dict[Cell, Period]:
     """Days become months, unless they are all in one."""
     orders: dict[str, Cell] = {}
     for cell in cells:
-        if not unit_of(cell.text):
+        if not period_of(cell.text):
             raise cell.error("is not a date. Write it as 2024-03-31, 2024-03, Q1 2024 or 2024.")
         if len(readings := _readings(cell.text)) == 1 and "" not in readings:
             orders.setdefault(next(iter(readings)), cell)
     if len(orders) == 2:
-        other = orders["MDY"]
-        raise orders["DMY"].error(
-            f"has the day first, but {quote(other.text)} on line {other.line} has the month "
-            "first. Write dates as 2024-03-31."
-        )
+        raise orders["DMY"].error(f"has the day first, but {orders['MDY']} does not. Use one way.")
     _refuse_days_without_years(cells)
     periods = {cell: _choose(cell, next(iter(orders), None)) for cell in cells}
     if len({period[:3] for period in periods.values()}) > 1:
         for cell, period in periods.items():
             if period.unit == "day":
                 periods[cell] = Period("month", period.year, period.number)
+    first = periods[cells[0]]
     for cell, period in periods.items():
-        first = periods[cells[0]]
         if (period.unit, bool(period.year)) != (first.unit, bool(first.year)):
-            raise cell.error(
-                f"is another kind of period than {quote(cells[0].text)} on line {cells[0].line}. "
-                "Use one kind throughout, all with a year or all without."
-            )
+            raise cell.error(f"is another kind of period than {cells[0]}. Write them all alike.")
     return periods
 
 
@@ -167,10 +125,8 @@ def _choose(cell: Cell, order: str | None) -> Period:
     # Those who write dates with dots put the day first.
     if order or re.match(r"\d+\.", cell.text):
         return readings[order or "DMY"]
-    raise cell.error(
-        f"is ambiguous: it may be {readings['DMY']} (day first) or {readings['MDY']} "
-        "(month first). Write dates year first."
-    )
+    either = f"{readings['DMY']} (day first) or {readings['MDY']} (month first)"
+    raise cell.error(f"is ambiguous: it may be {either}. Write dates year first.")
 
 
 def _refuse_days_without_years(cells: Sequence[Cell]) -> None:

@@ -4,30 +4,34 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 ALIGNED = "  "
 SEPARATORS = ("\t", ";", "|", ",", ALIGNED)
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\x1a]")
 _RULE = re.compile(r"[\s|:+=-]*")
 
+Ask = Callable[[str, list[str]], list[str]]
+"""Puts a question and its options to a person, and gives those that they chose."""
+
 
 class TableError(Exception):
     """A table that cannot be read without a guess. The message is for whoever pasted it."""
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     line: int
     text: str
+
+    def __str__(self) -> str:
+        return f"{quote(self.text)} on line {self.line}"
 
     def error(self, problem: str) -> TableError:
         return TableError(f"Line {self.line}: {quote(self.text)} {problem}")
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     line: int
     texts: list[str]
     """Without the empty cells at its end."""

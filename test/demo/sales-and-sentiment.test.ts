@@ -34,9 +34,45 @@ describe.skipIf(!chromium)('the sales page', () => {
     await page.getByText('No sales table was found').waitFor()
   })
 
+  it.skipIf(!python)('asks for the columns, and keeps a table with its own report', async () => {
+    const { page, problems } = await open('#sales', { 'sales-analyzer-v2': salesAnalyzer })
+    const box = page.getByLabel('Sales table')
+    const table =
+      'Month\tOnline Sales\tRetail\tWholesale\tOrder\n2024-01\t100\t200\t300\t7\n2024-02\t110\t210\t310\t8'
+    await box.fill(table)
+    await page.getByRole('button', { name: 'Analyse' }).click()
+    const question = page.getByRole('form', { name: 'Which columns' })
+    await question.waitFor()
+    await page.getByRole('link', { name: 'Sentiment' }).click()
+    await page.getByRole('link', { name: 'Sales' }).click()
+    expect(await box.inputValue()).toBe(table)
+    for (const name of ['Online Sales', 'Retail', 'Wholesale'])
+      await question.getByLabel(name).check()
+    expect(await seriousViolations(page)).toEqual([])
+    await page.getByRole('button', { name: 'Continue' }).press('Enter')
+    await page.getByText('1,230.00').waitFor()
+    expect(await page.getByRole('term').innerText()).toBe(
+      'Total of “Online Sales”, “Retail”, and “Wholesale”',
+    )
+    expect(await page.getByLabel('Notes').innerText()).toBe('Columns not used: "Order".')
+    expect(await page.evaluate('document.activeElement.ariaLabel')).toBe('Report')
+
+    const long = 'W'.repeat(80)
+    await box.fill(`Month,${long},Net\n2024-01,1,2`)
+    await page.getByText('1,230.00').waitFor({ state: 'detached' })
+    await page.getByRole('button', { name: 'Analyse' }).click()
+    await question.getByLabel(long).waitFor()
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360)
+    await page.getByRole('button', { name: 'Stop' }).click()
+    await page.getByRole('button', { name: 'Retry' }).waitFor()
+    await box.fill('Month,Net\n2024-01,77')
+    expect(await page.getByRole('button', { name: 'Retry' }).count()).toBe(0)
+    expect(problems).toEqual([])
+  })
+
   it('says so when its agent was left out', async () => {
     const { page } = await open('#sales')
-    await page.getByText('left out, because it needs Python 3.10').waitFor()
+    await page.getByText('switched off, because it needs Python 3.10').waitFor()
     expect(await page.getByRole('button').count()).toBe(0)
     expect(await seriousViolations(page)).toEqual([])
   })

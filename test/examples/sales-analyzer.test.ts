@@ -25,9 +25,9 @@ describe.skipIf(!python)('sales-analyzer-v2', () => {
     expect(z.strictObject(report.shape).parse(clean.data).total).toBe('54121.75')
     expect(clean.data.top_movers[0]).toMatchObject({ item: 'Bookcase', change: '-3545.75' })
     const german = await analyze(SAMPLES['The same, from a German spreadsheet'])
-    expect({ ...german.data, notes: [] }).toEqual(clean.data)
+    expect({ ...german.data, columns: ['Sales'], notes: [] }).toEqual(clean.data)
     const wide = await analyze(SAMPLES['The same, in Markdown with months across'])
-    expect(wide.data).toEqual(clean.data)
+    expect(wide.data).toEqual({ ...clean.data, columns: ['Jan 2024', 'Feb 2024', 'Mar 2024'] })
 
     expect((await analyze('Q3 sales fell 12%')).body.payload).toMatchObject({
       status: 'partial',

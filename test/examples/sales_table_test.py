@@ -3,8 +3,10 @@
 import re
 import unittest
 from datetime import date
+from unittest.mock import ANY
 
-from _report import MAX_CHARACTERS, analyze
+import _report
+from _report import MAX_CHARACTERS
 from _rows import TableError
 
 ROWS = [
@@ -26,6 +28,23 @@ EXPECTED = {
         ),
     ],
 }
+
+
+def analyze(text, *answers):
+    """Fails unless it is asked one question for each answer, which is {option: chosen}."""
+    left = list(answers)
+
+    def ask(question, options):
+        assert left and options == list(left[0]), (question, options)
+        return [option for option, chosen in left.pop(0).items() if chosen]
+
+    report = _report.analyze(text, ask)
+    assert not left, "A question was not asked."
+    return report
+
+
+def pasted(text):
+    return text.replace("|", "\t").replace(";", "\n")
 
 
 def table(separator=",", day="%Y-%m-%d", money=str, header="Date,Product,Sales"):
@@ -58,7 +77,6 @@ SAME = [
     WIDE,
     "|Item|Jan 2024|Feb 2024|\n|-|-:|-:|\n|**Lamp**|1200.5|1800.75|\n|Stool|300|\u221250|",
     ";Februar 2024;Januar 2024\nLamp;1800,75;1200,5\nStool;-50;300",
-    "Month,Lamp,Stool\n2024-01,1200.5,300\n2024-02,1800.75,-50",
     "Year,Month,Item,Sales\n2024,1,Lamp,1200.5\n2024,1,Stool,300\n2024,2,Lamp,1800.75\n2024,2,Stool,-50",
 ]
 NOTED = {
@@ -66,15 +84,12 @@ NOTED = {
     "Acme, Inc\n" + WIDE: "Line 1 is above the header",
     CLEAN + "Total,,3251.25": "Line 6 is a total, and is not counted. It matches the rows",
     CLEAN + ",,3251.25": "It matches the rows",
-    CLEAN + "2024-02,Subtotal,1750.75": "says 1750.75; all rows make 3251.25",
+    CLEAN + "Feb total,,1750.75": "says 1750.75; all rows make 3251.25",
     WIDE + "Grand Total,1500.5,1750.75": "It matches the rows",
     CLEAN + "2024-02-05,Desk,n/a": 'Line 6 has no amount under "Sales"',
     CLEAN + "Source: the till": "Line 6 is a remark",
     CLEAN + "Date,Product,Sales": "Line 6 repeats the header",
-    table(money=lambda n: f"2,{n}", header="Date,Product,Units,Total"): 'not used: "Units"',
-    "Item,Jan-24,Feb-24,Q1 2024\nLamp,1200.5,1800.75,1\nStool,300,-50,1": 'not used: "Q1 2024"',
     WIDE + "TOTAL (EUR),1500.5,1750.75": "It matches the rows",
-    WIDE + "North total,300,-50": "Line 4 looks like a subtotal",
 }
 REFUSED = {
     "Date,Sales\n01/02/2024,5": 'Line 2: "01/02/2024" is ambiguous: it may be 2024-02-01',
@@ -83,11 +98,16 @@ REFUSED = {
     "Date,Sales\nJan 15,5\nFeb 15,6": "a day or a year",
     "Date,Sales\nMar-03,5\nMar-10,6": "a day or a year",
     "Date,Sales\n13/01/2024,5\n01/13/2024,5": "has the day first, but",
-    "Date;Sales\n2024-01;1,5\n2024-02;1.5": "needs a decimal comma",
+    "Date;Sales\n2024-01;1,5\n2024-02;1.5": "has a decimal comma",
     "Date,Sales\n2024-01,$5\n2024-02,€5": "another currency",
     "Date,Sales,Currency\n2024-01,5,USD\n2024-02,5,EUR": "another currency",
-    "Date,Item,Net sales,Gross sales\n2024-01,Lamp,5,6": 'may be in "Net sales" or "Gross sales"',
+    "Date;Sales\n2024-01;1.200\n2024-02;12.500": '"1.200" is ambiguous',
+    "Date;Sales\n2024-01;1.125\n2024-02;3": '"1.125" is ambiguous',
+    "Date;Sales\n2024-01;1.200\n2024-02;1,200\n2024-03;5": '"1.200" is ambiguous',
+    "Order date,Ship date,Sales\n2024-01,2024-02,5": "one column of dates",
+    CLEAN + ",Colgate Total,5": "Line 6 has no date",
     "Item,Q1,Q1\nLamp,5,6": "heads two columns",
+    "Item,Jan sales,Jan revenue\nLamp,5,6": "heads two columns",
     CLEAN + "2024-03-01,Lamp,1,234.50": "Line 6 has 4 cells",
     CLEAN + "2024-02-30,Lamp,5": '"2024-02-30" is not a date',
     CLEAN + "Q2 2024,Lamp,5": "another kind of period",
@@ -100,20 +120,64 @@ REFUSED = {
     "Date,Sales" + ",x" * 999 + "\n2024-01,5": "over 1,000 columns",
     " " * (MAX_CHARACTERS + 1): "over 500,000 characters",
 }
+# A table, its total, and each question's options, with 1 for those that are chosen.
+TOTALS = [
+    (
+        "Date|Sales Order|Product|Amount;2024-01-05|10001|Lamp|300.00;2024-02-05|10002|Desk|900.00",
+        1200,
+        {"Sales Order": 0, "Amount": 1},
+    ),
+    ("Month|Amount|YTD Sales;2024-01|100|100;2024-02|200|300", 300, {"Amount": 1, "YTD Sales": 0}),
+    (
+        "Month|Online Sales|Retail|Wholesale;2024-01|100|200|300;2024-02|110|210|310",
+        1230,
+        {"Online Sales": 1, "Retail": 1, "Wholesale": 1},
+    ),
+    (
+        "Month|Gross|Refunds|Net;2024-01|1000|100|900;2024-02|1200|200|1000",
+        1900,
+        {"Gross": 0, "Refunds": 0, "Net": 1},
+    ),
+    ("Month|Amount;2024-01|1,200;2024-02|950;2024-03|12,500", 14650),
+    ("Month|Amount;2024-01|1.200;2024-02|950;2024-03|12.500", 14650),
+    ("Date|Quantity|Unit Price|Total Price;2024-01-05|2|10.00|20.00;2024-02-05|3|10.00|30.00", 50),
+    ("Date|Qty|Price|Paid;2024-01|2|10|20;2024-02|3|10|30;Total|5|20|50", 50),
+    ("Date|Qty|Price|Paid;2024-01|2|10|18", 18, {"Qty": 0, "Price": 0, "Paid": 1}),
+    ("Date|Sales|Rate|Fee;2024-01|100|0.1|10", 100, {"Sales": 1, "Rate": 0, "Fee": 0}),
+    ("Date|Sales|Sales;2024-01|5|6", 6, {"Sales (column 2)": 0, "Sales (column 3)": 1}),
+    ("Item|Jan|Feb|Q1;Lamp|1|2|3", 3, {"Jan": 1, "Feb": 1, "Q1": 0}),
+    ("Product|Jan|Feb;Colgate Total|10|20;Dim Sum|10|20;Lamp|1|2;Total|21|42", 63),
+    ("Product|Jan|Feb;Lamp|1|2;Total Gym|5|5;Dim Sum|30|40;Colgate Total|10|20", 113),
+    ("Month|Product|Sales;Jan|Colgate Total|10;Jan|Dim Sum|20;Feb|Dim Sum|30", 60),
+    (
+        "Item|Jan|Feb;A|1|2;B|3|4;North total|4|6;C|5|5;South total|5|5",
+        20,
+        {"North total": 0, "South total": 0},
+    ),
+    ("Item|Jan|Feb;A|1|2;B|3|4;Dim Sum|4|6", 20, {"Dim Sum": 1}),
+    ("Item|Jan|Feb;A|1|2;B|3|4;Totaal|4|6", 10, {"Totaal": 0}),
+    ("Item|Jan|Feb;North;A|1|2;B|3|4;North Total|5|6", 10, {"North Total": 0}),
+    ("Item|Jan|Feb;East total|400|601;A|100|200;B|300|400", 1000, {"East total": 0}),
+    ("Month|Item|Sales;Jan|A|1;Jan|Subtotal|1;Feb|A|2;Feb|Subtotal|2", 3, {"Subtotal": 0}),
+    ("Month|Item|Rating|Sales;Jan|A|Average|1;Feb|A|Good|2", 3, {"Average": 1}),
+    ("Item|Jan|Feb;All Stars|1|2;B|3|4;Total|4|6;Growth|5|6", 10, {"Growth": 0}),
+    ("Month|Sales 2024;Jan|1;Feb|2", 3),
+    ("|Jan|Feb;Gross|10|12;Refunds|1|2;Net|9|10", 19, {"Gross": 0, "Refunds": 0, "Net": 1}),
+]
 
 
 class SalesTable(unittest.TestCase):
     def test_every_spelling_gives_the_clean_result(self):
         for text in SAME:
             with self.subTest(text):
-                self.assertEqual(analyze(text), {**EXPECTED, "notes": []})
+                self.assertEqual(analyze(text), {**EXPECTED, "columns": ANY, "notes": []})
 
     def test_what_is_not_counted_is_noted(self):
         for text, note in NOTED.items():
             with self.subTest(text):
                 report = analyze(text)
                 self.assertIn(note, " ".join(report.pop("notes")))
-                self.assertEqual(report, EXPECTED)
+                self.assertEqual(report, {**EXPECTED, "columns": ANY})
 
     def test_a_guess_is_refused(self):
         for text, message in REFUSED.items():
@@ -141,8 +205,26 @@ class SalesTable(unittest.TestCase):
         }.items():
             self.assertEqual(analyze(f"Item;Q1;Q2\nLamp;{amounts}")["total"], total)
 
-    def test_a_product_may_be_named_total(self):
-        self.assertEqual(analyze(CLEAN + "2024-02-05,Shine Total,1")["total"], "3252.25")
+    def test_it_asks_only_where_the_table_does_not_say(self):
+        for text, total, *answers in TOTALS:
+            with self.subTest(text):
+                self.assertEqual(analyze(pasted(text), *answers)["total"], f"{total}.00")
+
+    def test_it_says_what_was_summed_and_left_out(self):
+        text = "Month,Lamp,Stool,Staff\n2024-01,1200.5,300,2\n2024-02,1800.75,-50,2"
+        self.assertEqual(
+            analyze(text, {"Lamp": 1, "Stool": 1, "Staff": 0}),
+            {**EXPECTED, "columns": ["Lamp", "Stool"], "notes": ['Columns not used: "Staff".']},
+        )
+        self.assertEqual(
+            analyze(WIDE + "Costs,5,6", {"Costs": 0})["notes"],
+            ['Line 4 was left out by you, and is not counted: "Costs 5 6".'],
+        )
+
+    def test_an_unreadable_amount_does_not_leave_the_quantity_to_be_summed(self):
+        for name, cell in ("Sales", "about 5"), ("Sales", ""), ("Paid", "Rs 5"), ("Paid", "1.2k"):
+            with self.subTest(cell), self.assertRaisesRegex(TableError, "not an amount|no row"):
+                analyze(f"Date,Qty,{name}\n2024-01,2,{cell}", {"Qty": 0, name: 1})
 
     def test_prose_is_no_table(self):
         for text in ("", "Q3 sales fell 12%", "Hi, Sam\nIn May, sales fell, badly", "Date,Sales"):

@@ -1,27 +1,13 @@
 import { defineContract } from 'paperclip-protocol'
 import { z } from 'zod'
 
-const percent = z.number().nullable()
 const money = z.string()
+const change = z.object({ change: money.nullable(), change_percent: z.number().nullable() })
 export const report = z.object({
   total: money,
-  periods: z.array(
-    z.object({
-      period: z.string(),
-      total: money,
-      change: money.nullable(),
-      change_percent: percent,
-    }),
-  ),
-  top_movers: z.array(
-    z.object({
-      item: z.string(),
-      before: money,
-      after: money,
-      change: money,
-      change_percent: percent,
-    }),
-  ),
+  columns: z.array(z.string()),
+  periods: z.array(change.extend({ period: z.string(), total: money })),
+  top_movers: z.array(change.extend({ item: z.string(), before: money, after: money })),
   notes: z.array(z.string()),
 })
 

@@ -2,7 +2,9 @@ import { useClient, usePaperclipAgent } from 'paperclip-protocol/react'
 import { useEffect, useState } from 'react'
 import { RunCard } from '../run-card.js'
 import { Samples } from '../samples.js'
+import { useDraft } from '../use-draft.js'
 import { salesAnalyzer } from './contract.js'
+import { Question } from './question.js'
 import { ReportView } from './report.js'
 import { SAMPLES } from './samples.js'
 
@@ -19,10 +21,10 @@ export function SalesPage() {
   return (
     <>
       <h1>Analyse a sales table</h1>
-      <p className="lead">A Python function reads it, and says so when it would have to guess.</p>
+      <p className="lead">A Python function reads it, and asks you when it would have to guess.</p>
       {leftOut ? (
         <p className="card" role="status">
-          This agent was left out, because it needs Python 3.10 or later. Install Python, then run{' '}
+          This page is switched off, because it needs Python 3.10 or later. Install Python, then run{' '}
           <code>npm start</code> again. The other pages work without it.
         </p>
       ) : (
@@ -33,8 +35,8 @@ export function SalesPage() {
 }
 
 function Analysis() {
-  const [text, setText] = useState(SAMPLES['A clean CSV file'])
-  const run = usePaperclipAgent(salesAnalyzer, 'analyze_report')
+  const [text, setText] = useDraft('sales table', SAMPLES['A clean CSV file'])
+  const run = usePaperclipAgent(salesAnalyzer, 'analyze_report', { storage_key: 'sales report' })
   const { state } = run
   return (
     <div className="columns">
@@ -44,7 +46,11 @@ function Analysis() {
         note="The samples are invented. Paste your own from a spreadsheet or a CSV file."
         samples={SAMPLES}
         text={text}
-        onChange={setText}
+        onChange={(next) => {
+          // A report or a question belongs to the table that it was made for.
+          run.reset()
+          setText(next)
+        }}
       />
       <RunCard
         title="Report"
@@ -53,6 +59,9 @@ function Analysis() {
         verb="Analyse"
         onStart={() => void run.execute({ text })}
       >
+        {state.status === 'input_required' && (
+          <Question key={state.question.question_id} {...state.question} answer={run.answer} />
+        )}
         {state.status === 'completed' && state.partial && (
           <p className="question">{String(state.metadata.reason)}</p>
         )}

@@ -5,17 +5,18 @@ const format = (options: Intl.NumberFormatOptions) => {
   // Given a decimal string, Intl keeps every digit.
   return (value: string | number) => formatter.format(value as number).replace('-', '−')
 }
+const list = new Intl.ListFormat('en')
 const money = format({ minimumFractionDigits: 2 })
 const signedMoney = format({ minimumFractionDigits: 2, signDisplay: 'exceptZero' })
 const signed = format({ minimumFractionDigits: 1, signDisplay: 'exceptZero' })
 
-export function ReportView({ total, periods, top_movers, notes }: Report) {
+export function ReportView({ total, columns, periods, top_movers, notes }: Report) {
   const [before, after] = periods.slice(-2).map(({ period }) => period)
   return (
     <>
       <dl className="figures">
         <div>
-          <dt>Total</dt>
+          <dt>Total of {list.format(columns.map((name) => `“${name}”`))}</dt>
           <dd>{money(total)}</dd>
         </div>
       </dl>

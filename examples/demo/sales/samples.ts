@@ -31,6 +31,10 @@ Summe;;54.121,75 €
 | Bookcase  | $12,890.00 | $13,420.75 | $9,875.00 |
 | Stool     |    $980.00 |  $1,260.40 | ($120.00) |
 `,
+  'Several columns of amounts': `Month,Online,Retail,Wholesale,Year to date
+2024-01,4100,8200,3300,15600
+2024-02,4650,7900,3850,32000
+`,
   'Ambiguous dates': `Date,Product,Sales
 01/02/2024,Desk lamp,4675.00
 01/03/2024,Desk lamp,6930.10
