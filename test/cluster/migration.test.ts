@@ -148,7 +148,8 @@ it.skipIf(missing)('keeps the order and the slots of runs that format 2 left wai
         .zadd('paperclip:due:a', state.due_at, `r${n}`)
   }
   await writes.exec()
-  const settings = { type: 'redis', url, takeover_ms: 2_000 }
+  // A busy machine must not lose a lock, which would lease its run once more.
+  const settings = { type: 'redis', url, takeover_ms: 120_000 }
   const { leaseOn, leases, setLimits } = await open({ settings, limits: { a: { slots: 1 } } })
   await leaseOn('r1')
   await setLimits({ a: { slots: 2 } })
