@@ -1,9 +1,21 @@
 /** The console's places live in the fragment, so that the gateway serves just one page. */
-import { useSyncExternalStore } from 'react'
+import { useLayoutEffect, useSyncExternalStore } from 'react'
 
-type Query = Record<string, string | undefined>
+export type Query = Record<string, string | undefined>
 
-export function href(page: 'runs' | 'run' | 'agents' | 'search', query: Query = {}): string {
+export type Place =
+  | 'runs'
+  | 'run'
+  | 'questions'
+  | 'conversations'
+  | 'conversation'
+  | 'usage'
+  | 'agents'
+  | 'schedules'
+  | 'webhooks'
+  | 'search'
+
+export function href(page: Place, query: Query = {}): string {
   const given = Object.entries(query).filter((entry): entry is [string, string] => !!entry[1])
   return `#/${page}${given.length ? `?${new URLSearchParams(given)}` : ''}`
 }
@@ -15,8 +27,27 @@ function subscribe(changed: () => void) {
   return () => removeEventListener('hashchange', changed)
 }
 
+const useHash = () => useSyncExternalStore(subscribe, () => location.hash)
+
 export function useAddress(): { page: string; query: Query } {
-  const hash = useSyncExternalStore(subscribe, () => location.hash)
-  const [, page, search] = /^#\/(\w+)\??(.*)/.exec(hash) ?? []
+  const [, page, search] = /^#\/(\w+)\??(.*)/.exec(useHash()) ?? []
   return { page: page ?? 'runs', query: Object.fromEntries(new URLSearchParams(search)) }
+}
+
+/** How far each entry of the tab's history was scrolled. */
+const positions = new Map<number, number>()
+
+/** A new page begins at its top, and Back returns to where the reader was. */
+export function useScrollMemory(): void {
+  const hash = useHash()
+  useLayoutEffect(() => {
+    // The browser would scroll before the page that it returns to has been drawn.
+    history.scrollRestoration = 'manual'
+    if (history.state === null) history.replaceState(Math.random(), '')
+    const entry = history.state as number
+    scrollTo(0, positions.get(entry) ?? 0)
+    const note = () => history.state === entry && positions.set(entry, scrollY)
+    addEventListener('scroll', note)
+    return () => removeEventListener('scroll', note)
+  }, [hash])
 }

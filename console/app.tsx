@@ -1,13 +1,35 @@
 import { PaperclipProvider } from 'paperclip-protocol/react'
-import { href, useAddress } from './address.js'
+import { useState } from 'react'
+import { href, useAddress, useScrollMemory, type Place } from './address.js'
 import { AgentsPage } from './agents/agents-page.js'
-import { client, getOverview, setToken, token, type Overview } from './gateway.js'
-import { Alert, Pending } from './parts.js'
+import { client, docsUrl, getOverview, setToken, token, type Overview } from './gateway.js'
+import { Shown } from './lists/use-live.js'
+import { Alert, Empty, Pending } from './parts.js'
 import { RunPage } from './run/run-page.js'
 import { RunsPage } from './runs/runs-page.js'
 import { SearchBox, SearchPage } from './search.js'
 import { SignIn } from './sign-in.js'
 import { usePoll } from './use-poll.js'
+import { ConversationPage } from './views/conversation.js'
+import { ConversationsPage } from './views/conversations.js'
+import { QuestionsPage } from './views/questions.js'
+import { SchedulesPage } from './views/schedules.js'
+import { UsagePage } from './views/usage.js'
+import { WebhooksPage } from './views/webhooks.js'
+
+const TABS: { place: Place; name: string; forAdmin?: true }[] = [
+  { place: 'runs', name: 'Runs' },
+  { place: 'questions', name: 'Questions' },
+  { place: 'conversations', name: 'Conversations' },
+  { place: 'usage', name: 'Usage' },
+  { place: 'agents', name: 'Agents' },
+  { place: 'schedules', name: 'Schedules', forAdmin: true },
+  { place: 'webhooks', name: 'Webhooks', forAdmin: true },
+]
+
+/** The tab that a page belongs to. */
+const tabOf = (page: string) =>
+  TABS.find(({ place }) => place === page || place === `${page}s`) ?? TABS[0]!
 
 export function App() {
   const { value, problem } = usePoll(getOverview, 3000)
@@ -28,28 +50,24 @@ export function App() {
         {signedOut && <SignIn reason={problem.message} />}
         {!signedOut && problem && <Alert>{problem.message} The console keeps trying.</Alert>}
         {!value && !problem && <Pending />}
-        {overview && (
-          <PaperclipProvider key={overview.user_id} client={client}>
-            <Page overview={overview} />
-          </PaperclipProvider>
-        )}
+        {overview && <SignedIn key={overview.user_id} overview={overview} />}
       </main>
     </>
   )
 }
 
 function Navigation({ overview }: { overview: Overview }) {
-  const onAgents = useAddress().page === 'agents'
+  const current = tabOf(useAddress().page)
   const down = overview.agents.filter(({ health }) => health === 'down').length
   return (
     <>
-      <nav>
-        <a href={href('runs')} aria-current={!onAgents}>
-          Runs
-        </a>
-        <a href={href('agents')} aria-current={onAgents}>
-          Agents {down > 0 && <span className="tag bad">{down} down</span>}
-        </a>
+      <nav aria-label="Views">
+        {TABS.filter(({ forAdmin }) => overview.admin || !forAdmin).map(({ place, name }) => (
+          <a key={place} href={href(place)} aria-current={place === current.place}>
+            {name} {place === 'agents' && down > 0 && <span className="tag bad">{down} down</span>}
+          </a>
+        ))}
+        <a href={docsUrl}>API docs</a>
       </nav>
       <SearchBox />
       <div className="user">
@@ -60,12 +78,37 @@ function Navigation({ overview }: { overview: Overview }) {
   )
 }
 
+function SignedIn({ overview }: { overview: Overview }) {
+  const [shown] = useState(() => new Map<string, unknown>())
+  useScrollMemory()
+  return (
+    <PaperclipProvider client={client}>
+      <Shown value={shown}>
+        <Page overview={overview} />
+      </Shown>
+    </PaperclipProvider>
+  )
+}
+
 function Page({ overview }: { overview: Overview }) {
   const { page, query } = useAddress()
   const { id = '', agent_id, action, q = '' } = query
+  if (tabOf(page).forAdmin && !overview.admin) {
+    return (
+      <Empty title="This view is for admins">
+        Sign in with a token that has the scope <code>paperclip:admin</code>.
+      </Empty>
+    )
+  }
   if (page === 'run') return <RunPage key={id} id={id} overview={overview} />
   if (page === 'search') return <SearchPage text={q} />
+  if (page === 'questions') return <QuestionsPage />
+  if (page === 'conversations') return <ConversationsPage overview={overview} query={query} />
+  if (page === 'conversation') return <ConversationPage query={query} />
+  if (page === 'usage') return <UsagePage query={query} />
+  if (page === 'schedules') return <SchedulesPage />
+  if (page === 'webhooks') return <WebhooksPage />
   if (page === 'agents')
     return <AgentsPage agents={overview.agents} id={agent_id} action={action} />
-  return <RunsPage overview={overview} filter={query} />
+  return <RunsPage overview={overview} query={query} />
 }

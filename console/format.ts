@@ -25,7 +25,8 @@ export function moment(time: string | number): string {
 export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length)}…` : text
 
-export const shortId = (id: string): string => id.slice(0, 11)
+/** An id begins with its time, so it takes this much to tell runs of one minute apart. */
+export const shortId = (id: string): string => id.slice(0, 16)
 
 export const isLive = (status: string): boolean =>
   !['completed', 'failed', 'cancelled'].includes(status)

@@ -8,6 +8,9 @@ const TIMEOUT_MS = 10_000
 const prefix = location.pathname.replace(/(\/api\/paperclip)?\/(console|docs)\/?$/, '')
 export const url = location.origin + prefix
 
+/** The API's reference, which is served beside this page. */
+export const docsUrl = location.pathname.replace(/\/console\/?$/, '/docs')
+
 export const token = sessionStorage.getItem(TOKEN_KEY) ?? undefined
 export const client = createClient({ url, token })
 

@@ -1,47 +1,84 @@
-import type { RunFilter } from 'paperclip-protocol/client'
-import { useCallback } from 'react'
+import { go, type Query } from '../address.js'
 import { count, duration, moment } from '../format.js'
-import { client } from '../gateway.js'
-import { usePoll } from '../use-poll.js'
-import { measure } from './figures.js'
+import { Choice } from '../lists/filters.js'
+import { periodOptions, PERIODS } from '../lists/period.js'
+import { useLive } from '../lists/use-live.js'
+import { Alert, Disclosure, Pending } from '../parts.js'
+import { activity, ended, rateNow, type Activity, type Counts } from './activity.js'
 
-const SAMPLE = 500
+const rounded = (value: number) => count(Number(value.toPrecision(value < 100 ? 2 : 3)))
 
-const rounded = (value: number) => count(Number(value.toPrecision(3)))
+const periodOf = ({ charts = '' }: Query) => (PERIODS.has(charts) ? charts : 'hour')
 
-export function Charts({ agent_id, user_id, session_id, parent_id }: RunFilter) {
-  const load = useCallback(async () => {
-    const page = await client.runs({ agent_id, user_id, session_id, parent_id, limit: SAMPLE })
-    return page.runs.length > 0 && measure(page.runs, page.next_cursor ? 'latest' : 'all')
-  }, [agent_id, user_id, session_id, parent_id])
-  const { value } = usePoll(load, 3000)
-  if (!value) return null
+export function ChartPeriod({ query }: { query: Query }) {
+  return (
+    <Choice
+      label={`Charts of ${query.agent_id ?? 'all agents'}, for all users`}
+      value={periodOf(query)}
+      change={(charts) => go('runs', { ...query, charts })}
+      options={periodOptions}
+    />
+  )
+}
 
-  const { from, to, bars, runs, failed, median_ms, p95_ms } = value
-  const shared = { from, to }
+export function Charts({ query }: { query: Query }) {
+  const { value, problem } = useLive(activity, {
+    period: periodOf(query),
+    agent_id: query.agent_id,
+  })
+  return (
+    <>
+      {problem && <Alert>{problem.message}</Alert>}
+      {value ? (
+        <Figures of={value} />
+      ) : (
+        !problem && (
+          <div className="card chart">
+            <Pending />
+          </div>
+        )
+      )}
+      {value && value.refusals.length > 0 && <Refusals of={value} />}
+    </>
+  )
+}
+
+function Figures({ of }: { of: Activity }) {
+  const { buckets, total } = of
+  const { failed, partial, refused, p50_ms, p95_ms } = total
+  const runs = ended(total)
   return (
     <div className="charts">
       <Chart
-        {...shared}
-        title="Runs a minute"
-        figure={rounded(value.per_minute)}
-        note={`latest ${runs}`}
-        values={bars.map((bar) => bar.runs)}
+        buckets={buckets}
+        title="Runs ended"
+        figure={count(runs)}
+        note={`${rounded(rateNow(of))} a minute now`}
+        measure={ended}
       />
       <Chart
-        {...shared}
+        buckets={buckets}
         title="Failed"
         tone="failed"
-        figure={`${rounded((failed / runs) * 100)}%`}
-        note={`${failed} of ${runs}`}
-        values={bars.map((bar) => bar.failed)}
+        figure={`${rounded((failed / (runs || 1)) * 100)}%`}
+        note={`${count(failed)} of ${count(runs)}${partial ? `, ${count(partial)} partial` : ''}`}
+        measure={(counts) => counts.failed}
       />
       <Chart
-        {...shared}
+        buckets={buckets}
         title="Median time"
-        figure={median_ms === undefined ? '–' : duration(median_ms)}
-        note={p95_ms === undefined ? 'none completed' : `p95 ${duration(p95_ms)}`}
-        values={bars.map((bar) => bar.median_ms ?? 0)}
+        figure={p50_ms === null ? '–' : duration(p50_ms)}
+        note={p95_ms === null ? '' : `p95 ${duration(p95_ms)}, without waits`}
+        measure={(counts) => counts.p50_ms ?? 0}
+        format={duration}
+      />
+      <Chart
+        buckets={buckets}
+        title="Refused"
+        tone="warn"
+        figure={count(refused)}
+        note="with no run"
+        measure={(counts) => counts.refused}
       />
     </div>
   )
@@ -51,30 +88,66 @@ interface ChartProps {
   title: string
   figure: string
   note: string
-  values: number[]
-  from: number
-  to: number
-  tone?: 'failed'
+  buckets: Activity['buckets']
+  measure: (counts: Counts) => number
+  format?: (value: number) => string
+  tone?: 'failed' | 'warn'
 }
 
-function Chart({ title, figure, note, values, from, to, tone }: ChartProps) {
-  const most = Math.max(1, ...values)
+function Chart({ title, figure, note, buckets, measure, format = count, tone }: ChartProps) {
+  const most = Math.max(1, ...buckets.map(measure))
   return (
     <section className={`card chart ${tone ?? 'running'}`} aria-label={title}>
       <h2>{title}</h2>
       <p>
         <strong>{figure}</strong> <span className="muted">{note}</span>
       </p>
-      <svg viewBox={`0 0 ${values.length} 1`} preserveAspectRatio="none" aria-hidden>
-        {values.map((value, at) => {
+      <svg viewBox={`0 0 ${buckets.length} 1`} preserveAspectRatio="none" aria-hidden>
+        {buckets.map((bucket, at) => {
+          const value = measure(bucket)
           const height = value && Math.max(0.05, value / most)
-          return <rect key={at} x={at + 0.15} y={1 - height} width={0.7} height={height} />
+          return (
+            <rect key={bucket.at} x={at + 0.12} y={1 - height} width={0.76} height={height}>
+              <title>{`${moment(bucket.at)}: ${format(value)}`}</title>
+            </rect>
+          )
         })}
       </svg>
-      <div className="axis wide">
-        <span>{moment(from)}</span>
-        <span>{moment(to)}</span>
+      <div className="axis">
+        <span>{moment(buckets[0]!.at).replace(/:00$/, '')}</span>
+        <span>now</span>
       </div>
+    </section>
+  )
+}
+
+function Refusals({ of }: { of: Activity }) {
+  return (
+    <section className="card" aria-label="Refused calls">
+      <Disclosure summary="Refused calls, by agent and cause">
+        <table>
+          <thead>
+            <tr>
+              <th>Agent</th>
+              <th>Cause</th>
+              <th className="number">Calls</th>
+            </tr>
+          </thead>
+          <tbody>
+            {of.refusals.map(({ agent_id, code, count: calls }) => (
+              <tr key={`${agent_id}/${code}`}>
+                <td className="name">
+                  {agent_id ?? <span className="muted">No known agent</span>}
+                </td>
+                <td>
+                  <code>{code}</code>
+                </td>
+                <td className="number">{count(calls)}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Disclosure>
     </section>
   )
 }
