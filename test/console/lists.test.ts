@@ -3,13 +3,13 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { login, sign, startSecured } from '../auth/rig.js'
 import { chromium, seriousViolations } from '../support/browser.js'
 import { startPair } from '../support/gateway.js'
-import type { Script } from '../support/raw-agent.js'
+import { echoOrHold, type Script } from '../support/raw-agent.js'
 import { card, hasRows, openConsole, press, search, shows, startScene } from './rig.js'
 
 const endsAsTold: Script = (attempt) => {
   const { code, status } = attempt.begin().request.input
   if (code) attempt.fail({ code })
-  else if (status) attempt.emit('completed', { status, data: {} })
+  else if (status) attempt.complete({}, { status })
   else attempt.complete()
 }
 
@@ -67,7 +67,7 @@ describe.skipIf(!chromium)("the console's list of runs", () => {
   })
 
   it('is live without polling, and keeps its place under new runs and after Back', async () => {
-    const { gateway, agent } = await startPair()
+    const { gateway, agent } = await startPair(echoOrHold)
     await Promise.all(Array.from({ length: 40 }, () => gateway.call()))
     const held = await gateway.start({ input: { hold: true } })
     const { page, requests } = await openConsole(gateway.url)
