@@ -80,7 +80,6 @@ function Navigation({ overview }: { overview: Overview }) {
 
 function SignedIn({ overview }: { overview: Overview }) {
   const [shown] = useState(() => new Map<string, unknown>())
-  useScrollMemory()
   return (
     <PaperclipProvider client={client}>
       <Shown value={shown}>
@@ -92,6 +91,8 @@ function SignedIn({ overview }: { overview: Overview }) {
 
 function Page({ overview }: { overview: Overview }) {
   const { page, query } = useAddress()
+  // Here and not above, so that it scrolls in the render that shows the page, before a list is read.
+  useScrollMemory()
   const { id = '', agent_id, action, q = '' } = query
   if (tabOf(page).forAdmin && !overview.admin) {
     return (

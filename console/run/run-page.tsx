@@ -76,6 +76,11 @@ function Run({ run, overview }: { run: RunSnapshot; overview: Overview }) {
           Tokens: usage && tokens(usage),
           User: <a href={href('runs', { user_id })}>{user_id}</a>,
           Session: session_id && <a href={href('runs', { session_id })}>{session_id}</a>,
+          Conversation: run.conversation_id && (
+            <a href={href('conversation', { id: run.conversation_id, user_id, through: id })}>
+              {run.conversation_id}
+            </a>
+          ),
           Parent: parent_id && <a href={href('run', { id: parent_id })}>{shortId(parent_id)}</a>,
           'Rerun of': rerun_of && <a href={href('run', { id: rerun_of })}>{shortId(rerun_of)}</a>,
         }).map(

@@ -77,7 +77,7 @@ function Figures({ of }: { of: Activity }) {
         title="Refused"
         tone="warn"
         figure={count(refused)}
-        note="with no run"
+        note="before a run began"
         measure={(counts) => counts.refused}
       />
     </div>

@@ -1,6 +1,7 @@
 import type { RunSnapshot } from 'paperclip-protocol'
 import { useState } from 'react'
 import { href } from '../address.js'
+import { isRepeatClick } from '../clicks.js'
 import { isLive, moment } from '../format.js'
 import { getJson, url } from '../gateway.js'
 import { List } from '../lists/list.js'
@@ -109,7 +110,7 @@ function Row({ schedule, report }: { schedule: Schedule; report: (problem?: Erro
         <button
           aria-label={`Run now: ${name}`}
           aria-disabled={held}
-          onClick={({ detail }) => !held && detail < 2 && fire()}
+          onClick={(event) => !held && !isRepeatClick(event) && fire()}
         >
           Run now
         </button>

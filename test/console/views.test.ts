@@ -72,6 +72,9 @@ describe.skipIf(!chromium)("the console's views", () => {
     await gateway.call(turn('And then?'), await login())
     await shows(page, 'Turns').toMatch(/And then\?.*find.*re: And then\?.*1,200 in, 34 out/s)
     await isSound(page)
+    await card(page, 'Turns').getByRole('link').first().click()
+    await visit(page, 'c1')
+    await shows(page, 'Turns').toContain('And then?')
 
     await visit(page, 'Usage')
     await shows(page, 'Usage').toMatch(/ada\s+2,400\s+68\s+bob\s+1,200\s+34\s+Total\s+3,600\s+102/)
