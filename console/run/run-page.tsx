@@ -75,7 +75,9 @@ function Run({ run, overview }: { run: RunSnapshot; overview: Overview }) {
           Took: ended && duration(Date.parse(ended.timestamp) - Date.parse(run.created_at)),
           Tokens: usage && tokens(usage),
           User: <a href={href('runs', { user_id })}>{user_id}</a>,
-          Session: session_id && <a href={href('runs', { session_id })}>{session_id}</a>,
+          Session: session_id && session_id !== run.conversation_id && (
+            <a href={href('runs', { session_id })}>{session_id}</a>
+          ),
           Conversation: run.conversation_id && (
             <a href={href('conversation', { id: run.conversation_id, user_id, through: id })}>
               {run.conversation_id}
