@@ -60,12 +60,13 @@ describe('docs/reference/bridges.md', () => {
   })
 })
 
-describe("the transports, with the README's agent", () => {
-  const agents = codeOf('README.md', 'agents:')
+describe("the transports, with the first guide's agent", () => {
+  const guide = 'docs/guides/actions.md'
+  const agents = codeOf(guide, 'greeter: {')
   const greeting = { greeting: 'Hello, Ada' }
 
   it('calls over a bare WebSocket', async () => {
-    const { write, start, serve } = project('README.md')
+    const { write, start, serve } = project(guide)
     const code = (await serve(agents)).aim(
       codeOf('docs/reference/transports/websocket.md', 'new WebSocket'),
     )
@@ -76,7 +77,7 @@ describe("the transports, with the README's agent", () => {
 
   it('calls by saving a file', async () => {
     const page = 'docs/reference/transports/files.md'
-    const { folder, run, serve } = project('README.md')
+    const { folder, run, serve } = project(guide)
     await serve(agents + codeOf(page, 'inbox:'))
     const response = JSON.parse(await run('sh', '-ec', codeOf(page, 'inbox/first.json')))
     expect(response.payload.data).toEqual(greeting)
@@ -88,7 +89,7 @@ describe("the transports, with the README's agent", () => {
     const page = 'docs/reference/transports/mqtt.md'
     const { url } = await startBroker()
     const mqtt = { ...parse(codeOf(page, 'mqtt:')).mqtt, url }
-    await project('README.md').serve(agents, { mqtt })
+    await project(guide).serve(agents, { mqtt })
     const command = /-t (\S+) -e (\S+) -m[^']*'(.*)'/.exec(codeOf(page, 'mosquitto_rr'))!
     const [, topic, responseTopic, message] = command
     const { client, received } = await mqttCaller(url, responseTopic)
