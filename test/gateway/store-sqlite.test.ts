@@ -44,7 +44,7 @@ it('stores batches of any size, for runs of any number', async () => {
     const runs = Array.from({ length: size }, (_, index) => {
       const n = ++last
       const text = String(n).repeat(index % 5 === 4 ? 5_000 : 1)
-      const header = { id: `pc-${n}`, user: 'ada', agent_id: 'a', created_at: 1 }
+      const header = { id: `pc-${n}`, user: 'ada', agent_id: 'a', action: 'work', created_at: 1 }
       const row: any = { n, epoch: 1, header, state: { status: 'running' }, signals: {} }
       const request = { input: { text }, context: {}, injected: {} }
       const entries = [{ seq: 1, event: 'note', json: JSON.stringify({ event: 'note', text }) }]
