@@ -36,10 +36,7 @@ export async function openDatabase(path: string, sync: 'normal' | 'full'): Promi
     unlock?.()
   }
   try {
-    checkAccess(path)
-    mkdirSync(dirname(path), { recursive: true })
-    create(path)
-    unlock = lock(
+    unlock = createAndLock(
       path,
       `The store ${path} is in use by another gateway. Stop that one, or give this one its own store.path.`,
     )
@@ -73,8 +70,16 @@ export function checkAccess(path: string): void {
   }
 }
 
+/** Makes the store's file if it is missing, and takes its lock. Gives the function that unlocks it. */
+export function createAndLock(path: string, inUse: string): () => void {
+  checkAccess(path)
+  mkdirSync(dirname(path), { recursive: true })
+  create(path)
+  return lock(path, inUse)
+}
+
 /** Makes the file readable by its owner alone. SQLite gives its side files the same mode. */
-export function create(path: string): void {
+function create(path: string): void {
   try {
     // Exclusive, because closing a file drops the locks that this process holds on it.
     closeSync(openSync(path, 'wx', 0o600))
@@ -87,7 +92,7 @@ export function create(path: string): void {
  * The lock is the operating system's, so a crash releases it. It is on a file of its own, which
  * leaves the store open to `sqlite3 .backup`.
  */
-export function lock(path: string, inUse: string): () => void {
+function lock(path: string, inUse: string): () => void {
   const holder = new Database(lockFileOf(path), { timeout: 0 })
   try {
     holder.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE')

@@ -1,10 +1,9 @@
 /** Opens a SQLite store as one side of a copy. Either side holds the gateway's lock. */
-import { existsSync, mkdirSync, statSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { existsSync, statSync } from 'node:fs'
 import Database from 'libsql'
 import type { CopySource, CopyTarget, Transfer } from '../copy/records.js'
 import { inUse, noSuchSource, notEmpty } from '../copy/refusals.js'
-import { checkAccess, configure, create, lock } from './database.js'
+import { configure, createAndLock } from './database.js'
 import { cannotOpen, throughLock } from './failures.js'
 import { checkFormat, COPY_MARK, FORMAT, isUnfinishedCopy, upgrade } from './migrations.js'
 import { Statements } from './statements.js'
@@ -37,10 +36,7 @@ async function open<Side>(
     unlock?.()
   }
   try {
-    checkAccess(path)
-    mkdirSync(dirname(path), { recursive: true })
-    create(path)
-    unlock = lock(path, inUse(path).message)
+    unlock = createAndLock(path, inUse(path).message)
     const sql = new Statements((db = new Database(path, { timeout: 0 })))
     await throughLock(() => sql.script('PRAGMA schema_version'))
     return { ...prepare(sql, path), close }
