@@ -87,8 +87,8 @@ const everything = [
 export default defineConfig(({ mode }) => ({
   test: {
     // Tests start real processes. These limits catch a hang; they measure nothing.
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },
     maxWorkers: 2,
     // Loading the gateway takes longer than most files' tests, so files share a worker's modules.

@@ -15,7 +15,7 @@ describe.for([
   { sdk: 'TypeScript', serve: async () => ({ type: 'http', url: await standalone(adder()) }) },
   { sdk: 'Python over HTTP', skip: missing, serve: async () => (await underUvicorn()).config },
   { sdk: 'Python over stdio', skip: missing, serve: async () => overStdio().config },
-])('an agent in $sdk', { timeout: 120_000 }, ({ skip, serve }) => {
+])('an agent in $sdk', ({ skip, serve }) => {
   it.skipIf(skip)('takes the id of a deleted run', async () => {
     const gateway = await startGateway({
       paperclip: { handshake_timeout_ms: 30_000 },

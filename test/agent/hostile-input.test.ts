@@ -43,7 +43,7 @@ describe.for([
     stdio: () => overStdio().config,
     http: async () => `${(await underUvicorn()).url}?`,
   },
-])('an agent in $sdk', { timeout: 120_000 }, ({ skip, stdio, http }) => {
+])('an agent in $sdk', ({ skip, stdio, http }) => {
   it.skipIf(skip)('rejects a deep or huge line by its run, and reads on', async () => {
     const child = start(stdio())
     const replies = []

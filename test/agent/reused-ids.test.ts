@@ -17,7 +17,7 @@ const SDKS = [
 ] as const
 
 for (const [sdk, skip, action, serve] of SDKS) {
-  describe.skipIf(skip)(`an id that several runs have had, in ${sdk}`, { timeout: 120_000 }, () => {
+  describe.skipIf(skip)(`an id that several runs have had, in ${sdk}`, () => {
     /** Gives the messages of the run that was created at a given time, or of an unknown one. */
     async function start() {
       const url = await serve()

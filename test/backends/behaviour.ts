@@ -30,7 +30,7 @@ export function behavesLikeAnAgent(subject: Subject) {
   function test(name: string, needs: Behaviour | 'refuse input', body: () => Promise<void>) {
     const reason = subject.missing ?? subject.cannot?.[needs]
     if (reason) it.skip(`${name} (skipped: ${reason})`, body)
-    else it(name, { timeout: 120_000 }, body)
+    else it(name, body)
   }
 
   describe(subject.name, () => {

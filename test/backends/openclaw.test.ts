@@ -63,7 +63,7 @@ async function twoUsers() {
   return [await user('ann'), await user('Ann')] as const
 }
 
-describe.skipIf(!isInstalled())('a real OpenClaw', { timeout: 180_000 }, () => {
+describe.skipIf(!isInstalled())('a real OpenClaw', () => {
   beforeAll(async () => {
     model = await scriptedModel()
     claw = await launchOpenClaw(model.url)

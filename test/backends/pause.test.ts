@@ -48,9 +48,8 @@ function send(backend: Backend, request: { action: string; input: any }, pause =
 
 const ALL = Array.from({ length: FLOOD.pieces }, (_, n) => n)
 const take = { action: 'take', input: {} }
-const slowly = { timeout: 120_000 }
 
-describe.for([...SDKS, ...PLAIN_PYTHON, ...FOREIGN])('$name', slowly, ({ skip, start }) => {
+describe.for([...SDKS, ...PLAIN_PYTHON, ...FOREIGN])('$name', ({ skip, start }) => {
   it.skipIf(skip)('is held up by a pause, and loses nothing', async () => {
     const agent = await start()
     const { connection, seen, ended } = send(await connect(agent.config), agent.request, true)
@@ -62,7 +61,7 @@ describe.for([...SDKS, ...PLAIN_PYTHON, ...FOREIGN])('$name', slowly, ({ skip, s
   })
 })
 
-describe.for([...SDKS, ...PLAIN_PYTHON])('$name', slowly, ({ skip, start }) => {
+describe.for([...SDKS, ...PLAIN_PYTHON])('$name', ({ skip, start }) => {
   it.skipIf(skip)('stops waiting on a cancel', async () => {
     const agent = await start()
     const backend = await connect(agent.config)
@@ -74,7 +73,7 @@ describe.for([...SDKS, ...PLAIN_PYTHON])('$name', slowly, ({ skip, start }) => {
   })
 })
 
-describe.for(SDKS)('$name', slowly, ({ skip, start, type }) => {
+describe.for(SDKS)('$name', ({ skip, start, type }) => {
   it.skipIf(skip)('fails a run that never waits at max_unsent_bytes, and frees them', async () => {
     const backend = await connect((await start()).config)
     const run = send(backend, { action: 'reckless', input: { pieces: 5_000, size: 50_000 } })
@@ -123,7 +122,7 @@ describe.for(SDKS)('$name', slowly, ({ skip, start, type }) => {
   )
 })
 
-it('reads a paused pipe until a handshake whose deadline runs has come', slowly, async () => {
+it('reads a paused pipe until a handshake whose deadline runs has come', async () => {
   const agent = await SDKS.find(({ name }) => name === 'TypeScript over stdio').start()
   const backend = await connect(agent.config)
   const flood = send(backend, agent.request)
@@ -134,7 +133,7 @@ it('reads a paused pipe until a handshake whose deadline runs has come', slowly,
   expect(await stalled(agent)).toBeLessThan(FLOOD.pieces)
 })
 
-it("lists an MCP server's tools while a call has paused its pipe", slowly, async () => {
+it("lists an MCP server's tools while a call has paused its pipe", async () => {
   const agent = await FOREIGN.find(({ name }) => name === 'MCP over stdio').start()
   const backend = await connect(agent.config)
   send(backend, agent.request, true)

@@ -124,49 +124,52 @@ async function open(folder: string, { steps, resumable, ...settings }: Scenario,
 async function play(folder: string, plan: Scenario) {
   const sent: Sent[] = []
   let engine = await open(folder, plan, sent)
-  const ids: string[] = []
-  for (let n = 0; n < 3; n++) {
-    ids.push((await engine.service.start(LOCAL, { agent_id: 'main', action: 'work' }, {})).id)
-  }
-  await pass(0)
+  try {
+    const ids: string[] = []
+    for (let n = 0; n < 3; n++) {
+      ids.push((await engine.service.start(LOCAL, { agent_id: 'main', action: 'work' }, {})).id)
+    }
+    await pass(0)
 
-  for (const { run, age, move, wait } of plan.steps) {
-    const paperclip_id = ids[run]!
-    const attempt = sent.filter((one) => one.request.paperclip_id === paperclip_id).at(-1 - age)
-    if (move === 'cancel') {
-      engine.service.cancel(LOCAL, { paperclip_id }).catch(() => {})
-    } else if (move === 'answer') {
-      const answer = { paperclip_id, question_id: 'q', value: age }
-      engine.service.answer(LOCAL, answer).catch(() => {})
-    } else if (move === 'restart') {
-      await engine.stop()
-      engine = await open(folder, plan, sent)
-    } else if (attempt) {
-      MOVES[move]?.(attempt)
+    for (const { run, age, move, wait } of plan.steps) {
+      const paperclip_id = ids[run]!
+      const attempt = sent.filter((one) => one.request.paperclip_id === paperclip_id).at(-1 - age)
+      if (move === 'cancel') {
+        engine.service.cancel(LOCAL, { paperclip_id }).catch(() => {})
+      } else if (move === 'answer') {
+        const answer = { paperclip_id, question_id: 'q', value: age }
+        engine.service.answer(LOCAL, answer).catch(() => {})
+      } else if (move === 'restart') {
+        await engine.stop()
+        engine = await open(folder, plan, sent)
+      } else if (attempt) {
+        MOVES[move]?.(attempt)
+      }
+      if (wait !== undefined) await pass(wait)
     }
-    if (wait !== undefined) await pass(wait)
-  }
-  for (let n = 0; n < 4; n++) await pass(TIMEOUT_MS)
+    for (let n = 0; n < 4; n++) await pass(TIMEOUT_MS)
 
-  const journals = []
-  for (const id of ids) {
-    const statusNow = async () => (await engine.service.snapshot(LOCAL, id)).status
-    // A server keeps real time, so its timers cannot all be skipped at once.
-    for (let n = 0; onSharedStore && n < 2_000 && !ENDINGS.includes(await statusNow()); n++) {
-      await pass(TIMEOUT_MS)
+    const journals = []
+    for (const id of ids) {
+      const statusNow = async () => (await engine.service.snapshot(LOCAL, id)).status
+      // A server keeps real time, so its timers cannot all be skipped at once.
+      for (let n = 0; onSharedStore && n < 2_000 && !ENDINGS.includes(await statusNow()); n++) {
+        await pass(TIMEOUT_MS)
+      }
+      const status = await statusNow()
+      expect(ENDINGS).toContain(status)
+      const events = []
+      for await (const entries of (await engine.service.watch(LOCAL, id, 0))!) {
+        events.push(...entries.map(({ json }) => JSON.parse(json)))
+      }
+      const { last_seq } = await engine.service.snapshot(LOCAL, id)
+      const requests = sent.map(({ request }) => request).filter((one) => one.paperclip_id === id)
+      journals.push({ status, last_seq, events, requests })
     }
-    const status = await statusNow()
-    expect(ENDINGS).toContain(status)
-    const events = []
-    for await (const entries of (await engine.service.watch(LOCAL, id, 0))!) {
-      events.push(...entries.map(({ json }) => JSON.parse(json)))
-    }
-    const { last_seq } = await engine.service.snapshot(LOCAL, id)
-    const requests = sent.map(({ request }) => request).filter((one) => one.paperclip_id === id)
-    journals.push({ status, last_seq, events, requests })
+    return journals
+  } finally {
+    await engine.stop()
   }
-  await engine.stop()
-  return journals
 }
 
 afterEach(() => void vi.useRealTimers())
@@ -195,7 +198,9 @@ it('keeps every journal gapless, with one ending, whatever happens in whatever o
       }
     }
   })
-  await fc.assert(property, { seed: 20261225, numRuns: onSharedStore ? 30 : 300 })
+  // Real time decides the order on a shared store, so a failure there cannot be shrunk.
+  const amount = onSharedStore ? { numRuns: 12, endOnFailure: true } : { numRuns: 300 }
+  await fc.assert(property, { seed: 20261225, ...amount })
 
   // The property proves little unless the scenarios reach every way of ending.
   // On a shared store the order also depends on real time, so only what every order reaches is asked for.

@@ -187,4 +187,4 @@ it('sheds only new top-level runs, and only while the gateway is behind', async 
     .poll(() => gateway.logs.map(({ msg }) => msg).join(), { timeout: 100_000 })
     .toMatch(/falling behind.*caught up/)
   expect((await postAtOnce(gateway.url, burst(130))).statuses).toEqual(Array(130).fill(202))
-}, 180_000)
+})

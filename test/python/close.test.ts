@@ -20,7 +20,7 @@ async function start(grace_ms: number) {
   return { agent, gateway, stop, exited }
 }
 
-describe.skipIf(missing)('closing a Python agent', { timeout: 120_000 }, () => {
+describe.skipIf(missing)('closing a Python agent', () => {
   it('serves a reattachment, an answer and a cancel, and refuses new work', async () => {
     const { agent, gateway, stop, exited } = await start(600_000)
     const asking = await gateway.start({ action: 'confirm' })

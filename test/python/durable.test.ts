@@ -95,7 +95,7 @@ const ALL_WORDS = ['begin', 'end', 'load', 'mail', 'pay']
 describe.skipIf(missing).each([
   ['over stdio', overStdio],
   ['over HTTP', overHttp],
-])('a durable Python agent %s', { timeout: 120_000 }, (_, serve) => {
+])('a durable Python agent %s', (_, serve) => {
   it('outlives a SIGKILL, and runs again only the step that it was in', async () => {
     const { agent, gateway, open, notes, inStep } = await start(serve)
     open('load', 'mail')
@@ -201,7 +201,7 @@ describe.skipIf(missing).each([
   })
 })
 
-describe.skipIf(missing)('a durable Python agent', { timeout: 120_000 }, () => {
+describe.skipIf(missing)('a durable Python agent', () => {
   it('takes a reattachment for the ack that it lost', async () => {
     const { agent, gateway, open, notes, inStep } = await start(overHttp)
     const id = await gateway.start({ action: 'pay' })

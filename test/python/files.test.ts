@@ -7,7 +7,7 @@ import { missing, overStdio, underUvicorn } from './python.js'
 describe.skipIf(missing).each([
   ['over stdio', async () => overStdio()],
   ['in FastAPI', () => underUvicorn()],
-])('a Python agent %s', { timeout: 120_000 }, (_, serve) => {
+])('a Python agent %s', (_, serve) => {
   it('opens and saves files, until the quota is used up', async () => {
     const bytes = randomBytes(8_000_000)
     const uploads = { max_bytes_per_user: 4 * bytes.length + 10 }

@@ -6,7 +6,6 @@ import { names } from '../support/journal.js'
 import { missing, overStdio, underUvicorn } from './python.js'
 
 const patiently = { timeout: 30_000 }
-const slow = { timeout: 120_000 }
 
 async function start<Agent extends { config: object }>(agent: Agent, settings: object = {}) {
   const worker = { ...agent.config, may_call: ['helper'], ...settings }
@@ -26,7 +25,7 @@ async function asked(gateway: Gateway, action: string) {
 describe.skipIf(missing).each([
   ['over stdio', async () => overStdio()],
   ['in FastAPI', () => underUvicorn()],
-])('a Python agent %s', slow, (_, serve) => {
+])('a Python agent %s', (_, serve) => {
   it('gives results, partial ones and retries, whatever it prints', async () => {
     const { gateway } = await start(await serve())
     const add = (numbers: number[]) => gateway.run({ action: 'add', input: { numbers } })
@@ -63,7 +62,7 @@ describe.skipIf(missing).each([
   })
 })
 
-it.skipIf(missing)('a Python call that loses its reply joins the same child', slow, async () => {
+it.skipIf(missing)('a Python call that loses its reply joins the same child', async () => {
   const target = new URL('http://127.0.0.1')
   const proxy = await cuttingProxy(target)
   onTestFinished(() => proxy.close())
@@ -80,7 +79,7 @@ it.skipIf(missing)('a Python call that loses its reply joins the same child', sl
   expect(await gateway.list(`parent_id=${id}`)).toHaveLength(1)
 })
 
-describe.skipIf(missing)('a Python agent in FastAPI', slow, () => {
+describe.skipIf(missing)('a Python agent in FastAPI', () => {
   it('is reattached after a break, and runs once', async () => {
     const { agent, gateway } = await start(await underUvicorn())
     const id = await asked(gateway, 'confirm')

@@ -8,7 +8,6 @@ import { fixture, missing, python, sdk } from './python.js'
 
 it.skipIf(missing)(
   'holds a conversation with a LangGraph agent, and repeats no finished call after a kill',
-  { timeout: 120_000 },
   async () => {
     const NOTES = join(tempFolder(), 'notes')
     const PYTHONPATH = [sdk, join(sdk, 'tests')].join(delimiter)

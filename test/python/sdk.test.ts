@@ -11,7 +11,7 @@ const run = (args: string[], options: object) =>
     expect.fail(`${error.stdout}${error.stderr}`),
   )
 
-describe.skipIf(missing)('the Python SDK', { timeout: 120_000 }, () => {
+describe.skipIf(missing)('the Python SDK', () => {
   it('passes its own tests', async () => {
     const { stdout } = await run(['-m', 'pytest', '-q', '-p', 'no:cacheprovider'], { cwd: sdk })
     expect(stdout).toMatch(/\d+ passed/)

@@ -71,5 +71,5 @@ describe.skipIf(!chromium)("tabs that share a browser's six connections", () => 
     for (const { reaches, name } of frozen) {
       await reaches({ status: 'running', text: `${name}!` })
     }
-  }, 120_000)
+  })
 })

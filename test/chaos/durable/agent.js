@@ -1,6 +1,6 @@
 // Plays the scripts of plan.ts, and notes each step in a ledger. Usage: agent.js NAME FOLDER
 import { randomUUID } from 'node:crypto'
-import { appendFileSync, openSync, writeSync } from 'node:fs'
+import { appendFileSync, constants, openSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { defineContract } from 'paperclip-protocol'
@@ -8,7 +8,7 @@ import { createAgent, serveHttp, serveStdio } from 'paperclip-protocol/agent'
 import { z } from 'zod'
 
 const [agent_id, folder] = process.argv.slice(2)
-const ledger = openSync(join(folder, 'ledger.ndjson'), 'a')
+const ledger = openSync(join(folder, 'ledger.ndjson'), constants.O_WRONLY | constants.O_APPEND)
 /** About every other process is a new version of the code. */
 const version = process.pid % 2
 let hasWorked = false
