@@ -38,6 +38,15 @@ it('accepts a history with repeats that are allowed', () => {
   expect(checkEffects(history())).toEqual([])
 })
 
+it("lets a deleted run's webhook lose its response between tries, and nothing else", () => {
+  const given = history()
+  given.runs.shift()
+  delete given.deliveries[1].data.response
+  expect(checkEffects(given)).toEqual([])
+  given.deliveries[1].data.status = 'failed'
+  expect(checkEffects(given)).toMatchObject([{ rule: 'wrong_webhook' }])
+})
+
 it.each<[string, string, (history: any) => unknown]>([
   ['webhook_lost', 'an ending that was only refused', ({ deliveries }) => deliveries.splice(1, 1)],
   ['webhook_lost', 'a question', ({ deliveries }) => deliveries.splice(2, 1)],

@@ -56,9 +56,11 @@ export function checkEffects(history: History): Violation[] {
     if (!live && byRun.has(id)) report(id, [['wrong_webhook', 'it is a child run']])
   }
   // The other runs were deleted, which takes the response out of a webhook between two tries.
-  const kept = [...runs, ...tickRuns].flatMap(({ id }) => byRun.get(id) ?? [])
-  for (const [first, ...others] of groupBy(kept, (one) => one.webhook_id).values()) {
-    if (others.every(({ data }) => isDeepStrictEqual(data, first.data))) continue
+  const kept = new Set([...runs, ...tickRuns].map(({ id }) => id))
+  const lasting = ({ data }: Delivery) =>
+    kept.has(data.paperclip_id) ? data : { ...data, response: undefined }
+  for (const [first, ...others] of groupBy(deliveries, (one) => one.webhook_id).values()) {
+    if (others.every((other) => isDeepStrictEqual(lasting(other), lasting(first)))) continue
     report(first.data.paperclip_id, [['wrong_webhook', `${first.webhook_id} had two bodies`]])
   }
 
