@@ -140,6 +140,7 @@ export async function openGateway(
     await Promise.all([schedules.stop(), reloading])
     // The port stays open meanwhile, for /readyz and for the runs that are finishing.
     await engine.stop()
+    site.stopped = true
     for (const end of site.streams) end()
     await new Promise(setImmediate)
     await Promise.all(site.edges.map(async (edge) => edge.close?.()))

@@ -154,3 +154,14 @@ it('takes up stored runs at start(), with no request', async () => {
     context: { gateway_url: 'http://in.test/api/paperclip' },
   })
 })
+
+it.each(['events', 'conversations', 'questions'])(
+  'opens no stream of /%s once it has closed',
+  async (route) => {
+    const { instance, fetch } = await mounted()
+    await instance.close()
+    const response = await fetch(`${API}/${route}`, { headers: { accept: 'text/event-stream' } })
+    expect(response.status).toBe(503)
+    expect((await response.json()).payload.metadata.code).toBe('overloaded')
+  },
+)

@@ -31,6 +31,8 @@ export interface Site {
   unready(): string | undefined
   /** A way to end each open stream, for when the gateway stops. */
   streams: Set<() => void>
+  /** Set once those have been ended. Nothing would end a stream that opened later. */
+  stopped?: true
   edges: Edge[]
 }
 
