@@ -3,7 +3,7 @@ import type { CompiledAction } from '../../../protocol/compiled-contract.js'
 import type { FileStores } from '../../files/holders.js'
 import type { StoredTurn } from '../../stores/conversation-store.js'
 import type { RunHeader, RunRequest } from '../run.js'
-import { withUsableAttachments } from './attachments.js'
+import { EarlierAttachments } from './attachments.js'
 import { withoutTools, withTools } from './chat-messages.js'
 import { conversationOf, replyOf, type TurnReply, type TurnStores } from './turns.js'
 
@@ -44,6 +44,7 @@ export async function withHistory(
   const room =
     reader.bytes - ENVELOPE_BYTES - bytesOf(request) - 3 * bytesOf([user, agent_id, action])
 
+  const attachments = new EarlierAttachments(stores.files)
   // The newest first.
   const taken: unknown[][] = []
   let used = 0
@@ -52,7 +53,7 @@ export async function withHistory(
     header,
     reader.turns,
   )) {
-    const messages = await withUsableAttachments(stores.files, sent, suspect)
+    const messages = await attachments.replaceUnusable(sent, suspect)
     // A turn that could never be sent must not shut out those before it.
     const form = [withTools, withoutTools]
       .map((toMessages) => [...messages, ...toMessages(parts)])
