@@ -99,7 +99,8 @@ export function clientOver(transport: Transport, sharedContext?: JsonObject): Cl
         priority,
         on_disconnect,
         rerun_of,
-        start_at: start_at instanceof Date ? start_at.toJSON() : start_at,
+        // Each transport writes JSON, in which a Date becomes a timestamp.
+        start_at: start_at as string | undefined,
         conversation_id,
         follows,
         on_busy,

@@ -184,3 +184,26 @@ it("gives a run's draft as far as it is written", async () => {
   await run.result
   expect(run.state.draft).toEqual({ text: 'Hello' })
 })
+
+it("regenerates with the last send's own fields, and with the present `input` option", async () => {
+  const client = scriptedClient({ worker: { work: { data: { text: 'Hello' } } } })
+  const options = { input: { model: 'small' } }
+  const chat = client.conversation('worker', 'work', options)
+  await chat.send({ messages: [{ role: 'user', content: 'a' }], tone: 'dry' })
+  options.input = { model: 'large' }
+  await chat.regenerate()
+  expect(client.calls.map(({ input }) => input)).toMatchObject([
+    { model: 'small', tone: 'dry' },
+    { model: 'large', tone: 'dry' },
+  ])
+})
+
+it('filters by a Date, and refuses an invalid one', async () => {
+  const client = (await setUp(shouts)).connect()
+  await open(client).send('a')
+  expect((await client.runs({ since: new Date(0) })).runs).toHaveLength(1)
+  expect((await client.runs({ until: new Date(0) })).runs).toEqual([])
+  const since = new Date('last month')
+  await expect(client.runs({ since })).rejects.toMatchObject({ code: 'invalid_request' })
+  await expect(client.usage({ since })).rejects.toMatchObject({ code: 'invalid_request' })
+})

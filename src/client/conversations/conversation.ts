@@ -64,7 +64,8 @@ export function createConversation(
   let told = false
   /** Whether turns before the last ones may have changed. */
   let stale = true
-  let lastInput = {}
+  /** What the last send gave. An edit or a regenerate keeps its fields other than `messages`. */
+  let lastInput: ReturnType<typeof inputOf> | undefined
   let stops: (() => void)[] = []
 
   const pageSize = () => settings().limit ?? 50
@@ -171,7 +172,8 @@ export function createConversation(
     const { input: always, context, ...defaults } = settings()
     const cut = turns.slice(at)
     const [replaced] = cut
-    const input = { ...always, ...(replaced && lastInput), ...inputOf(said) }
+    lastInput = { ...(replaced && lastInput), ...inputOf(said) }
+    const input = { ...always, ...lastInput }
     const branch = through
     const call = {
       ...(replaced && { on_busy: 'interrupt' as const }),
@@ -187,7 +189,6 @@ export function createConversation(
     const alternatives = [...(replaced?.alternatives ?? []), run.id]
     const { messages } = input
     version++
-    lastInput = input
     through = refused = undefined
     unconfirmed.add(run.id)
     turns.splice(at, Infinity, {

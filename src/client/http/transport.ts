@@ -13,10 +13,10 @@ const post = (type: string, payload: object, headers?: object): Exchange => ({
 
 const query = (filter: object): URLSearchParams =>
   new URLSearchParams(
-    // JSON writes a Date as a timestamp.
-    Object.entries(JSON.parse(JSON.stringify(filter)) as object).filter(
-      ([, value]) => value != null,
-    ),
+    Object.entries(filter)
+      .filter(([, value]) => value != null)
+      // A Date becomes a timestamp. An invalid one is sent as it is, for the gateway to refuse.
+      .map(([name, value]) => [name, (value as Date).toJSON?.() ?? value]),
   )
 
 export function httpTransport(connection: Connection): Transport {
