@@ -1,5 +1,6 @@
 import { messageOf } from '../protocol/failures.js'
 import { isEnding } from '../protocol/flow.js'
+import { MAX_PAGE_ITEMS } from '../protocol/limits.js'
 import type { Client } from './client.js'
 import { ignore } from './quiet.js'
 import type { Run } from './run.js'
@@ -48,7 +49,7 @@ export function runFeed(client: Client, agent_id: string | undefined, limit: num
 
     /** A feed has no replay, so the list supplies what began while it was not connected. */
     async function catchUp(): Promise<void> {
-      const page = await client.runs({ agent_id, limit: Math.min(limit, 1000) })
+      const page = await client.runs({ agent_id, limit: Math.min(limit, MAX_PAGE_ITEMS) })
       if (!active) return
       past ??= new Set(page.runs.flatMap((run) => (isEnding(run.status) ? run.paperclip_id : [])))
       for (const { paperclip_id } of page.runs.reverse()) {

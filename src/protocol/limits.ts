@@ -17,6 +17,8 @@ export const MAX_WAIT_MS = 366 * 24 * 60 * 60 * 1000
 /** In one report of usage. */
 export const MAX_TOKENS = 2 ** 32
 export const MAX_WAITING_TURNS = 1_000
+/** The largest `limit` of a page. */
+export const MAX_PAGE_ITEMS = 1_000
 export const MAX_JOURNALS_PER_STREAM = 100
 export const DEFAULT_MAX_MESSAGE_BYTES = 10 * 1024 * 1024
 

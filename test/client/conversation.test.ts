@@ -1,4 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
+import { conversationList } from '../../src/client/conversations/list.js'
 import { createClient, type Client, type Conversation } from '../../src/client/index.js'
 import { scriptedClient } from '../../src/testing/index.js'
 import { chatWork } from '../support/chat-work.js'
@@ -206,4 +207,19 @@ it('filters by a Date, and refuses an invalid one', async () => {
   const since = new Date('last month')
   await expect(client.runs({ since })).rejects.toMatchObject({ code: 'invalid_request' })
   await expect(client.usage({ since })).rejects.toMatchObject({ code: 'invalid_request' })
+})
+
+it('keeps a list of conversations live as it grows longer', async () => {
+  const client = (await setUp(shouts)).connect()
+  for (const id of ['a', 'b']) await client.conversation('worker', 'work', { id }).send(id)
+  const list = conversationList(client, 1)
+  onTestFinished(list.subscribe(() => {}))
+  const titles = () => list.state.conversations.map(({ title }) => title)
+  await expect.poll(titles).toEqual(['b'])
+  expect(list.state.more).toBe(true)
+  list.actions.loadMore()
+  await expect.poll(titles).toEqual(['b', 'a'])
+  await list.actions.remove('b')
+  await expect.poll(titles).toEqual(['a'])
+  expect(list.state.more).toBe(false)
 })

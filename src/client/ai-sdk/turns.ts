@@ -2,6 +2,7 @@
 import type { UIMessage } from 'ai'
 import { refusal, type PaperclipError } from '../../protocol/failures.js'
 import { isFileReference } from '../../protocol/file-reference.js'
+import { MAX_PAGE_ITEMS } from '../../protocol/limits.js'
 import type { Part, Turn, UserMessage } from '../../protocol/messages.js'
 import { PAPERCLIP_ID } from '../../protocol/names.js'
 import type { CallOptions, Client } from '../client.js'
@@ -61,7 +62,7 @@ export async function readTurns(client: Client, id: string, most = Infinity): Pr
   let cursor: string | undefined
   try {
     do {
-      const page = await client.turns(id, { limit: Math.min(most, 1000), cursor })
+      const page = await client.turns(id, { limit: Math.min(most, MAX_PAGE_ITEMS), cursor })
       turns = [...page.turns, ...turns]
       cursor = page.next_cursor ?? undefined
     } while (cursor && turns.length < most)

@@ -4,6 +4,7 @@
  */
 import type { Contract } from '../../protocol/contract.js'
 import { messageOf, refusal, type PaperclipError } from '../../protocol/failures.js'
+import { MAX_PAGE_ITEMS } from '../../protocol/limits.js'
 import { newPaperclipId } from '../../protocol/names.js'
 import type { ResultPayload, Turn, TurnPage } from '../../protocol/messages.js'
 import type { Client } from '../client.js'
@@ -22,8 +23,6 @@ import type {
 
 /** A new turn, and the one before it, by which it is joined to those that are shown. */
 const LAST_TURNS = 2
-/** The most that a gateway puts on one page. */
-const MOST_TURNS = 1000
 
 export const LOADING: ConversationState = { turns: [], status: 'idle', loading: true, more: false }
 
@@ -127,7 +126,7 @@ export function createConversation(
   async function catchUp(whole: boolean, expectsNews?: boolean): Promise<void> {
     const began = version
     await sending
-    const limit = whole ? Math.min(Math.max(pageSize(), turns.length), MOST_TURNS) : LAST_TURNS
+    const limit = whole ? Math.min(Math.max(pageSize(), turns.length), MAX_PAGE_ITEMS) : LAST_TURNS
     const page = await read({ limit, through })
     const newest = through && (await read({ limit: 1 }))
     if (began !== version) return catchUp(whole, expectsNews)

@@ -1,10 +1,8 @@
 import type { ConversationSummary } from '../../protocol/messages.js'
 import type { Client } from '../client.js'
+import { liveList } from '../live-list.js'
 import { quiet } from '../quiet.js'
 import { oneAtATime } from './changes.js'
-
-/** The most that a gateway puts on one page. */
-const MOST_SHOWN = 1000
 
 export interface ConversationsState {
   /** The latest first. */
@@ -28,47 +26,17 @@ export const LOADING: ConversationsState = { conversations: [], loading: true, m
 
 /** The caller's latest conversations, kept live while someone is subscribed. */
 export function conversationList(client: Client, step: number) {
-  let state = LOADING
-  let limit = step
-  let changed: (() => void) | undefined
-
-  function show(next: ConversationsState): void {
-    state = next
-    changed?.()
-  }
-
-  const report = ({ message }: Error) => show({ ...state, loading: false, error: message })
-
-  const refresh = oneAtATime(() =>
-    client
-      .conversations({ limit: Math.min(limit, MOST_SHOWN) })
-      .then(
-        ({ conversations, next_cursor }) =>
-          show({ conversations, loading: false, more: !!next_cursor }),
-        report,
-      ),
-  )
-
-  const actions: ConversationsActions = {
-    remove: (id) => quiet(client.deleteConversation(id)),
-    loadMore() {
-      limit += step
-      void refresh()
-    },
-  }
-
-  return {
-    actions,
-    subscribe(listener: () => void): () => void {
-      changed = listener
-      const stop = client.watchConversations(() => void refresh(), report)
-      return () => {
-        changed = undefined
-        stop()
-      }
-    },
-    get state() {
-      return state
-    },
-  }
+  const remove = (id: string) => quiet(client.deleteConversation(id))
+  return liveList(LOADING, step, { remove }, (limit, show, report) => {
+    const refresh = oneAtATime(() =>
+      client
+        .conversations({ limit })
+        .then(
+          ({ conversations, next_cursor }) =>
+            show({ conversations, loading: false, more: !!next_cursor }),
+          report,
+        ),
+    )
+    return client.watchConversations(() => void refresh(), report)
+  })
 }
