@@ -52,7 +52,7 @@ export class ToolCall {
     const { name, input } = this
     const host = this.#host
     // Some providers refuse a history in which two turns have a call with the same id.
-    const id = this.id ?? `call_${digest([host.id, stepName], 22)}`
+    const id = this.id ?? `call_${digest([host.id, stepName])}`
     host.send({ id, name, status: 'running', input })
     const span = startSpan(`execute_tool ${name}`, 'INTERNAL', host.traceparent, {
       'gen_ai.operation.name': 'execute_tool',

@@ -20,7 +20,7 @@ export const TYPES_KEYWORD = 'x-paperclip-types'
 const MEDIA_TYPE = /^[a-z0-9][\w!#$&^.+-]*\/(\*|[a-z0-9][\w!#$&^.+-]*)$/
 
 /** Any file. `file()` narrows it. */
-export const fileReference = z.object({
+const fileReference = z.object({
   file_id: z.string(),
   name: z.string(),
   type: z.string(),

@@ -1,5 +1,5 @@
 import type { FileStore, Upload, UploadOptions } from '../client/files/types.js'
-import { filesOver } from '../client/files/uploads.js'
+import { filesOver, stopped } from '../client/files/uploads.js'
 import { refusal } from '../protocol/failures.js'
 import type { FileReference } from '../protocol/file-reference.js'
 import { findNonJson, type FoundBlob } from '../protocol/json.js'
@@ -12,7 +12,7 @@ export class MemoryFiles implements FileStore {
 
   async put({ name, type, body }: Upload, options: UploadOptions = {}): Promise<FileReference> {
     const bytes = new Uint8Array(await ('size' in body ? body : new Response(body)).arrayBuffer())
-    if (options.signal?.aborted) throw refusal('cancelled', 'The upload was stopped.')
+    if (options.signal?.aborted) throw stopped()
     options.onProgress?.(bytes.length)
     const file_id = newPaperclipId().replaceAll('-', '').replace('pc', 'pcf-')
     this.#contents.set(file_id, bytes)

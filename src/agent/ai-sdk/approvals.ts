@@ -4,7 +4,7 @@ import { isObject, own } from '../../protocol/json.js'
 import type { JsonObject } from '../../protocol/messages.js'
 import type { UntypedRun } from '../action.js'
 import { AgentError } from '../agent-error.js'
-import { digest } from '../durable/digest.js'
+import { Names } from '../durable/names.js'
 import type { ExecuteOptions, Options, Tool, ToolCall } from './sdk.js'
 import { stepIfDurable } from './steps.js'
 
@@ -36,7 +36,7 @@ export class Approvals {
   readonly #asking: ApprovalOptions
   readonly #toolApproval?: Rule | JsonObject
   readonly #requests = new Map<string, Request>()
-  readonly #counts = new Map<string, number>()
+  readonly #names = new Names()
 
   constructor(run: UntypedRun, { approval = {}, toolApproval }: Options) {
     this.#run = run
@@ -53,7 +53,7 @@ export class Approvals {
   /** Asks if it must, and gives the reason if the tool may not run. */
   async refusalOf(call: ToolCall, tool: Tool, options: ExecuteOptions): Promise<Error | undefined> {
     try {
-      const name = this.#nameOf(call)
+      const name = this.#names.ofApproval(call.toolCallId, call.toolName, call.input)
       const { type, reason } = await this.#verdict(name, call, tool, options)
       if (type === 'not-applicable' || type === 'approved') return undefined
       if (type !== 'user-approval') return denial(reason)
@@ -66,14 +66,6 @@ export class Approvals {
       if (isLate) return denial('Nobody answered in time.')
       return error instanceof Error ? error : new Error(String(error))
     }
-  }
-
-  /** An approval is for one call with one input, even from a model that reuses its ids. */
-  #nameOf({ toolCallId, toolName, input }: ToolCall): string {
-    const content = digest([toolCallId, toolName, input], 22)
-    const count = (this.#counts.get(content) ?? 0) + 1
-    this.#counts.set(content, count)
-    return `approval#${content}#${count}`
   }
 
   /** A function's verdict is stored, since in a replay it might let through what is being asked about. */

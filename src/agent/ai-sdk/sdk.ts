@@ -60,7 +60,7 @@ export type PrepareStep = (step: {
   steps: Step[]
 }) => PromiseLike<{ model?: Model | string } | undefined>
 
-export type Transform = (options: {
+type Transform = (options: {
   tools: unknown
   stopStream: () => void
 }) => TransformStream<StreamPart, StreamPart>

@@ -41,7 +41,7 @@ export async function showInvalidCalls(run: UntypedRun, step?: Step): Promise<vo
 
 function show(run: UntypedRun, call: ToolCall, body: () => Promise<unknown>): Promise<unknown> {
   const { toolCallId, toolName, input } = call
-  const id = toolCallId.length > MAX_ID_LENGTH ? digest([toolCallId], 22) : toolCallId
+  const id = toolCallId.length > MAX_ID_LENGTH ? digest([toolCallId]) : toolCallId
   return run.tool(clip(toolName) || 'unnamed', input, body, { id })
 }
 

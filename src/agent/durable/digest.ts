@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 const sha256 = (parts: unknown[]) => createHash('sha256').update(JSON.stringify(parts))
 
 /** A short name for some content. Stored logs hold these, so it can never change. */
-export const digest = (parts: unknown[], length: number): string =>
+export const digest = (parts: unknown[], length = 22): string =>
   sha256(parts).digest('base64url').slice(0, length)
 
 /** A step's idempotency key: a UUID of version 8. */

@@ -5,8 +5,6 @@ import { calleeOf, type ChildCall } from '../children.js'
 import type { ToolCall } from '../tools.js'
 import { digest } from './digest.js'
 
-const DIGEST_LENGTH = 22
-
 /** The names that one pass has used. A question, a call or a tool is named by its content. */
 export class Names {
   readonly #given = new Set<string>()
@@ -25,8 +23,8 @@ export class Names {
 
   ofQuestion(text: string, { id, scope }: { id?: string; scope?: string }): string {
     if (id !== undefined) checkName('The id of a question', id)
-    const content = digest(['ask', id === undefined ? text : { id }, scope], DIGEST_LENGTH)
-    return `q-${digest([content, this.#count(content)], DIGEST_LENGTH)}`
+    const content = digest(['ask', id === undefined ? text : { id }, scope])
+    return `q-${digest([content, this.#count(content)])}`
   }
 
   ofCall(call: ChildCall): string {
@@ -34,15 +32,21 @@ export class Names {
     if (id !== undefined) checkName('The id of a call', id)
     const callee = calleeOf(call)
     const parts = id === undefined ? [callee, canonicalJson(call.input)] : [id]
-    const content = digest(['call', ...parts], DIGEST_LENGTH)
+    const content = digest(['call', ...parts])
     const count = this.#count(content)
     if (id !== undefined && count === 1) return id
     return `${clip(id ?? callee)}#${content}#${count}`
   }
 
   ofTool({ name, input, id }: ToolCall): string {
-    const content = digest(['tool', name, id ?? [canonicalJson(input)]], DIGEST_LENGTH)
+    const content = digest(['tool', name, id ?? [canonicalJson(input)]])
     return `${clip(name)}#${content}#${this.#count(content)}`
+  }
+
+  /** An approval is for one call with one input, even from a model that reuses its ids. */
+  ofApproval(callId: string, tool: string, input: unknown): string {
+    const content = digest([callId, tool, input])
+    return `approval#${content}#${this.#count(content)}`
   }
 
   #count(content: string): number {

@@ -5,7 +5,7 @@ import type { Upload } from './types.js'
 
 const SLICE_BYTES = 256 * 1024
 
-export interface Sending {
+interface Sending {
   url: string
   headers: Record<string, string>
   signal: AbortSignal

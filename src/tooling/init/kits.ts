@@ -15,7 +15,7 @@ export interface App {
   devDependencies: Record<string, string>
 }
 
-export interface Kit {
+interface Kit {
   files: string[]
   /** The packages that the user must add before the agent can run. */
   needs: string[]
