@@ -6,7 +6,7 @@ import { servingCommand, type ServeOptions } from './serve-options.js'
 
 export function serveCommand(): Command {
   return servingCommand('serve')
-    .description('Run the gateway. SIGHUP reloads its agents and schedules.')
+    .description('Run the gateway. SIGHUP reloads its agents, schedules and webhooks.')
     .addHelpText('after', examples('serve --config paperclip.yaml --port 8000'))
     .action(serve)
 }

@@ -115,7 +115,7 @@ it('recovers from an agent that was broken at the start', async () => {
 })
 
 it('keeps the last good configuration, and then takes a good one', async () => {
-  const { write, says, work, gives } = await dev()
+  const { write, says, work, gives, gateway } = await dev()
   const good = await work()
   write('paperclip.yaml', config('  other: { type: stdoi }'))
   await says('The last good configuration')
@@ -124,7 +124,12 @@ it('keeps the last good configuration, and then takes a good one', async () => {
 
   const other = '  other: { type: stdio, command: [node, .tools/other.mjs] }'
   write('.tools/other.mjs', agent('7'))
-  write('paperclip.yaml', config(`${other}\nserver: { heartbeat_ms: 5 }\nbridges: [mcp]`))
+  // A reload takes up webhooks, so they ask for no restart.
+  const webhooks = `webhooks: { asks: { url: '${gateway.url}', secret: ${'a'.repeat(32)}, events: [input_required] } }`
+  write(
+    'paperclip.yaml',
+    config(`${other}\nserver: { heartbeat_ms: 5 }\nbridges: [mcp]\n${webhooks}`),
+  )
   await gives(7, { agent_id: 'other' })
   await says('To apply the change to server and bridges,')
   expect(await work()).toEqual(good)

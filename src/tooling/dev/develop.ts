@@ -11,7 +11,7 @@ import { Restarts } from './restarts.js'
 import { sourcesOf, watchSources, type Sources } from './watch.js'
 
 /** What a reload takes up. Every other section is read once. */
-const RELOADED = new Set(['agents', 'contracts', 'resources', 'schedules'])
+const RELOADED = new Set(['agents', 'contracts', 'resources', 'schedules', 'webhooks'])
 
 const readOnce = (config: LoadedConfig) =>
   (Object.keys(config) as (keyof LoadedConfig)[]).filter((key) => !RELOADED.has(key))
