@@ -1,4 +1,4 @@
-import type { Command } from 'commander'
+import { Option, type Command } from 'commander'
 import { declaresFiles } from '../protocol/file-reference.js'
 import { own } from '../protocol/json.js'
 import { withFiles } from './file-paths.js'
@@ -12,6 +12,13 @@ export function callCommand(): Command {
     .argument('<agent>', "the agent's id")
     .argument('<action>', 'one of its actions')
     .argument('[input]', 'JSON, @file, or - for stdin (default: stdin if it is piped, else {})')
+    .option('--conversation <id>', 'makes the run a turn of this conversation')
+    .addOption(
+      new Option(
+        '--start-at <time>',
+        'parks the run until then, and prints its id without waiting',
+      ).conflicts('answer'),
+    )
     .addHelpText(
       'after',
       examples(

@@ -22,9 +22,10 @@ export interface RunningOptions extends GatewayOptions {
   timeoutMs?: number
   priority?: Priority
   id?: string
+  answer?: string[]
+  /** Only `call` has these two. */
   conversation?: string
   startAt?: string
-  answer?: string[]
 }
 
 export function runningCommand(name: string): Command {
@@ -34,13 +35,6 @@ export function runningCommand(name: string): Command {
     .addOption(
       new Option('--priority <level>', 'its place in a queue').choices(['low', 'normal', 'high']),
     )
-    .option('--conversation <id>', 'makes the run a turn of this conversation')
-    .addOption(
-      new Option(
-        '--start-at <time>',
-        'parks the run until then, and prints its id without waiting',
-      ).conflicts('answer'),
-    )
     .option('--id <paperclip_id>', 'repeating a call under one id joins its run')
     .option(
       '--answer <value>',
@@ -49,7 +43,7 @@ export function runningCommand(name: string): Command {
     )
 }
 
-/** Waiting would let a Ctrl-C, hours before the run begins, cancel it. */
+/** Prints the run's id and exits. If it waited, a Ctrl-C hours before the start would cancel the run. */
 async function leaveForLater(client: Client, run: Run, { json }: RunningOptions): Promise<void> {
   await run.events().next()
   const snapshot = await client.snapshot(run.id)
@@ -69,19 +63,16 @@ export async function runAndPrint(
 ): Promise<void> {
   try {
     const client = connect(options)
-    const {
-      agent_id,
-      action,
-      input,
-      rerun_of,
-      context: own,
-      conversation_id: earlier,
-    } = await prepare(client)
-    const context = { ...own, ...(await readObject('context', options.context ?? '{}')) }
-    const { timeoutMs: timeout_ms, priority, id: paperclip_id } = options
-    const conversation_id = options.conversation ?? earlier
-    const settings = { context, timeout_ms, priority, paperclip_id, rerun_of, conversation_id }
-    const run = client.start(agent_id, action, input, { ...settings, start_at: options.startAt })
+    const { agent_id, action, input, ...own } = await prepare(client)
+    const run = client.start(agent_id, action, input, {
+      context: { ...own.context, ...(await readObject('context', options.context ?? '{}')) },
+      timeout_ms: options.timeoutMs,
+      priority: options.priority,
+      paperclip_id: options.id,
+      rerun_of: own.rerun_of,
+      conversation_id: options.conversation ?? own.conversation_id,
+      start_at: options.startAt,
+    })
     if (options.startAt !== undefined) return await leaveForLater(client, run, options)
     const response = await follow(client, run, options.answer)
     printJson(options.json ? response : response.data)

@@ -39,11 +39,13 @@ def definitions(module: str, name: str) -> Iterator[ast.stmt]:
             yield node
         elif isinstance(node, ast.ImportFrom) and node.level == 1 and node.module:
             if any(alias.name == name for alias in node.names):
-                yield from definitions(node.module, name)
+                yield from definitions(str(Path(module).with_name(node.module)), name)
 
 
-for module in sorted(path.stem for path in PACKAGE.glob("*.py") if is_public(path.stem)):
-    owner = f"{PACKAGE.name}.{module}".removesuffix(".__init__")
+modules = [path.stem for path in PACKAGE.glob("*.py") if is_public(path.stem)]
+modules += [f"{path.parent.name}/__init__" for path in PACKAGE.glob("*/__init__.py")]
+for module in sorted(modules):
+    owner = f"{PACKAGE.name}.{module}".replace("/", ".").removesuffix(".__init__")
     for node in ast.walk(parse(module)):
         if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__":
             for name in sorted(ast.literal_eval(node.value)):
