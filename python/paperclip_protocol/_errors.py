@@ -95,7 +95,7 @@ def report(error: BaseException, paperclip_id: str, action: str) -> Json:
 
 
 def report_tool(error: BaseException, paperclip_id: str, tool: str) -> str:
-    """The same for what a tool has raised."""
+    """Logs what a tool has raised, and gives the message that callers may see."""
     if not isinstance(error, AgentError) or error.__cause__:
         log.error('The tool "%s" of run %s failed:', tool, paperclip_id, exc_info=error)
     if isinstance(error, AgentError):

@@ -47,7 +47,7 @@ SCALARS: dict[Any, Shape] = {
 
 @dataclasses.dataclass(frozen=True)
 class Prefix:
-    """In `Annotated[str, …]`: how the string begins. It holds nothing that a pattern would read."""
+    """In `Annotated[str, …]`: how the string begins. It goes into a pattern unescaped."""
 
     text: str
 

@@ -41,7 +41,7 @@ class Step:
 #: Takes the result, and the exception or None. It is called once, on any thread.
 Ended = Callable[[Any, BaseException | None], None]
 
-#: Takes what runs a body, and what hears of its end.
+#: Wraps a body's run. It takes the function that starts the body, and the callback for its end.
 Watch = Callable[[Callable[[Ended], None], Ended], None]
 
 

@@ -94,7 +94,7 @@ def digest(*content: object) -> str:
 
 
 def tool_form(value: Any) -> Any:
-    """Also for the numbers that JSON cannot carry."""
+    """As `hinted_form`, with a very large number as text, and NaN or an infinity as None."""
     if isinstance(value, (int, float)):
         return str(value) if isinstance(value, int) or math.isfinite(value) else None
     return hinted_form(value)

@@ -63,7 +63,7 @@ export function reportFailure(error: unknown, paperclip_id: string, action: stri
   return failure('agent_error', `The agent failed. Its log has the cause, under ${paperclip_id}.`)
 }
 
-/** The same for what a tool has thrown. */
+/** Logs what a tool has thrown, and gives the message that callers may see. */
 export function reportToolFailure(error: unknown, paperclip_id: string, tool: string): string {
   const deliberate = error instanceof AgentError
   if (!deliberate || error.cause !== undefined) {

@@ -130,7 +130,7 @@ function clientOf(parent: Parent, link: ChildLink): Client {
     async fetch(address, init) {
       const signal = either(init.signal!, link.closed)
       const response = await gateway.fetch(address, { ...init, signal })
-      // The upload of a blob in the input comes before the child.
+      // A file in the input is uploaded first, and that reply does not mean that the child exists.
       if (response.ok && !address.startsWith(`${String(gateway.url)}/files`)) link.accepted()
       return response
     },

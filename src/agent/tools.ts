@@ -93,6 +93,6 @@ export class ToolCall {
   }
 }
 
-/** The protocol refuses a number that may be a rounded 64-bit id, but the tool's work is done by now. */
+/** The protocol refuses a number that may be a rounded 64-bit id. As text, it fails no finished tool. */
 const spellLargeNumber = (_key: string, value: unknown): unknown =>
   typeof value === 'number' && findNonJson(value) ? String(value) : value

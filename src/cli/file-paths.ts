@@ -24,7 +24,7 @@ async function openPath(path: string): Promise<File> {
 
 export async function withFiles(input: unknown, root: unknown): Promise<unknown> {
   /** The schemas themselves, and all that they refer to or offer as a choice. */
-  function spelt(schemas: unknown[]): JsonObject[] {
+  function expand(schemas: unknown[]): JsonObject[] {
     const found = new Set(schemas.filter(isObject))
     for (const { $ref, allOf, anyOf, oneOf } of found) {
       const steps = typeof $ref === 'string' && $ref.startsWith('#') && $ref.split('/').slice(1)
@@ -35,7 +35,7 @@ export async function withFiles(input: unknown, root: unknown): Promise<unknown>
   }
 
   async function convert(value: unknown, given: unknown[]): Promise<unknown> {
-    const schemas = spelt(given)
+    const schemas = expand(given)
     if (typeof value === 'string') {
       // Where text would do as well, it stays text.
       const takesText = schemas.some(({ type }) => [type].flat().includes('string'))

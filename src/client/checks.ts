@@ -18,7 +18,7 @@ export function checkConversationId(id: string): string {
   throw refusal('invalid_request', message)
 }
 
-/** With `blobs`, files may be in the value, and it gives their number. */
+/** Refuses a value that is not JSON. With `blobs`, it allows files in the value, and gives their number. */
 export function checkJson(code: FailureCode, subject: string, value: unknown, blobs?: FoundBlob[]) {
   // The envelope and its payload enclose the value.
   const detail = findNonJson(value, 2, blobs)

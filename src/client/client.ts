@@ -110,9 +110,10 @@ export interface Client {
   /** The last turns of one branch, oldest first. A conversation with none is `unknown_run`. */
   turns(conversation_id: string, filter?: TurnFilter): Promise<TurnPage>
   /**
-   * Names each conversation that gains a turn, has one emptied or is deleted. No name stands for
-   * any, and comes at first and each time that the stream opens. All watchers share one stream, which
-   * outlasts any outage. Returns the way to stop.
+   * Calls `onChange` with the id of each conversation that gains a turn, has one emptied or is
+   * deleted. A call with no id means that any may have changed: one comes at first, and one each time
+   * that the stream opens. All watchers share one stream, which outlasts any outage. Returns the way
+   * to stop.
    */
   watchConversations(
     onChange: (conversation_id?: string) => void,

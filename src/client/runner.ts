@@ -48,6 +48,7 @@ export interface RunnerCore extends Runner {
 
 const blobIds = new WeakMap<object, number>()
 
+/** A replacer for `JSON.stringify` that sorts keys, and writes each blob as its id. */
 const inOrder = (_: string, value: object): unknown =>
   blobIds.get(value) ??
   (isObject(value)

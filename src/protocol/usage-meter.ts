@@ -3,7 +3,7 @@ import { isObject } from './json.js'
 import { MAX_TOKENS } from './limits.js'
 import type { JsonObject } from './messages.js'
 
-/** A stopped run is not told of counts that came within this time of the stop. */
+/** The least time between two reports. A run that is stopped loses what came since the last one. */
 const INTERVAL_MS = 250
 const MAX_MODEL_LENGTH = 256
 

@@ -39,7 +39,7 @@ class Caller(NamedTuple):
 
     @property
     def can_wait(self) -> bool:
-        """A plain call on the event loop would hold up what it waited for."""
+        """False for a plain call on the event loop, which would block the loop that it needs."""
         return self.is_async or not running_loop()
 
     async def wait(self, outcome: Any) -> Any:
@@ -68,7 +68,7 @@ class Calls:
         self._alike.clear()
 
     async def model(self, caller: Caller, call: Callable[[], Any], last: Any, manager: Any) -> Any:
-        """`last` is the prompt's last message. The first may hold the time, and so change."""
+        """The prompt's `last` message names the step, since its first may hold the time."""
         if INSIDE.get() == "model":
             return await caller.wait(call())
         shown = not INSIDE.get() and "nostream" not in manager.tags

@@ -13,7 +13,7 @@ _MAX_MIB = 50
 
 
 async def with_files(messages: Sequence[Any], run: Run) -> list[Any]:
-    """Reads the newest files first. An earlier message's becomes a note if it cannot be sent."""
+    """Reads the newest files first. An earlier file that cannot be sent becomes a note."""
     room = _MAX_MIB * MIB
 
     async def block(part: Any, is_new: bool) -> Any:

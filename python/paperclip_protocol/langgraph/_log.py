@@ -92,7 +92,7 @@ class Log:
                 self._unstored.append(self.pack(_changed(entry, self._shrink)))
 
     def add_at_round_end(self, entry: Any) -> None:
-        """An interrupt is stored only with its question, or it would get the last answer."""
+        """An interrupt is stored with its question, or a replay would give it an old answer."""
         self._copy(entry)
         self._at_round_end.append(entry)
 

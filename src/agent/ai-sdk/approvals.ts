@@ -17,7 +17,7 @@ export interface ApprovalOptions {
   timeout_ms?: number
 }
 
-/** In the words of version 7. */
+/** Whether a tool may run, as version 7 of the AI SDK states it. */
 interface Verdict {
   type: 'not-applicable' | 'approved' | 'denied' | 'user-approval'
   reason?: string
@@ -44,7 +44,10 @@ export class Approvals {
     this.#toolApproval = toolApproval as Rule | JsonObject | undefined
   }
 
-  /** For `streamText`, which would end its loop at a call that it knew to need approval. */
+  /**
+   * Options for `streamText`, which ends its loop at a call that needs approval. So its
+   * `toolApproval` only notes each request, and `refusalOf` applies the user's rule later.
+   */
   get options(): JsonObject {
     const note = (request: Request) => void this.#requests.set(request.toolCall.toolCallId, request)
     return this.#toolApproval ? { toolApproval: note } : {}
@@ -68,7 +71,7 @@ export class Approvals {
     }
   }
 
-  /** A function's verdict is stored, since in a replay it might let through what is being asked about. */
+  /** A function's verdict is a step. Run again in a replay, it might approve a call whose question is still open. */
   async #verdict(name: string, call: ToolCall, tool: Tool, options: ExecuteOptions) {
     const { messages, toolCallId, context: toolContext } = options
     const request = this.#requests.get(toolCallId) ?? { toolCall: call, messages }

@@ -81,7 +81,7 @@ async function reply(options: Options, input: unknown, run: UntypedRun): Promise
     // Retries and transforms belong inside a model call's step, so `ModelCalls` does them.
     maxRetries: 0,
     experimental_transform: undefined,
-    // These would show the text of a broken reply, and then the whole of the next.
+    // With these retries, readers would see a broken reply's text and then all of the new one.
     streamRetries: undefined,
   }
 

@@ -45,7 +45,7 @@ export const abortedFailure = (): AgentError =>
     retryable: true,
   })
 
-/** `files` names those of the newest message. */
+/** `files` are the names of the files in the newest message. */
 export function modelFailure(
   error: unknown,
   signal?: AbortSignal,

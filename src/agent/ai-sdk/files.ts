@@ -17,7 +17,7 @@ const leftOut = (name = 'attached here'): TextPart => ({
   text: `[The file ${clip(name)} is no longer available.]`,
 })
 
-/** Reads the newest files first. One of an earlier message becomes a note if it cannot be sent. */
+/** Reads the newest files first. An earlier message's file becomes a note if it cannot be sent. */
 export async function readFiles(messages: ChatMessage[], run: UntypedRun): Promise<FileParts> {
   const parts = new Map<FileReference, FilePart | TextPart>()
   let room = MAX_MIB * 2 ** 20
@@ -47,7 +47,7 @@ export async function readFiles(messages: ChatMessage[], run: UntypedRun): Promi
   return parts
 }
 
-/** The prompt with notes for the files before its last reply, if there are any. */
+/** The prompt with a note in place of each file of an earlier turn. Undefined if it has no such file. */
 export function withoutEarlierFiles(prompt: PromptMessage[] = []): PromptMessage[] | undefined {
   const asked = prompt.findLastIndex(({ role }) => role === 'user')
   const replied = prompt.findLastIndex(({ role }, at) => role === 'assistant' && at < asked)

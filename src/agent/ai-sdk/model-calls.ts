@@ -130,7 +130,7 @@ export class ModelCalls {
     }
   }
 
-  /** With an object for its output, a model may still write prose before it calls a tool. */
+  /** Sends JSON output as a draft, and prose as text. A model may write prose before it calls a tool. */
   #writer(): (text: string) => void {
     const { delta, draft } = this.#run
     const wantsObject = ['object', 'json'].includes(this.#options.output?.name ?? '')
@@ -142,7 +142,7 @@ export class ModelCalls {
   }
 }
 
-/** Nothing is heard from a run once it is stopped, so counts in a provider's raw chunks are taken too. */
+/** A stopped run can report no more usage, so the running totals in a provider's raw chunks count too. */
 function count(meter: UsageMeter, { type, rawValue, usage }: StreamPart): void {
   if (type === 'raw') meter.readChunk(rawValue)
   else if (isObject(usage)) meter.reach(totalOf(usage.inputTokens), totalOf(usage.outputTokens))

@@ -10,8 +10,9 @@ export function transformText(
   const transforms = [experimental_transform].flat()
   if (transforms.length === 0) return source
   let stopStream!: () => void
-  // A transform knows the parts of `streamText`, not a provider's. So all but text passes it wrapped.
-  // Raw chunks wait for the next of those, since each would make it give up the text that it holds.
+  // A transform knows the parts of `streamText`, not a provider's, so other parts than text pass
+  // through it inside a `raw` part. Each of those makes it flush its text, so the provider's own
+  // raw chunks, which are many, wait here and go with the next one.
   const others: StreamPart[] = []
   const wrap = new TransformStream<StreamPart, StreamPart>({
     start: (controller) => void (stopStream = () => controller.terminate()),

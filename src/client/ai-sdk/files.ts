@@ -17,18 +17,18 @@ export const toFilePart = (file: FileReference): FileUIPart => ({
   providerMetadata: { paperclip: { file } },
 })
 
-/** What stands for the part in a message, if it travels beside it. */
+/** The part's stored reference, or its `File` to upload. Undefined if it is sent inline, or is not read yet. */
 export function fileOf(part: FileUIPart): File | FileReference | undefined {
   const stored = part.providerMetadata?.paperclip?.file
   return isFileReference(stored) ? stored : files.get(part)
 }
 
-/** Only what the page holds. Any other address is not the transport's to fetch. */
+/** Only `blob:` and `data:` URLs are uploaded. The transport fetches no other address. */
 const isForUpload = ({ url, mediaType }: FileUIPart): boolean =>
   url.startsWith('blob:') ||
   (url.startsWith('data:') && (!mediaType.startsWith('image/') || url.length > MAX_INLINE_LENGTH))
 
-/** The attachments that `fileOf` would know once they are read. */
+/** The attachments to upload that `readFile` has not read yet. */
 export const unreadFiles = (messages: UIMessage[]): FileUIPart[] =>
   messages
     .flatMap(({ role, parts }) => (role === 'user' ? parts : []))

@@ -68,7 +68,7 @@ function turnsOf({ parts }: UIMessage): ChatMessage[] {
 const isReply = (message?: UIMessage) =>
   message?.role === 'assistant' && turnsOf(message).length > 0
 
-/** A file that got no reply may be why, and must not fail the later messages too. */
+/** A message may have got no reply because of its file, so later requests leave that file out. */
 export const withoutUnansweredFiles = (messages: UIMessage[]): UIMessage[] =>
   messages.map((message, index) => {
     if (index === messages.length - 1 || isReply(messages[index + 1])) return message

@@ -13,7 +13,7 @@ export function unreadReply(client: Client, key: string) {
   const stored = () => withStorage(key, (storage, name) => storage.getItem(name))
   const store = (id: string) => withStorage(key, (storage, name) => storage.setItem(name, id))
 
-  /** The page still has the id, since the chat that read the ending may have been unmounted. */
+  /** Only storage forgets the id. The chat that read the ending may be unmounted, and the next must resume. */
   function markRead(id: string): void {
     if (stored() !== id) return
     ids.set(key, id)

@@ -212,7 +212,7 @@ export function createConversation(
       show(turns)
     })
     await (sending = stored)
-    // With a subscriber, the gateway's word of the new turn brings a page.
+    // With a subscriber, the stream of changes announces the new turn, and that causes the refresh.
     if (!listeners.size) await refresh().catch(ignore)
     return run.result
   }

@@ -4,7 +4,6 @@ import { openQuestion, type Summary } from '../../protocol/fold.js'
 import { findNonJson } from '../../protocol/json.js'
 import type { JsonObject, Part, Turn, UserMessage } from '../../protocol/messages.js'
 import { withResultText } from '../../protocol/parts.js'
-
 import type { ConversationTurn } from './types.js'
 
 export const isLive = ({ status }: Turn): boolean => !isEnding(status)
@@ -19,7 +18,7 @@ export function inputOf(said: unknown): JsonObject & { messages: UserMessage[] }
   return { ...input, messages: messages as UserMessage[] }
 }
 
-/** What is `shown` already stays, unless the page knows more. */
+/** Keeps the turn that is `shown` already, unless the page's copy is newer. */
 export function fromPage(turn: Turn, shown?: ConversationTurn): ConversationTurn {
   const { alternatives, status, last_seq, messages } = turn
   // A turn that was sent from here has its blobs until a page brings their references.

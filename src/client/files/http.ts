@@ -126,7 +126,7 @@ export function httpFileStore(connection: Connection): FileStore {
   async function get(file: FileReference, signal?: AbortSignal): Promise<Response> {
     let { response, transfer } = await read(file, signal)
     const { headers } = response
-    // The address may be that of a page, which answers every path.
+    // A wrong address may be a web app's, which answers every path with its page.
     if (!headers.get('content-disposition') && response.type !== 'cors') {
       transfer.end()
       throw connection.refused(response, '')

@@ -10,7 +10,7 @@ interface Sending {
   headers: Record<string, string>
   signal: AbortSignal
   sent: (bytes: number) => void
-  /** The body is being read, for which the connection is not to blame. */
+  /** Called before a wait for the body itself, which does not count as an idle connection. */
   reading: () => void
 }
 

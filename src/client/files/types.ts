@@ -25,9 +25,9 @@ export interface FileStore {
 
 export interface AttachOptions {
   signal?: AbortSignal
-  /** The last one is empty. */
+  /** Its last call, once all is uploaded, gets `{}`. */
   onProgress?: (progress: Progress) => void
-  /** The run that has this call's id already. It rejects if there is none. */
+  /** The snapshot of the run that has this call's id already. It rejects if there is no such run. */
   earlier?: '' | Promise<{ input?: unknown }>
 }
 

@@ -46,7 +46,7 @@ export interface Connection {
   sendAs(path: string, exchange: Exchange, token: Token): Promise<unknown>
   /** The gateway has answered, so from now on an outage is ridden out. */
   reached(): void
-  /** And this for files, whose bodies are not JSON. */
+  /** The members from here on are for files, whose bodies are not JSON. */
   readonly options: HttpOptions
   /** Throws if no request can be made with these options and this token. */
   headersFor(token: Token): Record<string, string>
@@ -176,7 +176,7 @@ export function connect(options: HttpOptions): Connection {
         watchdog = setTimeout(abort, idle_timeout_ms)
         const piece = decoder.decode(chunk, { stream: true })
         text += piece
-        // A gateway writes each envelope on one `data:` line, and a cut line is never given up.
+        // A gateway writes each envelope on one `data:` line, and an unfinished line is never parsed.
         if (streaming && piece.includes('\n')) {
           const lines = text.split('\n')
           text = lines.pop()!
