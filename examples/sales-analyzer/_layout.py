@@ -20,6 +20,7 @@ _PERIOD = ("date|datum|fecha|日期", "month|monat|mois|mes|月份", "period|qua
 _ITEM = ("product|item|produkt|produit|producto|artikel|产品", "sku|category|name", "region|store")
 # These never choose a column. They help to find the header, and can only add to a question.
 AMOUNT = "sales|revenue|turnover|umsatz|ventes|ventas|销售额|amount|betrag|total|value|金额"
+TOTAL = r"(grand |sub[- ]?)?total[es]?|sum|summe|(ins)?gesamt|average|avg"
 _FIGURE = re.compile(r"[^\W\d]{1,3}\.? [\d.,]+|[\d.,]+ ?[^\W\d]{1,3}")
 
 
@@ -104,8 +105,10 @@ def find_layout(table: Table, ask: Ask) -> Layout:
 
     period = year = None
     if options := _period_columns(header):
-        # A quarter beside months may be their sum.
-        sure = len({when.unit for when in map(period_of, header.texts) if when}) == 1
+        # A quarter beside months may be their sum, and "Mar (est.)" may be one more month.
+        known = options + _named(header, [TOTAL], figures) + _named(header, _ITEM, figures)
+        options = [at for at in everything if at in options or (at in figures and at not in known)]
+        sure = len({(when := period_of(header.texts[at])) and when.unit for at in options}) == 1
     else:
         years = _named(header, _PERIOD[-1:], dated)
         found = _named(header, _PERIOD, dated) or _named(header, _PERIOD, everything)

@@ -5,16 +5,13 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from _amounts import is_amount, read_amounts, require_one_currency
-from _layout import AMOUNT, Layout, Table
+from _layout import AMOUNT, TOTAL, Layout, Table
 from _periods import Period, period_of, read_periods
 from _rows import Ask, Cell, Row, TableError, quote
 
 _MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan"}
-_TOTAL = re.compile(
-    r"\b((grand |sub[- ]?)?total[es]?|sum|summe|(ins)?gesamt|average|avg)\b( ?\(.{1,20}\)|:)?"
-    r"|^all( products| items| regions| stores)?$|合计|总计",
-    re.IGNORECASE,
-)
+_ALL = "^all( products| items| regions| stores)?$|合计|总计"
+_TOTAL = re.compile(rf"\b({TOTAL})\b( ?\(.{{1,20}}\)|:)?|{_ALL}", re.IGNORECASE)
 # A row with only such words for its label is asked about.
 _WORDS = "gross|net|refund|return|cost|profit|tax|vat|unit|quantity|target|budget|running|monthly"
 _MEASURE = re.compile(rf"(({AMOUNT}|{_WORDS}|overall|ytd)s? ?)*", re.IGNORECASE)
@@ -39,7 +36,7 @@ def read_sales(table: Table, layout: Layout, ask: Ask) -> tuple[list[Sale], list
     for cell in cells:
         sums[cell.line] += amounts.get(cell, 0)
     rows = [row for row in rows if row.line not in lines]
-    doubts = _doubts(table, rows, sums, wide=layout.period is None)
+    doubts = _doubts(table, layout, rows, sums)
     if layout.period is None and totals and rows and rows[0].line < totals[-1].line:
         doubts |= {row.line: row.filled[0] for row in rows if row.line > totals[-1].line}
     if doubts:
@@ -81,8 +78,8 @@ def read_sales(table: Table, layout: Layout, ask: Ask) -> tuple[list[Sale], list
 def _rows_of_figures(table: Table, layout: Layout) -> tuple[list[Row], list[str]]:
     """Any other row gets a note, or is refused."""
     header = [text.casefold() for text in table.header.texts]
-    across = {period_of(header[at]) for at in layout.amounts}
-    if layout.period is None and len(across) < len(layout.amounts):
+    across = [when for at in layout.amounts if (when := period_of(header[at]))]
+    if layout.period is None and len(set(across)) < len(across):
         raise TableError(f"Line {table.header.line}: one period heads two columns. Add the years.")
     used = {*layout.amounts, layout.period, layout.item, layout.year, *layout.currency}
     unused = [quote(text) for at, text in enumerate(table.header.texts) if text and at not in used]
@@ -97,9 +94,11 @@ def _rows_of_figures(table: Table, layout: Layout) -> tuple[list[Row], list[str]
         elif [text.casefold() for text in row.texts] == header:
             notes += [] if row is table.header else [_skipped(row, "repeats the header")]
         elif len(row.filled) == 1 and not any(is_amount(row.cell(a).text) for a in layout.amounts):
-            if re.search(r"[,;|].*[,;|] ?[\d.]+$", row.filled[0][-200:]):
+            if _is_unsplit(row.filled[0], layout, len(header)):
                 raise Cell(row.line, row.filled[0]).error("has another separator than the header.")
             notes.append(_skipped(row, "is a remark"))
+        elif row.filled[0] == table.header.texts[0] and all(map(period_of, row.texts[1:])):
+            raise TableError(f"Line {row.line} begins a second table. Send one at a time.")
         elif len(row.texts) > len(header):
             raise TableError(
                 f"Line {row.line} has {len(row.texts)} cells, but the header has {len(header)}. "
@@ -108,6 +107,15 @@ def _rows_of_figures(table: Table, layout: Layout) -> tuple[list[Row], list[str]
         else:
             rows.append(row)
     return rows, notes
+
+
+def _is_unsplit(text: str, layout: Layout, width: int) -> bool:
+    """Whether a line of one cell is a sale, typed with spaces or another separator."""
+    cells = re.split("[,;| ]+", text)
+    when = period_of(cells[0])
+    dated = layout.period is None or (when and (when.year or not period_of(text)))
+    fits = len(cells) == width and all(map(is_amount, cells[-len(layout.amounts) :]))
+    return bool((dated and fits) or re.search(r"[,;|].*[,;|] ?[\d.]+$", text[-200:]))
 
 
 def _is_total(row: Row, layout: Layout) -> bool:
@@ -119,7 +127,9 @@ def _is_total(row: Row, layout: Layout) -> bool:
     return not period_of(when) and bool(unlabelled or named)
 
 
-def _doubts(table: Table, rows: list[Row], sums: dict[int, Decimal], wide: bool) -> dict[int, str]:
+def _doubts(
+    table: Table, layout: Layout, rows: list[Row], sums: dict[int, Decimal]
+) -> dict[int, str]:
     """By line, the labels of rows that may be no sales. "Dim Sum" is one only if it is a sum."""
     texts = {text.casefold() for row in table.body for text in row.texts}
     labels: dict[int, str] = {}
@@ -127,8 +137,13 @@ def _doubts(table: Table, rows: list[Row], sums: dict[int, Decimal], wide: bool)
     marks = [Decimal(0), Decimal(0)]
     for row in rows:
         label = next((t for t in row.filled if _TOTAL.search(t) or _MEASURE.fullmatch(t)), "")
-        if label or (wide and row is rows[-1] and len(rows) > 2 and sums[row.line] == marks[-1]):
-            labels[row.line] = label or row.filled[0]
+        unnamed = layout.item is not None and not row.cell(layout.item).text
+        if unnamed and sums[row.line] == marks[-1] - marks[-2] != 0:
+            label = label or "Rows with no item that equal the sum above them"
+        if layout.period is None and row is rows[-1] and len(rows) > 2:
+            label = label or (row.filled[0] if sums[row.line] == marks[-1] else "")
+        if label:
+            labels[row.line] = label
             marks.append(marks[-1])
         else:
             marks[-1] += sums[row.line]

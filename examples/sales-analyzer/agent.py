@@ -8,8 +8,8 @@ from _rows import TableError
 from paperclip_protocol import AgentError, Partial, Run, paperclip_action
 
 NO_TABLE = (
-    "No sales table was found. Paste a header such as Date, Product, Sales, "
-    "or Product, Jan 2024, Feb 2024, with rows of figures below it."
+    'No sales table was found. Paste a header such as "Date, Product, Sales" '
+    'or "Product, Jan 2024, Feb 2024", with rows of figures below it.'
 )
 
 

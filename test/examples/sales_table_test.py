@@ -88,6 +88,9 @@ NOTED = {
     WIDE + "Grand Total,1500.5,1750.75": "It matches the rows",
     CLEAN + "2024-02-05,Desk,n/a": 'Line 6 has no amount under "Sales"',
     CLEAN + "Source: the till": "Line 6 is a remark",
+    CLEAN + "Printed 1 March 2024": "Line 6 is a remark",
+    CLEAN + "1 March 2024": "Line 6 is a remark",
+    WIDE + "Page 1 of 2": "Line 4 is a remark",
     CLEAN + "Date,Product,Sales": "Line 6 repeats the header",
     WIDE + "TOTAL (EUR),1500.5,1750.75": "It matches the rows",
 }
@@ -115,6 +118,10 @@ REFUSED = {
     CLEAN + ",Lamp,5": "Line 6 has no date",
     CLEAN + ",,5": "Line 6 has amounts with no label",
     CLEAN + "2024-03-01;Lamp;5": "another separator",
+    CLEAN + "2024-03-01 Lamp 5": "another separator",
+    "Month\tSales\n2024-01\t5\n2024-02,6": "another separator",
+    WIDE + "Desk\t5\t6": "another separator",
+    "Item,2022,2023\nA,1,2\n\nItem,2024,2025\nA,3,4": "Line 4 begins a second table",
     CLEAN.replace("Stool", '"Stool', 1): "Line 3: a quotation mark is never closed",
     CLEAN + "\0": "NUL characters",
     "Date,Sales" + ",x" * 999 + "\n2024-01,5": "over 1,000 columns",
@@ -161,6 +168,15 @@ TOTALS = [
     ("Month|Item|Sales;Jan|A|1;Jan|Subtotal|1;Feb|A|2;Feb|Subtotal|2", 3, {"Subtotal": 0}),
     ("Month|Item|Rating|Sales;Jan|A|Average|1;Feb|A|Good|2", 3, {"Average": 1}),
     ("Item|Jan|Feb;All Stars|1|2;B|3|4;Total|4|6;Growth|5|6", 10, {"Growth": 0}),
+    ("Item|Jan|Feb|Total;A|1|2|3;B|3|5|8", 11),
+    ("SKU|Jan|Feb;701|1|2;702|3|5", 11),
+    ("Item|Jan|Feb|Stock;A|1|2|90", 3, {"Jan": 1, "Feb": 1, "Stock": 0}),
+    (
+        "Month|Item|Sales;Jan|A|5;Jan|B|6;Jan||11;Feb|A|1;Feb|B|2;Feb||3",
+        14,
+        {"Rows with no item that equal the sum above them": 0},
+    ),
+    ("Month|Item|Sales;Jan|A|5;Jan|B|6;Jan||4", 15),
     ("Month|Sales 2024;Jan|1;Feb|2", 3),
     ("|Jan|Feb;Gross|10|12;Refunds|1|2;Net|9|10", 19, {"Gross": 0, "Refunds": 0, "Net": 1}),
 ]
@@ -225,6 +241,10 @@ class SalesTable(unittest.TestCase):
         for name, cell in ("Sales", "about 5"), ("Sales", ""), ("Paid", "Rs 5"), ("Paid", "1.2k"):
             with self.subTest(cell), self.assertRaisesRegex(TableError, "not an amount|no row"):
                 analyze(f"Date,Qty,{name}\n2024-01,2,{cell}", {"Qty": 0, name: 1})
+
+    def test_a_month_that_cannot_be_read_is_not_left_out_unasked(self):
+        with self.assertRaisesRegex(TableError, 'Line 1: "Gen" is not a date'):
+            analyze("Item,Gen,Feb,Mar,Mag\nA,1,2,3,4", {"Gen": 1, "Feb": 1, "Mar": 1, "Mag": 1})
 
     def test_prose_is_no_table(self):
         for text in ("", "Q3 sales fell 12%", "Hi, Sam\nIn May, sales fell, badly", "Date,Sales"):
