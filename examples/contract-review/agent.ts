@@ -1,4 +1,5 @@
-import { createAgent } from 'paperclip-protocol/agent'
+import { PaperclipError } from 'paperclip-protocol'
+import { AgentError, createAgent } from 'paperclip-protocol/agent'
 import { z } from 'zod'
 import { clauseRisks } from '../clause-risks/contract.js'
 import { documents } from '../documents/contract.js'
@@ -7,12 +8,18 @@ import { APPROVER, contractReview } from './contract.js'
 
 const WEEK_MS = 7 * 24 * 60 * 60 * 1000
 
+/** What is wrong with the document is the caller's to mend, so they get it in the same words. */
+function passOnRefusal(error: unknown): never {
+  const isRefusal = error instanceof PaperclipError && error.code === 'invalid_payload'
+  throw isRefusal ? new AgentError(error.message, { code: 'invalid_payload' }) : error
+}
+
 // The handler runs again from the top when the answer comes. Each call, step and question is
 // stored, so none of them happens twice.
 export const agent = createAgent(contractReview, {
   async review_contract(source, run) {
     run.progress(0, 'Reading the clauses')
-    const extracted = await run.call(documents, 'extract_clauses', source)
+    const extracted = await run.call(documents, 'extract_clauses', source).catch(passOnRefusal)
     // Inputs are closed, so only the fields that the next agent takes are passed on.
     const clauses = (extracted.data.clauses ?? []).map(({ topics, ...clause }) => clause)
 

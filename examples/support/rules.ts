@@ -72,7 +72,7 @@ function found({ order_id, status, delivery, items, total_euros }: Order, refund
   const lines = [
     `Order **${order_id}** has been **${status}**. ${delivery}`,
     '',
-    '| Item | Quantity | Price |',
+    '| Item | Quantity | Amount |',
     '| :-- | --: | --: |',
     ...items.map(({ name, quantity, euros }) => `| ${name} | ${quantity} | €${euros} |`),
     `| **Total** | | **€${total_euros}** |`,

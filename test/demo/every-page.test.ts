@@ -166,11 +166,21 @@ describe.skipIf(!chromium)('every page of the demo', () => {
     expect(await page.getByRole('alert').innerText()).toBe(
       'The text is too long. Shorten it to 500,000 characters.',
     )
+    await page.getByLabel('Upload a PDF').setInputFiles(pdf('lease.pdf'))
+    await button(page, 'Review').click()
+    expect(await page.getByRole('alert').innerText()).toBe(
+      'lease.pdf is not a PDF. Save it as one, or paste its text.',
+    )
     await page.getByLabel('Upload a PDF').setInputFiles({ ...pdf('a.txt'), mimeType: 'text/plain' })
     await button(page, 'Summarise').click()
     await page.getByText('This kind of file cannot be read. Choose another.').waitFor()
 
     await visit(page, 'Sentiment')
+    // JSON takes six bytes for each of these, which makes the body too large for the service.
+    await field(page, 'Review text').fill(`${'\u0001'.repeat(999)} `.repeat(170))
+    await button(page, 'Classify').click()
+    await page.getByText('This is too large to send.').waitFor()
+    await field(page, 'Review text').fill('A sturdy stool')
     service.isUp = false
     await button(page, 'Classify').click()
     expect(await page.getByRole('alert').innerText()).toBe(

@@ -41,7 +41,7 @@ export function SentimentPage() {
         />
         <RunCard
           title="Sentiment"
-          hint="Counts words from a short list, and turns those that follow a negation."
+          hint="Counts good and bad words from a short list. “Not good” counts as bad."
           run={run}
           verb="Classify"
           onStart={() =>
