@@ -31,5 +31,7 @@ function write(name: string, value: unknown) {
 /** As `useState`, for what a user enters. It outlasts a visit to another page, and a reload. */
 export function useDraft<Value>(name: string, initial: Value) {
   const value = useSyncExternalStore(subscribe, () => read(name, initial) as Value)
-  return [value, (next: Value) => write(name, next)] as const
+  const set = (next: Value | ((now: Value) => Value)) =>
+    write(name, next instanceof Function ? next(read(name, initial) as Value) : next)
+  return [value, set] as const
 }

@@ -157,9 +157,49 @@ describe.skipIf(!chromium)('the chat page, on a model server', () => {
 
     await send(page, 'Fail')
     expect(await page.getByRole('alert').innerText()).toContain('Check its API key')
+    expect(await box(page).inputValue()).toBe('')
     await send(page, 'Again')
     await page.getByText('Heard: Again').waitFor()
     expect(history().slice(0, 2)).toEqual(['Half|never', 'Heard: Half'])
+  })
+
+  it('puts a refused message back where it was typed, even after the page was left', async () => {
+    const { page } = await open()
+    const leave = () => page.getByRole('link', { name: 'Sentiment' }).click()
+    const comeBack = () => page.getByRole('link', { name: 'Chat', exact: true }).click()
+    const refuseNext = (before = async () => {}) =>
+      page.route(
+        '**/api/paperclip',
+        (route) => before().then(() => route.fulfill({ status: 413 })),
+        { times: 1 },
+      )
+
+    await refuseNext()
+    const file = { name: 'mug.png', mimeType: 'image/png', buffer: Buffer.from('abc') }
+    await page.locator('[type=file]').setInputFiles(file)
+    await send(page, 'First')
+    await page.getByText('Your message was not sent. This is too large').waitFor()
+    expect(await box(page).inputValue()).toBe('First')
+    await leave()
+    await comeBack()
+    await button(page, 'Remove mug.png').click()
+    await box(page).press('Enter')
+    await shows(page, 'First', 'Heard: First')
+    await idle(page)
+
+    await refuseNext(() => leave().then(() => page.getByText('Classify a review').waitFor()))
+    await Promise.all([page.waitForResponse('**/api/paperclip'), send(page, 'Second')])
+    await page.goBack()
+    await expect.poll(() => box(page).inputValue()).toBe('Second')
+
+    await refuseNext()
+    await button(page, 'Edit').click()
+    const edited = page.getByRole('textbox', { name: 'Edited message' })
+    await edited.fill('Third')
+    await edited.press('Enter')
+    await page.getByRole('alert').waitFor()
+    await page.reload()
+    expect(await edited.inputValue()).toBe('Third')
   })
 
   it('keeps an approval across an agent kill and a reload, and repeats no call', async () => {

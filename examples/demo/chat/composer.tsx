@@ -9,7 +9,7 @@ interface Props {
   draftName: string
   autoFocus: boolean
   canSend: boolean
-  onSend: (text: string, files: File[]) => void
+  onSend: (text: string, files: File[], putBack: () => void) => void
   /** Given while a reply is live. */
   onStop?: () => void
 }
@@ -35,7 +35,10 @@ export function Composer({ ref, draftName, autoFocus, canSend, onSend, onStop }:
 
   function submit() {
     if (!isReady) return
-    onSend(text, files)
+    onSend(text, files, () => {
+      setDraft((since) => `${text}\n${since}`.trim())
+      setFiles((since) => [...files, ...since])
+    })
     setFiles([])
     setDraft('')
   }

@@ -1,6 +1,7 @@
-import { useClient, useConversations } from 'paperclip-protocol/react'
-import { useEffect, useRef, useState } from 'react'
+import { useConversations } from 'paperclip-protocol/react'
+import { useRef, useState } from 'react'
 import { ON_STAND_IN } from '../../support/contract.js'
+import { useAgents } from '../use-agents.js'
 import { useHash } from '../use-hash.js'
 import { Conversations } from './conversations.js'
 import { IconButton } from './icon.js'
@@ -8,7 +9,9 @@ import { Thread } from './thread.js'
 
 export function ChatPage() {
   const list = useConversations()
-  const onStandIn = useOnStandIn(list.connected)
+  const onStandIn = useAgents(list.connected)?.some(
+    ({ description }) => description === ON_STAND_IN,
+  )
   const [listing, setListing] = useState(false)
   const toggle = useRef<HTMLButtonElement>(null)
   // A new conversation's id goes into the address with its first message.
@@ -48,23 +51,8 @@ export function ChatPage() {
             )}
           </div>
         </header>
-        <Thread key={id} id={id} draftName={id === unused ? 'new' : id} onSend={keepInAddress} />
+        <Thread key={id} id={id} isNew={id === unused} onSend={keepInAddress} />
       </div>
     </div>
   )
-}
-
-/** Asks again after each outage, since the demo may have been started with a model meanwhile. */
-function useOnStandIn(connected: boolean): boolean {
-  const client = useClient()
-  const [onStandIn, setOnStandIn] = useState(false)
-  useEffect(() => {
-    if (!connected) return
-    client.agents().then(
-      (agents) => setOnStandIn(agents.some(({ description }) => description === ON_STAND_IN)),
-      // The page already says what is wrong with the gateway.
-      () => {},
-    )
-  }, [client, connected])
-  return onStandIn
 }

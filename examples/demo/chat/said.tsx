@@ -6,13 +6,13 @@ import { Attachment, contentOf, Uploading, type Attached } from './attachment.js
 import { onKeys } from './composer.js'
 import { IconButton } from './icon.js'
 
-interface Props {
+export interface SaidProps {
   turn: Turn
-  onEdit: (content: Turn['messages'][number]['content']) => void
+  onEdit: (content: Turn['messages'][number]['content'], putBack: () => void) => void
 }
 
 /** What the user wrote, which they can edit. */
-export function Said({ turn, onEdit }: Props) {
+export function Said({ turn, onEdit }: SaidProps) {
   const [edited, setEdited] = useDraft<string | undefined>(`edit:${turn.paperclip_id}`, undefined)
   const editButton = useRef<HTMLButtonElement>(null)
   const parts = turn.messages.flatMap(({ content }) =>
@@ -53,7 +53,7 @@ export function Said({ turn, onEdit }: Props) {
       onSubmit={(event) => {
         event.preventDefault()
         if (!edited.trim() && files.length === 0) return
-        onEdit(contentOf(edited.trim(), files))
+        onEdit(contentOf(edited.trim(), files), () => setEdited(edited))
         close()
       }}
     >

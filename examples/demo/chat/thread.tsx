@@ -1,4 +1,5 @@
-import { useConversation } from 'paperclip-protocol/react'
+import type { PaperclipError } from 'paperclip-protocol'
+import { useClient, useConversation } from 'paperclip-protocol/react'
 import { useRef, useState } from 'react'
 import { support } from '../../support/contract.js'
 import { explain } from '../explain.js'
@@ -11,28 +12,36 @@ const SUGGESTIONS = ['Where is order 1042?', 'Refund order 1043', 'How do refund
 
 interface Props {
   id: string
-  draftName: string
+  /** It has no address yet. */
+  isNew: boolean
   onSend: () => void
 }
 
 /** One conversation: its turns, and the box to write in. */
-export function Thread({ id, draftName, onSend }: Props) {
+export function Thread({ id, isNew, onSend }: Props) {
+  const client = useClient()
   const chat = useConversation(support, 'chat', { id, limit: TURNS_AT_ONCE })
   const scroller = useRef<HTMLDivElement>(null)
   const box = useRef<HTMLTextAreaElement>(null)
-  const [rejected, setRejected] = useState<{ cause: Error; again: () => void }>()
   const [problem, setProblem] = useState<string>()
 
-  function send(text: string, files: File[] = []) {
-    startTurn(() => chat.send({ role: 'user', content: contentOf(text, files) }))
+  function send(text: string, files: File[] = [], putBack?: () => void) {
+    startTurn(chat.send({ role: 'user', content: contentOf(text, files) }), putBack)
     onSend()
     scroller.current?.scrollTo({ top: 0 })
     focusBox()
   }
 
-  function startTurn(start: () => Promise<unknown>) {
+  /** A refused message goes back to where it was typed, even if this page has been left. */
+  function startTurn(turn: Promise<unknown>, putBack?: () => void) {
     setProblem(undefined)
-    start().catch((cause: Error) => setRejected({ cause, again: () => startTurn(start) }))
+    turn.catch((cause: PaperclipError) => {
+      // A turn that the gateway took has events, and shows its own failure.
+      if (cause.paperclip_id && client.run(cause.paperclip_id).state.events.length > 0) return
+      putBack?.()
+      const was = cause.kind === 'network' ? 'may not have been' : 'was not'
+      setProblem(`Your message ${was} sent. ${explain(cause)}`)
+    })
   }
 
   /** For what has no turn to show its failure in. */
@@ -49,11 +58,9 @@ export function Thread({ id, draftName, onSend }: Props) {
   // On a touch screen, the keyboard would cover the reply.
   const hasMouse = matchMedia('(hover: hover)').matches
   const focusBox = () => hasMouse && box.current?.focus()
-  // `send` also rejects for a turn that stops or fails. Only a refusal becomes `error`.
-  const unsent = rejected?.cause.message === chat.error ? rejected : undefined
-  const error = unsent
-    ? `Your message was not sent. ${explain(unsent.cause)}`
-    : (problem ?? (chat.connected && chat.error && 'This may be out of date. Reload the page.'))
+  const isEmpty = !chat.loading && chat.turns.length === 0
+  const error =
+    problem ?? (chat.connected && chat.error && 'This may be out of date. Reload the page.')
 
   return (
     <>
@@ -62,7 +69,7 @@ export function Thread({ id, draftName, onSend }: Props) {
           {chat.more && (
             <button onClick={() => attempt(chat.loadEarlier())}>Show earlier messages</button>
           )}
-          {!chat.loading && !chat.error && chat.turns.length === 0 && (
+          {isEmpty && !chat.error && (
             <div className="welcome stack">
               <h2>How can we help?</h2>
               <p className="muted">
@@ -82,10 +89,10 @@ export function Thread({ id, draftName, onSend }: Props) {
             <TurnView
               key={turn.alternatives[0] ?? turn.paperclip_id}
               turn={turn}
-              onEdit={(content) =>
-                startTurn(() => chat.edit(turn.paperclip_id, { role: 'user', content }))
+              onEdit={(content, putBack) =>
+                startTurn(chat.edit(turn.paperclip_id, { role: 'user', content }), putBack)
               }
-              onRegenerate={() => startTurn(() => chat.regenerate(turn.paperclip_id))}
+              onRegenerate={() => startTurn(chat.regenerate(turn.paperclip_id))}
               onSwitch={(version) => attempt(chat.switchBranch(version))}
               onAnswer={(approved) => {
                 attempt(chat.answer(approved))
@@ -93,17 +100,13 @@ export function Thread({ id, draftName, onSend }: Props) {
               }}
             />
           ))}
-          {error && (
-            <div className="row">
-              <p role="alert">{error}</p>
-              {unsent && <button onClick={unsent.again}>Send it again</button>}
-            </div>
-          )}
+          {error && <p role="alert">{error}</p>}
         </div>
       </div>
       <Composer
         ref={box}
-        draftName={draftName}
+        // An empty conversation is in no list, so its draft is that of the next new one.
+        draftName={isNew || isEmpty ? 'new' : id}
         autoFocus={hasMouse}
         canSend={chat.connected}
         onSend={send}

@@ -2,7 +2,7 @@ import type { ConversationTurn } from 'paperclip-protocol/client'
 import { explain } from '../explain.js'
 import { IconButton } from './icon.js'
 import { PartView } from './part.js'
-import { Said } from './said.js'
+import { Said, type SaidProps } from './said.js'
 
 const STATUS: Partial<Record<ConversationTurn['status'], string>> = {
   queued: 'Waiting…',
@@ -12,7 +12,7 @@ const STATUS: Partial<Record<ConversationTurn['status'], string>> = {
 
 interface Props {
   turn: ConversationTurn
-  onEdit: (content: ConversationTurn['messages'][number]['content']) => void
+  onEdit: SaidProps['onEdit']
   onRegenerate: () => void
   onSwitch: (paperclip_id: string) => void
   onAnswer: (approved: boolean) => void
