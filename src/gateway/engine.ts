@@ -3,7 +3,7 @@ import type { AgentSpec } from './agents/agent.js'
 import { AgentRegistry, type VetContracts } from './agents/registry.js'
 import { agentSweeper } from './agents/sweep.js'
 import type { ByteBudget } from './budget/budget.js'
-import type { Collector } from './files/collector.js'
+import type { FileCollector } from './files/collector.js'
 import type { Log } from './log.js'
 import { Outbox } from './outbox/outbox.js'
 import { deliverers, type Replier } from './runs/deliverers.js'
@@ -22,9 +22,9 @@ import type { Store } from './stores/store.js'
 import { Webhooks } from './webhooks/webhooks.js'
 import { within } from './within.js'
 
-export interface EngineOptions<Watcher extends Observer> {
+interface EngineOptions<Watcher extends Observer> {
   store: Store
-  files: Pick<Collector, 'collect' | 'eraseUser'>
+  files: Pick<FileCollector, 'collect' | 'eraseUser'>
   budget: ByteBudget
   specs: readonly AgentSpec[]
   vet?: VetContracts
@@ -35,7 +35,7 @@ export interface EngineOptions<Watcher extends Observer> {
   gatewayUrl: () => string | undefined
 }
 
-export interface Engine<Watcher extends Observer> {
+interface Engine<Watcher extends Observer> {
   service: RunService
   agents: AgentRegistry
   webhooks: Webhooks

@@ -2,7 +2,7 @@
 import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { Collector } from '../../src/gateway/files/collector.js'
+import { FileCollector } from '../../src/gateway/files/collector.js'
 import { diskBlobs } from '../../src/gateway/files/disk.js'
 import { createLog } from '../../src/gateway/log.js'
 import { asAgent, held, login, startSecured } from '../auth/rig.js'
@@ -22,7 +22,7 @@ const [ada, bob] = [await login(), await login({ sub: 'bob', scope: 'boss' })]
 function collectorOf(store: ReturnType<typeof watchStores>, path: string) {
   const blobs = async () => diskBlobs(path, false)
   return async (laterMs = 0) =>
-    new Collector(await store(), blobs, createLog('silent')).collect(Date.now() + laterMs)
+    new FileCollector(await store(), blobs, createLog('silent')).collect(Date.now() + laterMs)
 }
 
 async function start(setup: Setup = {}) {

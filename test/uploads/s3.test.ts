@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
 import { loadConfig } from '../../src/gateway/config/load.js'
-import { Collector } from '../../src/gateway/files/collector.js'
+import { FileCollector } from '../../src/gateway/files/collector.js'
 import { s3Blobs } from '../../src/gateway/files/s3.js'
 import { createLog } from '../../src/gateway/log.js'
 import { checkUploads } from '../../src/tooling/doctor/uploads.js'
@@ -53,7 +53,7 @@ describe.skipIf(!weed)('on SeaweedFS', () => {
     const store = watchStores()
     await first.crashAndRestart()
     const blobs = s3Blobs(settings.s3)
-    await new Collector(await store(), async () => blobs, createLog('silent')).collect(
+    await new FileCollector(await store(), async () => blobs, createLog('silent')).collect(
       Date.now() + 61_000,
     )
     blobs.close()

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished, vi } from 'vitest'
 import { OutgoingHttp } from '../../src/gateway/outgoing-http/index.js'
 import { MAX_IN_FLIGHT } from '../../src/gateway/webhooks/pace.js'
-import { post } from '../../src/gateway/webhooks/request.js'
+import { postWebhook } from '../../src/gateway/webhooks/request.js'
 import { asAgent } from '../auth/rig.js'
 import { envelope } from '../support/caller.js'
 import { startPair, withTestDefaults } from '../support/gateway.js'
@@ -113,7 +113,7 @@ it('times a request out', async () => {
   const timers = vi.spyOn(globalThis, 'setTimeout')
   const settings = { ...receiver.config, secret: HOOK_SECRET.slice(6), events: [] }
   const message: any = { key: 'k', body: { summary: '{}' } }
-  const posted = post(http, settings, message, new AbortController())
+  const posted = postWebhook(http, settings, message, new AbortController())
   const [timeIsUp] = timers.mock.calls.find(([, ms]) => ms === 15_000)!
   timers.mockRestore()
   const [{ response }] = (await receiver.has(1, 'tries')) as [Try]

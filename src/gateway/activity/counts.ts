@@ -10,7 +10,7 @@ import type { Counter } from '../stores/counter-store.js'
 import type { Store } from '../stores/store.js'
 import { readActivity, type Activity } from './report.js'
 import {
-  classOf,
+  latencyClassOf,
   MINUTE_MS,
   PERIOD_NAMES,
   seriesOf,
@@ -47,7 +47,7 @@ export class ActivityCounts {
     const { agent_id } = run.header
     this.#count(ended_at!, agent_id, partial ? 'partial' : (status as Outcome))
     if (status !== 'cancelled')
-      this.#count(ended_at!, agent_id, `latency:${classOf(latencyOf(run))}`)
+      this.#count(ended_at!, agent_id, `latency:${latencyClassOf(latencyOf(run))}`)
   }
 
   /** `agentId` must be that of a configured agent, so that no caller can multiply the counters. */

@@ -1,6 +1,13 @@
 /** Reads the counters of a period as what the console's charts show. */
 import type { Counter, CounterStore } from '../stores/counter-store.js'
-import { middleOf, PERIODS, seriesOf, untilOf, type Outcome, type Period } from './series.js'
+import {
+  middleOfLatencyClass,
+  PERIODS,
+  seriesOf,
+  untilOf,
+  type Outcome,
+  type Period,
+} from './series.js'
 
 export interface Totals extends Record<Outcome | 'refused', number> {
   p50_ms: number | null
@@ -46,7 +53,7 @@ function totalsOf(counters: Counter[]): Totals {
   const histogram: Histogram = []
   for (const { name, count } of counters) {
     const [kind, latencyClass] = name.split(':')
-    if (kind === 'latency') histogram.push([middleOf(Number(latencyClass)), count])
+    if (kind === 'latency') histogram.push([middleOfLatencyClass(Number(latencyClass)), count])
     else counts[kind as keyof typeof counts] += count
   }
   histogram.sort(([a], [b]) => a - b)

@@ -16,7 +16,7 @@ export type Outcome = 'completed' | 'partial' | 'failed' | 'cancelled'
 /** A latency's name has its class, and a refusal's its code and its agent, if that is known. */
 export type CounterName = Outcome | `latency:${number}` | `refused:${string}:${string}`
 
-/** With no agent, that of all agents. */
+/** With no `agentId`, the series that counts all agents. */
 export const seriesOf = (period: Period, agentId = ''): string => `${period}:${agentId}`
 
 /** When the bucket that holds this time leaves the period. */
@@ -25,6 +25,7 @@ export function untilOf(period: Period, time: number): number {
   return (Math.floor(time / step_ms) + buckets) * step_ms
 }
 
-/** There are four classes to a doubling, so a class's middle is within a tenth of all in it. */
-export const classOf = (ms: number): number => Math.round(4 * Math.log2(Math.max(ms, 1)))
-export const middleOf = (latencyClass: number): number => Math.round(2 ** (latencyClass / 4))
+/** Each doubling of latency has four classes, so a class's middle is within 10% of any latency in it. */
+export const latencyClassOf = (ms: number): number => Math.round(4 * Math.log2(Math.max(ms, 1)))
+export const middleOfLatencyClass = (latencyClass: number): number =>
+  Math.round(2 ** (latencyClass / 4))

@@ -28,7 +28,7 @@ export const expired = (): Error => refusal('unauthorized', 'The token has expir
 export const signedOut = (cause?: string): Error =>
   refusal('unauthorized', 'You are not signed in. Sign in first.', { cause })
 
-export interface ClaimNames {
+interface ClaimNames {
   /** The claims that agents are told. */
   shared: readonly string[]
   scope?: string

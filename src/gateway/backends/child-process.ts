@@ -21,7 +21,7 @@ export interface CommandSettings {
   cwd?: string
 }
 
-export interface ChildHandlers {
+interface ChildHandlers {
   line(line: string): void
   /** It wrote a line past the limit, of which this is the start and end. It is being killed. */
   oversize(excerpt: string): void

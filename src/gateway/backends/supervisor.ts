@@ -10,7 +10,7 @@ const STEADY_MS = 1_000
 /** Runs wait this long for a child to start. It is not killed, and may still become ready. */
 const START_MS = 30_000
 
-export interface SupervisorHandlers {
+interface SupervisorHandlers {
   spawned(child: Child): void
   line(line: string): void
   /** Ends the call that is to blame for a line past the limit. The child is being killed. */

@@ -19,7 +19,7 @@ import type { Caller } from '../runs/caller.js'
 import { ENVELOPE } from '../runs/envelope.js'
 import { redactScopeTokens } from '../runs/scope-tokens.js'
 
-export type CallerMessage =
+type CallerMessage =
   | Envelope<'request', RequestPayload>
   | Envelope<'cancel', CancelPayload>
   | Envelope<'answer', AnswerPayload>

@@ -1,12 +1,12 @@
 /**
  * Removes files: first the record is marked, then the blob goes, and then the record. A kill at any
- * point leaves a record whose look falls due, so nothing stays for ever.
+ * point leaves the record, which is collected again at its `look_at`, so nothing stays for ever.
  */
 import { messageOf } from '../../protocol/failures.js'
 import type { Log } from '../log.js'
 import type { StoredFile } from '../stores/file-store.js'
 import type { Blobs } from './blobs.js'
-import { exists, type FileStores } from './holders.js'
+import { holderExists, type FileStores } from './holders.js'
 
 const DAY_MS = 86_400_000
 /** How long a file lives that nothing has named. */
@@ -16,7 +16,7 @@ const NAMING_MS = 600_000
 const RETRY_MS = 60_000
 const PAGE = 50
 
-export class Collector {
+export class FileCollector {
   readonly #stores: FileStores
   readonly #blobs: () => Promise<Blobs>
   readonly #log: Log
@@ -68,7 +68,8 @@ export class Collector {
     for (;;) {
       const names = await files.names(fileId, PAGE)
       if (names.length === 0) return undefined
-      for (const { holder } of names) if (await exists(this.#stores, holder)) return now + DAY_MS
+      for (const { holder } of names)
+        if (await holderExists(this.#stores, holder)) return now + DAY_MS
       if (names.some(({ named_at }) => named_at > now - NAMING_MS)) return now + NAMING_MS
       await files.unname(fileId, names)
     }

@@ -1,6 +1,7 @@
 /**
- * A run or a conversation that names a file is its holder: it keeps the file, and its agent may read
- * it. Only the gateway names files, so a reference that an agent makes up gives it nothing.
+ * To name a file is to store a link to it from a run or a conversation, which is then its holder. A
+ * holder keeps the file from being collected, and its agent may read the file. Only the gateway names
+ * files, so a reference that an agent makes up gives it nothing.
  */
 import { findFiles } from '../../protocol/files.js'
 import { maySee, type Caller } from '../runs/caller.js'
@@ -32,13 +33,13 @@ async function holdersOf(stores: FileStores, header: RunHeader): Promise<Holder[
   return [runHolder(header), ...(conversation ? [conversationHolder(conversation)] : [])]
 }
 
-export async function exists(stores: FileStores, holder: Holder): Promise<boolean> {
+export async function holderExists(stores: FileStores, holder: Holder): Promise<boolean> {
   if (!('conversation_id' in holder)) return (await findRun(stores.runs, holder)) !== undefined
   return (await stores.conversations.get(holder))?.created_at === holder.created_at
 }
 
 /**
- * Names files for a run and for those above it, which may be given them and may outlast it. Gives the
+ * Names files for a run and for its ancestors, which may be given them and may outlast it. Gives the
  * ids of any that are gone, and then names none.
  */
 export async function nameForFamily(
@@ -128,7 +129,7 @@ export async function mayRead(
   if (caller.admin || (await mayPass(stores, caller, file))) return true
   for (const { holder } of caller.parent ? [] : await stores.files.names(file.file_id, PAGE)) {
     if ('conversation_id' in holder) {
-      if (holder.user === caller.user && (await exists(stores, holder))) return true
+      if (holder.user === caller.user && (await holderExists(stores, holder))) return true
     } else {
       const run = await findRun(stores.runs, holder)
       if (run && maySee(caller, run.header)) return true

@@ -16,7 +16,7 @@ const KEY = 'uploads_marker'
 const START_UP_MS = 5_000
 const SHARE = 'Set uploads.s3, or uploads.path to a folder that all of them share.'
 
-export class Marker {
+export class UploadsMarker {
   readonly #values: ValueStore
   readonly #blobs: Blobs
   #found = false

@@ -9,7 +9,7 @@ const MAX_PUT_BYTES = 5 * 1024 ** 3
 /** The least that it takes as a part. */
 const PART_BYTES = 5 * 1024 ** 2
 const CONNECT_MS = 10_000
-/** Longer than an uploader may stall, so that the fault is laid on the right side. */
+/** Longer than an uploader may stall, so that a slow uploader is not reported as a failure of S3. */
 const SILENCE_MS = 120_000
 
 function ifMissing(error: unknown): undefined {

@@ -12,10 +12,10 @@ import { StartupError } from '../startup-error.js'
 import type { StoredFile } from '../stores/file-store.js'
 import type { Store } from '../stores/store.js'
 import type { Blobs, ByteRange } from './blobs.js'
-import { Collector } from './collector.js'
+import { FileCollector } from './collector.js'
 import { mayRead, nameForFamily } from './holders.js'
 import { isFileId, newFileId } from './ids.js'
-import { Marker } from './marker.js'
+import { UploadsMarker } from './marker.js'
 import { openBlobs } from './open-blobs.js'
 import type { UploadLimits } from './settings.js'
 import { Upload, type NewFile } from './upload.js'
@@ -36,23 +36,30 @@ function unavailable(cause: unknown): never {
 }
 
 export class FileService {
-  readonly collector: Collector
+  readonly collector: FileCollector
   readonly #store: Store
   readonly #blobs: Blobs
   readonly #limits: UploadLimits
-  readonly #marker?: Marker
+  readonly #marker?: UploadsMarker
 
-  private constructor(store: Store, blobs: Blobs, limits: UploadLimits, log: Log, marker?: Marker) {
+  private constructor(
+    store: Store,
+    blobs: Blobs,
+    limits: UploadLimits,
+    log: Log,
+    marker?: UploadsMarker,
+  ) {
     this.#store = store
     this.#blobs = blobs
     this.#limits = limits
     this.#marker = marker
-    this.collector = new Collector(store, () => this.#sharedBlobs(), log)
+    this.collector = new FileCollector(store, () => this.#sharedBlobs(), log)
   }
 
   static async open(config: LoadedConfig, store: Store, log: Log): Promise<FileService> {
     const blobs = await openBlobs(config)
-    const marker = config.store.type === 'sqlite' ? undefined : new Marker(store.values, blobs)
+    const marker =
+      config.store.type === 'sqlite' ? undefined : new UploadsMarker(store.values, blobs)
     await marker?.checkAtStart(config.uploads, log).catch((error: unknown) => {
       blobs.close()
       throw error

@@ -8,7 +8,7 @@ import { UNNAMED_MS } from './collector.js'
 import type { UploadLimits } from './settings.js'
 
 /** The room of an upload whose gateway has died is given back after this long. */
-export const RESERVATION_MS = 60_000
+const RESERVATION_MS = 60_000
 /** An upload of unknown size reserves an eighth more than it has sent, and at most this much more. */
 const AHEAD_BYTES = 8 * 1024 * 1024
 
@@ -25,6 +25,7 @@ const cutShort = (): PaperclipError =>
 const deleted = (): PaperclipError =>
   refusal('conflict', 'The upload was erased before it ended. Send the file again.')
 
+/** Passes the body on, and turns a failure to read it into a refusal. */
 async function* untilCut(body: NewFile['body']): NewFile['body'] {
   const chunks = body[Symbol.asyncIterator]()
   const next = () => chunks.next().catch(() => Promise.reject(cutShort()))
@@ -44,7 +45,7 @@ export class Upload {
   #received = 0
   #reserved = 0
   #renewing: Promise<unknown> = Promise.resolve()
-  /** Why the body stopped. The blobs may report that in words of their own. */
+  /** Why the body stopped. It is kept here because `Blobs.write` may reject with another error. */
   #fault?: PaperclipError
 
   constructor(

@@ -27,7 +27,7 @@ const CALM_MS = 1_000
 /** Node announces here each connection that any server of this process accepts. */
 const ACCEPTED = 'net.server.socket'
 
-export interface Clocks {
+interface Clocks {
   elapsedMs: number
   cpuMs: number
 }

@@ -1,11 +1,11 @@
 /** Which waiting runs get a slot. Nothing here touches a store or a clock. */
 import type { AgentView, Grant, Guard, Limit } from '../stores/store.js'
 import { fairOrder } from './fairness.js'
-import { Line, type Candidate } from './line.js'
+import { WaitingLine, type Candidate } from './waiting-line.js'
 import { isInFlight } from './place.js'
 
 /** How many runs have a slot at each agent. */
-export type Active = ReadonlyMap<string, number>
+type Active = ReadonlyMap<string, number>
 
 export const activeIn = (view: readonly AgentView[]): Map<string, number> =>
   new Map(view.map(({ agent_id, active }) => [agent_id, active]))
@@ -66,11 +66,11 @@ export class Policy {
    */
   plan(view: readonly AgentView[]): Grant[] {
     const active = activeIn(view)
-    const lines = new Map<string, Line>()
+    const lines = new Map<string, WaitingLine>()
     for (const agent of view) {
       // Only a gateway that has the agent knows its limits.
       if (agent.lanes.length === 0 || !this.has(agent.agent_id)) continue
-      lines.set(agent.agent_id, new Line(agent, this.perParty.get(agent.agent_id)))
+      lines.set(agent.agent_id, new WaitingLine(agent, this.perParty.get(agent.agent_id)))
     }
     const grants: Grant[] = []
     for (const agentId of lines.keys()) {
@@ -92,7 +92,7 @@ export class Policy {
   }
 
   /** Takes the first run of these rivals' lines, and counts it as active. Nothing passes one that does not fit. */
-  #grantNext(lines: readonly Line[], active: Map<string, number>): Grant | undefined {
+  #grantNext(lines: readonly WaitingLine[], active: Map<string, number>): Grant | undefined {
     const candidates = lines
       .flatMap((line) => line.next() ?? [])
       .filter(({ agent_id, rank }) => isInFlight(rank) || this.#hasSlot(agent_id, active))

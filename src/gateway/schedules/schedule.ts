@@ -25,7 +25,7 @@ const RETRY_MS = 1_000
 /** Timers do not follow the time of day when that is set, or when the machine sleeps. */
 const LONGEST_SLEEP_MS = 1_000
 
-export type TickOutcome = 'started' | 'skipped' | 'refused' | 'delayed'
+type TickOutcome = 'started' | 'skipped' | 'refused' | 'delayed'
 
 export interface TickObserver {
   ticked(agentId: string, schedule: string, outcome: TickOutcome): void
@@ -152,7 +152,7 @@ export class Schedule {
     return now
   }
 
-  /** The record, in which a new or changed schedule has first been made to pass over the past. */
+  /** Reads the record. For a new or changed schedule, it first marks all earlier ticks as done. */
   async #record(): Promise<TickRecord> {
     const { name, digest } = this
     const { ticks } = this.#parts

@@ -82,8 +82,8 @@ export class Schedules {
   }
 
   /**
-   * Notes which schedules have been removed, so that one which comes back counts as new. That of an
-   * agent which this gateway lacks may be another gateway's.
+   * Notes which schedules have been removed, so that one which comes back counts as new. A schedule
+   * for an agent that this gateway lacks is left alone, since it may be another gateway's.
    */
   async #retire(gone: readonly string[]): Promise<void> {
     const { ticks, agents } = this.#parts

@@ -4,6 +4,7 @@ import { findNonJson } from '../../protocol/json.js'
 import { nearestHint } from '../../protocol/nearest.js'
 import { actionName, agentId } from '../../protocol/schemas.js'
 import { USER } from '../auth/claims.js'
+import { checkKnownAgent } from '../config/known-agent.js'
 import { keysOf } from '../config/source.js'
 import { section } from '../config/values.js'
 import { LOCAL } from '../runs/caller.js'
@@ -77,10 +78,6 @@ export function checkScheduledAgents(
   config: { schedules: AllSchedules; agents: object },
   context: z.RefinementCtx,
 ): void {
-  const ids = Object.keys(config.agents)
-  for (const [name, { agent_id }] of Object.entries(config.schedules)) {
-    if (ids.includes(agent_id)) continue
-    const message = `names "${agent_id}", which is not an agent${nearestHint(agent_id, ids)}`
-    context.addIssue({ code: 'custom', path: ['schedules', name, 'agent_id'], message })
-  }
+  for (const [name, { agent_id }] of Object.entries(config.schedules))
+    checkKnownAgent(config.agents, agent_id, ['schedules', name, 'agent_id'], context)
 }

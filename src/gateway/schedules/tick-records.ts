@@ -37,7 +37,7 @@ export class TickRecords {
     return [...new Set((await this.#keys()).map(({ name }) => name))]
   }
 
-  /** The record, in which a claim whose run exists has first been turned into the last run. */
+  /** Reads the record. If the run of its claim exists, it first closes the claim with that as the last run. */
   async settle(name: string): Promise<TickRecord | undefined> {
     for (;;) {
       const record = await this.#read(name)
@@ -74,7 +74,7 @@ export class TickRecords {
     return stands === text && newest === record.version ? record : undefined
   }
 
-  /** Once a run is deleted, anyone may use its id. */
+  /** The run, if this schedule started it. Once a run is deleted, anyone may use its id. */
   async runOf(name: string, id: string | undefined): Promise<Run | undefined> {
     const run = id === undefined ? undefined : await this.#store.runs.get(id)
     return run?.header.schedule === name ? run : undefined

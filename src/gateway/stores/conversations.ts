@@ -1,6 +1,6 @@
 /** What every store does in the same way for conversations: paging, and telling listeners. */
-import { refusal } from '../../protocol/failures.js'
 import type { Conversation, ConversationKey, ConversationListener } from './conversation-store.js'
+import { badCursor } from './paging.js'
 
 /** A page of a branch ends with the turn that takes it past this size. */
 export const BRANCH_BYTES = 1024 * 1024
@@ -25,7 +25,7 @@ export async function pageOfConversations(
 function placeIn(cursor = '999999999999999-z'): ConversationPlace {
   const [, updated_at, id] = /^(\d{1,15})-([\w.:-]{1,128})$/.exec(cursor) ?? []
   if (id) return [Number(updated_at), id]
-  throw refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
+  throw badCursor()
 }
 
 /** Who in this process is listening to which user's conversations. */

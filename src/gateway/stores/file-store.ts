@@ -6,7 +6,7 @@ import type { FileReference } from '../../protocol/files.js'
 import type { RunKey } from '../runs/run.js'
 import type { ConversationKey } from './conversation-store.js'
 
-/** Room in a user's quota for an upload. Unless it is renewed, its look falls due at `look_at`. */
+/** Room in a user's quota for an upload. Unless it is renewed, the collector removes it at `look_at`. */
 export interface Reservation {
   file_id: string
   user: string
@@ -25,7 +25,7 @@ export interface StoredFile extends Reservation {
   version: number
 }
 
-/** A run or a conversation, for good: another that later has the same id is not this holder. */
+/** A run or a conversation. Its `created_at` tells it from a later one with the same id. */
 export type Holder = RunKey | (ConversationKey & { created_at: number })
 
 /** Says that a holder needs a file. The holder may not exist yet, or any more. */
@@ -36,7 +36,7 @@ export interface FileName {
 
 /**
  * Each method is one atomic step, and none is slower for more files. Erasing a run or a conversation
- * removes its names, and makes the looks of those files due.
+ * removes its names, and makes those files due for the collector.
  */
 export interface FileStore {
   get(fileId: string): Promise<StoredFile | undefined>

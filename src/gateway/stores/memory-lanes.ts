@@ -17,7 +17,7 @@ interface MemoryLane extends Standing {
 
 interface Party {
   running: number
-  /** That of its own runs, and that of children. */
+  /** The lane of its runs with no parent, and the lane of its child runs. */
   lanes: [MemoryLane?, MemoryLane?]
 }
 

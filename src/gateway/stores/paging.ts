@@ -1,9 +1,13 @@
 /** Runs are numbered as they are created, and a list's cursor is the last number that it showed. */
-import { refusal } from '../../protocol/failures.js'
+import { refusal, type PaperclipError } from '../../protocol/failures.js'
 import type { Run } from '../runs/run.js'
 import type { RunFilter } from './store.js'
 
 export type Numbered = Run & { n: number }
+
+/** The refusal of any list for a cursor that it did not give. */
+export const badCursor = (): PaperclipError =>
+  refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
 
 /** `find` gives the newest runs below a number that fit a filter: `limit` of them, or all. */
 export async function pageOf(
@@ -20,5 +24,5 @@ export async function pageOf(
 
 function numberBefore(cursor = String(Number.MAX_SAFE_INTEGER)): number {
   if (/^\d{1,16}$/.test(cursor)) return Number(cursor)
-  throw refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
+  throw badCursor()
 }

@@ -1,7 +1,6 @@
 /** Every store indexes open questions by when they were asked, and by whom they are for. */
-import { refusal } from '../../protocol/failures.js'
 import { hasEnded, type AskedQuestion, type Run } from '../runs/run.js'
-import type { Numbered } from './paging.js'
+import { badCursor, type Numbered } from './paging.js'
 import type { QuestionFilter } from './store.js'
 
 /** Questions are in the order of their time, and then of their run's number. */
@@ -41,5 +40,5 @@ export async function pageOfQuestions(
 function placeIn(cursor = '0-0'): QuestionPlace {
   const [, asked_at, n] = /^(\d{1,15})-(\d{1,15})$/.exec(cursor) ?? []
   if (n) return [Number(asked_at), Number(n)]
-  throw refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
+  throw badCursor()
 }

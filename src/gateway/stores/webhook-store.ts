@@ -61,10 +61,10 @@ export const isWebhook = (message: { kind: string }): message is WebhookMessage 
   message.kind === 'webhook'
 
 /** How the keys of a run's webhooks begin, before a colon. */
-export const runStemOf = ({ id, created_at }: RunKey): string => `${id}:${created_at}`
+export const webhookKeyPrefixOf = ({ id, created_at }: RunKey): string => `${id}:${created_at}`
 
 export const webhookKey = (run: RunKey, seq: number, receiver: string): string =>
-  `${runStemOf(run)}:${seq}:${receiver}`
+  `${webhookKeyPrefixOf(run)}:${seq}:${receiver}`
 
 export function parseWebhookKey(key: string): RunKey & { receiver: string } {
   const [id, created_at, , receiver] = key.split(':')
@@ -73,7 +73,7 @@ export function parseWebhookKey(key: string): RunKey & { receiver: string } {
 
 const YEAR_MS = 365 * 24 * 60 * 60_000
 
-/** A webhook as a store keeps it at first. It is due long ago, and so comes before any retry. */
+/** A webhook as a store keeps it at first. Its `due_at` is far in the past, so it is sent before any retry. */
 export function toWebhookRow({ body: { response, ...body }, ...rest }: WebhookMessage) {
   const { key, until } = rest
   const { receiver, user } = body

@@ -4,7 +4,7 @@ export const MAX_IN_FLIGHT = 8
 const FIRST_DELAY_MS = 1_000
 const LONGEST_DELAY_MS = 10 * 60_000
 const LONGEST_PAUSE_MS = 2 * 60_000
-/** A receiver is down once it has failed this many different webhooks in a row. Fewer may be their fault. */
+/** A receiver is down once this many different webhooks have failed in a row. With fewer, the fault may be in the webhooks. */
 const DOWN_AFTER = 5
 
 const doubled = (times: number, longest: number): number =>

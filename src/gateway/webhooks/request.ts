@@ -10,7 +10,7 @@ const TIMEOUT_MS = 15_000
 /** A reply is read only so that its connection can be used again. */
 const MAX_REPLY_BYTES = 64 * 1024
 
-export interface Refusal {
+interface FailedTry {
   /** It holds nothing of the reply but its status, and of the URL at most the host. */
   cause: string
   retry_after_ms?: number
@@ -43,12 +43,12 @@ function signedRequest(settings: WebhookSettings, message: WebhookMessage): Outg
 }
 
 /** Gives nothing if the receiver took it. It aborts `stop` when its time is up, and never rejects. */
-export async function post(
+export async function postWebhook(
   http: OutgoingHttp,
   settings: WebhookSettings,
   message: WebhookMessage,
   stop: AbortController,
-): Promise<Refusal | undefined> {
+): Promise<FailedTry | undefined> {
   const late = () => stop.abort(new Error(`no reply within ${TIMEOUT_MS / 1000} s`))
   const timer = setTimeout(late, TIMEOUT_MS)
   try {

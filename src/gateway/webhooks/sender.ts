@@ -8,20 +8,20 @@ import {
   type WebhookStore,
 } from '../stores/webhook-store.js'
 import { Pace, retryDelay } from './pace.js'
-import { post, webhookIdOf } from './request.js'
+import { postWebhook, webhookIdOf } from './request.js'
 import type { WebhookSettings } from './settings.js'
 
 /** No further request begins while those in flight have responses of this size. */
 const MAX_BYTES_IN_FLIGHT = 4 * 1024 * 1024
 
-export interface SenderParts {
+interface SenderParts {
   store: WebhookStore
   log: Log
   /** Hears of each try, and of the cause if it failed. */
   onTry(receiver: string, cause?: string): void
 }
 
-export class Sender {
+export class WebhookSender {
   readonly #name: string
   readonly #parts: SenderParts
   readonly #http = new OutgoingHttp()
@@ -41,7 +41,7 @@ export class Sender {
     this.#parts = parts
   }
 
-  /** A new address or secret may be the mend, and so is tried at once. */
+  /** A new address or secret may fix the failures, so it is tried at once. */
   configure(settings: WebhookSettings): void {
     const { url, secret } = this.#settings
     if (url !== settings.url || secret !== settings.secret) this.#pace.reset()
@@ -91,7 +91,7 @@ export class Sender {
     if (this.#stopped || room <= 0 || bytes <= 0) return
     for (const taken of await store.take(this.#name, Date.now(), room, bytes)) {
       const { key } = taken.message
-      // Its claim has run out during a stall.
+      // After a stall its claim may run out, and the store gives it again while it is in flight.
       if (this.#inFlight.has(key)) continue
       const stop = new AbortController()
       this.#inFlight.set(key, { stop, done: this.#send(taken, stop) })
@@ -102,19 +102,19 @@ export class Sender {
     const { key, body } = message
     const bytes = body.response?.length ?? 0
     this.#bytes += bytes
-    const refusal = await post(this.#http, this.#settings, message, stop)
+    const failed = await postWebhook(this.#http, this.#settings, message, stop)
     this.#bytes -= bytes
     this.#inFlight.delete(key)
 
     const now = Date.now()
-    if (!refusal) {
+    if (!failed) {
       this.#pace.reset()
       this.#settled.push({ key })
       this.#parts.onTry(this.#name)
     } else if (this.#stopped) {
       this.#settled.push({ key, again: { due_at: now, tries } })
     } else {
-      const { cause, retry_after_ms } = refusal
+      const { cause, retry_after_ms } = failed
       this.#pace.failed(key, now, retry_after_ms)
       const due_at = now + retryDelay(++tries, Math.random())
       this.#settled.push({ key, again: { due_at, tries } })

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { nearestHint } from '../../protocol/nearest.js'
+import { checkKnownAgent } from '../config/known-agent.js'
 import { choice, serverUrl } from '../config/values.js'
 
 const EVENTS = ['completed', 'failed', 'cancelled', 'input_required'] as const
@@ -41,12 +41,8 @@ export function checkWebhooks(
   config: { agents: object; webhooks: Record<string, WebhookSettings> },
   context: z.RefinementCtx,
 ): void {
-  const ids = Object.keys(config.agents)
   for (const [name, { agents = [] }] of Object.entries(config.webhooks)) {
-    for (const [index, id] of agents.entries()) {
-      if (ids.includes(id)) continue
-      const message = `names "${id}", which is not an agent${nearestHint(id, ids)}`
-      context.addIssue({ code: 'custom', path: ['webhooks', name, 'agents', index], message })
-    }
+    for (const [index, id] of agents.entries())
+      checkKnownAgent(config.agents, id, ['webhooks', name, 'agents', index], context)
   }
 }

@@ -3,7 +3,7 @@ import type { Log } from '../log.js'
 import type { Store } from '../stores/store.js'
 import { parseWebhookKey, WEBHOOKS_A_STEP } from '../stores/webhook-store.js'
 import { within } from '../within.js'
-import { aboutWebhook, Sender } from './sender.js'
+import { aboutWebhook, WebhookSender } from './sender.js'
 import type { WebhookEvent, WebhookSettings } from './settings.js'
 
 const TICK_MS = 500
@@ -21,7 +21,7 @@ export interface ReceiverStatus {
   last_failure: LastFailure | null
 }
 
-export type WebhookOutcome = 'delivered' | 'failed' | 'given_up'
+type WebhookOutcome = 'delivered' | 'failed' | 'given_up'
 
 const failureKey = (receiver: string): string => `webhook-failure:${receiver}`
 
@@ -30,7 +30,7 @@ export class Webhooks {
   onOutcome?: (receiver: string, outcome: WebhookOutcome) => void
   readonly #store: Pick<Store, 'webhooks' | 'values'>
   readonly #log: Log
-  readonly #senders = new Map<string, Sender>()
+  readonly #senders = new Map<string, WebhookSender>()
   /** Stored at the next tick, so that every gateway reports them. */
   readonly #newFailures = new Map<string, LastFailure>()
   #receivers = new Map<string, WebhookSettings>()
@@ -105,7 +105,7 @@ export class Webhooks {
     }
     const parts = { store: this.#store.webhooks, log: this.#log, onTry: this.#onTry }
     for (const [name, settings] of this.#receivers) {
-      const sender = this.#senders.get(name) ?? new Sender(name, settings, parts)
+      const sender = this.#senders.get(name) ?? new WebhookSender(name, settings, parts)
       this.#senders.set(name, sender)
       sender.configure(settings)
       sender.wake()

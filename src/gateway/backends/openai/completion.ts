@@ -35,7 +35,7 @@ const chunk = z.object({
 const FAILED = /^(error|abort|aborted|insufficient_system_resource)$/
 const MAX_REFUSAL = 4_000
 
-export interface Completion {
+interface Completion {
   text: string
   finish_reason: string
   usage: z.output<typeof usage> | null

@@ -7,7 +7,7 @@ import { STOPPED } from '../../../protocol/parts.js'
 import { toolResult } from '../../runs/conversations/chat-messages.js'
 import { malformed, refuseNonJson } from '../caller-message.js'
 import { inputSchema, isInputField } from './input-schema.js'
-import type { Takes } from './takes.js'
+import type { MessageSupport } from './message-support.js'
 import { belongsTo } from './transcript.js'
 
 /** Notes something that was sent, and that the agent will not get. */
@@ -40,7 +40,7 @@ export function readInput(body: unknown, omit: OnOmitted): RunAgentInput {
 export function toRequest(
   input: RunAgentInput,
   id: string,
-  takes: Takes,
+  takes: MessageSupport,
   omit: OnOmitted,
 ): JsonObject {
   const messages = toChatMessages(input.messages, id, takes, omit)
@@ -65,7 +65,7 @@ const isEmpty = (value: unknown): boolean =>
 function toChatMessages(
   thread: readonly Message[],
   run: string,
-  takes: Takes,
+  takes: MessageSupport,
   omit: OnOmitted,
 ): ChatMessage[] {
   /** Providers want a result straight after each call, so one stands there until the real one comes. */

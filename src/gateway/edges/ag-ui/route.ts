@@ -15,7 +15,7 @@ import { custom, finished, translate } from './events.js'
 import { readInput, toRequest, type OnOmitted } from './input.js'
 import { abandon, answer, findResume, readQuestion, toInterrupt } from './interrupts.js'
 import { RunStream } from './stream.js'
-import { takenBy } from './takes.js'
+import { messageSupportOf } from './message-support.js'
 import { Transcript } from './transcript.js'
 
 export const route: Route = {
@@ -62,7 +62,7 @@ async function enter(
 
   const paperclip_id = await runIdOf(call, 'ag-ui', input.runId)
   const { agent_id, action } = call.params
-  const takes = takenBy(inputSchemaOf(call.site, call.caller, agent_id!, action!))
+  const takes = messageSupportOf(inputSchemaOf(call.site, call.caller, agent_id!, action!))
   const request = toRequest(input, paperclip_id, takes, omit)
   await startRun(call, { agent_id, action, paperclip_id, ...request }, 'runId')
   return { paperclip_id, seq: 0 }

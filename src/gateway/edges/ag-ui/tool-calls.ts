@@ -10,7 +10,7 @@ import type { ToolEvent } from '../../../protocol/messages.js'
 import { STOPPED } from '../../../protocol/parts.js'
 import { toolResult } from '../../runs/conversations/chat-messages.js'
 
-export interface Called {
+export interface ToolCallAndResult {
   call: ToolCall
   /** The id of the message that holds its result. */
   resultId: string
@@ -22,7 +22,7 @@ export class ToolCalls {
   /** A client takes an id that its thread already has for the same call, and many models reuse ids. */
   readonly #taken: Set<string>
   /** By the agent's id. */
-  readonly #running = new Map<string, Called>()
+  readonly #running = new Map<string, ToolCallAndResult>()
 
   constructor(earlier: readonly Message[]) {
     const calls = earlier.flatMap((one) => (one.role === 'assistant' && one.toolCalls) || [])
@@ -33,10 +33,10 @@ export class ToolCalls {
     return this.#running.has(id)
   }
 
-  begin(run: string, seq: number, { id, name, input }: ToolEvent): Called {
+  begin(run: string, seq: number, { id, name, input }: ToolEvent): ToolCallAndResult {
     let free = id
     for (let n = seq; this.#taken.has(free); n++) free = `${id}_${n}`
-    const called: Called = {
+    const called: ToolCallAndResult = {
       call: {
         id: free,
         type: 'function',
@@ -67,7 +67,7 @@ export class ToolCalls {
   }
 }
 
-export function announce({ call }: Called, parentMessageId: string): AGUIEvent[] {
+export function toolCallEvents({ call }: ToolCallAndResult, parentMessageId: string): AGUIEvent[] {
   const { id: toolCallId, function: called } = call
   return [
     { type: EventType.TOOL_CALL_START, toolCallId, toolCallName: called.name, parentMessageId },

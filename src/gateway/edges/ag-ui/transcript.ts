@@ -2,13 +2,13 @@ import { EventType, type AGUIEvent, type Message } from '@ag-ui/core'
 import { isObject } from '../../../protocol/json.js'
 import type { ToolEvent } from '../../../protocol/messages.js'
 import { resultText } from '../../../protocol/result-text.js'
-import { announce, ToolCalls, type Called } from './tool-calls.js'
+import { toolCallEvents, ToolCalls, type ToolCallAndResult } from './tool-calls.js'
 
 interface Said {
   id: string
   role: 'assistant' | 'reasoning'
   content: string
-  calls: Called[]
+  calls: ToolCallAndResult[]
 }
 
 /** A message's id names the run and the event that began it, so every replay gives the same. */
@@ -86,7 +86,7 @@ export class Transcript {
       const message = this.#text ?? this.#calling ?? this.#begin(seq, 'assistant')
       const called = this.#tools.begin(this.#run, seq, event)
       message.calls.push(called)
-      events.push(...this.close(), ...announce(called, message.id))
+      events.push(...this.close(), ...toolCallEvents(called, message.id))
       this.#calling = message
     }
     if (event.status === 'running') return events

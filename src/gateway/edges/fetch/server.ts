@@ -13,7 +13,7 @@ import { toErrorPayload } from '../refusals.js'
 import { MemorySocket } from './memory-socket.js'
 import { requestOptions, sendBody, toResponse } from './messages.js'
 
-/** Out of the way: the app's server has applied its own limit. */
+/** Generous, since the app's server has already applied its own limit. */
 const MAX_HEADER_BYTES = 1024 * 1024
 
 export interface FetchServer {
@@ -78,7 +78,7 @@ export function createFetchServer(handler: Handler, log: Log): FetchServer {
   }
 }
 
-/** As nginx has it. A framework would log a rejection as the app's fault. */
+/** 499 is nginx's status for a caller that left. A framework would log a rejection as the app's fault. */
 const callerLeft = (): Response => new Response(null, { status: 499 })
 
 /** Stands for a connection that the gateway has cut before it replied. */

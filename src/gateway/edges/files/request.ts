@@ -8,7 +8,7 @@ import type { Inbox, Saved } from './inbox.js'
 import { codeOf } from './paths.js'
 
 /** `unfinished` is a fault that the file's writer may yet put right. */
-export type Contents = { body: unknown; identity: string } | { unfinished: PaperclipError }
+type Contents = { body: unknown; identity: string } | { unfinished: PaperclipError }
 
 export async function readContents(inbox: Inbox, file: Saved, limit: number): Promise<Contents> {
   const { name, stats } = file

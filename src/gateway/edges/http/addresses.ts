@@ -13,7 +13,7 @@ export function isLoopback(host: string): boolean {
   return isIP(bare) !== 0 && loopback.check(bare, isIPv6(bare) ? 'ipv6' : 'ipv4')
 }
 
-export interface LocalSocket {
+interface LocalSocket {
   localAddress?: string
   localPort?: number
   encrypted?: boolean

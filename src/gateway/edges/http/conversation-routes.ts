@@ -16,7 +16,7 @@ async function list(call: Call): Promise<void> {
   sendJson(call, 200, await site.service.conversations.list(caller, query))
 }
 
-/** A message only names what to read again, so all that a slow reader misses become one. */
+/** Each message names a conversation to read again. A slow reader gets one with no id for all that it missed. */
 function streamChanges(call: Call, query: z.output<typeof whose>): void {
   let [sending, missed] = [false, false]
   function tell(conversation_id?: string): void {

@@ -12,7 +12,7 @@ const KEEPALIVE_SECONDS = 30
 const GOODBYE_MS = 1_000
 
 /** Resolves when the message may be acknowledged. No other is read until then. Never rejects. */
-export type Receive = (packet: IPublishPacket) => Promise<void>
+type Receive = (packet: IPublishPacket) => Promise<void>
 
 /**
  * Stays connected and subscribed. Each connection is a new session, as a broker would go on giving

@@ -8,7 +8,7 @@ import { withoutTools, withTools } from './chat-messages.js'
 import { conversationOf, replyOf, type TurnReply, type TurnStores } from './turns.js'
 
 /** What an agent can take. */
-export interface HistoryReader {
+interface HistoryLimits {
   /** Absent if its contract is not known. */
   action?: CompiledAction
   turns: number
@@ -31,7 +31,7 @@ export async function withHistory(
   stores: FileStores,
   header: RunHeader,
   request: RunRequest,
-  reader: HistoryReader,
+  limits: HistoryLimits,
   makeRoom: () => Promise<unknown>,
 ): Promise<RunRequest> {
   const { input, injected } = request
@@ -39,10 +39,10 @@ export async function withHistory(
     ...input,
     messages: [...earlier, ...(input.messages as unknown[])],
   })
-  const fits = (earlier: readonly unknown[]): boolean => !reader.action?.input(inputWith(earlier))
+  const fits = (earlier: readonly unknown[]): boolean => !limits.action?.input(inputWith(earlier))
   const { user, agent_id, action, turn } = header
   const room =
-    reader.bytes - ENVELOPE_BYTES - bytesOf(request) - 3 * bytesOf([user, agent_id, action])
+    limits.bytes - ENVELOPE_BYTES - bytesOf(request) - 3 * bytesOf([user, agent_id, action])
 
   const attachments = new EarlierAttachments(stores.files)
   // The newest first.
@@ -51,7 +51,7 @@ export async function withHistory(
   for await (const { messages: sent, parts, suspect } of usableTurns(
     stores,
     header,
-    reader.turns,
+    limits.turns,
   )) {
     const messages = await attachments.replaceUnusable(sent, suspect)
     // A turn that could never be sent must not shut out those before it.

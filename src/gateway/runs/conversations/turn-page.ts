@@ -4,6 +4,7 @@ import { clip } from '../../../protocol/json.js'
 import type { Turn, TurnPage } from '../../../protocol/messages.js'
 import { sizeOf } from '../../budget/size.js'
 import type { Conversation, StoredTurn, TurnLink } from '../../stores/conversation-store.js'
+import { badCursor } from '../../stores/paging.js'
 import { replyOf, type TurnStores } from './turns.js'
 
 export interface TurnQuery {
@@ -61,7 +62,7 @@ async function lastTurnOf(
 ): Promise<number> {
   if (cursor !== undefined) {
     if (/^[1-9]\d*$/.test(cursor) && Number(cursor) <= conversation.turns) return Number(cursor)
-    throw refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
+    throw badCursor()
   }
   if (through === undefined) return conversation.turns
   const passed = await stores.conversations.link(conversation, through)

@@ -48,7 +48,7 @@ export async function hasTurnAhead(stores: TurnStores, header: RunHeader): Promi
 }
 
 /** The turn with this number, if it is still that of this run. */
-export async function findTurn(
+async function findTurn(
   { conversations }: TurnStores,
   key: ConversationKey,
   link: RunKey & { n: number },

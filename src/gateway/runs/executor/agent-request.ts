@@ -3,7 +3,7 @@ import type { State } from '../machine/types.js'
 import type { RunRequest } from '../run.js'
 
 /** What is new each time that a request is sent. */
-export interface FreshContext {
+interface FreshContext {
   scope_token: string
   gateway_url: unknown
   traceparent: string

@@ -245,13 +245,13 @@ export class Executor implements World {
     const pinned = agent.current
     const refusal = pinned?.contract.refuse(header.action, request.input)
     if (header.turn && !refusal) {
-      const reader = {
+      const limits = {
         action: pinned?.contract.action(header.action),
         turns: agent.settings.history_turns,
         bytes: this.#parts.budget.largestMessage,
       }
       await this.#payloads.extendRequest((makeRoom) =>
-        withHistory(this.#parts, header, request, reader, makeRoom),
+        withHistory(this.#parts, header, request, limits, makeRoom),
       )
     }
     const terms = termsOf(agent, pinned, this.#state, request)

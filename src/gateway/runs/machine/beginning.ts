@@ -6,7 +6,7 @@ import type { Parked, RunHeader, RunState } from '../run.js'
 import type { Builder } from './builder.js'
 import { endPause } from './pauses.js'
 
-/** The end of the turn ahead brings a nudge. This is for one that the outbox has given up. */
+/** A waiting turn is nudged when the turn ahead ends. It also checks this often, in case that nudge is lost. */
 const LOOK_MS = 10 * 60_000
 
 const untilStart = (at: number): Parked => ({ look_at: at, wake_at: at, start: true })

@@ -24,7 +24,7 @@ export interface Violation {
   details?: Detail[]
 }
 
-export type AgentMessage =
+type AgentMessage =
   { type: 'handshake'; payload: HandshakePayload } | { type: 'event'; payload: AgentEventPayload }
 
 const EVENT = z.compile(schemas.agentEvent)

@@ -42,7 +42,7 @@ export interface Failed {
   step?: FailedStep
 }
 
-export interface Cancelled {
+interface Cancelled {
   how: 'cancelled'
   reason?: string
 }

@@ -3,7 +3,7 @@ import { MAX_ATTEMPTS, MAX_TIMEOUT_MS } from '../../../protocol/limits.js'
 import type { Failed } from './outcome.js'
 import type { RetrySettings } from '../../agents/settings.js'
 
-export interface Situation {
+interface Situation {
   /** How many failed attempts count against the limit, this one included. */
   attempt: number
   idempotent: boolean

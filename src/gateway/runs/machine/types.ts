@@ -50,7 +50,7 @@ export interface State {
   setback?: Setback
 }
 
-export type Stage =
+type Stage =
   /** Reading the run's clock, its signals, and whether its parent still wants it. */
   | 'checking'
   /** Waiting for the agent, or for what a reattachment needs. */

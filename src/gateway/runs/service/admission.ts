@@ -30,11 +30,13 @@ import {
   type RunRequest,
 } from '../run.js'
 import type { RunSettings } from '../settings.js'
+import { badPayload } from './bad-fields.js'
 import { agentToCall } from './directory.js'
 import { Inheritance } from './inheritance.js'
 import { readRequest } from './large-reads.js'
 import { startTimeOf } from './start-time.js'
-import { checkTurn, TurnAdmission } from './turn-admission.js'
+import { TurnAdmission } from './turn-admission.js'
+import { checkTurn } from './turn-checks.js'
 
 const MAX_SESSION_ID_LENGTH = 1024
 /** Refusals make the gateway ask an agent for its contract at most this often. */
@@ -267,9 +269,7 @@ function toRunRequest(
     (typeof session !== 'string' || session.length > MAX_SESSION_ID_LENGTH)
   ) {
     const message = `must be a string of at most ${MAX_SESSION_ID_LENGTH} characters`
-    throw refusal('invalid_request', `payload/context/session_id ${message}.`, {
-      details: [{ path: '/context/session_id', message }],
-    })
+    throw badPayload('/context/session_id', message)
   }
   const injected = {
     ...origin,

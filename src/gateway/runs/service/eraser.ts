@@ -1,5 +1,5 @@
 /** Stops and erases runs, conversations and users. Whoever calls it has checked the caller's rights. */
-import type { Collector } from '../../files/collector.js'
+import type { FileCollector } from '../../files/collector.js'
 import { releaseTurn } from '../../files/holders.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { TickRecords } from '../../schedules/tick-records.js'
@@ -17,13 +17,13 @@ type Stores = Pick<Store, 'runs' | 'conversations' | 'files' | 'usage' | 'webhoo
 export class Eraser {
   readonly #store: Stores
   readonly #scheduler: Pick<Scheduler, 'cancel'>
-  readonly #files: Pick<Collector, 'eraseUser'>
+  readonly #files: Pick<FileCollector, 'eraseUser'>
   readonly #ticks: TickRecords
 
   constructor(
     store: Stores,
     scheduler: Pick<Scheduler, 'cancel'>,
-    files: Pick<Collector, 'eraseUser'>,
+    files: Pick<FileCollector, 'eraseUser'>,
     ticks: TickRecords,
   ) {
     this.#store = store
@@ -114,7 +114,7 @@ export class Eraser {
     await this.#erase(page)
   }
 
-  /** A schedule must know that its tick has had a run, before the proof of that goes. */
+  /** A schedule's record is settled first. Otherwise a tick whose run is erased could run again. */
   async #erase(page: readonly Run[]): Promise<void> {
     const headers = page.map(({ header }) => header)
     for (const name of new Set(headers.flatMap(({ schedule }) => schedule ?? [])))

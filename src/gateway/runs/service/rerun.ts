@@ -4,7 +4,7 @@ import type { JsonObject, RequestPayload } from '../../../protocol/messages.js'
 import type { Caller, Origin } from '../caller.js'
 import type { RunHeader, RunRequest } from '../run.js'
 
-export function repetitionOf(
+export function rerunRequestOf(
   asker: Caller,
   header: RunHeader,
   { input, context, injected }: RunRequest,

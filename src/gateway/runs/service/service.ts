@@ -45,7 +45,7 @@ import { pageBytes, readForReply, readRequest } from './large-reads.js'
 import { listVisible } from './listing.js'
 import { listQuestions, type PageQuery, type Source } from './open-questions.js'
 import { QuestionWatch } from './question-watch.js'
-import { repetitionOf } from './rerun.js'
+import { rerunRequestOf } from './rerun.js'
 import { listSteps } from './stored-steps.js'
 import { Subscription } from './subscription.js'
 import { reportUsage, type UsageQuery } from './usage.js'
@@ -126,7 +126,7 @@ export class RunService {
     const { header } = await this.#findToControl(asker, id)
     const request = await readRequest(this.#source, header, 'joins')
     if (!request) throw unknownRun(id)
-    const { caller, payload, origin } = repetitionOf(asker, header, request, now)
+    const { caller, payload, origin } = rerunRequestOf(asker, header, request, now)
     const paperclip_id = await this.idFor(header.user, ['rerun', id, header.created_at])
     const { visible_to } = header
     return this.start(caller, { ...payload, paperclip_id }, origin, { visible_to })

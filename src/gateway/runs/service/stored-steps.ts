@@ -1,7 +1,7 @@
 /** The steps that a durable run has ended, a page at a time. */
-import { refusal } from '../../../protocol/failures.js'
 import type { StepPage, StepRecord, StoredStep } from '../../../protocol/messages.js'
 import { PATIENCE_MS } from '../../budget/budget.js'
+import { badCursor } from '../../stores/paging.js'
 import type { Run } from '../run.js'
 import { LIST_BYTES, readForReply } from './large-reads.js'
 import type { PageQuery, Source } from './open-questions.js'
@@ -12,8 +12,7 @@ export function listSteps(
   { header, state }: Run,
   { limit, cursor = '0' }: PageQuery,
 ): Promise<StepPage> {
-  if (!/^\d{1,15}$/.test(cursor))
-    throw refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
+  if (!/^\d{1,15}$/.test(cursor)) throw badCursor()
   const { records = 0, bytes = 0 } = state.steps ?? {}
 
   async function read(): Promise<StepPage> {

@@ -1,67 +1,19 @@
-/** Decides whether a request may be a turn of a conversation, and where that turn stands. */
-import type { CompiledAction } from '../../../protocol/compiled-contract.js'
-import { refusal, type PaperclipError } from '../../../protocol/failures.js'
-import { clip, isObject } from '../../../protocol/json.js'
+/** Decides where a new turn stands in its conversation, and has it stored there. */
+import { refusal } from '../../../protocol/failures.js'
+import { isObject } from '../../../protocol/json.js'
 import { MAX_WAITING_TURNS } from '../../../protocol/limits.js'
-import type { RequestMeta, RequestPayload, UserMessage } from '../../../protocol/messages.js'
+import type { RequestMeta, UserMessage } from '../../../protocol/messages.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { Conversation, ConversationKey, TurnLink } from '../../stores/conversation-store.js'
 import type { Created, NewRun } from '../../stores/store.js'
-import type { Caller } from '../caller.js'
 import { firstLive, type TurnStores } from '../conversations/turns.js'
 import type { RunHeader, RunRequest } from '../run.js'
+import { badPayload } from './bad-fields.js'
 
 const TITLE_LENGTH = 80
-const COMPOSING = ['$ref', 'allOf', 'anyOf', 'oneOf', 'if']
 
 type Placed = Pick<NewRun, 'header' | 'turn' | 'parked'>
 type Stored = Exclude<Created, 'full'>
-
-function badMeta(field: string, message: string): PaperclipError {
-  const path = `/meta/${field}`
-  return refusal('invalid_request', `payload${path} ${message}.`, { details: [{ path, message }] })
-}
-
-function badInput(path: string, message: string): PaperclipError {
-  return refusal('invalid_payload', `input${path} ${message}.`, { details: [{ path, message }] })
-}
-
-/** Throws a refusal if the request cannot be a turn, or is none and has a turn's settings. */
-export function checkTurn(
-  caller: Caller,
-  { action, input, meta = {} }: RequestPayload,
-  declared: CompiledAction | undefined,
-): void {
-  if (meta.conversation_id === undefined) {
-    const stray = (['follows', 'on_busy'] as const).find((field) => meta[field] !== undefined)
-    if (stray) throw badMeta(stray, 'is for a turn. Add meta.conversation_id')
-    return
-  }
-  if (caller.parent) {
-    const message = `An agent may not take a turn in its user's conversations. Leave out conversation_id, and send the messages that "${action}" needs.`
-    throw refusal('forbidden', message)
-  }
-  if (!mayTakeMessages(declared?.declared.input)) {
-    const message = `is not in the input of "${action}", so that action cannot hold a conversation. Declare it with chatAction(), or leave out conversation_id`
-    throw badInput('/messages', message)
-  }
-  const messages = input?.messages
-  if (!Array.isArray(messages) || messages.length === 0)
-    throw badInput('/messages', "must list the user's new messages, since this is a conversation")
-  const at = messages.findIndex((message) => !isObject(message) || message.role !== 'user')
-  if (at < 0) return
-  const { role } = Object(messages[at]) as { role?: unknown }
-  const not = typeof role === 'string' ? `, not "${clip(role)}"` : ''
-  const message = `must be "user"${not}. The gateway keeps the rest of a conversation, so send only the user's new messages`
-  throw badInput(`/messages/${at}/role`, message)
-}
-
-/** False only for a schema that lists its fields, without this one. */
-function mayTakeMessages(schema: unknown): boolean {
-  if (!isObject(schema) || COMPOSING.some((keyword) => keyword in schema)) return true
-  const fields = Object.keys(isObject(schema.properties) ? schema.properties : {})
-  return fields.length > 0 ? fields.includes('messages') : schema.additionalProperties !== false
-}
 
 function titleOf([{ content }]: [UserMessage]): string {
   const pieces: unknown[] = Array.isArray(content) ? content : [{ text: content }]
@@ -81,8 +33,8 @@ export class TurnAdmission {
   }
 
   /**
-   * Places the turn, and has `store` store it. That gives `moved` if another gateway's turn came in
-   * between. This gateway's own go one at a time, so that they do not undo each other's work.
+   * Places the turn, and passes it to `store`. If another gateway added a turn meanwhile, `store`
+   * gives `moved` and the turn is placed again. This gateway submits one turn of a conversation at a time.
    */
   submit(
     header: RunHeader,
@@ -167,6 +119,6 @@ export class TurnAdmission {
     const link = await conversations.link(key, follows)
     if (link) return link
     const message = `names ${follows}, which is no turn of the conversation "${key.conversation_id}". Name one of its turns, or null`
-    throw badMeta('follows', message)
+    throw badPayload('/meta/follows', message)
   }
 }

@@ -5,7 +5,7 @@ import type { Store } from '../../stores/store.js'
 import { findRun } from '../family.js'
 import { hasEnded, isSameRun, type Entry, type Run, type RunKey } from '../run.js'
 
-export interface Awaited {
+interface Awaited {
   event(entry: Entry): boolean
   /** Whether the run is already past the event. */
   passed(run: Run): boolean

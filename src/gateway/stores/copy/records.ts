@@ -35,7 +35,7 @@ export interface TurnRecord extends ConversationKey {
   turn: StoredTurn
 }
 
-export interface FileNameRecord extends FileName {
+interface FileNameRecord extends FileName {
   file_id: string
 }
 

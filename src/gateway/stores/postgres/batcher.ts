@@ -11,7 +11,7 @@ export interface Call<Asked> {
   reject(error: unknown): void
 }
 
-/** Makes one request of all the calls of a moment. Those that come meanwhile share the next. */
+/** Sends all waiting calls as one request. Calls that come while it is under way share the next. */
 export class Batcher<Asked> {
   readonly #waiting: Call<Asked>[] = []
   readonly #send: (calls: Call<Asked>[]) => Promise<void>
@@ -30,7 +30,7 @@ export class Batcher<Asked> {
   async #sendAll(): Promise<void> {
     this.#sending = true
     for (;;) {
-      // Two turns, since a lease takes one to gather its next write.
+      // Two turns of the event loop, since a lease takes one to gather its next write.
       await nextTurn()
       await nextTurn()
       if (this.#waiting.length === 0) break

@@ -22,7 +22,7 @@ interface Reply {
   news: NewsRow[] | null
 }
 
-/** Commits all the changes of a moment together, as one statement. */
+/** Commits all waiting changes together, as one statement. */
 export class Commits {
   /** Set by the queue, to add the jobs that a commit has named. */
   onJob?: (job: NamedJob) => void
@@ -69,7 +69,7 @@ export class Commits {
     }
   }
 
-  /** A change that the server refuses must not fail the others of its moment. */
+  /** A change that the server refuses must not fail the others in its batch. */
   async #commitInHalves(calls: Call<Change>[]): Promise<void> {
     const middle = calls.length >> 1
     for (const half of [calls.slice(0, middle), calls.slice(middle)]) {

@@ -2,7 +2,7 @@ import { withBackend, type PgPool } from 'bullmq'
 import type { Log } from '../../log.js'
 import {
   FEW_EVENTS,
-  nameOf,
+  queueNameOf,
   SharedJobs,
   type JobData,
   type JobQueue,
@@ -39,7 +39,7 @@ export class Jobs extends SharedJobs {
   async add({ job, slot, ids }: NamedJob): Promise<void> {
     if (ids.length === 0) return this.removeJob(slot, job)
     await this.addJob(slot, job, { ids })
-    this.#backends.get(nameOf(slot))?.wake()
+    this.#backends.get(queueNameOf(slot))?.wake()
   }
 
   protected newQueue(name: string, onError: () => void): JobQueue {

@@ -9,7 +9,7 @@ import type { RunHeader } from '../../runs/run.js'
 import { fromChunk, type Chunk } from '../chunks.js'
 import { ConversationListeners } from '../conversations.js'
 import { Listeners } from '../listeners.js'
-import { nameOf } from '../shared/jobs.js'
+import { queueNameOf } from '../shared/jobs.js'
 import type { SharedLeases } from '../shared/leases.js'
 import type { Connection } from './connection.js'
 
@@ -148,7 +148,7 @@ export class News {
       [this.#cursor, !listens],
     )
     const { latest, rows, slots } = found!
-    for (const slot of slots) this.#connection.emit('message', nameOf(slot))
+    for (const slot of slots) this.#connection.emit('message', queueNameOf(slot))
     const before = (rows[0]?.seq ?? latest + 1) - 1
     if (before !== this.#cursor) this.#skipTo(before)
     for (const { seq, items } of rows) {

@@ -2,7 +2,7 @@ import type { RunKey } from '../../runs/run.js'
 import {
   fromWebhookRow,
   parseWebhookKey,
-  runStemOf,
+  webhookKeyPrefixOf,
   type Settled,
   type TakenWebhook,
   type WebhookStore,
@@ -16,7 +16,12 @@ export const webhookColumns = <Row extends { key: string; user: string }>({
   key,
   user,
   ...rest
-}: Row) => ({ name: key, user_id: keyOf(user), run: runStemOf(parseWebhookKey(key)), ...rest })
+}: Row) => ({
+  name: key,
+  user_id: keyOf(user),
+  run: webhookKeyPrefixOf(parseWebhookKey(key)),
+  ...rest,
+})
 
 export class PostgresWebhooks implements WebhookStore {
   onStored?: (receiver: string) => void
@@ -55,7 +60,7 @@ export class PostgresWebhooks implements WebhookStore {
   }
 
   async eraseResponses(user: string, runs: readonly RunKey[]): Promise<void> {
-    const args = { user: keyOf(user), runs: runs.map(runStemOf) }
+    const args = { user: keyOf(user), runs: runs.map(webhookKeyPrefixOf) }
     await this.#commits.change('erase_webhook_responses', args)
   }
 

@@ -3,7 +3,7 @@ import type { OutboxMessage } from '../store.js'
 import {
   fromWebhookRow,
   isWebhook,
-  runStemOf,
+  webhookKeyPrefixOf,
   webhooksOfWrite,
   type Settled,
   type TakenWebhook,
@@ -56,7 +56,11 @@ export class RedisWebhooks implements WebhookStore {
   }
 
   async eraseResponses(user: string, runs: readonly RunKey[]): Promise<void> {
-    await this.#connection.script('eraseWebhookResponses', nameOf(user), ...runs.map(runStemOf))
+    await this.#connection.script(
+      'eraseWebhookResponses',
+      nameOf(user),
+      ...runs.map(webhookKeyPrefixOf),
+    )
   }
 
   async eraseUser(user: string): Promise<void> {

@@ -29,7 +29,7 @@ export interface Delivery {
 }
 
 /** Lasts as long as the lease. Gives false if the job must go to another gateway. */
-export type Process = (delivery: Delivery) => Promise<boolean>
+type Process = (delivery: Delivery) => Promise<boolean>
 
 /**
  * BullMQ delivers each granted run to one gateway, and to another if that one stops renewing the job's
@@ -134,7 +134,7 @@ export abstract class SharedJobs {
       drainDelay: 1,
       runRetryDelay: RETRY_MS,
     }
-    const worker = this.newWorker(nameOf(slot), processJob, timing, (err) =>
+    const worker = this.newWorker(queueNameOf(slot), processJob, timing, (err) =>
       this.#log.debug({ agent_id: slot, err }, 'BullMQ reported an error'),
     )
     this.#workers.set(slot, worker)
@@ -150,7 +150,7 @@ export abstract class SharedJobs {
   #queueOf(slot: string): JobQueue | undefined {
     if (this.#connection.failure) return undefined
     let queue = this.#queues.get(slot)
-    if (!queue) this.#queues.set(slot, (queue = this.newQueue(nameOf(slot), ignore)))
+    if (!queue) this.#queues.set(slot, (queue = this.newQueue(queueNameOf(slot), ignore)))
     return queue
   }
 
@@ -161,4 +161,5 @@ export abstract class SharedJobs {
 }
 
 /** The name of a slot's queue in BullMQ. */
-export const nameOf = (slot: string): string => (slot === NO_SLOT ? 'no-slot' : `agent-${slot}`)
+export const queueNameOf = (slot: string): string =>
+  slot === NO_SLOT ? 'no-slot' : `agent-${slot}`

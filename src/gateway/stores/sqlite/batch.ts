@@ -12,7 +12,7 @@ import { usageRecordOf, type UsageRecord } from '../usage-store.js'
 import { isWebhook, toWebhookRow } from '../webhook-store.js'
 import { addTurn } from './conversation-tables.js'
 import { indexed } from './listing.js'
-import { parkedAs, WIDEN_BLOCK } from './migrations.js'
+import { parkedAs, WIDEN_BLOCK } from './expressions.js'
 import type { Statements, Value } from './statements.js'
 import type { ChunkTable, Row } from './tables.js'
 

@@ -28,27 +28,42 @@ export interface OpenDatabase {
   close(): void
 }
 
-export async function openDatabase(path: string, sync: 'normal' | 'full'): Promise<OpenDatabase> {
-  let db: Database.Database | undefined
-  let unlock: (() => void) | undefined
-  const close = (): void => {
-    db?.close()
-    unlock?.()
-  }
-  try {
-    unlock = createAndLock(
-      path,
-      `The store ${path} is in use by another gateway. Stop that one, or give this one its own store.path.`,
-    )
-    db = new Database(path, { timeout: 0 })
-    const sql = new Statements(db)
+export function openDatabase(path: string, sync: 'normal' | 'full'): Promise<OpenDatabase> {
+  const inUse = `The store ${path} is in use by another gateway. Stop that one, or give this one its own store.path.`
+  return openLocked(path, inUse, async (sql) => {
     const reserve = new Reserve(`${realpathSync(path)}.reserve`)
     await throughLock(() => prepare(sql, path, sync)).catch((error: unknown) => {
       if (!isOutOfRoom(error)) throw error
       reserve.release()
       return throughLock(() => prepare(sql, path, sync))
     })
-    return { sql, reserve, close }
+    return { sql, reserve }
+  })
+}
+
+/**
+ * Makes the store's file if it is missing, takes its lock, and calls `setUp`. If that fails, the file
+ * is closed and unlocked again. `inUse` is the message for a lock that another process holds.
+ */
+export async function openLocked<Opened>(
+  path: string,
+  inUse: string,
+  setUp: (sql: Statements) => Promise<Opened>,
+): Promise<Opened & { close(): void }> {
+  let db: Database.Database | undefined
+  let unlock: (() => void) | undefined
+  const close = (): void => {
+    if (db?.inTransaction) db.exec('ROLLBACK')
+    db?.close()
+    unlock?.()
+  }
+  try {
+    checkAccess(path)
+    mkdirSync(dirname(path), { recursive: true })
+    create(path)
+    unlock = lock(path, inUse)
+    db = new Database(path, { timeout: 0 })
+    return { ...(await setUp(new Statements(db))), close }
   } catch (cause) {
     close()
     throw cannotOpen(path, cause)
@@ -68,14 +83,6 @@ export function checkAccess(path: string): void {
   for (const file of [found, `${found}-wal`, `${found}-shm`, `${found}.lock`].filter(existsSync)) {
     accessSync(file, R_OK | W_OK)
   }
-}
-
-/** Makes the store's file if it is missing, and takes its lock. Gives the function that unlocks it. */
-export function createAndLock(path: string, inUse: string): () => void {
-  checkAccess(path)
-  mkdirSync(dirname(path), { recursive: true })
-  create(path)
-  return lock(path, inUse)
 }
 
 /** Makes the file readable by its owner alone. SQLite gives its side files the same mode. */

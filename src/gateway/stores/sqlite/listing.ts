@@ -2,7 +2,7 @@
 import { isEnding } from '../../../protocol/flow.js'
 import type { Span } from '../blocks.js'
 import type { RunFilter } from '../store.js'
-import { ACTION, FAILED, FAILURE_CODE, parkedAs, UNSUCCESSFUL } from './migrations.js'
+import { ACTION, FAILED, FAILURE_CODE, parkedAs, UNSUCCESSFUL } from './expressions.js'
 import type { Value } from './statements.js'
 
 /** Users' strings are indexed as JSON, which keeps NUL and lone surrogates distinct. */

@@ -23,7 +23,7 @@ export class SqliteQueue extends MemoryQueue<LiveRun> {
   async create(run: NewRun, guard?: Guard): Promise<Created> {
     const { file, commits, live, earlyCancels } = this.#parts
     const { header, request, turn, parked } = run
-    // Only once the turn before it is durable can the caller read what has moved.
+    // It waits for an earlier turn to be committed, so that after `moved` the caller can read that turn.
     if (turn) while (commits.addsTurnTo(turn.conversation)) await commits.next
     const twin = live.get(header.id)
     if (twin && !twin.durable) await commits.next

@@ -1,12 +1,11 @@
 /** Opens a SQLite store as one side of a copy. Either side holds the gateway's lock. */
 import { existsSync, statSync } from 'node:fs'
-import Database from 'libsql'
 import type { CopySource, CopyTarget, Transfer } from '../copy/records.js'
 import { inUse, noSuchSource, notEmpty } from '../copy/refusals.js'
-import { configure, createAndLock } from './database.js'
-import { cannotOpen, throughLock } from './failures.js'
+import { configure, openLocked } from './database.js'
+import { throughLock } from './failures.js'
 import { checkFormat, COPY_MARK, FORMAT, isUnfinishedCopy, upgrade } from './migrations.js'
-import { Statements } from './statements.js'
+import type { Statements } from './statements.js'
 import { countRecords, readRecords } from './transfer-reader.js'
 import { recordWriter } from './transfer-writer.js'
 
@@ -24,26 +23,14 @@ export const sqliteTransfer = (path: string): Transfer => ({
   openTarget: () => open(path, asTarget),
 })
 
-async function open<Side>(
+function open<Side>(
   path: string,
   prepare: (sql: Statements, path: string) => Side,
 ): Promise<Side & { close(): void }> {
-  let db: Database.Database | undefined
-  let unlock: (() => void) | undefined
-  const close = (): void => {
-    if (db?.inTransaction) db.exec('ROLLBACK')
-    db?.close()
-    unlock?.()
-  }
-  try {
-    unlock = createAndLock(path, inUse(path).message)
-    const sql = new Statements((db = new Database(path, { timeout: 0 })))
+  return openLocked(path, inUse(path).message, async (sql) => {
     await throughLock(() => sql.script('PRAGMA schema_version'))
-    return { ...prepare(sql, path), close }
-  } catch (cause) {
-    close()
-    throw cannotOpen(path, cause)
-  }
+    return prepare(sql, path)
+  })
 }
 
 /** An older format is upgraded in a transaction that is never committed. */

@@ -2,7 +2,7 @@
 import type { RunKey } from '../../runs/run.js'
 import {
   fromWebhookRow,
-  runStemOf,
+  webhookKeyPrefixOf,
   WEBHOOKS_A_STEP,
   type Settled,
   type TakenWebhook,
@@ -50,7 +50,7 @@ export class WebhookTable {
 
   eraseResponses(run: RunKey): void {
     this.#sql.run("UPDATE webhooks SET response = NULL WHERE key > ?1 || ':' AND key < ?1 || ';'", [
-      runStemOf(run),
+      webhookKeyPrefixOf(run),
     ])
   }
 

@@ -11,7 +11,7 @@ export interface Candidate extends Standing {
 }
 
 /** The runs that a view shows of one agent, as they would stand after each start. */
-export class Line {
+export class WaitingLine {
   readonly #agentId: string
   readonly #lanes: Lane[]
   readonly #perParty?: number

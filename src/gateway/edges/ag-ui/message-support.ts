@@ -3,14 +3,14 @@ import { isObject } from '../../../protocol/json.js'
 import type { JsonObject, JsonSchema } from '../../../protocol/messages.js'
 import { compileSchema } from '../../../protocol/validator.js'
 
-export interface Takes {
+export interface MessageSupport {
   system: boolean
   developer: boolean
   names: boolean
   tools: boolean
 }
 
-const USUAL: Takes = { system: true, developer: true, names: true, tools: false }
+const USUAL: MessageSupport = { system: true, developer: true, names: true, tools: false }
 
 const content = 'Hello'
 const USER = { role: 'user', content }
@@ -23,15 +23,16 @@ const toolRound = (fields: object) => [
   USER,
 ]
 
-const known = new WeakMap<JsonObject, Takes>()
+const known = new WeakMap<JsonObject, MessageSupport>()
 
-export function takenBy(schema: JsonSchema | undefined): Takes {
+export function messageSupportOf(schema: JsonSchema | undefined): MessageSupport {
   if (!isObject(schema)) return USUAL
   if (!known.has(schema)) known.set(schema, tryOut(schema))
   return known.get(schema)!
 }
 
-function tryOut(schema: JsonObject): Takes {
+/** Validates a sample of each kind of message against the action's input schema. */
+function tryOut(schema: JsonObject): MessageSupport {
   const validate = compileSchema(schema)
   const fits = (...messages: object[]): boolean => !validate({ messages })
   if (!fits(USER)) return USUAL
@@ -39,7 +40,7 @@ function tryOut(schema: JsonObject): Takes {
     system: fits({ role: 'system', content }, USER),
     developer: fits({ role: 'developer', content }, USER),
     names: fits({ ...USER, name: 'Ada' }),
-    // An agent whose contract merely lets them pass may not expect them.
+    // A schema that accepts any message may not expect tool calls, so it must also refuse a faulty one.
     tools: fits(...toolRound({ tool_call_id: CALL.id })) && !fits(...toolRound({})),
   }
 }
