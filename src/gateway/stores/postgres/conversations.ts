@@ -9,6 +9,7 @@ import type {
   TurnLink,
 } from '../conversation-store.js'
 import { BRANCH_BYTES, pageOfConversations } from '../conversations.js'
+import { bodyJsonOf, linkJsonOf, parseLink, parseTurn } from '../shared/turns.js'
 import type { Commits } from './commits.js'
 import type { Connection } from './connection.js'
 import type { News } from './news.js'
@@ -24,18 +25,13 @@ export const toConversation = ({ owner, title, ...rest }: Summary): Conversation
   title: JSON.parse(title) as string,
 })
 
-const toLink = ({ link }: { link: string }): TurnLink => JSON.parse(link) as TurnLink
-
-export const toTurn = (row: { link: string; body: string }): StoredTurn =>
-  Object.assign(toLink(row), JSON.parse(row.body) as Omit<StoredTurn, keyof TurnLink>)
-
-/** The columns of `turns`, but for its conversation's number. Links are apart, to be cheap to read. */
+/** The columns of `turns`, but for its conversation's number. */
 export function turnColumns(turn: StoredTurn) {
-  const { id, created_at, n, follows, depth, branch_id, messages, ending } = turn
+  const { id, created_at, n, follows, ending } = turn
   return {
     ...{ n, follows, open: !ending, run_id: keyOf(id), run_created_at: created_at },
-    link: JSON.stringify({ id, created_at, n, follows, depth, branch_id }),
-    body: JSON.stringify({ messages, ending }),
+    link: linkJsonOf(turn),
+    body: bodyJsonOf(turn),
   }
 }
 
@@ -118,7 +114,7 @@ export class PostgresConversations implements ConversationStore {
       SELECT link, body FROM branch ORDER BY count`,
       [n, toMoment(limit)],
     )
-    return rows.map(toTurn)
+    return rows.map(({ link, body }) => parseTurn(link, body))
   }
 
   close(key: ConversationKey, turn: ClosedTurn): Promise<void> {
@@ -163,7 +159,9 @@ export class PostgresConversations implements ConversationStore {
 
   async #links(key: ConversationKey, test: string, ...values: unknown[]): Promise<TurnLink[]> {
     const text = `SELECT link FROM ${this.#turns} WHERE c = ${this.#number} AND ${test}`
-    return (await this.#about<{ link: string }>(key, text, values)).map(toLink)
+    return (await this.#about<{ link: string }>(key, text, values)).map(({ link }) =>
+      parseLink(link),
+    )
   }
 
   #about<Row>(

@@ -6,7 +6,8 @@ import type { Counter } from '../counter-store.js'
 import { toFile, type FileRow } from '../file-store.js'
 import type { OutboxMessage } from '../store.js'
 import { fromWebhookRow } from '../webhook-store.js'
-import { SUMMARY_COLUMNS, toConversation, toTurn, type Summary } from './conversations.js'
+import { parseTurn } from '../shared/turns.js'
+import { SUMMARY_COLUMNS, toConversation, type Summary } from './conversations.js'
 import { FILE_ROW, toName, type NameRow } from './files.js'
 import { toRun, type Row } from './rows.js'
 import { toUsageRecord } from './usage.js'
@@ -139,7 +140,8 @@ async function* conversations(client: pg.Client): Stream {
     const walk = { select, after: { c: page[0]!.c, n: 0 }, large: ['body'] }
     for await (const turns of pages<{ c: number; link: string; body: string }>(client, walk)) {
       for (const row of turns) {
-        if (keys.has(row.c)) yield ['turn', { ...keys.get(row.c)!, turn: toTurn(row) }]
+        if (keys.has(row.c))
+          yield ['turn', { ...keys.get(row.c)!, turn: parseTurn(row.link, row.body) }]
       }
     }
   }

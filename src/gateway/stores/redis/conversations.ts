@@ -9,6 +9,7 @@ import type {
   TurnLink,
 } from '../conversation-store.js'
 import { ConversationListeners, pageOfConversations } from '../conversations.js'
+import { bodyJsonOf, linkJsonOf, parseLink, parseTurn } from '../shared/turns.js'
 import type { Connection } from './connection.js'
 import { releaseRest } from './files.js'
 import { sortable } from './indexes.js'
@@ -22,7 +23,7 @@ export type Summary = [
 ]
 
 /** An id holds no quotation mark, so the last one in a name ends the user. */
-export const nameOf = ({ user, conversation_id }: ConversationKey): string =>
+export const conversationNameOf = ({ user, conversation_id }: ConversationKey): string =>
   `${JSON.stringify(user)}:${conversation_id}`
 
 export function keyIn(name: string): ConversationKey {
@@ -44,29 +45,17 @@ export const toConversation = ([
   turns: Number(turns),
 })
 
-export const linkOf = ({ id, created_at, n, follows, depth, branch_id }: TurnLink): string =>
-  JSON.stringify({ id, created_at, n, follows, depth, branch_id })
-
-export const toLink = (json: string): TurnLink => JSON.parse(json) as TurnLink
-
-/** A turn is stored as its link and its body, so that links are cheap to read. */
-export const bodyOf = ({ messages, ending }: StoredTurn): string =>
-  JSON.stringify({ messages, ending })
-
-export const withBody = (link: TurnLink, body: string): StoredTurn =>
-  Object.assign(link, JSON.parse(body) as Omit<StoredTurn, keyof TurnLink>)
-
 /** What the script that creates a run needs to add its turn. */
 export function turnArguments({ conversation, turn }: NewTurn): [facts: string, body: string] {
   const facts = {
-    name: nameOf(conversation),
+    name: conversationNameOf(conversation),
     n: turn.n,
     created_at: String(conversation.created_at),
     updated_at: String(conversation.updated_at),
     title: JSON.stringify(conversation.title),
-    link: linkOf(turn),
+    link: linkJsonOf(turn),
   }
-  return [JSON.stringify(facts), bodyOf(turn)]
+  return [JSON.stringify(facts), bodyJsonOf(turn)]
 }
 
 export class RedisConversations implements ConversationStore {
@@ -84,7 +73,7 @@ export class RedisConversations implements ConversationStore {
   }
 
   async get(key: ConversationKey): Promise<Conversation | undefined> {
-    const summary = await this.#connection.script<Summary>('conversation', nameOf(key))
+    const summary = await this.#connection.script<Summary>('conversation', conversationNameOf(key))
     return summary[1] ? toConversation(summary) : undefined
   }
 
@@ -100,21 +89,34 @@ export class RedisConversations implements ConversationStore {
   }
 
   async link(key: ConversationKey, runId: string): Promise<TurnLink | undefined> {
-    const json = await this.#connection.script<string | null>('link', nameOf(key), runId)
-    return json ? toLink(json) : undefined
+    const json = await this.#connection.script<string | null>(
+      'link',
+      conversationNameOf(key),
+      runId,
+    )
+    return json ? parseLink(json) : undefined
   }
 
   async links(key: ConversationKey, after: number, limit: number): Promise<TurnLink[]> {
-    return (await this.#connection.script<string[]>('links', nameOf(key), after, limit)).map(toLink)
+    return (
+      await this.#connection.script<string[]>('links', conversationNameOf(key), after, limit)
+    ).map(parseLink)
   }
 
   async open(key: ConversationKey): Promise<TurnLink[]> {
-    return (await this.#connection.script<string[]>('openTurns', nameOf(key))).map(toLink)
+    return (await this.#connection.script<string[]>('openTurns', conversationNameOf(key))).map(
+      parseLink,
+    )
   }
 
   async branch(key: ConversationKey, n: number, limit: number): Promise<StoredTurn[]> {
-    const turns = await this.#connection.script<[string, string][]>('branch', nameOf(key), n, limit)
-    return turns.map(([link, body]) => withBody(toLink(link), body))
+    const turns = await this.#connection.script<[string, string][]>(
+      'branch',
+      conversationNameOf(key),
+      n,
+      limit,
+    )
+    return turns.map(([link, body]) => parseTurn(link, body))
   }
 
   close(key: ConversationKey, turn: ClosedTurn): Promise<void> {
@@ -126,7 +128,7 @@ export class RedisConversations implements ConversationStore {
   }
 
   async erase(conversation: Conversation): Promise<boolean> {
-    const values = [nameOf(conversation), conversation.created_at, conversation.turns]
+    const values = [conversationNameOf(conversation), conversation.created_at, conversation.turns]
     const outcome = await this.#connection.script<number>('eraseConversation', ...values)
     if (outcome === 2) await releaseRest(this.#connection, conversation)
     return outcome > 0
@@ -142,7 +144,7 @@ export class RedisConversations implements ConversationStore {
   }
 
   async #replace(key: ConversationKey, turn: ClosedTurn, how: 'close' | 'blank'): Promise<void> {
-    const values = [turn.n, turn.id, turn.created_at, turn.ending.ended_at, bodyOf(turn)]
-    await this.#connection.script('replaceTurn', nameOf(key), how, ...values)
+    const values = [turn.n, turn.id, turn.created_at, turn.ending.ended_at, bodyJsonOf(turn)]
+    await this.#connection.script('replaceTurn', conversationNameOf(key), how, ...values)
   }
 }

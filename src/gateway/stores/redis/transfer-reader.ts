@@ -9,7 +9,8 @@ import { messagesOfDebt, withQuestionMoved, type Debt } from '../format-1.js'
 import type { OutboxMessage } from '../store.js'
 import { USAGE_PAGE } from '../usage-store.js'
 import { fromWebhookRow } from '../webhook-store.js'
-import { keyIn, toConversation, toLink, withBody, type Summary } from './conversations.js'
+import { parseTurn } from '../shared/turns.js'
+import { keyIn, toConversation, type Summary } from './conversations.js'
 import { toCounters } from './counters.js'
 import { toName, type NameRow } from './files.js'
 import { Indexes } from './indexes.js'
@@ -112,7 +113,7 @@ async function* turns(client: TransferClient, name: string, count: number): Stre
   for (let after = 0; after < count;) {
     const page = await client.script<[string, string][]>('exportTurns', name, after)
     if (page.length === 0) return
-    for (const [link, body] of page) yield ['turn', { ...key, turn: withBody(toLink(link), body) }]
+    for (const [link, body] of page) yield ['turn', { ...key, turn: parseTurn(link, body) }]
     after += page.length
   }
 }

@@ -11,8 +11,9 @@ import {
 } from '../copy/records.js'
 import { holderKey } from '../file-store.js'
 import type { UsageRecord } from '../usage-store.js'
+import { bodyJsonOf, linkJsonOf } from '../shared/turns.js'
 import type { Argument } from './connection.js'
-import { bodyOf, linkOf, nameOf } from './conversations.js'
+import { conversationNameOf } from './conversations.js'
 import { counterFacts } from './counters.js'
 import { fileArguments } from './files.js'
 import { Indexes } from './indexes.js'
@@ -141,12 +142,12 @@ function addRun(writes: Writes, run: RunRecord): void {
 function addConversation(writes: Writes, conversation: ConversationRecord): void {
   const { created_at, updated_at, ended_at, title, turns, open } = conversation
   const values = [created_at, updated_at, ended_at, JSON.stringify(title), turns, open]
-  writes.script('importConversation', nameOf(conversation), ...values)
+  writes.script('importConversation', conversationNameOf(conversation), ...values)
 }
 
 function addTurn(writes: Writes, { turn, ...key }: TurnRecord): void {
-  const [name, { n, id, created_at }] = [nameOf(key), turn]
-  const fields = [`n:${id}`, n, `link:${n}`, linkOf(turn), `body:${n}`, bodyOf(turn)]
+  const [name, { n, id, created_at }] = [conversationNameOf(key), turn]
+  const fields = [`n:${id}`, n, `link:${n}`, linkJsonOf(turn), `body:${n}`, bodyJsonOf(turn)]
   writes.command('hset', `${writes.prefix}conversation:${name}`, ...fields)
   if (!turn.ending) writes.script('importOpenTurn', name, n, id, created_at)
 }
