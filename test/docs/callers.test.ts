@@ -65,8 +65,15 @@ describe("the transports, with the first guide's agent", () => {
   const agents = codeOf(guide, 'greeter: {')
   const greeting = { greeting: 'Hello, Ada' }
 
+  /** The guide's project, without the pauses that let a reader watch it stream. */
+  function greeter() {
+    const made = project(guide)
+    made.write('agent.ts', codeOf(guide, '// agent.ts').replace('(200,', '(0,'))
+    return made
+  }
+
   it('calls over a bare WebSocket', async () => {
-    const { write, start, serve } = project(guide)
+    const { write, start, serve } = greeter()
     const code = (await serve(agents)).aim(
       codeOf('docs/reference/transports/websocket.md', 'new WebSocket'),
     )
@@ -77,7 +84,7 @@ describe("the transports, with the first guide's agent", () => {
 
   it('calls by saving a file', async () => {
     const page = 'docs/reference/transports/files.md'
-    const { folder, run, serve } = project(guide)
+    const { folder, run, serve } = greeter()
     await serve(agents + codeOf(page, 'inbox:'))
     const response = JSON.parse(await run('sh', '-ec', codeOf(page, 'inbox/first.json')))
     expect(response.payload.data).toEqual(greeting)
@@ -89,7 +96,7 @@ describe("the transports, with the first guide's agent", () => {
     const page = 'docs/reference/transports/mqtt.md'
     const { url } = await startBroker()
     const mqtt = { ...parse(codeOf(page, 'mqtt:')).mqtt, url }
-    await project(guide).serve(agents, { mqtt })
+    await greeter().serve(agents, { mqtt })
     const command = /-t (\S+) -e (\S+) -m[^']*'(.*)'/.exec(codeOf(page, 'mosquitto_rr'))!
     const [, topic, responseTopic, message] = command
     const { client, received } = await mqttCaller(url, responseTopic)
@@ -101,10 +108,10 @@ describe("the transports, with the first guide's agent", () => {
   })
 })
 
-it('mounts the gateway in Express, as docs/reference/configuration.md does', async () => {
+it('mounts the gateway in Express, as docs/guides/frameworks.md does', async () => {
   const { write, start } = project('docs/reference/agents.md')
   write('agent.mjs', "import 'tsx'\nawait import('./main.ts')")
-  const code = codeOf('docs/reference/configuration.md', 'express()').replace(
+  const code = codeOf('docs/guides/frameworks.md', 'express()').replace(
     "3000, '127.0.0.1'",
     "0, '127.0.0.1', function () { console.log(`port ${this.address().port}.`) }",
   )

@@ -1,10 +1,13 @@
 /** The manual's React components, in Chromium, before a real gateway. */
+import { gunzipSync } from 'node:zlib'
 import { build } from 'esbuild'
 import { describe, expect, it } from 'vitest'
 import { chromium, openPage } from '../support/browser.js'
 import { withAssistant } from './agents.js'
 import { codeOf } from './manual.js'
 import { project } from './project.js'
+
+const GUIDE = 'docs/guides/actions.md'
 
 const rendering = (file: string, name: string, props = '') => `
   import { createRoot } from 'react-dom/client'
@@ -22,7 +25,7 @@ async function open(folder: string, url: string) {
     jsx: 'automatic',
   })
   const { page, problems } = await openPage()
-  const html = codeOf('docs/reference/react.md', 'index.html')
+  const html = codeOf(GUIDE, 'index.html')
   const script = outputFiles[0].text
   await page.route(`${url}/`, (route) => route.fulfill({ body: html, contentType: 'text/html' }))
   await page.route(`${url}/favicon.ico`, (route) => route.fulfill({ status: 204 }))
@@ -36,29 +39,35 @@ async function open(folder: string, url: string) {
 }
 
 describe.skipIf(!chromium)('in a browser', () => {
-  it("the guide's component greets", async () => {
-    const { folder, write, serve } = project('docs/guides/actions.md')
-    const { url } = await serve(codeOf('docs/guides/actions.md', 'agents:'))
-    write('main.tsx', rendering('Greeting', 'Greeting'))
-    const { press, shows, problems } = await open(folder, url)
-    await press('Greet')
-    await shows('Hello, world')
-    expect(problems).toEqual([])
-  })
-
-  it("the React recipe's writer streams, outlasts a reload, and stops", async () => {
-    const { folder, write, serve } = project('docs/reference/react.md')
-    // More lines, so that the run cannot end before Stop on a busy machine.
-    write('agent.ts', codeOf('docs/reference/react.md', '// agent.ts').replace('<= 20', '<= 2000'))
-    const gateway = await serve(codeOf('docs/reference/react.md', '# paperclip.yaml'))
+  it("the first guide's page streams, outlasts a reload, and stops", async () => {
+    const { folder, write, serve } = project(GUIDE)
+    // A longer name, so that the run cannot end before Stop on a busy machine.
+    write(
+      'Greeting.tsx',
+      codeOf(GUIDE, '// Greeting.tsx').replace("'world'", "'world'.repeat(400)"),
+    )
+    const gateway = await serve(codeOf(GUIDE, '# paperclip.yaml'))
     const { page, press, shows, problems } = await open(folder, gateway.url)
-    await press('Write')
-    await shows('Line 1 about paperclips.')
+    await press('Greet')
+    await shows('Hel')
     await page.reload()
-    await shows('Line 1 about paperclips.\nLine 2 about')
+    await shows('Hello, w')
     await press('Stop')
     await shows('cancelled')
     expect(await gateway.list()).toHaveLength(1)
+    expect(problems).toEqual([])
+  })
+
+  it("the files guide's page uploads a file, and links to the result", async () => {
+    const guide = 'docs/guides/files.md'
+    const { folder, write, serve } = project(guide)
+    const gateway = await serve(codeOf(GUIDE, '# paperclip.yaml').replace('greeter', 'packer'))
+    write('main.tsx', rendering('Pack', 'Pack'))
+    const { page, problems } = await open(folder, gateway.url)
+    const buffer = Buffer.from('A lease.')
+    await page.setInputFiles('input', { name: 'lease.txt', mimeType: 'text/plain', buffer })
+    const archive = await fetch(gateway.url + (await page.getByRole('link').getAttribute('href')))
+    expect(gunzipSync(await archive.arrayBuffer())).toEqual(buffer)
     expect(problems).toEqual([])
   })
 

@@ -7,15 +7,15 @@ const app = "import('express').Express"
 
 export const GIVEN: Record<string, Record<string, string>> = {
   'docs/reference/agents.md': {
-    ...from('paperclip-protocol/agent', 'AgentError', 'createAgent', 'httpHandler'),
+    ...from('paperclip-protocol/agent', 'httpHandler'),
     ...from('paperclip-protocol/testing', 'runAction'),
     ...from('zod', 'z'),
     ...from('./contract.js', 'words'),
     ...from('./agent.js', 'agent'),
     run: "import('paperclip-protocol/agent').Run",
-    handlers: '{ count(): { words: number } }',
+
     editor: "import('paperclip-protocol/agent').Agent",
-    error: 'unknown',
+
     pages: 'string[]',
     text: 'string',
     app,
@@ -35,11 +35,34 @@ export const GIVEN: Record<string, Record<string, string>> = {
     id: 'string',
     text: 'string',
     store: '{ setState(state: object): void }',
-    session: '{ token: string; renew(): Promise<string> }',
+
     refresh: '() => void',
     showDialog: '(question: { question: string }, answer: (value: boolean) => unknown) => void',
   },
   'docs/reference/codegen.md': { client },
+  'docs/guides/actions.md': {
+    ...from('paperclip-protocol/agent', 'AgentError'),
+    ...from('./contract.js', 'greeter'),
+    run: "import('paperclip-protocol/agent').Run",
+    error: 'unknown',
+  },
+  'docs/guides/chat.md': {
+    ...from('ai', 'stepCountIs', 'tool'),
+    ...from('paperclip-protocol/agent/ai-sdk', 'chatHandler'),
+    ...from('paperclip-protocol/react', 'useConversation'),
+    ...from('zod', 'z'),
+    ...from('./contract.js', 'support'),
+    client,
+    id: 'string',
+    model: "import('ai').LanguageModel",
+    orders: '{ find(query: { order: number; customer?: string }): Promise<object> }',
+  },
+  'docs/guides/deploy.md': {
+    ...from('paperclip-protocol/agent', 'createAgent', 'serveHttp'),
+    ...from('./contract.js', 'greeter'),
+    handlers: '{ greet(): { greeting: string } }',
+  },
+  'docs/guides/files.md': { ...from('paperclip-protocol/react', 'useConversation'), id: 'string' },
   'docs/guides/durable.md': {
     ...from('paperclip-protocol/agent', 'AgentError'),
     ...from('zod', 'z'),
@@ -50,18 +73,19 @@ export const GIVEN: Record<string, Record<string, string>> = {
   },
   'docs/reference/eslint.md': from('zod', 'z'),
   'docs/reference/react.md': {
-    ...from('paperclip-protocol/client', 'createClient'),
-    ...from('paperclip-protocol/react', 'PaperclipProvider', 'usePaperclipAgent', 'useAgent'),
+    ...from('paperclip-protocol/react', 'usePaperclipAgent', 'useAgent'),
     ...from('paperclip-protocol/react', 'useQuestions', 'useRun', 'useRunFeed'),
     ...from('paperclip-protocol/react', 'useConversation', 'useConversations'),
-    ...from('./contract.js', 'writer'),
-    App: '() => null',
-    session: '{ token: string; userId: string }',
-    topic: 'string',
+    ...from('./contract.js', 'greeter'),
+    name: 'string',
     id: 'string',
   },
   'docs/guides/sign-in.md': {
+    ...from('paperclip-protocol/client', 'createClient'),
     ...from('paperclip-protocol/gateway', 'createGateway'),
+    ...from('paperclip-protocol/react', 'PaperclipProvider'),
+    App: '() => null',
+    session: '{ token: string; userId: string; renew(): Promise<string> }',
     app,
     sessions: "import('express').RequestHandler",
     userOf: '(request: object) => { id: number; permissions: string[] } | undefined',
@@ -69,7 +93,7 @@ export const GIVEN: Record<string, Record<string, string>> = {
   'docs/reference/transports/teams.md': from('paperclip-protocol/react', 'useRunFeed'),
 }
 
-/** The React guide's packages that are too large to install for it. Calls to them go unchecked. */
+/** The guides' packages that are too large to install for them. Calls to them go unchecked. */
 export const NOT_INSTALLED = `
   declare module '@testing-library/react'
   declare module '@vitejs/plugin-react'

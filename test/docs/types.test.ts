@@ -25,6 +25,15 @@ it('compiles every TypeScript block against the built package', { timeout: 180_0
     write(path, withGiven(block))
     places.set(path, block)
   }
+  for (const page of [
+    'docs/guides/deploy.md',
+    'docs/guides/sign-in.md',
+    'docs/reference/react.md',
+  ]) {
+    for (const file of ['contract.ts', 'Greeting.tsx']) {
+      write(join(page, file), codeOf('docs/guides/actions.md', `// ${file}`))
+    }
+  }
   const documents = readFileSync(join(ROOT, 'examples/documents/contract.ts'), 'utf8')
   write('docs/reference/client.md/contract.ts', documents)
   const words = write('words.ts', codeOf('docs/reference/agents.md', '// contract.ts'))

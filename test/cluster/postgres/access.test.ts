@@ -95,10 +95,7 @@ it.skipIf(!openssl)('TLS with a checked certificate covers every connection', as
 })
 
 it("the manual's role, which owns only its schema, is enough", async () => {
-  const manual = readFileSync(
-    new URL('../../../docs/reference/scaling.md', import.meta.url),
-    'utf8',
-  )
+  const manual = readFileSync(new URL('../../../docs/guides/scale.md', import.meta.url), 'utf8')
   const postgres = await ownPostgres()
   await postgres.sql(`ALTER DATABASE paperclip OWNER TO postgres;
     REVOKE ALL ON DATABASE paperclip FROM PUBLIC;
