@@ -13,7 +13,7 @@ import { textOf } from '../support/journal.js'
 import { echo, echoOrHold, holdAndResume, type Script } from '../support/raw-agent.js'
 import { cluster, missing, run, TAKEOVER_MS } from './rig.js'
 
-const manual = readFileSync(new URL('../../docs/reference/scaling.md', import.meta.url), 'utf8')
+const manual = readFileSync(new URL('../../docs/guides/scale.md', import.meta.url), 'utf8')
 const SETUSER = /^ACL (SETUSER .*)$/m.exec(manual)![1]!
 
 /** A Redis with the manual's user, changed by `rules`, and a configuration that signs in as it. */

@@ -8,13 +8,11 @@ const app = "import('express').Express"
 export const GIVEN: Record<string, Record<string, string>> = {
   'docs/reference/agents.md': {
     ...from('paperclip-protocol/agent', 'httpHandler'),
-    ...from('paperclip-protocol/testing', 'runAction'),
+
     ...from('zod', 'z'),
     ...from('./contract.js', 'words'),
     ...from('./agent.js', 'agent'),
     run: "import('paperclip-protocol/agent').Run",
-
-    editor: "import('paperclip-protocol/agent').Agent",
 
     pages: 'string[]',
     text: 'string',
