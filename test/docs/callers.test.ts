@@ -1,8 +1,10 @@
 /** The programs that call a gateway from outside a browser. */
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { parse } from 'yaml'
+import { caller } from '../support/caller.js'
+import { rawAgent } from '../support/raw-agent.js'
 import { mosquitto, mqttCaller, startBroker } from '../transports/mqtt-rig.js'
 import { withAssistant, withDocuments } from './agents.js'
 import { codeOf, ROOT } from './manual.js'
@@ -106,6 +108,20 @@ describe("the transports, with the first guide's agent", () => {
     const send = () => client.publishAsync(topic, message, { qos: 1, properties })
     await expect.poll(() => send().then(() => received[0]?.payload.data)).toEqual(greeting)
   })
+})
+
+it("lets in the sign-in guide's token, with its scopes", async () => {
+  const page = 'docs/guides/sign-in.md'
+  vi.stubEnv('JWT_SECRET', 'x'.repeat(32))
+  onTestFinished(() => void vi.unstubAllEnvs())
+  const { serve, runTypeScript } = project()
+  const agent = await rawAgent()
+  const yaml = codeOf(page, 'requires_scope').replace('http://127.0.0.1:9000', agent.config.url)
+  const { url } = await serve(yaml)
+  const sign = "console.log(await tokenFor('ada', ['hr']), await tokenFor('bob'))"
+  const tokens = (await runTypeScript(codeOf(page, '// token.ts') + sign)).trim().split(' ')
+  const calls = tokens.map((token) => caller(url, token).call({ agent_id: 'payroll' }))
+  expect((await Promise.all(calls)).map(({ status }) => status)).toEqual([200, 403])
 })
 
 it('mounts the gateway in Express, as docs/guides/frameworks.md does', async () => {

@@ -53,7 +53,7 @@ export const GIVEN: Record<string, Record<string, string>> = {
     client,
     id: 'string',
     model: "import('ai').LanguageModel",
-    orders: '{ find(query: { order: number; customer?: string }): Promise<object> }',
+    orders: '{ find(query: { order: number; customer: string }): Promise<object> }',
   },
   'docs/guides/deploy.md': {
     ...from('paperclip-protocol/agent', 'createAgent', 'serveHttp'),
