@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { check } from '../../../protocol/issues.js'
 import { clip, pointer } from '../../../protocol/json.js'
+import { MAX_PAGE_ITEMS } from '../../../protocol/limits.js'
 import { malformed } from '../caller-message.js'
 
 export const wholeNumber = z
@@ -25,7 +26,7 @@ export const instant = z
 const CACHE_BUSTER = /^(_.*|[\d.]+|t|ts|v|cb|r|rand(om)?|no[-_]?cache|cache[-_]?bust(er)?)$/i
 
 export const paging = (defaultLimit: number) => ({
-  limit: wholeNumber.pipe(z.number().min(1).max(1000)).default(defaultLimit),
+  limit: wholeNumber.pipe(z.number().min(1).max(MAX_PAGE_ITEMS)).default(defaultLimit),
   cursor: z.string().optional(),
 })
 
