@@ -87,6 +87,22 @@ describe('history holds', () => {
     expect((await turnsOf(gateway))[0].parts).toMatchObject([{ status: 'failed' }])
   })
 
+  it('the image of a turn that was stopped before its reply, until a turn fails', async () => {
+    const { agent, gateway } = await startPair((attempt) => attempt.begin())
+    const image = { type: 'image_url', image_url: { url: 'data:image/png;base64,AAEC' } }
+    const id = await gateway.start(turn([image]))
+    await agent.attempt()
+    await gateway.cancel(id)
+    agent.script = (attempt) => attempt.begin().fail({ retryable: false })
+    await gateway.call(turn('reworded'))
+    agent.script = reply
+    await gateway.call(turn('again'))
+    expect(agent.attempts.slice(1).map((attempt) => messagesOf(attempt)[0])).toEqual([
+      user([image]),
+      user([{ type: 'text', text: '[An image was sent here, but could not be read.]' }]),
+    ])
+  })
+
   it("a failed turn's text, a silent one's result, and nothing that a retry withdrew", async () => {
     const { earlier, gateway } = await after([
       (attempt) => attempt.begin().emit('delta', { text: 'Half' }).fail(),
