@@ -2,9 +2,10 @@ import { PaperclipProvider } from 'paperclip-protocol/react'
 import { useState } from 'react'
 import { href, useAddress, useScrollMemory, type Place } from './address.js'
 import { AgentsPage } from './agents/agents-page.js'
-import { client, docsUrl, getOverview, setToken, token, type Overview } from './gateway.js'
+import { beside, client, getOverview, setToken, token } from './gateway.js'
 import { Shown } from './lists/use-live.js'
 import { Alert, Empty, Pending } from './parts.js'
+import type { Overview } from './replies.js'
 import { RunPage } from './run/run-page.js'
 import { RunsPage } from './runs/runs-page.js'
 import { SearchBox, SearchPage } from './search.js'
@@ -67,7 +68,7 @@ function Navigation({ overview }: { overview: Overview }) {
             {name} {place === 'agents' && down > 0 && <span className="tag bad">{down} down</span>}
           </a>
         ))}
-        <a href={docsUrl}>API docs</a>
+        <a href={beside('docs')}>API docs</a>
       </nav>
       <SearchBox />
       <div className="user">

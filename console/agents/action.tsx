@@ -9,21 +9,16 @@ import { Card, Disclosure, Empty, Json, Status } from '../parts.js'
 import { CancelButton } from '../run/buttons.js'
 import { Outcome } from '../run/outcome.js'
 import { usePoll } from '../use-poll.js'
+import { schemasOf } from './schemas.js'
 
 export function Action({ contract, action }: { contract: AgentContract; action: string }) {
-  const { description, idempotent, durable, timeout_ms, input, output, events } =
-    contract.actions[action]!
+  const { description, idempotent, durable, timeout_ms, input } = contract.actions[action]!
   const { execute, state } = usePaperclipAgent(contract.agent_id, action)
   // A request that was refused has no events, and no run to ask about.
   const failed = state.status === 'failed' && state.events.length > 0 && state.paperclip_id
   const { value: notes } = usePoll(
     useCallback(() => (failed ? getAttempts(failed) : Promise.resolve([])), [failed]),
   )
-  const schemas = [
-    ['Input', input],
-    ['Output', output],
-    ...Object.entries(events ?? {}).map(([name, schema]) => [`Event ${name}`, schema] as const),
-  ] as const
   const terms = [idempotent ? 'idempotent' : 'not idempotent', timeout_ms && duration(timeout_ms)]
 
   return (
@@ -69,7 +64,7 @@ export function Action({ contract, action }: { contract: AgentContract; action: 
           </span>
         }
       >
-        {schemas.map(([name, schema]) => (
+        {schemasOf(contract, action).map(([name, schema]) => (
           <Disclosure key={name} summary={name}>
             {schema === undefined ? <p className="lead">Anything.</p> : <Json value={schema} />}
           </Disclosure>

@@ -1,7 +1,8 @@
 import type { AgentContract } from 'paperclip-protocol'
 import { href } from '../address.js'
-import { client, type AgentHealth } from '../gateway.js'
+import { client } from '../gateway.js'
 import { Alert, Empty, Pending, Status } from '../parts.js'
+import type { AgentHealth } from '../replies.js'
 import { usePoll } from '../use-poll.js'
 import { Action } from './action.js'
 

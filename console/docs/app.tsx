@@ -1,8 +1,8 @@
-import { setToken, token, url } from '../gateway.js'
+import { beside, setToken, token, url } from '../gateway.js'
 import { Alert, Card, Empty, Pending } from '../parts.js'
 import { SignIn } from '../sign-in.js'
 import { usePoll } from '../use-poll.js'
-import { beside, getOpenApi, type OpenApi } from './openapi.js'
+import { getOpenApi, type OpenApi } from './openapi.js'
 import { Field } from './schema-view.js'
 import { Action, Route } from './sections.js'
 

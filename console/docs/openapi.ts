@@ -1,6 +1,6 @@
 /** The parts of /openapi.json that this page reads. */
 import type { AgentContract } from 'paperclip-protocol'
-import { getJson } from '../gateway.js'
+import { beside, getJson } from '../gateway.js'
 
 export interface Shape {
   $ref?: string
@@ -39,16 +39,12 @@ export interface Operation {
 }
 
 export interface OpenApi {
-  info: { title: string; version: string; description: string }
   security: unknown[]
   tags: { name: string }[]
   paths: Record<string, Record<string, Operation>>
   components: { schemas: Record<string, Shape> }
   'x-paperclip-agents': AgentContract[]
 }
-
-export const beside = (name: string): string =>
-  location.origin + location.pathname.replace(/docs\/?$/, name)
 
 export const getOpenApi = () => getJson<OpenApi>(beside('openapi.json'))
 

@@ -1,20 +1,17 @@
 import type { AgentContract } from 'paperclip-protocol'
 import { href } from '../address.js'
+import { schemasOf } from '../agents/schemas.js'
 import { duration } from '../format.js'
+import { beside } from '../gateway.js'
 import { Card, Disclosure, Json } from '../parts.js'
-import { beside, nameOf, type OpenApi, type Operation, type Shape } from './openapi.js'
+import { nameOf, type OpenApi, type Operation, type Shape } from './openapi.js'
 import { Field, Prose, SchemaView } from './schema-view.js'
 
 export function Action(props: { api: OpenApi; contract: AgentContract; action: string }) {
   const { api, contract, action } = props
   const { agent_id } = contract
-  const { description, idempotent, durable, timeout_ms, input, output, events } =
-    contract.actions[action]!
-  const parts = [
-    ['Input', input],
-    ['Output', output],
-    ...Object.entries(events ?? {}).map(([name, schema]) => [`Event ${name}`, schema]),
-  ] as [string, Shape][]
+  const { description, idempotent, durable, timeout_ms } = contract.actions[action]!
+  const parts = schemasOf(contract, action) as [string, Shape][]
   const name = `${agent_id}.${action}`
   const owned = Object.entries(api.components.schemas).filter(([key]) =>
     parts.some(([, { $ref }]) => `${key}.`.startsWith(`${nameOf($ref!)}.`)),

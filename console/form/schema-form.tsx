@@ -1,4 +1,4 @@
-import { useId, useState, type ReactNode } from 'react'
+import { useId, useState } from 'react'
 import { isRepeatClick } from '../clicks.js'
 import { Alert } from '../parts.js'
 import { fieldOf, readField, type Field } from './fields.js'
@@ -12,10 +12,9 @@ interface Props {
   blank?: string
   verb: string
   submit: (value: unknown) => unknown
-  children?: ReactNode
 }
 
-export function SchemaForm({ schema, name, blank, verb, submit, children }: Props) {
+export function SchemaForm({ schema, name, blank, verb, submit }: Props) {
   const [json, setJson] = useState<string>()
   const [problem, setProblem] = useState<string>()
   const fields = fieldOf(schema, name)
@@ -75,7 +74,6 @@ export function SchemaForm({ schema, name, blank, verb, submit, children }: Prop
         >
           {verb}
         </button>
-        {children}
         {fields.kind === 'group' && (
           <button
             type="button"

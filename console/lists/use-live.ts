@@ -12,8 +12,8 @@ export const Shown = createContext(new Map<string, unknown>())
 export interface Source<Query, Value> {
   name: string
   load: (query: Query, shown?: Value) => Promise<Value>
-  /** Says when to read again. By default, when a run changes. */
-  watch?: (changed: () => void) => () => void
+  /** Each says when to read again, and returns the way to stop. By default, when a run changes. */
+  watch?: ((changed: () => void) => () => void)[]
   /** The least time between two reads. */
   gapMs?: number
   /** For what changes with no event: the most time between two reads. */
@@ -30,7 +30,7 @@ export function useLive<Query, Value>(source: Source<Query, Value>, query: Query
   const [live, setLive] = useState<Polled<Value> & { key?: string }>({})
 
   useEffect(() => {
-    const { load, watch = watchRuns, gapMs = 300, everyMs } = source
+    const { load, watch = [watchRuns], gapMs = 300, everyMs } = source
     const [, asked] = JSON.parse(key) as [string, Query]
     let timer: number | undefined
     let [busy, stale, stopped] = [false, false, false]
@@ -68,18 +68,15 @@ export function useLive<Query, Value>(source: Source<Query, Value>, query: Query
     }
 
     void read()
-    const stop = watch(changed)
+    const stops = watch.map((start) => start(changed))
     document.addEventListener('visibilitychange', changed)
     return () => {
       stopped = true
       clearTimeout(timer)
-      stop()
+      stops.forEach((stop) => stop())
       document.removeEventListener('visibilitychange', changed)
     }
   }, [source, key, shown])
 
   return live.key === key ? live : { value: shown.get(key) }
 }
-
-/** For a `Source` that no event announces. */
-export const noEvents = () => () => {}

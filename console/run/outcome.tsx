@@ -2,8 +2,9 @@ import type { Failure } from 'paperclip-protocol'
 import type { RunState } from 'paperclip-protocol/client'
 import { SchemaForm } from '../form/schema-form.js'
 import { isLive } from '../format.js'
-import { client, type AttemptNote } from '../gateway.js'
+import { client } from '../gateway.js'
 import { Card, Json, Text } from '../parts.js'
+import type { AttemptNote } from '../replies.js'
 import { ToolCalls } from './tool-calls.js'
 
 const SHOWN_DETAILS = 20

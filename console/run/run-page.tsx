@@ -3,8 +3,9 @@ import { useRun } from 'paperclip-protocol/react'
 import { useCallback } from 'react'
 import { href } from '../address.js'
 import { duration, isLive, moment, shortId, tokens } from '../format.js'
-import { client, getAttempts, type Overview } from '../gateway.js'
+import { client, getAttempts } from '../gateway.js'
 import { Alert, Card, Empty, Json, Pending, Status } from '../parts.js'
+import type { Overview } from '../replies.js'
 import { usePoll } from '../use-poll.js'
 import { CancelButton, RerunButton } from './buttons.js'
 import { Events } from './events.js'
@@ -72,7 +73,8 @@ function Run({ run, overview }: { run: RunSnapshot; overview: Overview }) {
         {Object.entries({
           Run: <code className="id">{id}</code>,
           Started: moment(run.created_at),
-          Took: ended && duration(Date.parse(ended.timestamp) - Date.parse(run.created_at)),
+          'Time with waits':
+            ended && duration(Date.parse(ended.timestamp) - Date.parse(run.created_at)),
           Tokens: usage && tokens(usage),
           User: <a href={href('runs', { user_id })}>{user_id}</a>,
           Session: session_id && session_id !== run.conversation_id && (

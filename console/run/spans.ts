@@ -150,7 +150,7 @@ function childSpan(child: RunSnapshot): Part {
     kind: 'child',
     key: child.paperclip_id,
     name: `${child.agent_id} / ${child.action}`,
-    status: child.status,
+    status: child.partial ? 'partial' : child.status,
     from: Date.parse(child.created_at),
     to: child.ended_at ? Date.parse(child.ended_at) : undefined,
     usage: child.usage && withUsage(undefined, child.usage),

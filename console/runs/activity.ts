@@ -1,36 +1,19 @@
 /** The gateway's counts of the runs that ended and the calls that it refused. */
 import type { Query } from '../address.js'
-import { getJson, url } from '../gateway.js'
+import { api } from '../gateway.js'
 import type { Source } from '../lists/use-live.js'
-
-export interface Counts {
-  completed: number
-  partial: number
-  failed: number
-  cancelled: number
-  refused: number
-  p50_ms: number | null
-  p95_ms: number | null
-}
-
-export interface Activity {
-  step_ms: number
-  /** The oldest first. The last is still under way. */
-  buckets: (Counts & { at: string })[]
-  total: Counts
-  refusals: { agent_id: string | null; code: string; count: number }[]
-}
+import type { Activity, Totals } from '../replies.js'
 
 export const activity: Source<Query, Activity> = {
   name: 'activity',
   load: ({ period = '', agent_id = '' }) =>
-    getJson(`${url}/api/paperclip/console/activity?${new URLSearchParams({ period, agent_id })}`),
+    api(`console/activity?${new URLSearchParams({ period, agent_id })}`),
   gapMs: 2000,
   // Time passes with no event, and a refusal has none.
   everyMs: 8000,
 }
 
-export const ended = ({ completed, partial, failed, cancelled }: Counts): number =>
+export const ended = ({ completed, partial, failed, cancelled }: Totals): number =>
   completed + partial + failed + cancelled
 
 /** Runs a minute, over the last whole step and the one under way. */

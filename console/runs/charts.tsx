@@ -4,7 +4,8 @@ import { Choice } from '../lists/filters.js'
 import { periodOptions, PERIODS } from '../lists/period.js'
 import { useLive } from '../lists/use-live.js'
 import { Alert, Disclosure, Pending } from '../parts.js'
-import { activity, ended, rateNow, type Activity, type Counts } from './activity.js'
+import type { Activity, Totals } from '../replies.js'
+import { activity, ended, rateNow } from './activity.js'
 
 const rounded = (value: number) => count(Number(value.toPrecision(value < 100 ? 2 : 3)))
 
@@ -60,7 +61,7 @@ function Figures({ of }: { of: Activity }) {
         buckets={buckets}
         title="Failed"
         tone="failed"
-        figure={`${rounded((failed / (runs || 1)) * 100)}%`}
+        figure={runs ? `${rounded((failed / runs) * 100)}%` : '–'}
         note={`${count(failed)} of ${count(runs)}${partial ? `, ${count(partial)} partial` : ''}`}
         measure={(counts) => counts.failed}
       />
@@ -68,7 +69,7 @@ function Figures({ of }: { of: Activity }) {
         buckets={buckets}
         title="Median time"
         figure={p50_ms === null ? '–' : duration(p50_ms)}
-        note={p95_ms === null ? '' : `p95 ${duration(p95_ms)}, without waits`}
+        note={p95_ms === null ? '' : `p95: ${duration(p95_ms)}, without waits`}
         measure={(counts) => counts.p50_ms ?? 0}
         format={duration}
       />
@@ -89,7 +90,7 @@ interface ChartProps {
   figure: string
   note: string
   buckets: Activity['buckets']
-  measure: (counts: Counts) => number
+  measure: (counts: Totals) => number
   format?: (value: number) => string
   tone?: 'failed' | 'warn'
 }

@@ -1,7 +1,7 @@
 import { href, type Query } from '../address.js'
-import type { Overview } from '../gateway.js'
 import { Choice, TimeFilter, Typed } from '../lists/filters.js'
 import { statusName } from '../parts.js'
+import type { Overview } from '../replies.js'
 
 const STATUSES = ['queued', 'running', 'input_required', 'completed', 'failed', 'cancelled']
 

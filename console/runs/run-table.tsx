@@ -12,7 +12,7 @@ export function RunTable({ runs, query }: { runs: RunSnapshot[]; query: Query })
           <th>Status</th>
           <th className="wide">User</th>
           <th className="wide">Run</th>
-          <th className="wide number">Elapsed</th>
+          <th className="wide number">Time with waits</th>
           <th className="number">Started</th>
         </tr>
       </thead>

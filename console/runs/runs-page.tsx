@@ -1,12 +1,13 @@
 import type { RunPage, RunStatus } from 'paperclip-protocol'
 import { useSyncExternalStore } from 'react'
 import { go, href, type Query } from '../address.js'
-import { client, type Overview } from '../gateway.js'
+import { client } from '../gateway.js'
 import { List, Pager } from '../lists/list.js'
 import { rangeOf } from '../lists/period.js'
 import { watchRuns } from '../lists/run-changes.js'
 import { useLive, type Source } from '../lists/use-live.js'
 import { Empty } from '../parts.js'
+import type { Overview } from '../replies.js'
 import { ChartPeriod, Charts } from './charts.js'
 import { isFiltered, RunFilters } from './run-filters.js'
 import { RunTable } from './run-table.js'
@@ -38,10 +39,7 @@ const runs: Source<Query, RunPage> = {
       status: query.status as RunStatus | undefined,
     })
   },
-  watch(changed) {
-    const stops = [watchRuns(changed), watchScrolled(changed)]
-    return () => stops.forEach((stop) => stop())
-  },
+  watch: [watchRuns, watchScrolled],
 }
 
 export function RunsPage({ overview, query }: { overview: Overview; query: Query }) {

@@ -1,10 +1,12 @@
 import type { Turn, TurnPage } from 'paperclip-protocol'
+import { useCallback } from 'react'
 import { go, href, type Query } from '../address.js'
 import { shortId, tokens } from '../format.js'
 import { client } from '../gateway.js'
 import { List, Pager } from '../lists/list.js'
 import { useLive, type Source } from '../lists/use-live.js'
 import { Disclosure, Json, Status, Text } from '../parts.js'
+import { usePoll } from '../use-poll.js'
 
 const turns: Source<Query, TurnPage> = {
   name: 'turns',
@@ -50,8 +52,18 @@ function textOf({ content }: Turn['messages'][number]): string {
     .join('\n')
 }
 
+/** Only a turn's run says whether its result was partial, so that is lost once the run is swept. */
+function TurnStatus({ turn: { paperclip_id, status } }: { turn: Turn }) {
+  const load = useCallback(
+    async () =>
+      status === 'completed' ? client.runs({ id_prefix: paperclip_id, limit: 1 }) : undefined,
+    [paperclip_id, status],
+  )
+  return <Status of={status} partial={usePoll(load).value?.runs[0]?.partial} />
+}
+
 function Exchange({ turn, query }: { turn: Turn; query: Query }) {
-  const { paperclip_id: id, status, messages, parts, alternatives, usage, failure } = turn
+  const { paperclip_id: id, messages, parts, alternatives, usage, failure } = turn
   const next = alternatives[(alternatives.indexOf(id) + 1) % alternatives.length]
   return (
     <article className="turn">
@@ -87,7 +99,7 @@ function Exchange({ turn, query }: { turn: Turn; query: Query }) {
           </p>
         )}
         <div className="row muted">
-          <Status of={status} />
+          <TurnStatus turn={turn} />
           <a href={href('run', { id })}>
             <code>{shortId(id)}</code>
           </a>

@@ -1,21 +1,19 @@
 import type { ConversationPage } from 'paperclip-protocol'
 import { go, href, type Query } from '../address.js'
 import { moment } from '../format.js'
-import { client, type Overview } from '../gateway.js'
+import { client } from '../gateway.js'
 import { Typed } from '../lists/filters.js'
 import { List, Pager } from '../lists/list.js'
 import { watchRuns } from '../lists/run-changes.js'
 import { useLive, type Source } from '../lists/use-live.js'
 import { Empty } from '../parts.js'
+import type { Overview } from '../replies.js'
 
 const conversations: Source<Query, ConversationPage> = {
   name: 'conversations',
   load: ({ user_id, cursor }) => client.conversations({ user_id, cursor }),
   // The stream of conversations covers only one's own. Another user's turns show as runs.
-  watch(changed) {
-    const stops = [client.watchConversations(changed), watchRuns(changed)]
-    return () => stops.forEach((stop) => stop())
-  },
+  watch: [(changed) => client.watchConversations(changed), watchRuns],
 }
 
 export function ConversationsPage({ overview, query }: { overview: Overview; query: Query }) {

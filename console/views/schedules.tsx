@@ -1,31 +1,18 @@
-import type { RunSnapshot } from 'paperclip-protocol'
 import { useState } from 'react'
 import { href } from '../address.js'
 import { isRepeatClick } from '../clicks.js'
 import { isLive, moment } from '../format.js'
-import { getJson, url } from '../gateway.js'
+import { api } from '../gateway.js'
 import { List } from '../lists/list.js'
 import { useLive, type Source } from '../lists/use-live.js'
 import { Alert, Empty } from '../parts.js'
+import type { ScheduleSummary } from '../replies.js'
 import { RunStatus } from '../runs/run-status.js'
 
-const ROUTE = `${url}/api/paperclip/schedules`
-
-interface Schedule {
-  name: string
-  cron: string
-  timezone: string
-  agent_id: string
-  action: string
-  user_id: string
-  next_tick: string
-  last_run?: RunSnapshot
-}
-
 // A tick that is skipped, and a change of the configuration, have no event.
-const schedules: Source<null, Schedule[]> = {
+const schedules: Source<null, ScheduleSummary[]> = {
   name: 'schedules',
-  load: async () => (await getJson<{ schedules: Schedule[] }>(ROUTE)).schedules,
+  load: async () => (await api<{ schedules: ScheduleSummary[] }>('schedules')).schedules,
   gapMs: 1000,
   everyMs: 30_000,
 }
@@ -66,7 +53,8 @@ export function SchedulesPage() {
   )
 }
 
-function Row({ schedule, report }: { schedule: Schedule; report: (problem?: Error) => void }) {
+function Row(props: { schedule: ScheduleSummary; report: (problem?: Error) => void }) {
+  const { schedule, report } = props
   const { name, cron, timezone, agent_id, action, user_id, next_tick, last_run } = schedule
   // From a click until the row shows the new run, so that a double click starts only one.
   const [fired, setFired] = useState<{ after?: string }>()
@@ -74,7 +62,7 @@ function Row({ schedule, report }: { schedule: Schedule; report: (problem?: Erro
   function fire() {
     setFired({ after: last_run?.paperclip_id })
     report()
-    getJson(`${ROUTE}/${encodeURIComponent(name)}/runs`, 'POST').catch((problem: Error) => {
+    api(`schedules/${encodeURIComponent(name)}/runs`, 'POST').catch((problem: Error) => {
       setFired(undefined)
       report(problem)
     })

@@ -1,27 +1,22 @@
 import { count, moment } from '../format.js'
-import { getJson, url } from '../gateway.js'
+import { api } from '../gateway.js'
 import { List } from '../lists/list.js'
-import { noEvents, useLive, type Source } from '../lists/use-live.js'
+import { useLive, type Source } from '../lists/use-live.js'
 import { Empty } from '../parts.js'
+import type { ReceiverStatus } from '../replies.js'
 
-interface Receiver {
-  name: string
-  pending: number
-  last_failure: { at: string; cause: string } | null
-}
-
-const receivers: Source<null, Receiver[]> = {
+const receivers: Source<null, ReceiverStatus[]> = {
   name: 'webhooks',
-  load: async () =>
-    (await getJson<{ webhooks: Receiver[] }>(`${url}/api/paperclip/webhooks`)).webhooks,
-  watch: noEvents,
+  load: async () => (await api<{ webhooks: ReceiverStatus[] }>('webhooks')).webhooks,
+  // No event tells of a delivery.
+  watch: [],
   everyMs: 3000,
 }
 
 /** A webhook is tried for a day, so an older failure is not of one that still waits. */
 const TRIED_MS = 86_400_000
 
-const isFailing = ({ pending, last_failure }: Receiver): boolean =>
+const isFailing = ({ pending, last_failure }: ReceiverStatus): boolean =>
   pending > 0 && !!last_failure && Date.now() - Date.parse(last_failure.at) < TRIED_MS
 
 export function WebhooksPage() {
@@ -60,7 +55,7 @@ export function WebhooksPage() {
   )
 }
 
-function Row({ receiver }: { receiver: Receiver }) {
+function Row({ receiver }: { receiver: ReceiverStatus }) {
   const { name, pending, last_failure } = receiver
   const [tone, status] = isFailing(receiver)
     ? ['failed', 'Failing']

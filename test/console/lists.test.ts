@@ -1,10 +1,10 @@
 import type { Page } from 'playwright-core'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
-import { login, sign, startSecured } from '../auth/rig.js'
+import { login, startSecured } from '../auth/rig.js'
 import { chromium, seriousViolations } from '../support/browser.js'
 import { startPair } from '../support/gateway.js'
 import { echoOrHold, type Script } from '../support/raw-agent.js'
-import { card, hasRows, openConsole, press, search, shows, startScene } from './rig.js'
+import { card, hasRows, openConsole, press, search, shows, signIn, startScene } from './rig.js'
 
 const endsAsTold: Script = (attempt) => {
   const { code, status } = attempt.begin().request.input
@@ -36,8 +36,7 @@ describe.skipIf(!chromium)("the console's list of runs", () => {
     await call('a&b <i>', { status: 'partial' })
     await call('bob', { code: 'card_declined' })
     const { page } = await openConsole(gateway.url)
-    await page.getByLabel('Token').fill(await sign({ scope: 'paperclip:admin' }))
-    await press(page, 'Sign in')
+    await signIn(page, { scope: 'paperclip:admin' })
     await shows(page, 'Runs').toMatch(/Failed card_declined.*Partial.*Failed out_of_stock/s)
     expect(await card(page, 'Runs').locator('.completed').count()).toBe(0)
 
@@ -64,6 +63,26 @@ describe.skipIf(!chromium)("the console's list of runs", () => {
     await hasRows(page, 1)
     await page.getByRole('button', { name: 'Id begins pc-0123abcd' }).click()
     await hasRows(page, 4)
+  })
+
+  it('turns to older runs within its filter, and back to the newest', async () => {
+    const { gateway } = await startPair(endsAsTold)
+    await gateway.call()
+    await gateway.call({ input: { code: 'oldest' } })
+    await Promise.all(Array.from({ length: 50 }, () => gateway.call({ input: { code: 'newer' } })))
+    const { page, problems } = await openConsole(gateway.url, '#/runs?status=failed')
+    await hasRows(page, 50)
+    await press(page, 'Older')
+    await page.reload()
+    await hasRows(page, 1)
+    await shows(page, 'Runs').toContain('Failed oldest')
+    expect(await page.getByRole('button', { name: 'Older' }).isDisabled()).toBe(true)
+    await press(page, 'Newest')
+    await hasRows(page, 50)
+    await press(page, 'Older')
+    await page.getByLabel('Status').selectOption('')
+    await hasRows(page, 50)
+    expect(problems).toEqual([])
   })
 
   it('is live without polling, and keeps its place under new runs and after Back', async () => {
@@ -111,8 +130,8 @@ describe.skipIf(!chromium)("the console's list of runs", () => {
       await gateway.call({ agent_id: 'words', action: 'count', input: { text } })
     const { page, problems } = await openConsole(gateway.url)
     await shows(page, 'Runs ended').toMatch(/3 [\d.]*[1-9][\d.]* a minute now/)
-    await shows(page, 'Median time').toMatch(/p95 [\d.]+ m?s,/)
-    await shows(page, 'Runs').toContain('10 min')
+    await shows(page, 'Median time').toMatch(/p95: [\d.]+ m?s,/)
+    await shows(page, 'Runs').toMatch(/Time with waits.*10 min/s)
     await page.getByText('Refused calls').click()
     await shows(page, 'Refused calls').toMatch(/words\s+invalid_payload\s+2/)
     expect(await seriousViolations(page)).toEqual([])

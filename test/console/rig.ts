@@ -4,6 +4,7 @@ import { expect } from 'vitest'
 import { z } from 'zod'
 import { AgentError, createAgent, httpHandler } from '../../src/agent/index.js'
 import { defineContract } from '../../src/protocol/index.js'
+import { sign } from '../auth/rig.js'
 import { openPage } from '../support/browser.js'
 import { startGateway } from '../support/gateway.js'
 import { downAgent } from '../support/raw-agent.js'
@@ -91,6 +92,11 @@ export const card = (page: Page, name: string) => page.getByRole('region', { nam
 
 export const press = (page: Page, name: string) =>
   page.getByRole('button', { name, exact: true }).click()
+
+export async function signIn(page: Page, claims: object) {
+  await page.getByLabel('Token').fill(await sign(claims))
+  await press(page, 'Sign in')
+}
 
 export const shows = (page: Page, name: string) => expect.poll(() => card(page, name).innerText())
 

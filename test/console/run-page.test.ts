@@ -1,20 +1,15 @@
 import type { Page } from 'playwright-core'
 import { describe, expect, it } from 'vitest'
-import { jwt, sign } from '../auth/rig.js'
+import { asAgent, held, jwt, login, sign, startSecured } from '../auth/rig.js'
 import { fakeService } from '../backends/fake-service.js'
 import { chromium, seriousViolations } from '../support/browser.js'
 import { caller } from '../support/caller.js'
 import { DAY_MS, durablePair, park, RETRY, step } from '../support/durable-agent.js'
 import { startGateway, startPair } from '../support/gateway.js'
 import { rawAgent } from '../support/raw-agent.js'
-import { card, openConsole, press, shows } from './rig.js'
+import { card, openConsole, press, shows, signIn } from './rig.js'
 
 const ADMIN = { sub: 'root', scope: 'paperclip:admin' }
-
-async function signIn(page: Page, claims: object) {
-  await page.getByLabel('Token').fill(await sign(claims))
-  await press(page, 'Sign in')
-}
 
 const rows = (page: Page) => expect.poll(() => page.locator('.timeline li').allTextContents())
 const like = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern))
@@ -68,6 +63,16 @@ describe.skipIf(!chromium)("the console's run page", () => {
     await rows(page).toEqual(like(/^Attempt 1/, /^Step pay Completed/, /^Sleep until .*Sleeping/))
     expect(await page.locator('.facts').textContent()).toMatch(/UseradaRerun ofpc-/)
     expect(await ada.list()).toEqual([again.request.paperclip_id, id])
+  })
+
+  it('marks a child whose result is partial', async () => {
+    const { config } = await rawAgent((one) => one.begin().complete({}, { status: 'partial' }))
+    const pair = await startSecured({ worker: { may_call: ['aide'] }, agents: { aide: config } })
+    const parent = await held(pair, await login())
+    await pair.gateway.call({ agent_id: 'aide' }, asAgent(parent.attempt))
+    const { page } = await openConsole(pair.gateway.url, `#/run?id=${parent.id}`)
+    await signIn(page, {})
+    await rows(page).toEqual(like(/^Attempt 1 .*Running/, /^Child aide \/ work Partial/))
   })
 
   it('stays small with 10,000 steps, and finds the failed, the slowest or a named one', async () => {

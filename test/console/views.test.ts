@@ -1,20 +1,26 @@
 import type { Page } from 'playwright-core'
 import { describe, expect, it } from 'vitest'
-import { login, sign, startSecured } from '../auth/rig.js'
+import { held, login, startSecured } from '../auth/rig.js'
 import { chromium, seriousViolations } from '../support/browser.js'
-import { saidIn, tool, turn } from '../support/conversation.js'
+import { reply, saidIn, tool, turn } from '../support/conversation.js'
 import { startPair } from '../support/gateway.js'
 import { serve } from '../support/servers.js'
-import { card, hasRows, openConsole, press, shows, startScene } from './rig.js'
+import { card, hasRows, openConsole, press, shows, signIn, startScene } from './rig.js'
 
 const MARKUP = '<img src=x>'
+const desk = { colorScheme: 'light', viewport: { width: 1280, height: 800 } } as const
 const phone = { colorScheme: 'dark', viewport: { width: 360, height: 800 } } as const
 
 const visit = (page: Page, name: string) => page.getByRole('link', { name, exact: true }).click()
 
+/** Checks the page at a desk in light, and then as the `phone` again. */
 async function isSound(page: Page) {
-  expect(await seriousViolations(page)).toEqual([])
-  expect(await page.evaluate('document.documentElement.scrollWidth - innerWidth')).toBe(0)
+  for (const { colorScheme, viewport } of [desk, phone]) {
+    await page.emulateMedia({ colorScheme })
+    await page.setViewportSize(viewport)
+    expect(await seriousViolations(page), colorScheme).toEqual([])
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(viewport.width)
+  }
   expect(await page.locator('img').count()).toBe(0)
 }
 
@@ -35,6 +41,48 @@ describe.skipIf(!chromium)("the console's views", () => {
     expect(problems).toEqual([])
   })
 
+  it('lets a supervisor answer a question that needs their scope, and see no more of the run', async () => {
+    const pair = await startSecured()
+    const ada = await login()
+    ;(await held(pair, ada)).attempt.ask()
+    const { id, attempt } = await held(pair, ada)
+    const question = { question: 'Refund it?', scope: 'refunds', schema: { type: 'boolean' } }
+    attempt.emit('input_required', { question_id: 'q1', ...question })
+    const { page } = await openConsole(pair.gateway.url, '#/questions', phone)
+    await signIn(page, { sub: 'sam', scope: 'refunds' })
+    await expect
+      .poll(() => page.getByRole('article').allInnerTexts())
+      .toEqual([expect.stringMatching(`^Refund it\\?\\s+${id.slice(0, 16)}[^]*needs refunds`)])
+    await isSound(page)
+    expect(await page.getByRole('article').getByRole('link').count()).toBe(0)
+
+    await page.getByLabel('answer').selectOption('No')
+    await press(page, 'Answer')
+    await page.getByText('No open questions').waitFor()
+    await expect.poll(() => pair.agent.answers).toMatchObject([{ paperclip_id: id, value: false }])
+  })
+
+  it("switches between a conversation's versions, turns to older turns, and marks a partial", async () => {
+    const { gateway } = await startPair((attempt) =>
+      saidIn(attempt) === 'Edited'
+        ? attempt.begin().complete({}, { status: 'partial' })
+        : reply(attempt),
+    )
+    for (let n = 1; n <= 21; n++) await gateway.call(turn(`Turn ${n}`))
+    await gateway.call(turn('Edited', { follows: null }))
+    const { page, problems } = await openConsole(gateway.url, '#/conversation?id=c1')
+    const said = () => expect.poll(() => page.locator('.said').allInnerTexts())
+    await shows(page, 'Turns').toMatch(/Edited.*Partial/s)
+    await visit(page, 'Version 2 of 2: see the next')
+    await said().toEqual(Array.from({ length: 20 }, (_, at) => `Turn ${at + 2}`))
+    await press(page, 'Older')
+    await said().toEqual(['Turn 1'])
+    await shows(page, 'Turns').toContain('Completed')
+    await visit(page, 'Version 1 of 2: see the next')
+    await said().toEqual(['Edited'])
+    expect(problems).toEqual([])
+  })
+
   it("shows an admin anyone's conversations and usage, and offers a user only their own", async () => {
     const { gateway } = await startSecured({}, (attempt) => {
       const usage = { input_tokens: 1200, output_tokens: 34, model: MARKUP }
@@ -43,12 +91,8 @@ describe.skipIf(!chromium)("the console's views", () => {
     })
     await gateway.call(turn('Hello'), await login({ sub: 'bob' }))
     const { page } = await openConsole(gateway.url, '#/webhooks', phone)
-    async function signIn(claims: object) {
-      await page.getByLabel('Token').fill(await sign(claims))
-      await press(page, 'Sign in')
-    }
 
-    await signIn({ sub: 'ada' })
+    await signIn(page, { sub: 'ada' })
     await page.getByText('This view is for admins').waitFor()
     const tabs = await page.getByRole('navigation').getByRole('link').allInnerTexts()
     expect(tabs).toEqual(['Runs', 'Questions', 'Conversations', 'Usage', 'Agents', 'API docs'])
@@ -60,7 +104,7 @@ describe.skipIf(!chromium)("the console's views", () => {
     expect(await page.getByLabel('User').count()).toBe(0)
 
     await press(page, 'Sign out')
-    await signIn({ sub: 'root', scope: 'paperclip:admin' })
+    await signIn(page, { sub: 'root', scope: 'paperclip:admin' })
     await page.getByLabel('User').fill('ada')
     await page.keyboard.press('Enter')
     await page.getByText('ada has none yet').waitFor()
