@@ -4,11 +4,11 @@ import { withClient } from '../src/gateway/stores/postgres/client.js'
 import { migrate } from '../src/gateway/stores/postgres/migrations.js'
 import { addToBlocks } from '../src/gateway/stores/postgres/routines/creation.js'
 import { headerColumns } from '../src/gateway/stores/postgres/rows.js'
-import { nextRun, PERIOD, RUNS_A_SESSION, SPAN_MS } from './fill.js'
+import { fillCounts, modelRuns, PERIOD, RUNS_A_SESSION, SPAN_MS } from './fill.js'
 
 const MODELS = `CREATE TEMP TABLE models AS SELECT * FROM json_to_recordset($1) AS (
   place integer, id text, user_id text, agent_id text, action text, session_id text, parent_id text, status text,
-  header text, state text, request text, last integer, body text)`
+  failure_code text, header text, state text, request text, last integer, body text)`
 
 const copies = (count: number, start: number): string => `
 CREATE TEMP VIEW copies AS
@@ -17,9 +17,10 @@ SELECT models.*, i + 1 AS n, md5(i::text)::uuid::text AS uuid, substr(id, 4) AS 
   ${start} + i::bigint * ${SPAN_MS} / ${count} AS time
 FROM generate_series(0, ${count - 1}) i, LATERAL (SELECT * FROM models WHERE place = i % ${PERIOD} LIMIT 1) models;
 
-INSERT INTO runs (n, id, created_at, ended_at, user_id, agent_id, action, session_id, parent_id, status, header, state)
+INSERT INTO runs (n, id, created_at, ended_at, user_id, agent_id, action, session_id, parent_id, status,
+  failure_code, header, state)
 SELECT n, 'pc-' || uuid, time, time + 5, user_id, agent_id, action, session,
-  CASE WHEN parent_id IS NOT NULL THEN parent END, status,
+  CASE WHEN parent_id IS NOT NULL THEN parent END, status, failure_code,
   replace(replace(replace(replace(header, model_uuid, uuid), coalesce(parent_id, parent), parent),
     session_id, session), '${start}', time::text),
   replace(replace(state, model_uuid, uuid), '${start + 5}', (time + 5)::text)
@@ -33,20 +34,19 @@ SELECT setval('run_numbers', ${count})`
 export async function fillPostgres(url: string, schema: string, count: number): Promise<string[]> {
   await migrate({ type: 'postgres', url, schema, takeover_ms: 15_000 })
   const start = Date.now() - SPAN_MS
-  const ids: string[] = []
-  const models = Array.from({ length: PERIOD }, (_, place) => {
-    const { header, state, request, entries } = nextRun(ids, start)
+  const models = modelRuns(start).map(({ header, state, request, entries }, place) => {
     const [last, body] = toChunks(entries)[0]!
-    ids.push(header.id)
+    const { status, failure_code } = state
     const texts = { state: JSON.stringify(state), request: JSON.stringify(request) }
-    return { place, ...headerColumns(header), status: state.status, ...texts, last, body }
+    return { place, ...headerColumns(header), status, failure_code, ...texts, last, body }
   })
+  await fillCounts({ type: 'postgres', url, schema }, count, start)
   return withClient(url, async (client) => {
     await client.query(`SET search_path = ${schema}; SET jit = off`)
     await client.query(MODELS, [JSON.stringify(models)])
     await client.query(`CREATE INDEX ON models (place); ANALYZE models; ${copies(count, start)}`)
     // A store that has grown over six days has had these, and they would fall on the measurement.
-    await client.query('VACUUM ANALYZE runs, blocks, requests, chunks, tracebacks')
+    await client.query('VACUUM ANALYZE runs, blocks, requests, chunks, tracebacks, counters')
     await client.query('CHECKPOINT')
     const { rows } = await client.query<{ id: string }>('SELECT id FROM runs ORDER BY n')
     return rows.map(({ id }) => id)

@@ -2,12 +2,15 @@
 import { randomUUID } from 'node:crypto'
 import { closeSync, fsyncSync, openSync } from 'node:fs'
 import Database from 'libsql'
+import { ActivityCounts } from '../src/gateway/activity/counts.js'
+import { createLog } from '../src/gateway/log.js'
 import { toEntry } from '../src/gateway/runs/machine/entries.js'
 import type { Entry, RunHeader, RunState } from '../src/gateway/runs/run.js'
 import { Batch } from '../src/gateway/stores/sqlite/batch.js'
 import { checkFormat, migrate } from '../src/gateway/stores/sqlite/migrations.js'
 import { Statements } from '../src/gateway/stores/sqlite/statements.js'
 import { Tables } from '../src/gateway/stores/sqlite/tables.js'
+import { withStore } from './fill-conversations.js'
 
 /** Inside the default retention of seven days. */
 export const SPAN_MS = 6 * 24 * 60 * 60 * 1000
@@ -15,6 +18,7 @@ export const [USERS, AGENTS, RUNS_A_SESSION] = [7, 5, 10]
 /** After so many runs, their users, agents and statuses repeat. */
 export const PERIOD = USERS * 13 * RUNS_A_SESSION
 const RUNS_A_COMMIT = 20_000
+const FAILURE_CODES = ['agent_error', 'timeout']
 
 /** Of each 13 sessions, the runs of one failed, and those of another were cancelled. */
 const statusOf = (index: number): 'completed' | 'failed' | 'cancelled' =>
@@ -24,7 +28,7 @@ const statusOf = (index: number): 'completed' | 'failed' | 'cancelled' =>
  * The ended run that follows those with these ids. A session's runs have one user and one status, and
  * its first is the parent of the next four. Each run has `started`, a `delta` and its ending.
  */
-export function nextRun(ids: readonly string[], created_at: number) {
+function nextRun(ids: readonly string[], created_at: number) {
   const index = ids.length
   const [session, place] = [Math.floor(index / RUNS_A_SESSION), index % RUNS_A_SESSION]
   const [id, agent_id, status] = [`pc-${randomUUID()}`, `agent-${index % AGENTS}`, statusOf(index)]
@@ -41,6 +45,7 @@ export function nextRun(ids: readonly string[], created_at: number) {
     parent: place > 0 && place < 5 ? { id: ids[index - place]!, attempt: 1, depth: 1 } : undefined,
   }
   const traceback_id = status === 'completed' ? undefined : `tb-${id.slice(3)}`
+  const code = status === 'failed' ? FAILURE_CODES[place % FAILURE_CODES.length] : undefined
   const state: RunState = {
     status,
     last_seq: 0,
@@ -50,12 +55,13 @@ export function nextRun(ids: readonly string[], created_at: number) {
     fallbacks_used: 0,
     due_at: created_at + header.timeout_ms,
     ended_at: created_at + 5,
+    failure_code: code,
     past: [{ agent_id, handshake_ms: 1, traceback_id }],
   }
   const text = `run ${index}`
   const ending = {
     completed: { status: 'success', data: { text }, metadata: { paperclip_id: id } },
-    failed: { code: 'agent_error', error: text, retryable: false, traceback_id },
+    failed: { code, error: text, retryable: false, traceback_id },
     cancelled: { reason: text },
   }[status]
   const events = Object.entries({ started: {}, delta: { text }, [status]: ending })
@@ -69,18 +75,46 @@ export function nextRun(ids: readonly string[], created_at: number) {
   return { header, state, request, entries }
 }
 
+/** The first `PERIOD` runs, all begun at `start`. Each later run is like one of them. */
+export function modelRuns(start: number) {
+  const ids: string[] = []
+  return Array.from({ length: PERIOD }, () => {
+    const run = nextRun(ids, start)
+    ids.push(run.header.id)
+    return run
+  })
+}
+
+const timeOf = (index: number, count: number, start: number): number =>
+  start + Math.floor((index / count) * SPAN_MS)
+
+/** Counts the runs for the console's charts, in a store of any kind. */
+export function fillCounts(settings: object, count: number, start: number): Promise<void> {
+  return withStore(settings, async (store) => {
+    const counts = new ActivityCounts(store, createLog('error'))
+    const models = modelRuns(start)
+    for (let index = 0; index < count; index++) {
+      const { header, state } = models[index % PERIOD]!
+      const created_at = timeOf(index, count, start)
+      const ended_at = created_at + state.ended_at! - start
+      counts.ended({ header: { ...header, created_at }, state: { ...state, ended_at } })
+    }
+    await counts.stop()
+    // A store that has grown over six days has been swept of its old counts.
+    await store.counters.sweep(Date.now())
+  })
+}
+
 /** Writes six days of such runs, and gives their ids, oldest first. */
-export function fill(path: string, count: number): string[] {
+export async function fill(path: string, count: number): Promise<string[]> {
   const ids: string[] = []
   const start = Date.now() - SPAN_MS
   writeRuns(path, count, () => (batch, index) => {
-    const { header, state, request, entries } = nextRun(
-      ids,
-      start + Math.floor((index / count) * SPAN_MS),
-    )
+    const { header, state, request, entries } = nextRun(ids, timeOf(index, count, start))
     batch.insert({ n: ids.push(header.id), epoch: 1, header, state, signals: {} }, request)
     batch.append(ids.length, entries)
   })
+  await fillCounts({ path }, count, start)
   return ids
 }
 

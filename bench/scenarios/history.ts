@@ -70,12 +70,13 @@ const CALLS: Record<string, Call> = {
   'Start a run, to its response': startRun,
 }
 
-export const history: Scenario = (rig, worker) => {
-  const stores = [FEW, MANY].map((count): Stored => {
+export const history: Scenario = async (rig, worker) => {
+  const stores: Stored[] = []
+  for (const count of [FEW, MANY]) {
     const path = join(rig.newFolder(), 'runs.db')
     const warm = () => finished(createReadStream(path, { highWaterMark: 2 ** 22 }).resume())
-    return { store: { path }, ids: fill(path, count), warm }
-  })
+    stores.push({ store: { path }, ids: await fill(path, count), warm })
+  }
   return compare(rig, worker, stores)
 }
 
