@@ -12,8 +12,9 @@ import { Statements } from '../src/gateway/stores/sqlite/statements.js'
 import { Tables } from '../src/gateway/stores/sqlite/tables.js'
 import { withStore } from './fill-conversations.js'
 
+const HOUR_MS = 60 * 60 * 1000
 /** Inside the default retention of seven days. */
-export const SPAN_MS = 6 * 24 * 60 * 60 * 1000
+export const SPAN_MS = 6 * 24 * HOUR_MS
 export const [USERS, AGENTS, RUNS_A_SESSION] = [7, 5, 10]
 /** After so many runs, their users, agents and statuses repeat. */
 export const PERIOD = USERS * 13 * RUNS_A_SESSION
@@ -91,15 +92,18 @@ const timeOf = (index: number, count: number, start: number): number =>
 /** Counts the runs for the console's charts, in a store of any kind. */
 export function fillCounts(settings: object, count: number, start: number): Promise<void> {
   return withStore(settings, async (store) => {
-    const counts = new ActivityCounts(store, createLog('error'))
-    const models = modelRuns(start)
-    for (let index = 0; index < count; index++) {
-      const { header, state } = models[index % PERIOD]!
-      const created_at = timeOf(index, count, start)
-      const ended_at = created_at + state.ended_at! - start
-      counts.ended({ header: { ...header, created_at }, state: { ...state, ended_at } })
+    const [models, log] = [modelRuns(start), createLog('error')]
+    // An hour at a time: one write of everything would outlast a shared store's heartbeat.
+    for (let index = 0, until = start + HOUR_MS; index < count; until += HOUR_MS) {
+      const counts = new ActivityCounts(store, log)
+      for (; index < count && timeOf(index, count, start) < until; index++) {
+        const { header, state } = models[index % PERIOD]!
+        const created_at = timeOf(index, count, start)
+        const ended_at = created_at + state.ended_at! - start
+        counts.ended({ header: { ...header, created_at }, state: { ...state, ended_at } })
+      }
+      await counts.stop()
     }
-    await counts.stop()
     // A store that has grown over six days has been swept of its old counts.
     await store.counters.sweep(Date.now())
   })
