@@ -21,6 +21,7 @@ _ITEM = ("product|item|produkt|produit|producto|artikel|产品", "sku|category|n
 # These never choose a column. They help to find the header, and can only add to a question.
 AMOUNT = "sales|revenue|turnover|umsatz|ventes|ventas|销售额|amount|betrag|total|value|金额"
 TOTAL = r"(grand |sub[- ]?)?total[es]?|sum|summe|(ins)?gesamt|average|avg"
+_ID = "(id|no|nr|number|order|invoice|sku|code)$"
 _FIGURE = re.compile(r"[^\W\d]{1,3}\.? [\d.,]+|[\d.,]+ ?[^\W\d]{1,3}")
 
 
@@ -122,7 +123,7 @@ def find_layout(table: Table, ask: Ask) -> Layout:
         options = [at for at in figures if at not in (period, year)]
         sales = [row for row in rows if period_of(row.cell(period).text)]
         options = _quantity_times_price(header, sales, options) or options
-        sure = len(options) < 2
+        sure = len(options) < 2 and not _named(header, [_ID], options)
 
     # Two columns may have one heading, or none.
     names = {at: header.texts[at] for at in options}

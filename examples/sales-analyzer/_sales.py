@@ -13,8 +13,8 @@ _MISSING = {"", "n/a", "na", "#n/a", "null", "none", "nan"}
 _ALL = "^all( products| items| regions| stores)?$|合计|总计"
 _TOTAL = re.compile(rf"\b({TOTAL})\b( ?\(.{{1,20}}\)|:)?|{_ALL}", re.IGNORECASE)
 # A row with only such words for its label is asked about.
-_WORDS = "gross|net|refund|return|cost|profit|tax|vat|unit|quantity|target|budget|running|monthly"
-_MEASURE = re.compile(rf"(({AMOUNT}|{_WORDS}|overall|ytd)s? ?)*", re.IGNORECASE)
+_WORDS = "gross|net|refund|return|cost|expense|profit|tax|vat|unit|quantity|target|budget"
+_MEASURE = re.compile(rf"(({AMOUNT}|{_WORDS}|running|monthly|overall|ytd)s? ?)*", re.IGNORECASE)
 
 
 class Sale(NamedTuple):
@@ -36,7 +36,7 @@ def read_sales(table: Table, layout: Layout, ask: Ask) -> tuple[list[Sale], list
     for cell in cells:
         sums[cell.line] += amounts.get(cell, 0)
     rows = [row for row in rows if row.line not in lines]
-    doubts = _doubts(table, layout, rows, sums)
+    doubts = _doubts(table, layout, rows, sums) | _sections(table, lines)
     if layout.period is None and totals and rows and rows[0].line < totals[-1].line:
         doubts |= {row.line: row.filled[0] for row in rows if row.line > totals[-1].line}
     if doubts:
@@ -157,6 +157,17 @@ def _doubts(
         if not (is_sum or names_a_group or _MEASURE.fullmatch(rest)):
             items.add(label)
     return {line: label for line, label in labels.items() if label not in items}
+
+
+def _sections(table: Table, totals: set[int]) -> dict[int, str]:
+    """By line, the rows that stand under a heading such as "Costs"."""
+    heading, under = "", {}
+    for row in table.body:
+        if len(row.filled) == 1:
+            heading = row.filled[0]
+        elif row.line not in totals and re.fullmatch(rf"({_WORDS})s?:?", heading, re.IGNORECASE):
+            under[row.line] = f"Rows under {quote(heading)}"
+    return under
 
 
 def _period_cell(row: Row, layout: Layout) -> Cell | None:

@@ -177,6 +177,8 @@ TOTALS = [
         {"Rows with no item that equal the sum above them": 0},
     ),
     ("Month|Item|Sales;Jan|A|5;Jan|B|6;Jan||4", 15),
+    ("Item|Jan|Feb;Sales;A|10|20;B|5|5;Costs;Rent|3|4", 40, {'Rows under "Costs"': 0}),
+    ("Month|Order Value;Jan|1;Feb|2", 3),
     ("Month|Sales 2024;Jan|1;Feb|2", 3),
     ("|Jan|Feb;Gross|10|12;Refunds|1|2;Net|9|10", 19, {"Gross": 0, "Refunds": 0, "Net": 1}),
 ]
@@ -241,6 +243,11 @@ class SalesTable(unittest.TestCase):
         for name, cell in ("Sales", "about 5"), ("Sales", ""), ("Paid", "Rs 5"), ("Paid", "1.2k"):
             with self.subTest(cell), self.assertRaisesRegex(TableError, "not an amount|no row"):
                 analyze(f"Date,Qty,{name}\n2024-01,2,{cell}", {"Qty": 0, name: 1})
+
+    def test_a_lone_column_of_ids_is_not_summed_unasked(self):
+        for name in "Order ID", "Sales Order", "invoice_no":
+            with self.subTest(name), self.assertRaisesRegex(TableError, "no column of sales"):
+                analyze(f"Date,{name}\n2024-01-05,10001", {name: 0})
 
     def test_a_month_that_cannot_be_read_is_not_left_out_unasked(self):
         with self.assertRaisesRegex(TableError, 'Line 1: "Gen" is not a date'):
