@@ -1,6 +1,6 @@
 /** What every store does in the same way for conversations: paging, and telling listeners. */
 import type { Conversation, ConversationKey, ConversationListener } from './conversation-store.js'
-import { badCursor } from './paging.js'
+import { badCursor } from '../runs/bad-cursor.js'
 
 /** A page of a branch ends with the turn that takes it past this size. */
 export const BRANCH_BYTES = 1024 * 1024

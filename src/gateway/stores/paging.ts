@@ -1,13 +1,9 @@
 /** Runs are numbered as they are created, and a list's cursor is the last number that it showed. */
-import { refusal, type PaperclipError } from '../../protocol/failures.js'
+import { badCursor } from '../runs/bad-cursor.js'
 import type { Run } from '../runs/run.js'
 import type { RunFilter } from './store.js'
 
 export type Numbered = Run & { n: number }
-
-/** The refusal of any list for a cursor that it did not give. */
-export const badCursor = (): PaperclipError =>
-  refusal('invalid_request', 'cursor must be the next_cursor of an earlier page.')
 
 /** `find` gives the newest runs below a number that fit a filter: `limit` of them, or all. */
 export async function pageOf(

@@ -1,6 +1,7 @@
 /** Every store indexes open questions by when they were asked, and by whom they are for. */
 import { hasEnded, type AskedQuestion, type Run } from '../runs/run.js'
-import { badCursor, type Numbered } from './paging.js'
+import { badCursor } from '../runs/bad-cursor.js'
+import type { Numbered } from './paging.js'
 import type { QuestionFilter } from './store.js'
 
 /** Questions are in the order of their time, and then of their run's number. */

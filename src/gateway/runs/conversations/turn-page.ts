@@ -4,7 +4,7 @@ import { clip } from '../../../protocol/json.js'
 import type { Turn, TurnPage } from '../../../protocol/messages.js'
 import { sizeOf } from '../../budget/size.js'
 import type { Conversation, StoredTurn, TurnLink } from '../../stores/conversation-store.js'
-import { badCursor } from '../../stores/paging.js'
+import { badCursor } from '../bad-cursor.js'
 import { replyOf, type TurnStores } from './turns.js'
 
 export interface TurnQuery {

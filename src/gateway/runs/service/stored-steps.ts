@@ -1,7 +1,7 @@
 /** The steps that a durable run has ended, a page at a time. */
 import type { StepPage, StepRecord, StoredStep } from '../../../protocol/messages.js'
 import { PATIENCE_MS } from '../../budget/budget.js'
-import { badCursor } from '../../stores/paging.js'
+import { badCursor } from '../bad-cursor.js'
 import type { Run } from '../run.js'
 import { LIST_BYTES, readForReply } from './large-reads.js'
 import type { PageQuery, Source } from './open-questions.js'
