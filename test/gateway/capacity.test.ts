@@ -10,7 +10,7 @@ const worker = { max_concurrent: 1 }
 describe('max_concurrent', () => {
   it('defers the runs past it, and starts them by priority, then in order', async () => {
     const { gateway, agent } = await startPair(echoOrHold, { worker })
-    await gateway.start(held)
+    await gateway.reaches(await gateway.start(held), { status: 'running' })
     const ids = []
     for (const [n, priority] of ['low', undefined, 'high', 'normal', 'high', 'low'].entries()) {
       const { body } = await gateway.post(request({ input: { n }, meta: { priority } }), {
