@@ -113,7 +113,9 @@ describe('a child run', () => {
   it('has the time that its parent has left, or less if it asks', async () => {
     const clock = skippableClock()
     const { above, below, config } = await family()
-    await (await startGateway(config)).start({ meta: { timeout_ms: 200_000 } })
+    const gateway = await startGateway(config)
+    const id = await gateway.start({ meta: { timeout_ms: 200_000 } })
+    await gateway.reaches(id, { status: 'running' })
     const parent = callerIn(await above.attempt())
     await clock.skip(100_000)
     for (const [index, [timeout_ms, given]] of [
