@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { refusal } from '../../../protocol/failures.js'
 import { RECHECK_MS } from '../../auth/claims.js'
 import { MAX_TIMER_MS } from '../../config/values.js'
 import type { Subscription } from '../../runs/service/subscription.js'
 import type { Entry } from '../../runs/run.js'
+import { stopping } from '../../stopping.js'
 import { eventEnvelope } from '../peer-messages.js'
 import { countUnsent, whenClosed, type Call } from './call.js'
 
@@ -131,7 +131,7 @@ export class EventStream {
 
 /** Opens a stream that has no end of its own. */
 export function openFeed(call: Call): EventStream {
-  if (call.site.stopped) throw refusal('overloaded', 'The gateway is stopping. Try again shortly.')
+  if (call.site.stopped) throw stopping()
   // A scope token dies with its attempt, at no set time.
   if (call.caller.parent) call.caller = { ...call.caller, expires_at: Date.now() + RECHECK_MS }
   return new EventStream(call).open()

@@ -17,6 +17,7 @@ import type { ConversationStore } from '../../stores/conversation-store.js'
 import type { FileStore } from '../../stores/file-store.js'
 import type { Created, NewRun, RunStore } from '../../stores/store.js'
 import { within } from '../../within.js'
+import { stopping } from '../../stopping.js'
 import { maySee, type Caller, type Origin } from '../caller.js'
 import { findRun, isAttemptLive } from '../family.js'
 import { newRun, newWaitingRun } from '../machine/machine.js'
@@ -93,7 +94,7 @@ export class Admission {
     // A child is part of a run that has been accepted.
     const inLine = !caller.parent && overload.admit()
     if (inLine) await inLine
-    if (this.closed) throw refusal('overloaded', 'The gateway is stopping. Try again shortly.')
+    if (this.closed) throw stopping()
 
     const agent = agentToCall(agents, caller, payload.agent_id)
     const request = toRunRequest(settings, caller, payload, origin)

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events'
 import { LRUCache } from 'lru-cache'
 import { messageOf, refusal } from '../../../protocol/failures.js'
 import type { Log } from '../../log.js'
+import { stopping } from '../../stopping.js'
 
 /** A command that keeps failing in the same way is logged this often. */
 const LOG_AGAIN_MS = 60_000
@@ -67,7 +68,7 @@ export abstract class SharedConnection extends EventEmitter<Events> {
   /** Listeners hear last of all, so that the gateway can end their streams before they fail. */
   protected async closeWith(disconnect: () => unknown): Promise<void> {
     this.closed = true
-    this.failure = refusal('overloaded', 'The gateway is stopping. Try again shortly.')
+    this.failure = stopping()
     await disconnect()
     this.emit('down', this.failure)
   }

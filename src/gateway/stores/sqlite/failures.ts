@@ -32,9 +32,6 @@ export function storeFailing(cause: unknown): PaperclipError {
 
 export const diskFull = (): PaperclipError => storeFailing({ code: 'SQLITE_FULL' })
 
-export const stopping = (): PaperclipError =>
-  refusal('overloaded', 'The gateway is stopping. Try again shortly.')
-
 export function cannotOpen(path: string, cause: unknown): StartupError {
   if (cause instanceof StartupError) return cause
   const { what, advice } = explain(cause)

@@ -1,7 +1,8 @@
 import type { Log } from '../../log.js'
+import { stopping } from '../../stopping.js'
 import { Batch } from './batch.js'
 import type { OpenDatabase } from './database.js'
-import { isBusy, stopping, storeFailing, throughLock } from './failures.js'
+import { isBusy, storeFailing, throughLock } from './failures.js'
 import { Room } from './room.js'
 import { Tables } from './tables.js'
 
