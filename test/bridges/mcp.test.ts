@@ -1,6 +1,7 @@
 import express from 'express'
 import { describe, expect, it } from 'vitest'
-import { asAgent, held, inSeconds, jwt, login } from '../auth/rig.js'
+import { asAgent, held, inSeconds, jwt, login, sign } from '../auth/rig.js'
+import { caller } from '../support/caller.js'
 import { buildGateway, startGateway, startPair } from '../support/gateway.js'
 import { echo, echoOrHold, hold, rawAgent } from '../support/raw-agent.js'
 import { serve } from '../support/servers.js'
@@ -132,7 +133,7 @@ describe.each(REVISIONS)('a client of MCP $revision', ({ connect }) => {
     const error = await mcp.call().catch((error) => error)
     const { paperclip_id } = (await agent.attempt()).request
     expect(error.message).toContain(`token has expired. Read the run ${paperclip_id}`)
-    expect((await gateway.get(`/runs/${paperclip_id}`, await login())).body.status).toBe('running')
+    await caller(gateway.url, await sign()).reaches(paperclip_id, { status: 'running' })
   })
 
   it('reaches a gateway that is mounted under a prefix, behind a body parser', async () => {

@@ -103,10 +103,10 @@ it('closes the response when its body is cancelled', async () => {
 })
 
 it('lets a route cut off a reader who has stalled', async () => {
-  const { send, calls } = serving((_, response) =>
-    response.setTimeout(20, () => response.destroy()).end(Buffer.alloc(200 * CHUNK_BYTES)),
-  )
+  const { send, calls } = serving((_, response) => response.end(Buffer.alloc(200 * CHUNK_BYTES)))
   const response = await send()
+  // Set any earlier, the timer could fire before the head has crossed.
+  calls[0].response.setTimeout(20, () => calls[0].response.destroy())
   await expect.poll(() => calls[0].response.closed).toBe(true)
   await expect(response.arrayBuffer()).rejects.toThrow('aborted')
 })
