@@ -77,6 +77,8 @@ describe.skipIf(missing || !openssl)('rediss://', () => {
     const [{ ca, key, cert }, port] = [authority, await freePort()]
     const files = ['--tls-key-file', key, '--tls-cert-file', cert, '--tls-ca-cert-file', ca]
     const flags = ['--port', '0', '--tls-port', `${port}`, '--tls-auth-clients', clients, ...files]
+    // Otherwise a Redis that is killed may lose its last writes.
+    flags.push('--appendfsync', 'always')
     const store = { url: `rediss://localhost:${port}`, takeover_ms: TAKEOVER_MS }
     return { ca, authority, ...(await cluster(script, { flags, store, resumable: true })) }
   }

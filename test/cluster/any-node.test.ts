@@ -121,15 +121,15 @@ describe.skipIf(missing)('any gateway', () => {
     const [a, b] = await Promise.all([node(), node()])
     const text = 'é\n"'.repeat(1_500_000)
     const ids = [newId(), newId()]
+    const feed = await b.watch('/events')
     const calls = [a, b].map((it, n) => it.call({ paperclip_id: ids[n], input: { text } }))
     await agent.attempt(1)
     for (const id of ids) await a.reaches(id, { status: 'running' })
-    const feed = await b.watch('/events')
     const [first, second] = agent.attempts
     first!.emit('delta', { text: 'a'.repeat(500_000) })
     first!.emit('progress', { percent: 5 })
     await feed.until('progress')
-    expect(names(feed.events)).toEqual(['delta', 'progress'])
+    expect(names(feed.events)).toEqual(['started', 'started', 'delta', 'progress'])
     for (const attempt of [first!, second!]) attempt.complete(attempt.request.input)
     for (const { code, data } of await Promise.all(calls)) {
       expect([code, data?.text === text]).toEqual([undefined, true])

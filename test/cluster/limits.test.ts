@@ -5,23 +5,30 @@ import { echoOrHold, hold, rawAgent, type Script } from '../support/raw-agent.js
 import { inServer } from '../support/stored.js'
 import { cluster, missing } from './rig.js'
 
-/** An agent that works for a moment, and notes the most that its runs ever weighed together. */
-function scales(weights: Record<string, number>) {
+/**
+ * An agent that works for a moment, and notes the most that its runs ever weighed together. Its first
+ * runs wait until they weigh `full`.
+ */
+function scales(weights: Record<string, number>, full: number) {
   const load = { now: 0, most: 0 }
+  let fill!: () => void
+  const filled = new Promise<void>((resolve) => (fill = resolve))
   const script: Script = async (attempt) => {
     const weight = weights[attempt.request.agent_id]!
     load.most = Math.max(load.most, (load.now += weight))
     attempt.begin()
+    if (load.now >= full) fill()
+    await filled
     await sleep(30)
     load.now -= weight
     attempt.complete()
   }
-  return { load, script }
+  return { load, script, filled }
 }
 
 describe.skipIf(missing)('across gateways', () => {
   it('max_concurrent holds', async () => {
-    const { load, script } = scales({ worker: 1 })
+    const { load, script } = scales({ worker: 1 }, 2)
     const { agent, node } = await cluster(script, { worker: { max_concurrent: 2 } })
     const nodes = await Promise.all([node(), node(), node()])
     const replies = await Promise.all(Array.from({ length: 24 }, (_, n) => nodes[n % 3]!.call()))
@@ -30,16 +37,18 @@ describe.skipIf(missing)('across gateways', () => {
   })
 
   it('a pool is never overdrawn, and all that wait for it are served', async () => {
-    const { load, script } = scales({ worker: 6, small: 3 })
+    const { load, script, filled } = scales({ worker: 6, small: 3 }, 9)
     const { node } = await cluster(script, {
       resources: { gpu: { memory_mb: 10 } },
       worker: { memory_per_agent_mb: 6 },
       agents: { small: { ...(await rawAgent(script)).config, memory_per_agent_mb: 3 } },
     })
     const nodes = await Promise.all([node(), node(), node()])
-    const calls = Array.from({ length: 18 }, (_, n) =>
-      nodes[n % 3]!.call({ agent_id: n % 2 ? 'worker' : 'small' }),
-    )
+    const call = (n: number) => nodes[n % 3]!.call({ agent_id: n % 2 ? 'worker' : 'small' })
+    // One of each comes first, since two large runs in a row would never fill the pool.
+    const calls = [call(0), call(1)]
+    await filled
+    for (let n = 2; n < 18; n++) calls.push(call(n))
     expect((await Promise.all(calls)).filter(({ status }) => status !== 200)).toEqual([])
     expect(load.most).toBe(9)
   })

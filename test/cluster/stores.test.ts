@@ -100,7 +100,7 @@ describe.skipIf(missing)('a shared store', () => {
 
   it('reads no run that does not have the status asked for', async () => {
     const { client, node } = await shared()
-    const { add, runs } = await node()
+    const { add, runs, store } = await node()
     const mine = { user: 'ada', agent_id: 'a', visible_to: 'support' }
     const theirs = { user: 'bob', agent_id: 'b', visible_to: 'audit' }
     await end(await add(mine))
@@ -108,6 +108,8 @@ describe.skipIf(missing)('a shared store', () => {
       await end(await add(mine), { status: 'failed' })
       await end(await add(theirs), { status: n ? 'cancelled' : 'failed' })
     }
+    // BullMQ's workers call HMGET too, each time that they look for a job.
+    await store.queue.close()
     const filters: any[] = [{ status: 'completed' }]
     for (const name of ['user', 'agent_id', 'visible_to']) {
       filters.push({ status: 'completed', [name]: mine[name] })

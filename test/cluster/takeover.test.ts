@@ -50,10 +50,11 @@ describe.skipIf(missing)('when a gateway is killed', () => {
     for (const id of ids) await holder.reaches(id, { status: 'running' })
     agent.cancelStatus = 503
     await holder.cancel(ids[0]!)
-    await holder.stop('SIGKILL')
+    // It is up beforehand, since the cancel must be stored before the run is taken over.
     const other = await node()
-    Object.assign(agent, { cancelStatus: 204, cancels: [] })
+    await holder.stop('SIGKILL')
     expect((await other.cancel(ids[1]!)).body.status).toBe('cancelled')
+    Object.assign(agent, { cancelStatus: 204, cancels: [] })
     await expect.poll(() => agent.cancels.map((it) => it.paperclip_id).sort()).toEqual(ids.sort())
   })
 

@@ -77,20 +77,24 @@ it('lists parked runs among the others, by any filter', async () => {
 })
 
 it('leases the parked runs that are due, the earliest first, as far as there is room', async () => {
-  const { store, add, leaseOn, leases } = await open({ clock: falseClock() })
+  const { store, add, leases } = await open({ clock: falseClock() })
   const held = [await add(), await add(), await add(), await add()]
   const times = [3, 1, 2, 9].map((ms) => LATER + ms)
   await Promise.all(held.map((lease, index) => park(lease, times[index])))
   const { queue } = store
+  /** Jobs may overtake each other, so each lease is waited for before the next is asked for. */
+  const hasWoken = (...order: number[]) =>
+    expect
+      .poll(() => leases.slice(4).map((one) => [idOf(one), one.slot]))
+      .toEqual(order.map((index) => [idOf(held[index]!), false]))
   expect(await queue.leaseParked(LATER, 9, Infinity)).toBe(LATER + 1)
   expect(await queue.leaseParked(LATER + 5, 1, 9)).toBe(LATER + 2)
+  await hasWoken(1)
   expect(await queue.leaseParked(LATER + 5, 9, 2)).toBe(Infinity)
+  await hasWoken(1, 2)
   expect(await queue.leaseParked(LATER + 5, 9, 2)).toBe(Infinity)
   expect(await queue.leaseParked(LATER + 5, 9, 9)).toBe(LATER + 9)
-  await leaseOn(idOf(held[0]!), 1)
-  expect(leases.slice(4).map((one) => [idOf(one), one.slot])).toEqual(
-    [1, 2, 0].map((index) => [idOf(held[index]!), false]),
-  )
+  await hasWoken(1, 2, 0)
   await expect.poll(() => queue.countParked()).toBe(1)
 })
 

@@ -93,6 +93,7 @@ it.skipIf(!canMount)('a full disk refuses new runs, and loses nothing', async ()
   await expect.poll(() => JSON.stringify(gateway.logs)).toContain('No space left')
 
   rmSync(`${disk}/ballast`)
+  await expect.poll(() => readiness(gateway)).toBe(200)
   expect(textOf(await gateway.journal(id)) === text).toBe(true)
   await expect.poll(async () => (await gateway.call(refused)).status).toBe(200)
   expect(agent.attempts).toHaveLength(2)
@@ -133,6 +134,7 @@ it('promoting a synchronous standby in mid-stream loses nothing', async () => {
   address.target.port = String(standby.port)
   for (const one of nodes) await expect.poll(() => readiness(one)).toBe(503)
   await standby.sql('SELECT pg_promote()')
+  for (const one of nodes) await expect.poll(() => readiness(one)).toBe(200)
   const before = acknowledged.length
   await expect.poll(() => acknowledged.length).toBeGreaterThan(before + 20)
   busy = false
