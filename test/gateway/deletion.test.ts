@@ -1,7 +1,8 @@
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { newId } from '../support/caller.js'
 import { startPair } from '../support/gateway.js'
 import { echoOrHold } from '../support/raw-agent.js'
+import { watchStores } from '../support/store.js'
 
 const held = { input: { hold: true } }
 
@@ -23,11 +24,28 @@ describe('deletion', () => {
     const waiting = gateway.call({ paperclip_id, ...held })
     await agent.attempt()
     const stream = await gateway.watch(`/runs/${paperclip_id}/events`)
+    await stream.until('started')
     expect((await gateway.delete(`/runs/${paperclip_id}`)).status).toBe(204)
     expect((await waiting).code).toBe('cancelled')
     expect((await stream.all()).at(-1).event).toBe('cancelled')
     await expect.poll(() => agent.cancels[0]?.paperclip_id).toBe(paperclip_id)
     expect(await gateway.list()).toEqual([])
+  })
+
+  it('tells a waiting caller of the cancel, though the run is erased before it is read', async () => {
+    const latestStore = watchStores()
+    const { gateway } = await startPair(echoOrHold)
+    const paperclip_id = newId()
+    const waiting = gateway.call({ paperclip_id, ...held })
+    await gateway.reaches(paperclip_id, { status: 'running' })
+    vi.spyOn((await latestStore()).runs, 'read').mockResolvedValue([])
+    await gateway.delete(`/runs/${paperclip_id}`)
+    expect((await waiting).metadata).toMatchObject({
+      paperclip_id,
+      code: 'cancelled',
+      error: 'The run was cancelled: deleted',
+      execution_time_ms: expect.any(Number),
+    })
   })
 
   it("erases all of one user's runs, and only when the user is named", async () => {

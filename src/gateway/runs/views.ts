@@ -90,7 +90,16 @@ export function responseText(run: Pick<Run, 'header' | 'state'>, ending: Entry):
   return json.slice(json.indexOf(PAYLOAD) + PAYLOAD.length, json.lastIndexOf(',"timestamp":'))
 }
 
-function errorOf({ header, state }: Pick<Run, 'header' | 'state'>, entry: Entry): ResponsePayload {
+/** The response that a `cancelled` event stands for. It needs nothing from the store. */
+export function cancelledResponse(header: RunKey, ending: Entry): ResponsePayload {
+  const ended_at = Date.parse((JSON.parse(ending.json) as RunEvent).timestamp)
+  return errorOf({ header, state: { ended_at } }, ending)
+}
+
+function errorOf(
+  { header, state }: { header: RunKey; state: Pick<RunState, 'ended_at' | 'metadata'> },
+  entry: Entry,
+): ResponsePayload {
   const ending = JSON.parse(entry.json) as RunEvent & { event: 'failed' | 'cancelled' }
   const execution_time_ms = state.ended_at! - header.created_at
   const metadata = { paperclip_id: header.id, execution_time_ms, ...state.metadata }

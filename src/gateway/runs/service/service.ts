@@ -33,7 +33,7 @@ import {
   type RunNotes,
 } from '../run.js'
 import type { ScopeTokens } from '../scope-tokens.js'
-import { readResponse, resultOf, summaryOf } from '../views.js'
+import { cancelledResponse, readResponse, resultOf, summaryOf } from '../views.js'
 import type { Admission, Started } from './admission.js'
 import { callerOfToken } from './agent-callers.js'
 import { answerQuestion, checkAnswerer, targetOf } from './answers.js'
@@ -73,13 +73,18 @@ function unknownRun(id: string): PaperclipError {
 }
 
 /**
- * A large one is read back from the store, by as many callers at a time as there is room for. A
- * gateway that is stopping may have closed its store by then.
+ * A large result is read back from the store, by as many callers at a time as there is room for. A
+ * gateway that is stopping may have closed its store by then, and a cancelled run may be erased.
  */
-const resultAtHand = (ending: Entry | undefined, stopping: boolean): ResponsePayload | undefined =>
-  ending?.event === 'completed' && (stopping || ending.json.length <= SMALL_BYTES)
-    ? resultOf(ending)
-    : undefined
+function responseAtHand(
+  key: RunKey,
+  ending: Entry | undefined,
+  stopping: boolean,
+): ResponsePayload | undefined {
+  if (ending?.event === 'cancelled') return cancelledResponse(key, ending)
+  const isAtHand = ending?.event === 'completed' && (stopping || ending.json.length <= SMALL_BYTES)
+  return isAtHand ? resultOf(ending) : undefined
+}
 
 /** Everything that an edge may ask for. Each refusal is a PaperclipError. */
 export class RunService {
@@ -174,7 +179,7 @@ export class RunService {
       return !this.#parts.admission.closed && Date.now() < dueAt
     }
     const result = await waitFor(store, key, ENDING, patient, connection).then((ending) =>
-      resultAtHand(ending, this.#parts.admission.closed),
+      responseAtHand(key, ending, this.#parts.admission.closed),
     )
     if (result || connection?.closed) return result
     const response = await throughOutage(async () => {
