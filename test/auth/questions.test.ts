@@ -188,6 +188,7 @@ describe('the live list', () => {
   it('keeps a durable question while it is restated, until it is withdrawn', async () => {
     const { gateway, next } = await durablePair()
     const live = await watching(gateway)
+    await live.shows()
     await gateway.start()
     const asked = { question_id: 'q1', question: 'Go?' }
     const first = (await next(0)).emit('input_required', asked)

@@ -87,7 +87,7 @@ it("stops repeating the old run's cancel to the agent", async () => {
   // Another cancel, which is repeated on the same schedule, shows how much time has passed.
   const sent = (id: string) => agent.cancels.filter((one) => one.paperclip_id === id).length
   await ada.cancel(witness)
-  await expect.poll(() => sent(witness)).toBeGreaterThan(1)
+  await expect.poll(() => sent(witness)).toBeGreaterThan(3)
   const before = sent(paperclip_id)
   await expect.poll(() => sent(witness)).toBeGreaterThan(5)
   expect(sent(paperclip_id)).toBe(before)

@@ -32,6 +32,7 @@ const byTenant = async (who: ReturnType<typeof caller>) =>
 it("does not let one tenant's runs make another's time out", async () => {
   const { agent, as } = await start({ max_concurrent: 2 })
   for (let n = 0; n < 12; n++) await (await as(`clerk${n}`, 'busy')).start(HOLD)
+  await agent.attempt(1)
   const quiet = await as('ada', 'quiet')
   const id = await quiet.start({ input: { n: 1 }, meta: { timeout_ms: 20_000 } })
   // No other run of the busy tenant ever ends.
@@ -49,6 +50,7 @@ it('caps each user when there are no tenants, and follows a reload', async () =>
     'deferred',
     'accepted',
   ])
+  await agent.attempt(1)
   const agents = { worker: { ...agent.config, max_concurrent_per_user: 2 } }
   await gateway.instance.reload(withTestDefaults({ ...more, agents }, gateway.folder))
   expect((await agent.attempt(2)).request.context.user_id).toBe('ada')

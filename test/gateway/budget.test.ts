@@ -133,7 +133,7 @@ describe('large inputs', () => {
 it('keeps nothing of callers who join a run with its large request, and hang up', async () => {
   const { gateway, memory, bytesInFlight } = await smallHeapPair(hold)
   const fields = { paperclip_id: newId(), input: { text: text.slice(0, MB) } }
-  await gateway.start(fields)
+  await gateway.reaches(await gateway.start(fields), { status: 'running' })
   const before = await memory()
   const body = JSON.stringify(request(fields))
   const callers = times(60, () => sendAndStall(gateway.url, 'POST /api/paperclip', body))

@@ -60,6 +60,7 @@ describe('max_concurrent', () => {
       agents: { backup: { ...backup.config, ...worker } },
     })
     await gateway.start({ agent_id: 'backup', ...held })
+    await backup.attempt()
     const streams = [await gateway.stream(), await gateway.stream()]
     for (const stream of streams) await stream.until('retrying')
     expect([agent.attempts.length, backup.attempts.length]).toEqual([2, 1])

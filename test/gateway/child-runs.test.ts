@@ -154,7 +154,8 @@ describe('a child run', () => {
     async (others) => {
       const clock = skippableClock()
       const { agent, gateway } = await startPair(echoOrHold, { worker: { may_call: ['worker'] } })
-      await gateway.start({ input: { hold: true }, meta: { timeout_ms: 100_000 } })
+      const top = await gateway.start({ input: { hold: true }, meta: { timeout_ms: 100_000 } })
+      await gateway.reaches(top, { status: 'running' })
       const parent = callerIn(await agent.attempt())
       for (let n = 0; n < others; n++) await parent.call()
       const id = await parent.start({ input: { hold: true } })

@@ -169,6 +169,7 @@ describe('while a turn is live', () => {
   it('cancelling one that waits does not let the next past the live one', async () => {
     const { agent, gateway } = await startPair(reply)
     await gateway.start(turn('hold'))
+    await agent.attempt()
     const [second, third] = [await gateway.start(turn('b')), await gateway.start(turn('c'))]
     await gateway.cancel(second)
     await gateway.call(turn('elsewhere', { conversation_id: 'c2' }))
@@ -354,12 +355,16 @@ describe('keeping and erasing', () => {
   )
 
   it("deleting a turn's run empties the turn, and lets the next one go", async () => {
-    const { agent, gateway } = await startPair(reply)
+    const { agent, gateway } = await startPair(reply, { worker: { max_concurrent: 1 } })
     const first = (await gateway.run(turn('SECRET'))).id
     await gateway.call(turn('b', { follows: null }))
     const live = await gateway.start(turn('hold SECRET'))
+    await agent.attempt(2)
+    // The next turn is let go before the deletion is over, so this keeps it from the slot until then.
+    await gateway.start(turn('hold the slot', { conversation_id: 'c2' }))
     const last = await gateway.start(turn('d'))
     for (const id of [first, live]) await gateway.delete(`/runs/${id}`)
+    ;(await agent.attempt(3)).complete()
     await gateway.journal(last)
     expect(said(await turnsOf(gateway))).toEqual(['b', undefined, 'd'])
     expect(messagesOf(agent.attempts.at(-1)!)).toEqual([user('b'), assistant('re: b'), user('d')])

@@ -283,7 +283,7 @@ describe('a parked run', () => {
       await parent.start({ agent_id: 'helper' }),
       await parent.start({ agent_id: 'helper' }),
     ]
-    await helper.attempt(1)
+    for (const child of ids) await gateway.reaches(child, { status: 'running' })
     first.cut()
     park(await next(1), {
       children: ids.map((paperclip_id, n) => ({ paperclip_id, name: `c${n}` })),
