@@ -45,6 +45,7 @@ describe.skipIf(!chromium)("the console's list of runs", () => {
     await page.getByLabel('Status').selectOption('failed')
     await hasRows(page, 2)
     await type(page, 'Failure code', 'card_declined')
+    await hasRows(page, 1)
     await page.getByLabel('Time', { exact: true }).selectOption('Last hour')
     await page.reload()
     await hasRows(page, 1)
@@ -91,6 +92,8 @@ describe.skipIf(!chromium)("the console's list of runs", () => {
     const held = await gateway.start({ input: { hold: true } })
     const { page, requests } = await openConsole(gateway.url)
     await hasRows(page, 41)
+    // The charts are above the list, and are read apart from it.
+    await card(page, 'Median time').waitFor()
     const row = page.locator('tbody tr').nth(25)
     const place = async () => [await row.innerText(), (await row.boundingBox())!.y]
     await page.evaluate('scrollTo(0, 800)')

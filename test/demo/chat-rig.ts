@@ -1,11 +1,11 @@
 import { once } from 'node:events'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import type { AddressInfo } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createGateway } from 'paperclip-protocol/gateway'
 import { demoServer } from '../../examples/demo/server.js'
 import { caller } from '../support/caller.js'
+import { freePort } from '../support/free-port.js'
 import { withTestDefaults } from '../support/gateway.js'
 import { scriptedModel } from './scripted-model.js'
 
@@ -19,9 +19,9 @@ export async function startChatDemo() {
   const agents = { support: { type: 'stdio', command: ['sh', '-c', script], env } }
   const gateway = await createGateway(withTestDefaults({ agents }, folder), { log: { write() {} } })
   const app = await demoServer(new URL(await gateway.listen({ port: 0 })))
-  const site = app.listen(0, '127.0.0.1')
+  const port = await freePort()
+  const site = app.listen(port, '127.0.0.1')
   await Promise.all([once(site, 'listening'), gateway.ready()])
-  const { port } = site.address() as AddressInfo
 
   return {
     url: `http://127.0.0.1:${port}/`,

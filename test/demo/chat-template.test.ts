@@ -1,13 +1,13 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs'
+import { appendFileSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
 import { KITS } from '../../src/tooling/init/kits.js'
 import { node } from '../cli/command.js'
 import { chromium, openPage, seriousViolations } from '../support/browser.js'
 import { tempFolder } from '../support/folder.js'
-import { reservePort } from '../support/servers.js'
+import { freePort } from '../support/free-port.js'
 
 const COMMAND = resolve('dist/cli/main.js')
 
@@ -35,9 +35,9 @@ it.skipIf(!chromium)('runs with one more command, and chats through the proxy', 
   const { scripts } = JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'))
   expect(Object.keys(scripts)).toEqual(['dev'])
 
-  const [site, gateway] = [await reservePort(), await reservePort()]
-  await Promise.all([site.release(), gateway.release()])
-  const ports = { PORT: `${site.port}`, PAPERCLIP_PORT: `${gateway.port}` }
+  appendFileSync(join(cwd, 'paperclip.yaml'), 'paperclip: { handshake_timeout_ms: 20000 }\n')
+  const ports = { PORT: `${await freePort()}`, PAPERCLIP_PORT: `${await freePort()}` }
+  const site = `http://127.0.0.1:${ports.PORT}`
   const env = { ...process.env, ...ports, MODEL_URL: '', npm_config_update_notifier: 'false' }
   const child = spawn('npm', ['run', 'dev'], { cwd, env, detached: true })
   const closed = once(child, 'close')
@@ -48,11 +48,11 @@ it.skipIf(!chromium)('runs with one more command, and chats through the proxy', 
   })
   let output = ''
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text))
-  await expect.poll(() => output, { timeout: 50_000 }).toContain(`The chat is at ${site.url}`)
+  await expect.poll(() => output, { timeout: 50_000 }).toContain(`The chat is at ${site}`)
   await expect.poll(() => output).toContain('Paperclip is at')
 
   const { page, problems } = await openPage()
-  await page.goto(site.url)
+  await page.goto(site)
   await page.getByRole('textbox').fill('What time is it?')
   await page.keyboard.press('Enter')
   await page.getByText('current_time: completed').waitFor()

@@ -282,6 +282,7 @@ describe.skipIf(!chromium)('the chat page, with no model', () => {
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360)
     await button(page, 'Reject').click()
     await page.getByText('nothing has been paid back').waitFor()
+    await idle(page)
     await button(page, 'Regenerate').last().click()
     await button(page, 'Approve').click()
     await page.getByText('€137 for order 1042 is on its way').waitFor()

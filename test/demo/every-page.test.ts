@@ -35,6 +35,14 @@ async function doubleClick(page: Page, name: string, between: () => Promise<unkn
   await page.mouse.up({ clickCount: 2 })
 }
 
+/** One after the other, because a card that grows moves the buttons below it in mid-click. */
+async function summariseAndReview(page: Page) {
+  await button(page, 'Summarise').click()
+  await page.getByLabel('Keywords').waitFor()
+  await button(page, 'Review').click()
+  await card(page, 'Review').getByText('Needs an answer').waitFor()
+}
+
 async function open(hash: string, options?: BrowserContextOptions) {
   const support = await serveHttp(supportAgent({}), { port: 0 })
   onTestFinished(support.close)
@@ -58,8 +66,7 @@ describe.skipIf(!chromium)('every page of the demo', () => {
     const returnTo = (name: string) => visit(page, 'Prices').then(() => visit(page, name))
     await page.getByLabel('Slow motion').uncheck()
     await field(page, 'Contract text').fill(LEASE)
-    await button(page, 'Summarise').click()
-    await button(page, 'Review').click()
+    await summariseAndReview(page)
     await button(page, 'Approve').click()
     await returnTo('Documents')
     await page.getByText('Approved by the supervisor.').waitFor()
@@ -234,9 +241,7 @@ describe.skipIf(!chromium)('every page of the demo', () => {
     await visit(page, 'Documents')
     await page.getByLabel('Slow motion').uncheck()
     await field(page, 'Contract text').fill(`${LEASE} ${LONG_WORD.slice(0, 60)} pays.`)
-    await button(page, 'Summarise').click()
-    await button(page, 'Review').click()
-    await page.getByLabel('Keywords').waitFor()
+    await summariseAndReview(page)
     await button(page, 'Approve').waitFor()
     await check()
     await attach()

@@ -81,7 +81,8 @@ describe.skipIf(!chromium)('the prices page', () => {
     const before = await chart()
     await page.getByRole('link', { name: 'Sentiment' }).click()
     await page.getByRole('link', { name: 'Prices' }).click()
-    expect(await marks(page)).toBe(before)
+    // The prices and the analysis come back in either order.
+    await expect.poll(chart).toBe(before)
 
     await page.getByLabel('To', { exact: true }).fill('2015-08-20')
     expect(await chart()).toBe('Daily prices of 2015-08-06 to 2015-09-09')

@@ -1,6 +1,7 @@
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import {
+  appendFileSync,
   cpSync,
   existsSync,
   linkSync,
@@ -205,6 +206,7 @@ test('calls', async () => {
 
 describe('init, then dev', { timeout: INSTALL_TIMEOUT_MS }, () => {
   async function greets(folder: string, agent: string) {
+    appendFileSync(join(folder, 'paperclip.yaml'), 'paperclip: { handshake_timeout_ms: 20000 }\n')
     const url = await start(folder, 'dev')
     const greet = async () =>
       JSON.parse(

@@ -112,8 +112,11 @@ function request({ version, payload }) {
   if (version !== '1.2') return reject('unsupported_version')
   if (action !== 'refund') return reject('tool_unavailable')
   if (!durable && !has('trusting')) return reject('durable_mismatch', { retryable: !has('final') })
+  // In one write, so that a hasty "started" cannot fall behind the records.
+  process.stdout.cork()
   greet('accepted')
   if (durable) void attempt(payload)
+  process.stdout.uncork()
 }
 
 function update(connection_id, change) {
