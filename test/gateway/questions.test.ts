@@ -67,6 +67,7 @@ describe('a question', () => {
   it('may be followed by another, which a late answer to the first leaves open', async () => {
     const { agent, gateway, id, attempt } = await asked()
     await gateway.answer(id, true)
+    await expect.poll(() => agent.answers).toHaveLength(1)
     attempt.ask('q2')
     await gateway.reaches(id, { status: 'input_required' })
     expect((await gateway.answer(id, false)).code).toBe('conflict')

@@ -133,15 +133,15 @@ describe('fallback', () => {
   })
 
   it.each<[string, Script]>([
-    ['a retry_strategy', (a) => a.begin().fail(backoff(3, 10_000))],
-    ['Retry-After', ({ response }) => response.writeHead(503, { 'retry-after': '10' }).end()],
+    ['a retry_strategy', (a) => a.begin().fail(backoff(3, 25_000))],
+    ['Retry-After', ({ response }) => response.writeHead(503, { 'retry-after': '25' }).end()],
   ])('takes the place of a retry that %s puts past the deadline', async (_, script) => {
     const backup = await rawAgent(succeed)
     const { gateway, agent } = await startPair(script, {
       worker: { idempotent: true, fallback: ['backup'] },
       agents: { backup: backup.config },
     })
-    const run = await gateway.run({ meta: { timeout_ms: 1500 } })
+    const run = await gateway.run({ meta: { timeout_ms: 20_000 } })
     expect(retries(run.events)).toMatchObject([{ agent_id: 'backup', delay_ms: 0 }])
     expect(run).toMatchObject({ data: { ok: true }, metadata: { served_by: 'backup' } })
     expect(agent.attempts).toHaveLength(1)

@@ -3,7 +3,6 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { setTimeout as delay } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { tempFolder } from '../support/folder.js'
@@ -61,7 +60,6 @@ describe.each(['http', 'stdio'])('over %s', (type) => {
   it('SIGTERM lets the step finish, and the next process goes on with no retry', async () => {
     const { gateway, id, ran, signal, release, replace } = await inSlowStep(type)
     signal('SIGTERM')
-    await delay(100)
     release()
     await replace()
     const events = await gateway.journal(id)
@@ -78,7 +76,7 @@ it('a gateway that stops has its stdio agent park, and its successor goes on', a
     shutdown_grace_ms: 20_000,
   })
   const closed = gateway.instance.close()
-  await delay(100)
+  await expect.poll(() => existsSync(join(gateway.folder, 'asked-to-park'))).toBe(true)
   release()
   await closed
   expect(ran().map(([name]) => name)).toEqual(['first', 'slow'])

@@ -14,6 +14,13 @@ export function latch<Value = void>() {
   return { opened: new Promise<Value>((resolve) => (open = resolve)), open }
 }
 
+/** Sleeps until the handler is replayed. A process that stalls through a sleep does not park for it. */
+export async function nap(run, isReplay = () => run.attempt > 1) {
+  let naps = 0
+  do await run.sleep(`nap ${++naps}`, 400)
+  while (!isReplay())
+}
+
 /** An SDK agent named `worker` and perhaps its `helper`, behind a real gateway. */
 export async function sdkPair(work, { helper, durable = true, options = {}, ...config }: any = {}) {
   const log = vi.spyOn(console, 'error').mockImplementation(() => {})

@@ -5,7 +5,7 @@ import { describe, expect, it, vi } from 'vitest'
 import { z } from 'zod'
 import { AgentError } from '../../src/agent/index.js'
 import { names, textOf } from '../support/journal.js'
-import { DAY_MS, latch, sdkPair } from './sdk-durable-setup.js'
+import { DAY_MS, latch, nap, sdkPair } from './sdk-durable-setup.js'
 
 const codeOf = (error) => error.code
 
@@ -111,7 +111,7 @@ it('a sleep that beats a question withdraws it, in each replay too', async () =>
     outcomes.push(await Promise.race([asking, run.sleep('limit', 300).then(() => 'late')]))
     stop.abort()
     outcomes.push(await asking.catch(codeOf))
-    await run.sleep('nap', 400)
+    await nap(run, () => outcomes.length > 2)
   })
   const { events } = await gateway.run()
   expect(outcomes).toEqual(['late', 'cancelled', 'late', 'cancelled'])

@@ -6,10 +6,7 @@ import { AgentError } from '../../src/agent/index.js'
 import { PaperclipError } from '../../src/protocol/index.js'
 import { refusal } from '../../src/protocol/failures.js'
 import { names, textOf } from '../support/journal.js'
-import { DAY_MS, latch, RETRY, sdkPair } from './sdk-durable-setup.js'
-
-/** Long enough to be parked for, so the handler is replayed after it. */
-const NAP_MS = 400
+import { DAY_MS, latch, nap, RETRY, sdkPair } from './sdk-durable-setup.js'
 
 describe('a replay', () => {
   it('skips finished steps, gets the same copies and keys, and sends no text again', async () => {
@@ -23,7 +20,7 @@ describe('a replay', () => {
       passes.push([structuredClone(order), await run.step('nothing', () => run.delta('two '))])
       order.total++
       run.delta('one ')
-      await run.sleep('nap', NAP_MS)
+      await nap(run)
       run.delta('one ')
       return order.total
     })
@@ -48,7 +45,7 @@ describe('a replay', () => {
     const { gateway } = await sdkPair(async (_input, run) => {
       const fail = (error, n) => run.step(`s${n}`, () => Promise.reject(error)).catch((e) => e)
       passes.push(await Promise.all(thrown.map(fail)))
-      await run.sleep('nap', NAP_MS)
+      await nap(run)
     })
     await gateway.run()
     const forms = passes.map((errors) => errors.map((e) => [e.constructor, e.message, { ...e }]))
@@ -68,7 +65,7 @@ describe('a replay', () => {
       const both = [run.step('slow', () => delay(30, 'slow')), slowly()]
       winners.push(await Promise.race(both))
       await Promise.all(both)
-      await run.sleep('nap', NAP_MS)
+      await nap(run)
     })
     await gateway.run()
     expect(winners).toEqual(['fast', 'fast'])
@@ -107,7 +104,7 @@ describe('where other engines fall short', () => {
           total += (await Promise.all(Array.from({ length: 50 }, one))).join('').length
         }
         for (let n = 0; n < 3_000; n++) run.delta('.')
-        await run.sleep('nap', run.attempt === 1 ? 2_000 : 0)
+        await nap(run)
         return [total, run.attempt]
       },
       { options: { max_message_bytes }, paperclip: { max_message_bytes } },
@@ -212,7 +209,7 @@ describe('bad input', () => {
   it('the deepest result that is allowed comes back in a replay', async () => {
     const { gateway } = await sdkPair(async (_input, run) => {
       const result = await run.step('deep', () => nested(124))
-      await run.sleep('nap', NAP_MS)
+      await nap(run)
       return [run.attempt, JSON.stringify(result).length]
     })
     expect((await gateway.run()).data).toEqual([2, 248])

@@ -68,7 +68,7 @@ it.for(SDKS.filter(({ type, skip }) => type === 'stdio' && !skip))(
     const gateway = await startGateway({ paperclip: { log_level: 'warn' }, agents: { worker } })
     expect((await gateway.call({ action: 'crash' })).code).toBe('agent_error')
     await expect.poll(() => JSON.stringify(gateway.logs)).toContain('Error: out of cheese')
-    expect(JSON.stringify(gateway.logs)).toMatch(/agent\.(js|py)/)
+    await expect.poll(() => JSON.stringify(gateway.logs)).toMatch(/agent\.(js|py)/)
   },
 )
 

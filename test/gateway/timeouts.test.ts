@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest'
+import { skippableClock } from '../support/clock.js'
 import { startPair } from '../support/gateway.js'
 import { names } from '../support/journal.js'
 import { echo, hold } from '../support/raw-agent.js'
@@ -19,8 +20,12 @@ it.each([
 })
 
 it('ends a run as timeout, and cancels its attempt', async () => {
+  const clock = skippableClock()
   const { gateway, agent } = await startPair(hold)
-  const run = await gateway.run({ meta: { timeout_ms: 1500 } })
+  const running = gateway.run({ meta: { timeout_ms: 15_000 } })
+  await agent.attempt()
+  await clock.skip(15_000)
+  const run = await running
   expect(run).toMatchObject({ status: 504, code: 'timeout' })
   await expect.poll(() => agent.cancels[0]?.paperclip_id).toBe(run.id)
 })

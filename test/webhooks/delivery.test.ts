@@ -99,7 +99,11 @@ it('stops trying a receiver that is down, and catches up once it is back', async
   receiver.headers = { 'retry-after': '300' }
   const { gateway } = await startPair(echo, { webhooks: { billing: receiver.config } })
   await times(60, () => gateway.call())
-  await expect.poll(() => metricsOf(gateway)).toContain('outcome="failed"')
+  // A refusal that was read after the skip would begin the pause anew.
+  const allHaveFailed = async () =>
+    (await metricsOf(gateway)).includes(`outcome="failed"} ${receiver.tries.length}\n`)
+  await receiver.has(1, 'tries')
+  await expect.poll(allHaveFailed).toBe(true)
   expect(receiver.tries.length).toBeLessThanOrEqual(MAX_IN_FLIGHT)
   receiver.status = 204
   skipAhead(300_000)
