@@ -7,6 +7,7 @@ import { AgentError, createAgent, serveHttp } from 'paperclip-protocol/agent'
 import { createGateway } from 'paperclip-protocol/gateway'
 import { afterAll, expect, it } from 'vitest'
 import { liveView } from '../../src/cli/live-view.js'
+import { reservePort } from '../support/servers.js'
 import { node } from './command.js'
 
 const ESCAPES = '\x1b]0;title\x07\x9b2J\u202e'
@@ -80,11 +81,7 @@ it.each([
 })
 
 it('says what to do when no gateway answers', async () => {
-  const gone = await serveHttp(
-    createAgent(defineContract({ agent_id: 'a', version: '1', actions: {} }), {}),
-    { port: 0 },
-  )
-  await gone.close()
+  const gone = await reservePort()
   const { code, stderr } = await paperclip('call', 'toy', 'echo', '--url', gone.url)
   expect([code, stderr]).toEqual([1, expect.stringContaining('paperclip serve')])
 })

@@ -136,8 +136,12 @@ describe.skipIf(!chromium).each(REACTS)('under React %i', (react) => {
     await page.evaluate(() => {
       app.renders.hook = []
       app.frames = 1
+      let last = performance.now()
       requestAnimationFrame(function count() {
-        app.frames++
+        // A page that has had no frame for 250 ms renders without one.
+        const now = performance.now()
+        app.frames += 1 + Math.floor((now - last) / 250)
+        last = now
         requestAnimationFrame(count)
       })
     })
