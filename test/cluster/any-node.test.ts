@@ -124,7 +124,7 @@ describe.skipIf(missing)('any gateway', () => {
     const feed = await b.watch('/events')
     const calls = [a, b].map((it, n) => it.call({ paperclip_id: ids[n], input: { text } }))
     await agent.attempt(1)
-    for (const id of ids) await a.reaches(id, { status: 'running' })
+    await expect.poll(() => names(feed.events)).toEqual(['started', 'started'])
     const [first, second] = agent.attempts
     first!.emit('delta', { text: 'a'.repeat(500_000) })
     first!.emit('progress', { percent: 5 })
