@@ -2,8 +2,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import type { Limit } from '../../src/gateway/stores/store.js'
-import { tempFolder } from '../support/folder.js'
-import { onSharedStore, storeFor } from '../support/gateway.js'
+import { onSharedStore } from '../support/gateway.js'
 import { DAY_MS, end, falseClock, giveBack, idOf, newRun, open, UNLIMITED, write } from './rig.js'
 
 /** The clock stands still, so no tick makes up for a pass that is missing. */
@@ -249,9 +248,8 @@ it('keeps every limit and serves every run of a random mix, between gateways tha
     b: { ...capped(1), share: share(2) },
     c: capped(2),
   }
-  // A busy machine must not lose a lock, which would lease its run to the other gateway too.
-  const settings = { ...storeFor(tempFolder()), ...(onSharedStore && { takeover_ms: 120_000 }) }
-  const first = await open({ limits, settings, clock: falseClock() })
+  const first = await start(limits)
+  const { settings } = first
   const other = onSharedStore ? await open({ limits, settings, clock: falseClock() }) : first
   const fields = fc.record({
     agent_id: fc.constantFrom('a', 'b', 'c'),

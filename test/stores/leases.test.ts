@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest'
-import { end, entry, giveBack, idOf, newRun, open, write } from './rig.js'
+import { skippableClock } from '../support/clock.js'
+import { DAY_MS, end, entry, giveBack, idOf, newRun, open, write } from './rig.js'
 
 it('stores a run once, and no more runs than may be live', async () => {
   const { scheduler, runs, leaseOn } = await open()
@@ -55,6 +56,16 @@ it('gives the next gateway the attempts in flight, whatever the limit has become
   expect((await scheduler.load()).get('a')).toEqual({ active: 2, waiting: 1 })
   for (const lease of taken) await end(lease)
   expect((await leaseOn(waiting.id)).slot).toBe(true)
+})
+
+it('gives the next gateway the run of one that stops after its lock has run out', async () => {
+  const clock = skippableClock()
+  const first = await open()
+  const held = await first.add()
+  clock.setTime(Date.now() + DAY_MS)
+  const { leases } = await first.reopen()
+  const leasedAfterAWhile = () => clock.skip(1_000).then(() => leases.map(idOf))
+  await expect.poll(leasedAfterAWhile).toContain(idOf(held))
 })
 
 it('gives a paused gateway no slot, but still a run that is cancelled', async () => {

@@ -121,7 +121,8 @@ export abstract class SharedJobs {
       const delivery = { job: job.id!, slot: slot !== NO_SLOT, count: job.attemptsStarted }
       const done = await Promise.all(ids.map((id) => process({ id, ...delivery })))
       if (done.every(Boolean)) return
-      await job.moveToWait(token)
+      // Any other error would remove the job. One whose lock has run out is found as stalled instead.
+      await job.moveToWait(token).catch(ignore)
       throw new WaitingError()
     }
     const timing = {
