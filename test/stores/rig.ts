@@ -5,7 +5,7 @@ import { openStore, storeConfig } from '../../src/gateway/stores/index.js'
 import type { Lease, Limit, OutboxMessage } from '../../src/gateway/stores/store.js'
 import { newId } from '../support/caller.js'
 import { tempFolder } from '../support/folder.js'
-import { storeFor } from '../support/gateway.js'
+import { onSharedStore, storeFor } from '../support/gateway.js'
 
 export const DAY_MS = 24 * 60 * 60_000
 export const UNLIMITED = { slots: Infinity }
@@ -33,9 +33,15 @@ export function newRun({ due_at = Date.now() + DAY_MS, ...fields }: any = {}): a
   return { header, state, request: REQUEST, deferred, maxLiveRuns: 1000 }
 }
 
+/** Most tests count on keeping their leases, so a busy machine must not lose a lock. */
+export const newSettings = (takeover_ms = 30_000) => ({
+  ...storeFor(tempFolder()),
+  ...(onSharedStore && { takeover_ms }),
+})
+
 /** A store and its scheduler, with no gateway around them. The test is the holder of each lease. */
 export async function open(options: Options = {}) {
-  const { limits = { a: UNLIMITED, b: UNLIMITED }, settings = storeFor(tempFolder()) } = options
+  const { limits = { a: UNLIMITED, b: UNLIMITED }, settings = newSettings() } = options
   const logs: any[] = []
   const log = createLog('info', { write: (line) => void logs.push(JSON.parse(line)) })
   const store = await openStore(storeConfig.parse(settings), '/', log)

@@ -2,7 +2,17 @@
 import fc from 'fast-check'
 import { describe, expect, it, vi } from 'vitest'
 import { TICK_MS } from '../../src/gateway/scheduler/scheduler.js'
-import { DAY_MS, end, falseClock, giveBack, idOf, newRun, open, UNLIMITED } from './rig.js'
+import {
+  DAY_MS,
+  end,
+  falseClock,
+  giveBack,
+  idOf,
+  newRun,
+  newSettings,
+  open,
+  UNLIMITED,
+} from './rig.js'
 
 async function start(limits: Record<string, any>) {
   const clock = falseClock()
@@ -156,7 +166,8 @@ describe('time', () => {
 })
 
 it("gives a removed agent's runs leases without a slot", async () => {
-  const first = await open({ limits: one })
+  // Other gateways have `takeover_ms` to say that they still have the agent.
+  const first = await open({ limits: one, settings: newSettings(2_000) })
   const ids = [idOf(await first.add()), (await first.submit('deferred')).id]
   const { leaseOn, scheduler } = await first.reopen({ limits: { b: UNLIMITED } })
   for (const id of ids) expect((await leaseOn(id)).slot).toBe(false)

@@ -17,7 +17,9 @@ export default async function setup(project: TestProject) {
   const program = findProgram('redis-server')
   if (!program) return
   const folder = mkdtempSync(join(tmpdir(), 'paperclip-redis-'))
-  const redis = await startRedis(folder, [], program)
+  // Redis stops answering while a busy disk keeps its fsync waiting.
+  const flags = ['--appendfsync', 'no', '--auto-aof-rewrite-percentage', '0']
+  const redis = await startRedis(folder, flags, program)
   project.provide('redisUrl', redis.url)
   return async () => {
     await redis.stop()
