@@ -4,6 +4,7 @@ import { createAgent, serveHttp } from '../../src/agent/index.js'
 import { cuttingProxy } from '../support/cutting-proxy.js'
 import { startGateway } from '../support/gateway.js'
 import { names } from '../support/journal.js'
+import { latch } from '../support/latch.js'
 import { fixture } from './fixture.js'
 import { open, run, standalone } from './http.js'
 import { outline, request } from './wire.js'
@@ -31,7 +32,7 @@ async function start(handler, { contract = {}, action = {}, settings = {} } = {}
 }
 
 it('lets a run finish, with all of a large result, and sends new work elsewhere', async () => {
-  const { promise: released, resolve: release } = latch()
+  const { opened: released, open: release } = latch()
   const large = 'x'.repeat(8_000_000)
   const { server, gateway, work, begun } = await start(() => released.then(() => large), {
     settings: { fallback: ['spare'] },
@@ -67,7 +68,7 @@ it('serves a reattachment, an answer and a cancel while it waits', async () => {
 })
 
 it('waits for a gateway to fetch an ending that it missed', async () => {
-  const { promise: released, resolve: release } = latch()
+  const { opened: released, open: release } = latch()
   const contract = { agent_id: 'worker', version: '1', actions: { work: {} } }
   const agent = createAgent(contract, { work: () => released })
   const server = await serveHttp(agent, { port: 0 })
@@ -137,8 +138,3 @@ it.each([-1, NaN, '5'])('refuses a grace of %s', async (grace_ms: any) => {
   onTestFinished(close)
   await expect(close({ grace_ms })).rejects.toThrow('grace_ms must be a number')
 })
-
-function latch() {
-  let resolve
-  return { promise: new Promise((done) => (resolve = done)), resolve }
-}

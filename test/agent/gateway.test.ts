@@ -12,6 +12,7 @@ import { defineContract, PaperclipError } from '../../src/protocol/index.js'
 import { envelope } from '../support/caller.js'
 import { spawnGateway } from '../support/gateway-process.js'
 import { startGateway } from '../support/gateway.js'
+import { latch } from '../support/latch.js'
 import { standalone } from './http.js'
 
 const scope_secret = 'a secret that is long enough for HS256'
@@ -27,11 +28,6 @@ async function configure(work, double: (input, run) => any = ({ n }) => n * 2) {
   const parent = await http(createAgent(worker, { work }, { scope_secret }))
   const child = await http(createAgent(helper, { double }, { scope_secret }))
   return { agents: { worker: { ...parent, may_call: ['helper'] }, helper: child } }
-}
-
-function latch() {
-  let open
-  return { opened: new Promise((resolve) => (open = resolve)), open }
 }
 
 function quietLog() {

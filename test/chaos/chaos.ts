@@ -1,5 +1,6 @@
 /** Drives a system through a plan, and gathers the history for the checker. */
 import { limiter, type Limiter } from '../../src/gateway/stores/postgres/limiter.js'
+import { latch } from '../support/latch.js'
 import { chaosAgents } from './agents.js'
 import { callers, type Callers } from './callers.js'
 import { isEnding, type Event, type History, type RunRecord } from './check.js'
@@ -122,10 +123,4 @@ async function readBack(runs: RunRecord[], api: Callers): Promise<RunRecord[]> {
   return Promise.all(
     all.map((run) => inTurn(async () => ({ ...run, stored: await api.stored(run.id) }))),
   )
-}
-
-function latch() {
-  let open!: () => void
-  const opened = new Promise<void>((resolve) => (open = resolve))
-  return { open, opened }
 }

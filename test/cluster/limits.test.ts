@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, it } from 'vitest'
 import { onPostgres, startGateway } from '../support/gateway.js'
+import { latch } from '../support/latch.js'
 import { echoOrHold, hold, rawAgent, type Script } from '../support/raw-agent.js'
 import { inServer } from '../support/stored.js'
 import { cluster, missing } from './rig.js'
@@ -11,8 +12,7 @@ import { cluster, missing } from './rig.js'
  */
 function scales(weights: Record<string, number>, full: number) {
   const load = { now: 0, most: 0 }
-  let fill!: () => void
-  const filled = new Promise<void>((resolve) => (fill = resolve))
+  const { opened: filled, open: fill } = latch()
   const script: Script = async (attempt) => {
     const weight = weights[attempt.request.agent_id]!
     load.most = Math.max(load.most, (load.now += weight))

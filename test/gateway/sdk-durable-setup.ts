@@ -9,11 +9,6 @@ export const RETRY = { type: 'exponential_backoff', max_attempts: 3, base_delay_
 const contractOf = (agent_id: string, durable: boolean) =>
   defineContract({ agent_id, version: '1', actions: { work: { durable } } })
 
-export function latch<Value = void>() {
-  let open!: (value: Value) => void
-  return { opened: new Promise<Value>((resolve) => (open = resolve)), open }
-}
-
 /** Sleeps until the handler is replayed. A process that stalls through a sleep does not park for it. */
 export async function nap(run, isReplay = () => run.attempt > 1) {
   let naps = 0

@@ -5,7 +5,8 @@ import { describe, expect, it, vi } from 'vitest'
 import { z } from 'zod'
 import { AgentError } from '../../src/agent/index.js'
 import { names, textOf } from '../support/journal.js'
-import { DAY_MS, latch, nap, sdkPair } from './sdk-durable-setup.js'
+import { latch } from '../support/latch.js'
+import { DAY_MS, nap, sdkPair } from './sdk-durable-setup.js'
 
 const codeOf = (error) => error.code
 

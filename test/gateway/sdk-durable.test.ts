@@ -6,7 +6,8 @@ import { AgentError } from '../../src/agent/index.js'
 import { PaperclipError } from '../../src/protocol/index.js'
 import { refusal } from '../../src/protocol/failures.js'
 import { names, textOf } from '../support/journal.js'
-import { DAY_MS, latch, nap, RETRY, sdkPair } from './sdk-durable-setup.js'
+import { latch } from '../support/latch.js'
+import { DAY_MS, nap, RETRY, sdkPair } from './sdk-durable-setup.js'
 
 describe('a replay', () => {
   it('skips finished steps, gets the same copies and keys, and sends no text again', async () => {
